@@ -1,0 +1,29 @@
+"""Game bots that use the ground they fight on."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fieldcraft.core.errors import FieldcraftError as FieldcraftError
+    from fieldcraft.levels.level import Level as Level
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that someone who only wants paths loads nothing above them.
+_HOMES = {
+    "FieldcraftError": "core.errors",
+    "Level": "levels.level",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fieldcraft' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"fieldcraft.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

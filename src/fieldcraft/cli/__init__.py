@@ -1,0 +1,1 @@
+"""The `fieldcraft` command: one thin module a subcommand."""

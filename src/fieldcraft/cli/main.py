@@ -1,0 +1,26 @@
+"""The command's entry point. Subcommands import the library inside their bodies, so that `--help` is instant."""
+
+import logging
+import sys
+
+import typer
+
+from fieldcraft.core.errors import FieldcraftError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def fieldcraft() -> None:
+    """Game bots that use the ground they fight on."""
+
+
+def main() -> None:
+    progress = logging.getLogger("fieldcraft")
+    progress.addHandler(logging.StreamHandler(sys.stderr))
+    progress.setLevel(logging.INFO)
+    try:
+        app(prog_name="fieldcraft")
+    except FieldcraftError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""The kernel decorators, plane geometry, random numbers, errors and files."""

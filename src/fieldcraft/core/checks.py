@@ -1,0 +1,39 @@
+"""Validation of arguments. Kernels check nothing, so every value from a user passes through here first."""
+
+import math
+import numbers
+import reprlib
+from typing import Any
+
+from fieldcraft.core.errors import ArgumentError
+
+MAX_COORDINATE = 1e12
+
+
+def as_point(value: Any, name: str) -> tuple[float, float]:
+    """`value` as an (x, y) pair of finite floats."""
+    try:
+        x, y = value
+        if abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE and not isinstance(value, bytes):
+            return float(x), float(y)
+    except (TypeError, ValueError):
+        pass
+    raise ArgumentError(
+        f"{name} must be a point (x, y) of finite numbers within ±{MAX_COORDINATE:g}, not {reprlib.repr(value)}."
+    )
+
+
+def as_positive(value: Any, name: str, *, or_zero: bool = False) -> float:
+    """`value` as a finite float above zero."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if is_number and abs(value) < 1e300 and math.isfinite(value) and (value > 0 or (or_zero and value == 0)):
+        return float(value)
+    bound = "zero or more" if or_zero else "above zero"
+    raise ArgumentError(f"{name} must be a finite number, {bound}, not {reprlib.repr(value)}.")
+
+
+def as_index(value: Any, name: str, least: int = 0, most: int = 2**63 - 1) -> int:
+    """`value` as a whole number from `least` to `most`."""
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool) and least <= int(value) <= most:
+        return int(value)
+    raise ArgumentError(f"{name} must be a whole number from {least} to {most}, not {reprlib.repr(value)}.")

@@ -1,0 +1,36 @@
+"""The two decorators that own every Numba option.
+
+Kernels run without reference counts, which makes passing tuples of arrays free. In return they cannot allocate, copy
+slices, sort, or raise with a run-time value: callers hand in every buffer, and a kernel that runs out returns a status.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from fieldcraft.core import lazy_linking
+from fieldcraft.core.kernel_cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# No fastmath: a seed must give the same match on every machine.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """A helper for other kernels. A call from Python compiles it afresh, uncached, so only tests should make one."""
+    if numba.config.DISABLE_JIT:
+        return function
+    if lazy_linking.SUPPORTED:
+        return cast(F, lazy_linking.helper(function, _OPTIONS))
+    return cast(F, numba.njit(function, **_OPTIONS))
+
+
+def entry(function: F) -> F:
+    """A kernel that Python calls: cached on disk, and run with the GIL released. Each compiles all its helpers anew."""
+    if numba.config.DISABLE_JIT:
+        return function
+    dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
+    dispatcher._cache = KernelCache(function)
+    return cast(F, dispatcher)

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public maps with known answers, which is not part of the project."""
+    folder = os.environ.get("FIELDCRAFT_TEST_DATA")
+    if not folder:
+        pytest.skip("FIELDCRAFT_TEST_DATA is not set")
+    return Path(folder)
