@@ -1,0 +1,1 @@
+"""Levels as polygons: the `Level`, one reader a format, the generator and the bundled levels."""

@@ -1,0 +1,81 @@
+"""Turning whatever a user calls a shape into valid polygons."""
+
+import math
+import numbers
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import shapely
+from shapely import MultiPolygon, Polygon
+from shapely.geometry.base import BaseGeometry
+
+from fieldcraft.core.checks import MAX_COORDINATE
+from fieldcraft.core.errors import LevelError
+
+Shape: TypeAlias = BaseGeometry | Sequence[Sequence[float]] | np.ndarray[Any, Any]
+Shapes: TypeAlias = Shape | Iterable[Shape]
+
+
+def polygons_of(geometry: BaseGeometry) -> MultiPolygon:
+    """The parts of `geometry` that have an area."""
+    if isinstance(geometry, MultiPolygon):
+        return geometry
+    parts = shapely.get_parts(shapely.get_parts(geometry))
+    return MultiPolygon([part for part in parts if isinstance(part, Polygon) and not part.is_empty])
+
+
+def repaired(shape: Shape, name: str) -> MultiPolygon:
+    """One shape as valid polygons: a ring that crosses itself keeps all that it encloses."""
+    if not isinstance(shape, BaseGeometry):
+        try:
+            ring = np.asarray(shape, dtype=float)
+        except (TypeError, ValueError):
+            ring = np.empty(0)
+        if ring.ndim != 2 or ring.shape[1] != 2 or len(ring) < 3:
+            raise LevelError(f"{name} must be a Shapely polygon or a list of at least three (x, y) points.")
+        _check_coordinates(ring, name)
+        shape = Polygon(ring)
+    elif shapely.get_dimensions(shape) < 2 and not shape.is_empty:
+        raise LevelError(f"{name} is a {shape.geom_type}, which has no area. Give it a width, with .buffer().")
+    _check_coordinates(shapely.get_coordinates(shape), name)
+    if not shape.is_valid:
+        shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
+    if shape.geom_type == "GeometryCollection":
+        shape = shapely.union_all(shapely.get_parts(shape))
+    return polygons_of(shapely.force_2d(shape))
+
+
+def merged(shapes: Shapes, name: str) -> MultiPolygon:
+    """The union of one shape or of many."""
+    if isinstance(shapes, BaseGeometry):
+        return repaired(shapes, name)
+    try:
+        members: list[Any] = list(shapes)
+    except TypeError:
+        raise LevelError(f"{name} must be a polygon or a list of polygons, not {shapes!r}.") from None
+    if members and _is_point(members[0]):
+        return repaired(members, name)
+    parts = [repaired(member, f"{name}[{i}]") for i, member in enumerate(members)]
+    return parts[0] if len(parts) == 1 else polygons_of(shapely.union_all(parts))
+
+
+def precision_for(bounds: Sequence[float]) -> float:
+    """The grid that outlines are rounded to: a power of two, so whole numbers stay exact, well above rounding noise."""
+    size = max(bounds[2] - bounds[0], bounds[3] - bounds[1])
+    reach = max(abs(value) for value in bounds)
+    return math.ldexp(1.0, math.ceil(math.log2(max(size * 2.0**-34, reach * 2.0**-45))))
+
+
+def without(ground: MultiPolygon, blocked: BaseGeometry, precision: float) -> MultiPolygon:
+    """`ground` less `blocked`, in one rounded overlay, which closes the hairline gaps between shapes that touch."""
+    return polygons_of(shapely.difference(ground, blocked, grid_size=precision))
+
+
+def _is_point(value: Any) -> bool:
+    return isinstance(value, Sequence | np.ndarray) and len(value) > 0 and isinstance(value[0], numbers.Real)
+
+
+def _check_coordinates(points: np.ndarray[Any, Any], name: str) -> None:
+    if not (np.abs(points) <= MAX_COORDINATE).all():
+        raise LevelError(f"{name} has a coordinate that is NaN, infinite or beyond ±{MAX_COORDINATE:g}.")

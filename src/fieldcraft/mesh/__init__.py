@@ -1,0 +1,1 @@
+"""Triangle meshes: building them, locating points and tracing rays."""

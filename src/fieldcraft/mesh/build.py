@@ -1,0 +1,128 @@
+"""From polygons to a linked, indexed `Mesh`."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely import MultiPolygon
+from shapely.geometry.base import BaseGeometry
+
+from fieldcraft.core.kernel import entry, kernel
+from fieldcraft.core.tables import Floats, Ints, Table
+from fieldcraft.mesh.locate import cell_span, row_span
+from fieldcraft.mesh.mesh import EDGE, FRAME, NONE, VERTEX, Mesh, turn
+from fieldcraft.mesh.triangulate import triangulate
+
+_CELLS_PER_FACE = 2.0
+_TOLERANCE = 4.0  # in grid steps: an outline is rounded more than once on its way here
+
+
+def build_mesh(
+    region: MultiPolygon, precision: float, outlines: Sequence[BaseGeometry] = (), spacing: float | None = None
+) -> Mesh:
+    """A mesh of `region`, which may be empty, with every weight 1. See `triangulate` for the other arguments."""
+    edges = np.zeros(0, EDGE) if region.is_empty else _half_edges(*triangulate(region, outlines, precision, spacing))
+    face_count = len(edges) // 3
+    vertices = np.zeros(len(edges), VERTEX)
+    vertex_count = _link(edges, vertices, np.empty(face_count, np.int32))
+    frame = _frame(edges, _TOLERANCE * precision)
+    cells = np.zeros(frame[0].columns * frame[0].rows + 1, np.int32)
+    needed = _file_faces(edges, frame, cells, False)
+    cells = np.concatenate([cells, np.empty(needed - len(cells), np.int32)])
+    _file_faces(edges, frame, cells, True)
+    return Mesh(edges, vertices[:vertex_count].copy(), np.ones(face_count), cells, frame)
+
+
+def faces_within(centroids: Floats, shape: BaseGeometry) -> Ints:
+    """The faces that make up `shape`, which was one of the mesh's outlines."""
+    left, bottom, right, top = shape.bounds
+    x, y = centroids.T
+    near = np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
+    shapely.prepare(shape)
+    return np.asarray(near[shapely.contains_xy(shape, x[near], y[near])], np.int32)
+
+
+def _half_edges(points: Floats, corners: Ints, across: Ints) -> Table:
+    edges = np.zeros(corners.size, EDGE)
+    face, k = np.divmod(np.arange(corners.size), 3)
+    following = 3 * face + (k + 1) % 3
+    tails, other = corners.ravel(), across.ravel()
+    x, y = points[tails].T
+    edges["x"], edges["y"], edges["face"] = x, y, face
+    edges["next"], edges["prev"] = following, 3 * face + (k + 2) % 3
+    edges["length"] = np.sqrt((x[following] - x) ** 2 + (y[following] - y) ** 2)
+    twin_corner = (corners[other] == tails[following, None]).argmax(axis=1)
+    edges["twin"] = np.where(other == NONE, NONE, 3 * other + twin_corner)
+    edges["vertex"] = edges["component"] = NONE
+    return edges
+
+
+def _frame(edges: Table, tolerance: float) -> Table:
+    x, y = (edges["x"], edges["y"]) if len(edges) else (np.zeros(1), np.zeros(1))
+    margin = 4 * tolerance
+    width, height = np.ptp(x) + 2 * margin, np.ptp(y) + 2 * margin
+    wanted = _CELLS_PER_FACE * len(edges) / 3 + 1
+    density = min(math.sqrt(wanted / (width * height)), wanted / max(width, height))
+    columns, rows = int(width * density) + 1, int(height * density) + 1
+    return np.array([(x.min() - margin, y.min() - margin, density, columns, rows, tolerance)], FRAME)
+
+
+@entry
+def _link(edges: Table, vertices: Table, stack: Ints) -> int:
+    """Number the components and the vertices, one for each fan; returns how many vertices there are."""
+    count, components = 0, 0
+    for on_wall in (True, False):  # an open fan must be entered at its wall
+        for e in range(len(edges)):
+            if edges[e].vertex == NONE and (edges[e].twin == NONE) == on_wall:
+                vertex = vertices[count]
+                vertex.x, vertex.y, vertex.edge, vertex.on_wall = edges[e].x, edges[e].y, e, on_wall
+                spoke = e
+                while spoke != NONE:
+                    edges[spoke].vertex = count
+                    spoke = turn(edges, spoke, e)
+                count += 1
+    for face in range(len(stack)):
+        if edges[3 * face].component == NONE:
+            _flood(edges, face, components, stack)
+            components += 1
+    return count
+
+
+@kernel
+def _flood(edges: Table, seed: int, component: int, stack: Ints) -> None:
+    stack[0], size = seed, 1
+    edges[3 * seed].component = component
+    while size > 0:
+        size -= 1
+        face = stack[size]
+        for e in range(3 * face, 3 * face + 3):
+            edges[e].component = component
+            if edges[e].twin != NONE:
+                other = edges[edges[e].twin].face
+                if edges[3 * other].component == NONE:
+                    edges[3 * other].component = component
+                    stack[size] = other
+                    size += 1
+
+
+@entry
+def _file_faces(edges: Table, frame: Table, cells: Ints, counted: bool) -> int:
+    """A counting sort of faces into grid cells: call once to count, which returns the size needed, and once to fill."""
+    grid = frame[0]
+    for face in range(len(edges) // 3):
+        first_row, last_row = row_span(edges, grid, face)
+        for row in range(first_row, last_row + 1):
+            first, last = cell_span(edges, grid, face, row)
+            for cell in range(first, last + 1):
+                if counted:
+                    cells[cell] -= 1
+                    cells[cells[cell]] = face
+                else:
+                    cells[cell] += 1
+    end = len(cells)
+    if not counted:
+        for cell in range(len(cells)):
+            end += cells[cell]
+            cells[cell] = end
+    return end

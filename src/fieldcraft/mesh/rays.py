@@ -1,0 +1,137 @@
+"""Exact rays: a straight line followed from face to face.
+
+The floor includes its outline, so a ray may graze a corner or run along a wall. Blocked faces stop it as walls do.
+"""
+
+import math
+from typing import NamedTuple
+
+from fieldcraft.core.geometry import Point, distance, dot, scale, sub
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.tables import Table, wide
+from fieldcraft.mesh.mesh import NONE, Mesh, edge_weight, inset, tail, turn
+
+
+class Trace(NamedTuple):
+    clear: bool
+    reach: float  # the distance covered
+    cost: float  # that distance, weighted; along an edge the cheaper side counts
+    face: int  # holds the point reached
+    wall: int  # the edge that stopped the ray, or one that leaves the corner that did; NONE if clear
+
+
+@kernel
+def trace(mesh: Mesh, face: int, p: Point, q: Point) -> Trace:
+    """Follow the segment from p, which lies in `face`, towards q."""
+    edges, tolerance = mesh.edges, mesh.frame[0].tolerance
+    length = distance(p, q)
+    if length <= tolerance:
+        return Trace(True, length, length * mesh.weights[face], face, NONE)
+    direction = scale(sub(q, p), 1.0 / length)
+    near = 2.0 * tolerance
+    reach, cost = 0.0, 0.0
+    e, at_corner = _first_exit(edges, face, p, direction, near)
+    weight = _leg_weight(mesh, e, at_corner, p, direction, near)
+
+    for _ in range(len(edges)):  # never exhausted on a sound mesh
+        face = edges[e].face
+        if at_corner:
+            t = dot(sub(tail(edges, e), p), direction)
+        elif inset(edges, e, q) >= -tolerance:
+            t = length
+        else:
+            t = _crossing(edges, e, p, direction)
+        if t >= length - tolerance:
+            return Trace(True, length, cost + (length - reach) * weight, wide(face), NONE)
+        if t > reach:
+            cost += (t - reach) * weight
+            reach = t
+
+        if at_corner:
+            onward, at_corner = _leave_corner(mesh, e, p, direction, near)
+        else:
+            onward, at_corner = _cross_edge(mesh, e, p, direction, near)
+        if onward == NONE:
+            break
+        e = onward
+        weight = _leg_weight(mesh, e, at_corner, p, direction, near)
+    return Trace(False, reach, cost, wide(face), wide(e))
+
+
+@kernel
+def _side(edges: Table, e: int, p: Point, direction: Point) -> float:
+    """How far the tail of e lies to the left of the ray."""
+    side: float = direction[0] * (edges[e].y - p[1]) - direction[1] * (edges[e].x - p[0])
+    return side
+
+
+@kernel
+def _crossing(edges: Table, e: int, p: Point, direction: Point) -> float:
+    """How far along the ray it crosses edge e, whose ends lie on either side of it."""
+    following = edges[e].next
+    right, left = _side(edges, e, p, direction), _side(edges, following, p, direction)
+    start, end = dot(sub(tail(edges, e), p), direction), dot(sub(tail(edges, following), p), direction)
+    return start + (end - start) * right / (right - left)
+
+
+# Each of the next three finds where the ray leaves a face: (e, False) across edge e, (e, True) at the tail of e.
+
+
+@kernel
+def _first_exit(edges: Table, face: int, p: Point, direction: Point, near: float) -> tuple[int, bool]:
+    corner, furthest, nearest, least = NONE, -math.inf, NONE, math.inf
+    for e in range(3 * face, 3 * face + 3):
+        side = _side(edges, e, p, direction)
+        if side < -near and _side(edges, edges[e].next, p, direction) > near:
+            return e, False
+        t = dot(sub(tail(edges, e), p), direction)
+        if abs(side) <= near and t > furthest:
+            corner, furthest = e, t
+        if abs(side) < least:
+            nearest, least = e, abs(side)
+    return (nearest if corner == NONE else corner), True
+
+
+@kernel
+def _cross_edge(mesh: Mesh, e: int, p: Point, direction: Point, near: float) -> tuple[int, bool]:
+    twin = mesh.edges[e].twin
+    if twin == NONE or mesh.weights[mesh.edges[twin].face] == math.inf:
+        return NONE, False
+    entered = mesh.edges[twin]
+    side = _side(mesh.edges, entered.prev, p, direction)
+    if side > near:
+        return entered.next, False
+    return entered.prev, side >= -near
+
+
+@kernel
+def _leave_corner(mesh: Mesh, corner: int, p: Point, direction: Point, near: float) -> tuple[int, bool]:
+    edges = mesh.edges
+    here = dot(sub(tail(edges, corner), p), direction)
+    first = mesh.vertices[edges[corner].vertex].edge
+    spoke = first
+    while spoke != NONE:
+        if mesh.weights[edges[spoke].face] < math.inf:
+            b, c = edges[spoke].next, edges[spoke].prev
+            b_side, c_side = _side(edges, b, p, direction), _side(edges, c, p, direction)
+            if b_side < -near and c_side > near:
+                return b, False
+            if abs(b_side) <= near and dot(sub(tail(edges, b), p), direction) > here:
+                return b, True
+            if abs(c_side) <= near and dot(sub(tail(edges, c), p), direction) > here:
+                return c, True
+        spoke = turn(edges, spoke, first)
+    return NONE, False
+
+
+@kernel
+def _leg_weight(mesh: Mesh, e: int, at_corner: bool, p: Point, direction: Point, near: float) -> float:
+    """The weight of the leg that ends at this exit."""
+    edges = mesh.edges
+    weight: float = mesh.weights[edges[e].face]
+    if at_corner:
+        if abs(_side(edges, edges[e].next, p, direction)) <= near:
+            weight = min(weight, edge_weight(mesh, e))
+        if abs(_side(edges, edges[e].prev, p, direction)) <= near:
+            weight = min(weight, edge_weight(mesh, edges[e].prev))
+    return weight

@@ -1,0 +1,48 @@
+"""The two meshes of a level: the one to walk on and the one to see across."""
+
+import math
+from collections.abc import Sequence
+
+import shapely
+from shapely import MultiPolygon
+from shapely.geometry.base import BaseGeometry
+
+from fieldcraft.levels.level import Level
+from fieldcraft.levels.shapes import polygons_of, without
+from fieldcraft.mesh.build import build_mesh, faces_within
+from fieldcraft.mesh.mesh import Mesh, centroids
+
+
+def offset(shape: BaseGeometry, distance: float) -> MultiPolygon:
+    """`shape` grown by `distance`, or shrunk if that is negative. Corners are bevelled outside the true arc."""
+    return polygons_of(shape.buffer(distance, join_style="mitre", mitre_limit=1.0) if distance else shape)
+
+
+def walking_region(level: Level, radius: float, obstacles: Sequence[BaseGeometry] = ()) -> MultiPolygon:
+    """Where the centre of a disc may be, if `obstacles` stand on the level and its doors are otherwise open."""
+    region = level.walkable
+    if obstacles:
+        region = without(region, shapely.union_all(obstacles), level._precision)
+    return offset(region, -radius)
+
+
+def walking_mesh(
+    level: Level, region: MultiPolygon, spacing: float | None = None, outlines: Sequence[BaseGeometry] = ()
+) -> Mesh:
+    """A mesh of `region` whose weights are the level's terrain costs."""
+    mesh = build_mesh(region, level._precision, [*(shape for shape, _ in level.terrain), *outlines], spacing)
+    middles = centroids(mesh)
+    for shape, cost in level.terrain:
+        mesh.weights[faces_within(middles, shape)] = cost
+    return mesh
+
+
+def seeing_region(level: Level, obstacles: Sequence[BaseGeometry] = ()) -> MultiPolygon:
+    """Where sight passes, if `obstacles` stand on the level."""
+    region = level._see_through
+    return without(region, shapely.union_all(obstacles), level._precision) if obstacles else region
+
+
+def spacing_for(region: MultiPolygon, faces: int) -> float:
+    """The side of the triangles that cover `region` with about this many faces, where walls do not force more."""
+    return math.sqrt(3.0 * region.area / faces)
