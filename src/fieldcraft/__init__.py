@@ -5,14 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fieldcraft.core.errors import FieldcraftError as FieldcraftError
+    from fieldcraft.levels.level import Door as Door
     from fieldcraft.levels.level import Level as Level
+    from fieldcraft.levels.load import load_level as load_level
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that someone who only wants paths loads nothing above them.
 _HOMES = {
     "FieldcraftError": "core.errors",
+    "Door": "levels.level",
     "Level": "levels.level",
+    "load_level": "levels.load",
 }
 
 __all__ = list(_HOMES)

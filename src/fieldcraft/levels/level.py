@@ -1,15 +1,21 @@
 """A level: polygons and markers in the user's own coordinates."""
 
+import copy
+import hashlib
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import shapely
+from numpy.typing import ArrayLike
 from shapely import MultiPolygon
 
 from fieldcraft.core.checks import as_point, as_positive
 from fieldcraft.core.errors import LevelError, suggest
-from fieldcraft.levels.shapes import Shape, Shapes, merged, precision_for, without
+from fieldcraft.levels.grid import grid_shapes
+from fieldcraft.levels.shapes import Shape, Shapes, is_rounded, merged, precision_for, without
 
 TEAMS = ("red", "blue")
 
@@ -60,31 +66,49 @@ class Level:
     ) -> None:
         self.name = name
         self.scale = as_positive(scale, "scale")
-        self.y_down = y_down
+        self.y_down = bool(y_down)
+        self._cell_size: float | None = None  # set if the level came from a grid with a cell corner at (0, 0)
         self.floor = merged(floor, "floor")
         self.walls = merged(walls, "walls")
         self.pits = merged(pits, "pits")
         self.terrain = tuple(
             (merged(shape, f"terrain[{i}]"), as_positive(cost, f"the cost of terrain[{i}]"))
-            for i, (shape, cost) in enumerate(terrain)
+            for i, (shape, cost) in enumerate(_pairs(terrain, "terrain", "(shape, cost)"))
         )
-        self.doors = tuple(Door(door.name, merged(door.shape, f"door '{door.name}'"), door.open) for door in doors)
-        self.bases = {_team(team): as_point(point, f"{team}'s base") for team, point in (bases or {}).items()}
+        self.doors = _doors(doors)
+        self.bases = {team: as_point(point, f"{team}'s base") for team, point in _by_team(bases, "bases")}
         self.spawns = {
-            _team(team): tuple(as_point(point, f"a spawn of {team}") for point in points)
-            for team, points in (spawns or {}).items()
+            team: tuple(as_point(point, f"a spawn of {team}") for point in _listed(points, f"{team}'s spawns"))
+            for team, points in _by_team(spawns, "spawns")
         }
         self.flag = None if flag is None else as_point(flag, "the flag")
-        self.items = tuple((item, as_point(point, f"the item '{item}'")) for item, point in items)
+        self.items = tuple(
+            (str(item), as_point(point, f"the item '{item}'"))
+            for item, point in _pairs(items, "items", "(item, point)")
+        )
 
         if self.floor.is_empty:
             raise LevelError(f"{name}: the floor has no area.")
         self.bounds: tuple[float, float, float, float] = self.floor.bounds
         self._precision = precision_for(self.bounds)
         blocked = self.walls if self.pits.is_empty else shapely.union(self.walls, self.pits)
-        self.walkable: MultiPolygon = without(self.floor, blocked, self._precision)
+        exact = blocked.is_empty and is_rounded(self.floor, self._precision)
+        self.walkable: MultiPolygon = self.floor if exact else without(self.floor, blocked, self._precision)
         if self.walkable.is_empty:
             raise LevelError(f"{name}: walls and pits cover the whole floor.")
+
+    @classmethod
+    def from_grid(cls, walkable: ArrayLike, cell_size: float = 1.0, costs: ArrayLike | None = None) -> "Level":
+        """A level from arrays indexed [y, x]. Cell (x, y) starts at (x, y) × `cell_size`, and y runs down.
+
+        Args:
+            walkable: true, or not zero, where bots may walk. Every other cell is a wall.
+            cell_size: the side of a cell, in the level's units.
+            costs: each cell's time for a unit of distance, 1 on plain ground. An infinite cost makes a wall.
+        """
+        cell_size = as_positive(cell_size, "cell_size")
+        floor, terrain = grid_shapes(walkable, cell_size, costs)
+        return cls(floor, terrain=terrain, name="grid", y_down=True)._with(_cell_size=cell_size)
 
     @property
     def area(self) -> float:
@@ -96,12 +120,67 @@ class Level:
         """Where sight passes: the walkable ground and the pits."""
         return self.walkable if self.pits.is_empty else without(self.floor, self.walls, self._precision)
 
+    @cached_property
+    def _digest(self) -> str:
+        """A hash of all that bears on play, the same in every process. The name and `y_down` are left out."""
+        facts = (
+            [cost for _, cost in self.terrain],
+            [(door.name, door.open) for door in self.doors],
+            (sorted(self.bases.items()), sorted(self.spawns.items()), self.flag, self.items),
+            (self.scale, self._cell_size),
+        )
+        digest = hashlib.sha256(ascii(facts).encode())
+        shapes: list[Any] = [self.floor, self.walls, self.pits]
+        for shape in (*shapes, *(shape for shape, _ in self.terrain), *(door.shape for door in self.doors)):
+            digest.update(shapely.to_wkb(shape, byte_order=1, output_dimension=2))
+        return digest.hexdigest()[:32]
+
+    def _with(self, **changes: object) -> "Level":
+        """A copy with other markers, another name or another scale. The values are not checked."""
+        other = copy.copy(self)
+        vars(other).pop("_digest", None)
+        vars(other).update(changes)
+        return other
+
     def __repr__(self) -> str:
         left, bottom, right, top = self.bounds
         return f"<Level {self.name!r}: {right - left:g} × {top - bottom:g}, area {self.area:g}>"
 
 
-def _team(name: str) -> str:
-    if name not in TEAMS:
-        raise LevelError(f"There is no team '{name}'. {suggest(str(name), TEAMS)}")
-    return name
+def _listed(values: Any, name: str) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise LevelError(f"{name} must be a list, not {reprlib.repr(values)}.")
+    return list(values)
+
+
+def _pairs(values: Any, name: str, form: str) -> list[Any]:
+    pairs = _listed(values, name)
+    for i, pair in enumerate(pairs):
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise LevelError(f"{name}[{i}] must be a pair {form}, not {reprlib.repr(pair)}.")
+    return pairs
+
+
+def _by_team(values: Any, name: str) -> list[tuple[str, Any]]:
+    if values is None:
+        return []
+    if not isinstance(values, Mapping):
+        raise LevelError(f"{name} must be a dict with the keys 'red' and 'blue', not {reprlib.repr(values)}.")
+    for team in values:
+        if team not in TEAMS:
+            raise LevelError(f"There is no team '{team}'. {suggest(str(team), TEAMS)}")
+    return [(team, values[team]) for team in TEAMS if team in values]
+
+
+def _doors(doors: Iterable[Door]) -> tuple[Door, ...]:
+    found: dict[str, Door] = {}
+    for i, door in enumerate(_listed(doors, "doors")):
+        if not isinstance(door, Door) or not isinstance(door.name, str) or not door.name:
+            raise LevelError(f"doors[{i}] must be a Door(name, shape) with a name, not {reprlib.repr(door)}.")
+        if door.name in found:
+            raise LevelError(f"Two doors are named '{door.name}'. Rename one, or give one door both shapes.")
+        shape = merged(door.shape, f"door '{door.name}'")
+        if shape.is_empty:
+            raise LevelError(f"The door '{door.name}' has no area. Give it a thickness.")
+        found[door.name] = Door(door.name, shape, bool(door.open))
+    return tuple(found.values())

@@ -2,7 +2,9 @@
 
 import math
 import numbers
+import reprlib
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,9 +14,18 @@ from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.core.checks import MAX_COORDINATE
 from fieldcraft.core.errors import LevelError
+from fieldcraft.levels import limits
+
+
+@dataclass(frozen=True)
+class Valid:
+    """Polygons that are valid by construction and need no costly check."""
+
+    polygons: MultiPolygon
+
 
 Shape: TypeAlias = BaseGeometry | Sequence[Sequence[float]] | np.ndarray[Any, Any]
-Shapes: TypeAlias = Shape | Iterable[Shape]
+Shapes: TypeAlias = Shape | Iterable[Shape] | Valid
 
 
 def polygons_of(geometry: BaseGeometry) -> MultiPolygon:
@@ -22,7 +33,16 @@ def polygons_of(geometry: BaseGeometry) -> MultiPolygon:
     if isinstance(geometry, MultiPolygon):
         return geometry
     parts = shapely.get_parts(shapely.get_parts(geometry))
-    return MultiPolygon([part for part in parts if isinstance(part, Polygon) and not part.is_empty])
+    parts = parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
+    return shapely.multipolygons(parts) if len(parts) else MultiPolygon()  # type: ignore[return-value]
+
+
+def repaired_each(geometries: Any) -> Any:
+    """An array of polygons, with those that are not valid repaired."""
+    geometries = np.array(geometries, dtype=object)
+    broken = ~shapely.is_valid(geometries)
+    geometries[broken] = shapely.make_valid(geometries[broken], method="structure", keep_collapsed=False)
+    return geometries
 
 
 def repaired(shape: Shape, name: str) -> MultiPolygon:
@@ -30,7 +50,7 @@ def repaired(shape: Shape, name: str) -> MultiPolygon:
     if not isinstance(shape, BaseGeometry):
         try:
             ring = np.asarray(shape, dtype=float)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             ring = np.empty(0)
         if ring.ndim != 2 or ring.shape[1] != 2 or len(ring) < 3:
             raise LevelError(f"{name} must be a Shapely polygon or a list of at least three (x, y) points.")
@@ -48,12 +68,14 @@ def repaired(shape: Shape, name: str) -> MultiPolygon:
 
 def merged(shapes: Shapes, name: str) -> MultiPolygon:
     """The union of one shape or of many."""
+    if isinstance(shapes, Valid):
+        return shapes.polygons
     if isinstance(shapes, BaseGeometry):
         return repaired(shapes, name)
     try:
         members: list[Any] = list(shapes)
     except TypeError:
-        raise LevelError(f"{name} must be a polygon or a list of polygons, not {shapes!r}.") from None
+        raise LevelError(f"{name} must be a polygon or a list of polygons, not {reprlib.repr(shapes)}.") from None
     if members and _is_point(members[0]):
         return repaired(members, name)
     parts = [repaired(member, f"{name}[{i}]") for i, member in enumerate(members)]
@@ -64,7 +86,12 @@ def precision_for(bounds: Sequence[float]) -> float:
     """The grid that outlines are rounded to: a power of two, so whole numbers stay exact, well above rounding noise."""
     size = max(bounds[2] - bounds[0], bounds[3] - bounds[1])
     reach = max(abs(value) for value in bounds)
-    return math.ldexp(1.0, math.ceil(math.log2(max(size * 2.0**-34, reach * 2.0**-45))))
+    return math.ldexp(1.0, math.ceil(math.log2(max(size * 2.0**-34, reach * 2.0**-45, 1e-100))))
+
+
+def is_rounded(shape: BaseGeometry, precision: float) -> bool:
+    steps = shapely.get_coordinates(shape) / precision
+    return bool((steps == np.rint(steps)).all())
 
 
 def without(ground: MultiPolygon, blocked: BaseGeometry, precision: float) -> MultiPolygon:
@@ -72,10 +99,17 @@ def without(ground: MultiPolygon, blocked: BaseGeometry, precision: float) -> Mu
     return polygons_of(shapely.difference(ground, blocked, grid_size=precision))
 
 
+def hairlines(lines: Any, bounds: Sequence[float]) -> MultiPolygon:
+    """Lines as walls, just thick enough to survive rounding in a level of these bounds."""
+    grown = shapely.buffer(lines, 256 * precision_for(bounds), cap_style="square", join_style="mitre", mitre_limit=2)
+    return polygons_of(shapely.union_all(grown))
+
+
 def _is_point(value: Any) -> bool:
     return isinstance(value, Sequence | np.ndarray) and len(value) > 0 and isinstance(value[0], numbers.Real)
 
 
 def _check_coordinates(points: np.ndarray[Any, Any], name: str) -> None:
+    limits.check_limit(len(points), limits.VERTICES, f"vertices in {name}")
     if not (np.abs(points) <= MAX_COORDINATE).all():
         raise LevelError(f"{name} has a coordinate that is NaN, infinite or beyond ±{MAX_COORDINATE:g}.")

@@ -1,0 +1,154 @@
+"""Polygons from the edges that bound them. Far quicker than a union of the cells or faces inside."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from shapely import MultiPolygon
+
+from fieldcraft.levels import limits
+from fieldcraft.levels.shapes import polygons_of, repaired_each
+
+Points: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+
+
+def trace_cells(cells: NDArray[np.bool_]) -> MultiPolygon:
+    """The cells that are set, where cell [y, x] is the square from (x, y) to (x + 1, y + 1)."""
+    padded = np.pad(cells, 1).view(np.int8)
+    # With the inside on the left, +1 marks a unit edge that runs towards larger x or y, and -1 one that runs back.
+    along_x = padded[1:, :] - padded[:-1, :]
+    along_y = (padded[:, :-1] - padded[:, 1:]).T
+    corners = np.count_nonzero(along_x[:, 1:] != along_x[:, :-1])
+    limits.check_limit(int(corners), limits.VERTICES, "corners in the outline")
+    tails, heads = [], []
+    for unit_edges, axes in ((along_x, slice(None)), (along_y, slice(None, None, -1))):
+        changes = unit_edges[:, 1:] != unit_edges[:, :-1]
+        line, first = np.nonzero(changes & (unit_edges[:, 1:] != 0))
+        last = np.nonzero(changes & (unit_edges[:, :-1] != 0))[1]
+        forward = unit_edges[line, first + 1] > 0
+        tails.append(np.column_stack([np.where(forward, first, last), line])[:, axes])
+        heads.append(np.column_stack([np.where(forward, last, first), line])[:, axes])
+    tail, head = np.concatenate(tails), np.concatenate(heads)
+    key = np.array([1, padded.shape[1]])
+    return _enclosed(tail.astype(float), head.astype(float), tail @ key, head @ key)
+
+
+def trace_faces(points: Points, corners: Indices, sizes: Indices) -> MultiPolygon:
+    """The union of faces. Face i has the next `sizes[i]` of `corners`, which index `points`, in either direction."""
+    distinct, renumbered = np.unique(
+        np.ascontiguousarray(points + 0.0).view(np.complex128).ravel(), return_inverse=True
+    )
+    points, tails = distinct.view(np.float64).reshape(-1, 2), renumbered[corners]
+    face = np.repeat(np.arange(len(sizes)), sizes)
+    heads = tails[following_corners(sizes)]
+    areas = _signed_areas(points[tails], points[heads], face)
+    clockwise, proper = areas[face] < 0, tails != heads
+    start, end = np.where(clockwise, heads, tails)[proper], np.where(clockwise, tails, heads)[proper]
+    forth, back = start * len(points) + end, end * len(points) + start
+    if len(np.unique(forth)) == len(forth):
+        start, end = (ends[~np.isin(forth, back)] for ends in (start, end))
+        try:
+            region = _enclosed(points[start], points[end], start, end)
+            if region.is_valid and np.isclose(region.area, np.abs(areas).sum(), rtol=1e-9, atol=0):
+                return region
+        except ValueError:
+            pass
+    # Faces overlap, or meet part of the way along an edge.
+    faces = shapely.polygons(shapely.linearrings(points[tails], indices=face))
+    return polygons_of(shapely.union_all(repaired_each(faces)))
+
+
+def following_corners(sizes: Indices) -> Indices:
+    """For each corner of faces laid end to end, the next corner of the same face."""
+    ends = np.cumsum(sizes)
+    following = np.arange(1, sizes.sum() + 1)
+    following[ends - 1] = ends - sizes
+    return following
+
+
+def _enclosed(tails: Points, heads: Points, tail_ids: Indices, head_ids: Indices) -> MultiPolygon:
+    """The region to the left of edges that do not cross. As many edges leave each vertex as reach it."""
+    if not len(tails):
+        return MultiPolygon()
+    following, pinched = _link(heads - tails, tail_ids, head_ids)
+    order, ring = _cycles(following)
+    if len(pinched):
+        # A valid ring does not touch itself: where one comes back to a vertex, close the loop there.
+        ring_of = np.empty_like(ring)
+        ring_of[order] = ring
+        position = np.empty_like(order)
+        position[order] = np.arange(len(order))
+        visits = pinched[np.lexsort((position[pinched], head_ids[pinched], ring_of[pinched]))]
+        fresh = (np.diff(ring_of[visits], prepend=-1) != 0) | (np.diff(head_ids[visits], prepend=-1) != 0)
+        next_visit = following_corners(np.diff(np.flatnonzero(fresh), append=len(visits)))
+        following[visits[next_visit]] = following[visits]
+        order, ring = _cycles(following)
+    return _assemble(tails[order], heads[order], ring)
+
+
+def _link(steps: Points, tail_ids: Indices, head_ids: Indices) -> tuple[Indices, Indices]:
+    """The edge that follows each edge, turning as far left as it can; and the edges that had a choice."""
+    leaving, arriving = np.argsort(tail_ids, kind="stable"), np.argsort(head_ids, kind="stable")
+    vertex = tail_ids[leaving]
+    if not np.array_equal(vertex, head_ids[arriving]):
+        raise ValueError("the outline is not closed")
+    repeated = vertex[1:] == vertex[:-1]
+    shared = np.flatnonzero(np.append(repeated, False) | np.append(False, repeated))
+    following = np.empty_like(leaving)
+    following[arriving] = leaving
+    out, back, vertex = leaving[shared], arriving[shared], vertex[shared]
+    if len(shared):
+        out_angle = np.arctan2(steps[out, 1] + 0.0, steps[out, 0])
+        back_angle = np.arctan2(0.0 - steps[back, 1], -steps[back, 0])
+        by_out, by_back = np.lexsort((out_angle, vertex)), np.lexsort((back_angle, vertex))
+        firsts = np.flatnonzero(np.diff(vertex, prepend=-1))
+        sizes = np.diff(firsts, append=len(vertex))
+        # Round a vertex, edges leave and arrive by turns, and each fan of the inside starts at one that leaves.
+        wraps = np.repeat(back_angle[by_back][firsts] < out_angle[by_out][firsts], sizes)
+        partner = np.where(wraps, following_corners(sizes), np.arange(len(vertex)))
+        following[back[by_back][partner]] = out[by_out]
+    return following, back
+
+
+def _cycles(following: Indices) -> tuple[Indices, Indices]:
+    """The edges, one cycle after another, and the number of the cycle that each place in that order belongs to."""
+    links: list[int] = following.tolist()
+    order: list[int] = []
+    ends = []
+    for edge in range(len(links)):
+        if links[edge] >= 0:
+            while (after := links[edge]) >= 0:
+                order.append(edge)
+                links[edge] = -1
+                edge = after
+            ends.append(len(order))
+    return np.array(order), np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+
+
+def _assemble(tails: Points, heads: Points, ring: Indices) -> MultiPolygon:
+    """Polygons from rings: anticlockwise ones are shells, and a hole goes to the smallest shell round it."""
+    areas = _signed_areas(tails, heads, ring)
+    rings: Any = shapely.linearrings(tails, indices=ring)
+    shells, holes = np.flatnonzero(areas > 0), np.flatnonzero(areas < 0)
+    if not len(shells):
+        raise ValueError("the outline encloses nothing")
+    shells = shells[np.argsort(-areas[shells], kind="stable")]
+    owner = np.zeros(len(holes), np.intp)
+    if len(holes):
+        roomy = shells[1:][areas[shells[1:]] > -areas[holes].max()]
+        first_edge = np.searchsorted(ring, holes)
+        probes = shapely.STRtree(shapely.points((tails[first_edge] + heads[first_edge]) / 2) if len(roomy) else [])
+        shell, hole = probes.query(np.asarray(shapely.polygons(rings[roomy])), predicate="contains")
+        np.maximum.at(owner, hole, shell + 1)
+    polygon = np.concatenate([np.arange(len(shells)), owner])
+    order = np.argsort(polygon, kind="stable")
+    polygons = shapely.polygons(rings[np.concatenate([shells, holes])[order]], indices=polygon[order])
+    return shapely.multipolygons(polygons)  # type: ignore[return-value]
+
+
+def _signed_areas(tails: Points, heads: Points, ring: Indices) -> NDArray[Any]:
+    origin = tails[np.flatnonzero(np.diff(ring, prepend=-1))][ring]
+    (ax, ay), (bx, by) = (tails - origin).T, (heads - origin).T
+    return np.bincount(ring, ax * by - ay * bx) / 2
