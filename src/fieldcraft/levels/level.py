@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import shapely
 from numpy.typing import ArrayLike
@@ -130,9 +130,9 @@ class Level:
             (self.scale, self._cell_size),
         )
         digest = hashlib.sha256(ascii(facts).encode())
-        shapes: list[Any] = [self.floor, self.walls, self.pits]
-        for shape in (*shapes, *(shape for shape, _ in self.terrain), *(door.shape for door in self.doors)):
-            digest.update(shapely.to_wkb(shape, byte_order=1, output_dimension=2))
+        shapes: list[Any] = [self.floor, self.walls, self.pits, *(shape for shape, _ in self.terrain)]
+        for shape in shapes + [door.shape for door in self.doors]:
+            digest.update(shapely.to_wkb(cast(MultiPolygon, shape), byte_order=1, output_dimension=2))
         return digest.hexdigest()[:32]
 
     def _with(self, **changes: object) -> "Level":

@@ -136,16 +136,17 @@ def _assemble(tails: Points, heads: Points, ring: Indices) -> MultiPolygon:
         raise ValueError("the outline encloses nothing")
     shells = shells[np.argsort(-areas[shells], kind="stable")]
     owner = np.zeros(len(holes), np.intp)
-    if len(holes):
-        roomy = shells[1:][areas[shells[1:]] > -areas[holes].max()]
+    roomy = shells[1:][areas[shells[1:]] > -areas[holes].max(initial=-np.inf)]
+    if len(roomy):
         first_edge = np.searchsorted(ring, holes)
-        probes = shapely.STRtree(shapely.points((tails[first_edge] + heads[first_edge]) / 2) if len(roomy) else [])
+        probes = shapely.STRtree(np.asarray(shapely.points((tails[first_edge] + heads[first_edge]) / 2)))
         shell, hole = probes.query(np.asarray(shapely.polygons(rings[roomy])), predicate="contains")
         np.maximum.at(owner, hole, shell + 1)
     polygon = np.concatenate([np.arange(len(shells)), owner])
     order = np.argsort(polygon, kind="stable")
     polygons = shapely.polygons(rings[np.concatenate([shells, holes])[order]], indices=polygon[order])
-    return shapely.multipolygons(polygons)  # type: ignore[return-value]
+    region: MultiPolygon = shapely.multipolygons(polygons)
+    return region
 
 
 def _signed_areas(tails: Points, heads: Points, ring: Indices) -> NDArray[Any]:

@@ -34,7 +34,7 @@ def polygons_of(geometry: BaseGeometry) -> MultiPolygon:
         return geometry
     parts = shapely.get_parts(shapely.get_parts(geometry))
     parts = parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
-    return shapely.multipolygons(parts) if len(parts) else MultiPolygon()  # type: ignore[return-value]
+    return shapely.multipolygons(parts) if len(parts) else MultiPolygon()
 
 
 def repaired_each(geometries: Any) -> Any:
