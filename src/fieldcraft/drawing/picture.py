@@ -1,0 +1,92 @@
+"""A picture that is drawn on in a level's own coordinates."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+from shapely.geometry.base import BaseGeometry
+
+from fieldcraft.core.errors import FileError
+from fieldcraft.core.files import PathLike, write_atomically
+from fieldcraft.drawing.marks import Area, Dot, Lines, Mark, Pixels, Text
+from fieldcraft.drawing.svg import to_svg
+
+_MARGIN = 24  # pixels
+
+
+class Picture:
+    """Later marks lie on top. Widths, radii and sizes are in pixels; colours are "#rrggbb" or "#rrggbbaa".
+
+    Args:
+        bounds: the least x and y to show, then the greatest.
+        size: the picture's longer side, in pixels.
+    """
+
+    def __init__(
+        self, bounds: Sequence[float], *, y_down: bool = False, size: int = 1200, background: str = "#ffffff"
+    ) -> None:
+        x0, y0, x1, y1 = bounds
+        zoom = (size - 2 * _MARGIN) / (max(x1 - x0, y1 - y0) or 1.0)
+        self.width, self.height = (round(side * zoom) + 2 * _MARGIN for side in (x1 - x0, y1 - y0))
+        self.background = background
+        self._origin = np.array([x0, y0 if y_down else y1])
+        self._zoom = np.array([zoom, zoom if y_down else -zoom])
+        self._marks: list[Mark] = []
+
+    def pixels(self, points: ArrayLike) -> Pixels:
+        """Where points fall in the picture, as an (n, 2) array."""
+        placed: Pixels = (np.asarray(points, float).reshape(-1, 2) - self._origin) * self._zoom + _MARGIN
+        return placed
+
+    def polygon(self, shape: Any, fill: str | None = None, outline: str | None = None, width: float = 1.0) -> None:
+        """Draw Shapely polygons, or one ring of points."""
+        parts = shapely.get_parts(
+            shapely.get_parts(shape if isinstance(shape, BaseGeometry) else shapely.Polygon(shape))
+        )
+        parts = parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
+        if not len(parts):
+            return
+        rings, part = shapely.get_rings(parts[np.argsort(-shapely.area(shapely.envelope(parts)))], return_index=True)
+        points = self.pixels(shapely.get_coordinates(rings))
+        lines = np.split(points, np.cumsum(shapely.get_num_coordinates(rings))[:-1])
+        if fill:
+            self._marks.append(Area(list(zip(lines, (np.diff(part, prepend=-1) != 0).tolist(), strict=True)), fill))
+        if outline:
+            self._marks.append(Lines(lines, outline, width))
+
+    def line(self, points: ArrayLike, colour: str = "#000000", width: float = 2.0) -> None:
+        self.lines([points], colour, width)
+
+    def lines(self, lines: Any, colour: str = "#000000", width: float = 1.0) -> None:
+        """Many lines of one look, such as the edges of a mesh as an (n, 2, 2) array."""
+        self._marks.append(Lines([self.pixels(line) for line in lines if len(line) > 1], colour, width))
+
+    def point(self, at: ArrayLike, colour: str = "#000000", radius: float = 4.0, rim: str | None = "#ffffff") -> None:
+        x, y = self.pixels(at)[0].tolist()
+        if rim:
+            self._marks.append(Dot(x, y, radius + 1.5, rim))
+        self._marks.append(Dot(x, y, radius, colour))
+
+    def label(self, at: ArrayLike, text: str, colour: str = "#20242b", size: float = 13.0, above: float = 0.0) -> None:
+        """One line of text, centred `above` pixels over a point."""
+        x, y = self.pixels(at)[0].tolist()
+        printable = "".join(letter if letter.isprintable() else " " for letter in text[:200])
+        self._marks.append(Text(x, y - above, printable, size, colour, "#ffffff"))
+
+    def svg(self) -> str:
+        return to_svg(self._marks, self.width, self.height, self.background)
+
+    def png(self) -> bytes:
+        from fieldcraft.drawing.png import to_png
+
+        return to_png(self._marks, self.width, self.height, self.background)
+
+    def save(self, path: PathLike) -> None:
+        """Write a PNG or an SVG file, as the name says."""
+        suffix = Path(path).suffix.lower()
+        if suffix not in (".png", ".svg"):
+            raise FileError(f"{path}: a picture's name must end in .png or .svg.")
+        write_atomically(path, self.png() if suffix == ".png" else self.svg())

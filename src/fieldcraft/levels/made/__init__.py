@@ -1,0 +1,1 @@
+"""The levels that come with Fieldcraft, and the generator of more."""
