@@ -8,6 +8,10 @@ if TYPE_CHECKING:
     from fieldcraft.levels.level import Door as Door
     from fieldcraft.levels.level import Level as Level
     from fieldcraft.levels.load import load_level as load_level
+    from fieldcraft.paths.navigator import Navigator as Navigator
+    from fieldcraft.paths.route import Route as Route
+    from fieldcraft.paths.route import Routes as Routes
+    from fieldcraft.paths.route import Status as Status
 
 __version__ = "0.1.0"
 
@@ -17,6 +21,10 @@ _HOMES = {
     "Door": "levels.level",
     "Level": "levels.level",
     "load_level": "levels.load",
+    "Navigator": "paths.navigator",
+    "Route": "paths.route",
+    "Routes": "paths.route",
+    "Status": "paths.route",
 }
 
 __all__ = list(_HOMES)

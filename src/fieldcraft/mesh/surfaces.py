@@ -30,9 +30,20 @@ def walking_mesh(
     level: Level, region: MultiPolygon, spacing: float | None = None, outlines: Sequence[BaseGeometry] = ()
 ) -> Mesh:
     """A mesh of `region` whose weights are the level's terrain costs."""
-    mesh = build_mesh(region, level._precision, [*(shape for shape, _ in level.terrain), *outlines], spacing)
+    return weighted_mesh(region, level.terrain, level._precision, spacing, outlines)
+
+
+def weighted_mesh(
+    region: MultiPolygon,
+    terrain: Sequence[tuple[MultiPolygon, float]],
+    precision: float,
+    spacing: float | None = None,
+    outlines: Sequence[BaseGeometry] = (),
+) -> Mesh:
+    """A mesh of `region` whose weights are the costs of `terrain`, where later ones lie on top."""
+    mesh = build_mesh(region, precision, [*(shape for shape, _ in terrain), *outlines], spacing)
     middles = centroids(mesh)
-    for shape, cost in level.terrain:
+    for shape, cost in terrain:
         mesh.weights[faces_within(middles, shape)] = cost
     return mesh
 

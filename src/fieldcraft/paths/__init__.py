@@ -1,0 +1,1 @@
+"""Finding the way: the `Navigator`, its planners and its spatial queries."""

@@ -1,0 +1,255 @@
+"""The shortest path with no preparation: A* over cones of sight, after Polyanya (Cui, Harabor and Grastien, 2017).
+
+It differs in three ways. A corner waits in the queue like a cone, so each casts its shadow once, from its best
+parent. A cone is dropped if one end of its side already offers a shorter way to all of it (Xin and Wang, 2009). And
+pockets without a goal are never entered.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldcraft.core import heap
+from fieldcraft.core.geometry import Point, along, cross, distance, dot, left_of, lerp, sub, unit
+from fieldcraft.core.kernel import entry, kernel
+from fieldcraft.core.tables import Floats, Ints, Row, Table, row_type
+from fieldcraft.mesh.cones import ALL_ROOMS, View, new_view, open_pocket, rooms_at, shadow, shine, spread, within_cone
+from fieldcraft.mesh.locate import locate
+from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail
+from fieldcraft.mesh.rooms import Rooms, bends_right, grazes
+from fieldcraft.paths.exact.queries import fail, finish, point, put, reverse, settle
+from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
+
+# The best way known to a vertex. The last row, marks[NONE], is the start.
+_MARK = row_type(x=np.float64, y=np.float64, cost=np.float64, stamp=np.int64, parent=np.int32, cast=np.bool_)
+_STATE = row_type(
+    stamp=np.int64,  # counts the searches, so that nothing has to be cleared between them
+    tolerance=np.float64,
+    centre_x=np.float64,  # every goal lies within `spread` of the centre
+    centre_y=np.float64,
+    spread=np.float64,
+    is_disc=np.bool_,  # whether all points within `spread` are goals
+    spots=np.int64,
+    best=np.float64,  # the shortest way to a goal so far: its length, its last corner, its end
+    last=np.int64,
+    end_x=np.float64,
+    end_y=np.float64,
+    target=np.int64,
+)
+_NO_SPACE = -1
+
+
+class Search(NamedTuple):
+    sight: View
+    queue: Table  # a cone's row, or ~vertex for a corner
+    marks: Table
+    goal_stamps: Table  # equal to the stamp for a room with a goal
+    spot_rooms: Ints  # one spot for each goal and each room that it is in
+    spot_goals: Floats  # x, y and which target
+    state: Table
+
+
+def new_search(layout: Rooms, spare: int) -> Search:
+    view = new_view(layout, spare)
+    marks = np.zeros(len(layout.corners) + 1, _MARK)
+    marks["x"][:-1], marks["y"][:-1] = layout.corners["x"], layout.corners["y"]
+    spots = 2 * len(layout.rooms) + spare
+    queue = np.empty(len(view.cones) + len(layout.sides) + 1, heap.HEAP_ENTRY)
+    stamps = np.zeros(len(layout.rooms), np.int64)
+    return Search(view, queue, marks, stamps, np.empty(spots, np.int32), np.empty((spots, 3)), np.zeros(1, _STATE))
+
+
+@entry
+def search_all(
+    mesh: Mesh, layout: Rooms, work: Search, queries: Table, points: Floats, targets: Floats, radius: float, steps: int
+) -> int:
+    """Answer queries until `points` or `work` is full; returns how many.
+
+    With `targets`, the way leads to the nearest of them, and they lie within |radius| of the query's goal. If `radius`
+    is above zero, any point that near will do, and the targets are where that circle meets walls.
+    """
+    state, used = work.state[0], 0
+    state.tolerance, state.spread, state.is_disc = mesh.frame[0].tolerance, abs(radius), radius > 0.0
+    for i in range(len(queries)):
+        query = queries[i]
+        if used + len(layout.corners) + 2 > len(points):
+            return i
+        start = (query.start_x, query.start_y)
+        face = locate(mesh, start)
+        status = OUTSIDE if face == NONE else _aim(mesh, layout, work, query, targets, mesh.edges[3 * face].component)
+        if status == COMPLETE:
+            status = _search(layout, work, layout.of_face[face], settle(mesh, face, start), steps)
+        if status == _NO_SPACE:
+            return i
+        if status > PARTIAL:
+            fail(query, status)
+            continue
+        end, vertex = put(points, used, (state.end_x, state.end_y)), state.last
+        while vertex != NONE:
+            end = put(points, end, (work.marks[vertex].x, work.marks[vertex].y))
+            vertex = work.marks[vertex].parent
+        end = put(points, end, start)
+        reverse(points, used, end)
+        used = finish(query, points, used, end, state.tolerance)
+        query.status = status
+    return len(queries)
+
+
+@kernel
+def _aim(mesh: Mesh, layout: Rooms, work: Search, query: Row, targets: Floats, component: int) -> int:
+    """Mark the rooms that hold a goal. COMPLETE means that there is something to search for."""
+    state = work.state[0]
+    state.stamp, state.spots, state.best = state.stamp + 1, 0, math.inf
+    state.centre_x, state.centre_y = query.goal_x, query.goal_y
+    status = COMPLETE if state.is_disc else OUTSIDE
+    for target in range(max(len(targets), 0 if state.is_disc else 1)):
+        goal = point(targets, target) if len(targets) else (query.goal_x, query.goal_y)
+        face = locate(mesh, goal)
+        if face == NONE:
+            continue
+        if mesh.edges[3 * face].component != component:
+            status = min(status, UNREACHABLE)
+            continue
+        if state.spots + 2 * len(layout.rooms) > len(work.spot_rooms):
+            return _NO_SPACE
+        settled = settle(mesh, face, goal)
+        end = rooms_at(layout, layout.of_face[face], settled, state.tolerance, work.spot_rooms, state.spots)
+        for spot in range(state.spots, end):
+            work.goal_stamps[work.spot_rooms[spot]] = state.stamp
+            open_pocket(layout.rooms, work.sight.gates, work.spot_rooms[spot], state.stamp)
+            put(work.spot_goals, spot, goal)
+            work.spot_goals[spot, 2] = target
+        state.spots, status = end, COMPLETE
+    return status
+
+
+@kernel
+def _search(layout: Rooms, work: Search, room: int, start: Point, steps: int) -> int:
+    state, view, marks, queue, sides = work.state[0], work.sight, work.marks, work.queue, layout.sides
+    stamp, tolerance, centre = state.stamp, state.tolerance, (state.centre_x, state.centre_y)
+    key = ALL_ROOMS if state.is_disc else stamp
+    anywhere = (0.0, 0.0)  # as the rays of a cone
+    marks[NONE].x, marks[NONE].y = start
+    root, eye, cost, first, cones, seen, queued = NONE, start, 0.0, 0, 0, 0, 0
+    for spot in range(state.spots, rooms_at(layout, room, start, tolerance, work.spot_rooms, state.spots)):
+        open_pocket(layout.rooms, view.gates, work.spot_rooms[spot], stamp)
+        _look_for_goals(layout, work, work.spot_rooms[spot], root, anywhere, anywhere)
+        cones, seen = shine(layout, view, key, work.spot_rooms[spot], start, tolerance, cones, seen)
+    closest, least = NONE, distance(start, centre)
+
+    for _ in range(steps):
+        for k in range(seen):
+            vertex, reach = view.seen[k].vertex, view.seen[k].distance
+            mark = marks[vertex]
+            if mark.stamp != stamp or (cost + reach < mark.cost and not mark.cast):
+                mark.stamp, mark.cost, mark.parent, mark.cast = stamp, cost + reach, root, False
+                corner, here = layout.corners[vertex], (mark.x, mark.y)
+                if corner.side != NONE and reach > 0.0 and grazes(corner, sub(here, eye), tolerance):
+                    left_to_go = distance(here, centre)
+                    queued = heap.push(queue, queued, mark.cost + left_to_go, ~vertex)
+                    if left_to_go < least:
+                        closest, least = vertex, left_to_go
+        item = NONE
+        if cones == first + 1 and seen == 0:  # the same cone, one room further
+            item, view.cones[first].root = first, root
+        else:
+            for k in range(first, cones):
+                estimate = _estimate(sides, marks, view.cones[k], eye, cost, centre, stamp, tolerance)
+                if estimate < math.inf:
+                    view.cones[k].root = root
+                    queued = heap.push(queue, queued, estimate, k)
+            if queued == 0 or queue[0].key - state.spread >= state.best - tolerance:
+                return COMPLETE if state.best < math.inf else UNREACHABLE
+            item = queue[0].value
+            queued = heap.pop(queue, queued)
+            if max(cones, queued) + len(sides) > len(view.cones):
+                return _NO_SPACE
+
+        if item >= 0:
+            cone = view.cones[item]
+            root = cone.root
+            eye, cost, room = (marks[root].x, marks[root].y), marks[root].cost, sides[cone.side].beyond
+            if state.is_disc or work.goal_stamps[room] == stamp:
+                _look_for_goals(layout, work, room, root, (cone.right_x, cone.right_y), (cone.left_x, cone.left_y))
+            first = item if item == cones - 1 else cones
+            cones, seen = spread(sides, view, key, cone, eye, tolerance, first, 0)
+        else:
+            root, first = ~item, cones
+            eye, cost = (marks[root].x, marks[root].y), marks[root].cost
+            cones, seen = _cast_shadow(layout, work, key, root, cones)
+
+    if state.best == math.inf:
+        state.last, state.end_x, state.end_y = closest, marks[closest].x, marks[closest].y
+        return PARTIAL
+    return COMPLETE
+
+
+@kernel
+def _cast_shadow(layout: Rooms, work: Search, key: int, vertex: int, cones: int) -> tuple[int, int]:
+    mark, corner, state = work.marks[vertex], layout.corners[vertex], work.state[0]
+    heading = (mark.x - work.marks[mark.parent].x, mark.y - work.marks[mark.parent].y)
+    if mark.cast or not grazes(corner, heading, state.tolerance):
+        return cones, 0
+    mark.cast = True
+    spoke, room = corner.side, corner.room
+    while spoke != NONE:
+        if state.is_disc or work.goal_stamps[room] == state.stamp:
+            _look_for_goals(layout, work, room, vertex, (0.0, 0.0), (0.0, 0.0))
+        arriving = spoke - 1 if spoke > layout.rooms[room].first else layout.rooms[room].end - 1
+        spoke, room = layout.sides[arriving].twin, layout.sides[arriving].beyond
+    to_right = bends_right(corner, heading)
+    return shadow(layout, work.sight, key, corner, unit(heading), to_right, state.tolerance, cones, 0)
+
+
+@kernel
+def _estimate(
+    sides: Table, marks: Table, cone: Row, eye: Point, cost: float, goal: Point, stamp: int, tolerance: float
+) -> float:
+    """The length of the shortest way to `goal` through the cone, walls aside; infinite if the cone is of no use."""
+    right, left, side = (cone.right_x, cone.right_y), (cone.left_x, cone.left_y), sides[cone.side]
+    a, b = sub(tail(sides, cone.side), eye), sub(head(sides, cone.side), eye)
+    ab = sub(b, a)
+    right_share, left_share = _meeting(a, ab, right), _meeting(a, ab, left)
+    right_end, left_end = lerp(a, b, right_share), lerp(a, b, left_share)
+    right_reach, left_reach = dot(right_end, right), dot(left_end, left)
+
+    at_a, at_b, beaten = marks[side.vertex], marks[sides[side.next].vertex], cost - 4.0 * tolerance
+    if at_a.stamp == stamp and at_a.cost + left_share * side.length < beaten + left_reach:
+        return math.inf
+    if at_b.stamp == stamp and at_b.cost + (1.0 - right_share) * side.length < beaten + right_reach:
+        return math.inf
+
+    aim = sub(goal, eye)
+    near_side = cross(ab, sub(aim, a))
+    if near_side > 0.0:  # the way must still touch the side, so mirror the goal in it
+        aim = along(aim, left_of(ab), -2.0 * near_side / (side.length * side.length))
+    to_right = cross(right, aim) < 0.0
+    if to_right or cross(left, aim) > 0.0:
+        by_right = right_reach + distance(right_end, aim)
+        return cost + min(by_right, left_reach + distance(left_end, aim))
+    return cost + math.sqrt(dot(aim, aim))
+
+
+@kernel
+def _meeting(a: Point, ab: Point, ray: Point) -> float:
+    """How far from a, as a share of ab, a ray from the origin meets it."""
+    share = cross(a, ray) / cross(ray, ab)
+    return min(share, 1.0) if share > 0.0 else 0.0
+
+
+@kernel
+def _look_for_goals(layout: Rooms, work: Search, room: int, root: int, right: Point, left: Point) -> None:
+    state, eye = work.state[0], (work.marks[root].x, work.marks[root].y)
+    for spot in range(state.spots + state.is_disc):
+        if spot < state.spots:
+            goal, is_here = point(work.spot_goals, spot), work.spot_rooms[spot] == room
+        else:
+            inward = sub((state.centre_x, state.centre_y), eye)
+            goal, is_here = along(eye, inward, max(0.0, 1.0 - state.spread / math.sqrt(dot(inward, inward)))), True
+            for e in range(layout.rooms[room].first, layout.rooms[room].end):
+                is_here &= inset(layout.sides, e, goal) >= -0.5 * state.tolerance
+        length = work.marks[root].cost + distance(eye, goal)
+        if is_here and length < state.best and within_cone(right, left, sub(goal, eye), 5.0 * state.tolerance):
+            state.best, state.last, state.end_x, state.end_y = length, root, goal[0], goal[1]
+            state.target = int(work.spot_goals[spot, 2]) if spot < state.spots else NONE

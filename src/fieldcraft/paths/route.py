@@ -1,0 +1,99 @@
+"""What a path query returns."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldcraft.core.tables import Floats
+
+
+class Status(StrEnum):
+    """How a query ended."""
+
+    COMPLETE = "complete"
+    PARTIAL = "partial"  # the route stops short: the goal is out of reach, or the search ran out of steps
+    UNREACHABLE = "unreachable"
+    OUTSIDE = "outside"  # the agent cannot stand at the start, or at the goal
+
+
+STATUSES = tuple(Status)
+COMPLETE, PARTIAL, UNREACHABLE, OUTSIDE = range(4)  # a status as kernels and batches hold it
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Route:
+    """A way across a level. It is true if it has points, that is, if it is complete or partial.
+
+    Attributes:
+        status: how the query ended.
+        points: an (n, 2) array from the start to the end; empty if there is no way.
+        length: in the level's units; infinite if there is no way.
+        cost: the length, with each stretch multiplied by the cost of its ground.
+    """
+
+    status: Status
+    points: Floats
+    length: float
+    cost: float
+
+    def __bool__(self) -> bool:
+        return len(self.points) > 0
+
+    def __repr__(self) -> str:
+        facts = f": {len(self.points)} points, length {self.length:g}, cost {self.cost:g}" if self else ""
+        return f"<Route {self.status}{facts}>"
+
+
+def no_route(status: Status) -> Route:
+    return Route(status, np.empty((0, 2)), math.inf, math.inf)
+
+
+class Routes(Sequence[Route]):
+    """The routes of a batch, in the order asked.
+
+    Attributes:
+        lengths: an array with each route's length.
+        costs: an array with each route's cost.
+    """
+
+    def __init__(self, codes: NDArray[np.int8], lengths: Floats, costs: Floats, points: Floats, counts: Floats) -> None:
+        self.lengths, self.costs = lengths, costs
+        self._codes, self._points = codes, points
+        self._offsets = np.zeros(len(codes) + 1, np.int64)  # route i is _points[_offsets[i]:_offsets[i + 1]]
+        self._offsets[1:] = counts.cumsum()
+
+    @classmethod
+    def of(cls, routes: Iterable[Route]) -> Self:
+        """Single routes as a batch."""
+        routes = list(routes)
+        rows = [(STATUSES.index(route.status), route.length, route.cost, len(route.points)) for route in routes]
+        codes, lengths, costs, counts = np.array(rows, float).reshape(-1, 4).T.copy()
+        points = np.concatenate([np.empty((0, 2)), *(route.points for route in routes)])
+        return cls(codes.astype(np.int8), lengths, costs, points, counts)
+
+    @property
+    def statuses(self) -> NDArray[np.str_]:
+        """An array with each route's status, so that `routes.statuses == "complete"` is a mask."""
+        return np.array([status.value for status in STATUSES])[self._codes]
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    @overload
+    def __getitem__(self, index: int) -> Route: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Route | Self:
+        if isinstance(index, slice):
+            return self.of(self[i] for i in range(len(self))[index])
+        i = range(len(self))[index]
+        points = self._points[self._offsets[i] : self._offsets[i + 1]]
+        return Route(STATUSES[self._codes[i]], points, float(self.lengths[i]), float(self.costs[i]))
+
+    def __repr__(self) -> str:
+        return f"<Routes: {len(self)}, of which {np.count_nonzero(self._codes == COMPLETE)} complete>"
