@@ -47,7 +47,7 @@ class Rooms(NamedTuple):
 def merge_faces(mesh: Mesh) -> Rooms:
     edges = mesh.edges
     inner = np.flatnonzero(edges["twin"] > np.arange(len(edges)))
-    longest_first = inner[np.argsort(-edges["length"][inner], kind="stable")]
+    longest_first = inner[np.argsort(-edges["length"][inner], kind="stable")].astype(np.int32)
     faces = len(mesh.weights)
     made = Rooms(
         np.empty(len(edges), SIDE),

@@ -1,5 +1,7 @@
 """The Python side of the exact planners: their buffers, and turning rows of answers into routes."""
 
+from typing import Any
+
 import numpy as np
 
 from fieldcraft.core.geometry import Point
@@ -22,7 +24,7 @@ class _Desk:
         self.search = new_search(planner.layout, self.spare)
         self.points = np.empty((len(planner.layout.corners) + 2 + 8192, 2))
         self.query = np.zeros(1, QUERY)
-        self.row = self.query.view(np.float64).data
+        self.row: Any = self.query.view(np.float64).data
 
 
 class ExactPlanner:
