@@ -1,0 +1,119 @@
+"""Field D* from any point to any point, for other kernels to call."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from shapely import MultiPolygon
+
+from fieldcraft.core.geometry import Point, distance
+from fieldcraft.core.kernel import entry, kernel
+from fieldcraft.core.tables import Floats, Table
+from fieldcraft.mesh.mesh import NONE, Mesh
+from fieldcraft.mesh.rays import trace
+from fieldcraft.mesh.surfaces import spacing_for
+from fieldcraft.paths.field.corridor import GATE, corridor_room, descend
+from fieldcraft.paths.field.knots import KNOT
+from fieldcraft.paths.field.straighten import straighten
+from fieldcraft.paths.field.wave import Wave, aim, drop_aim, new_wave, restart, seed, spread
+
+UNLIMITED = 2**62
+
+
+class FieldSearch(NamedTuple):
+    """Scratch for one query at a time."""
+
+    wave: Wave
+    gates: Table
+    spare_gates: Table
+    knots: Table
+
+
+def field_spacing(region: MultiPolygon) -> float:
+    """The side of the triangles to refine `region` to."""
+    return spacing_for(region, 300) if region.area else 1.0
+
+
+def new_search(mesh: Mesh) -> FieldSearch:
+    """Scratch for `mesh`. It notes the least weight: if one falls below that later, set `wave.state["cheapest"]`."""
+    room = corridor_room(len(mesh.weights))
+    cheapest = float(mesh.weights.min(initial=math.inf))
+    wave = new_wave(len(mesh.vertices), cheapest if cheapest < math.inf else 1.0)
+    return FieldSearch(wave, np.zeros(room, GATE), np.zeros(room, GATE), np.zeros(2 * room, KNOT))
+
+
+def solve_field(mesh: Mesh, goal: Point, goal_face: int) -> Floats:
+    """The cost to `goal` from every vertex; infinite where there is no way."""
+    wave = new_wave(len(mesh.vertices), 0.0)
+    if goal_face != NONE:
+        _flood(mesh, wave, (float(goal[0]), float(goal[1])), int(goal_face))
+    return wave.costs
+
+
+@entry
+def _flood(mesh: Mesh, wave: Wave, goal: Point, goal_face: int) -> None:
+    seed(mesh, wave, goal, goal_face, 0.0)
+    spread(mesh, wave, math.inf, UNLIMITED)
+
+
+@kernel
+def find_route(
+    mesh: Mesh,
+    search: FieldSearch,
+    known: Floats,
+    start: Point,
+    start_face: int,
+    goal: Point,
+    goal_face: int,
+    points: Floats,
+) -> int:
+    """Write the route, with both its ends, into `points` as far as it fits. Returns its full count; 0 if there is none.
+
+    `known` is `solve_field` for this goal, or empty to have a search made.
+    """
+    if not connected(mesh, start_face, goal_face):
+        return 0
+    wave = search.wave
+    bound = straight_cost(mesh, start, start_face, goal, goal_face)
+    if bound > wave.state[0].cheapest * distance(start, goal) * (1.0 + 1e-9):
+        if len(known) == 0:
+            restart(wave, start, 0.0)
+            seed(mesh, wave, goal, goal_face, 0.0)
+            spread(mesh, wave, aim(mesh, wave, start, start_face), UNLIMITED)
+            drop_aim(mesh, wave, start_face)
+            known = wave.costs
+        count, cost = follow_field(mesh, search, known, start, start_face, goal, goal_face, points)
+        if cost < bound or bound == math.inf:
+            return count
+    for k in range(min(2, len(points))):
+        points[k, 0], points[k, 1] = goal if k else start
+    return 2
+
+
+@kernel
+def straight_cost(mesh: Mesh, start: Point, start_face: int, goal: Point, goal_face: int) -> float:
+    """The cost of the straight line; infinite if it is not clear."""
+    ray = trace(mesh, start_face, start, goal)
+    if ray.clear and ray.face != goal_face:  # the goal may be where two walls touch, and belong to the far side
+        ray = trace(mesh, goal_face, goal, start)
+    return ray.cost if ray.clear else math.inf
+
+
+@kernel
+def connected(mesh: Mesh, face: int, other: int) -> bool:
+    """Whether both faces are open and no wall parts them. Blocked faces still may."""
+    if face == NONE or other == NONE or max(mesh.weights[face], mesh.weights[other]) == math.inf:
+        return False
+    same: bool = mesh.edges[3 * face].component == mesh.edges[3 * other].component
+    return same
+
+
+@kernel
+def follow_field(
+    mesh: Mesh, search: FieldSearch, costs: Floats, start: Point, face: int, root: Point, root_face: int, points: Floats
+) -> tuple[int, float]:
+    """The straightened route down a field to its root: the count of its points and its cost."""
+    count = descend(mesh, costs, start, face, root, root_face, search.gates)
+    if count == NONE:
+        return 0, math.inf
+    return straighten(mesh, search.gates, search.spare_gates, count, search.knots, start, face, root, points)
