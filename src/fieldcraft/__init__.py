@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from fieldcraft.levels.level import Level as Level
     from fieldcraft.levels.load import load_level as load_level
     from fieldcraft.paths.navigator import Navigator as Navigator
+    from fieldcraft.paths.probes import Hit as Hit
     from fieldcraft.paths.route import Route as Route
     from fieldcraft.paths.route import Routes as Routes
     from fieldcraft.paths.route import Status as Status
+    from fieldcraft.paths.warming import warm_up as warm_up
 
 __version__ = "0.1.0"
 
@@ -25,6 +27,8 @@ _HOMES = {
     "Route": "paths.route",
     "Routes": "paths.route",
     "Status": "paths.route",
+    "Hit": "paths.probes",
+    "warm_up": "paths.warming",
 }
 
 __all__ = list(_HOMES)

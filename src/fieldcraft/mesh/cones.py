@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fieldcraft.core.geometry import Point, cross, distance_squared, dot, nearest_on_segment, norm, scale, sub, unit
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Ints, Row, Table, row_type
+from fieldcraft.mesh.locate import NOISE
 from fieldcraft.mesh.mesh import NONE, head, inset, tail
 from fieldcraft.mesh.rooms import Rooms
 
@@ -27,8 +28,6 @@ SEEN = row_type(distance=np.float64, vertex=np.int64)
 
 # A cone enters room r if gates[r] >= key. The last gate, gates[NONE], stands for the walls.
 WALLS_TOO, ALL_ROOMS, ALWAYS = -1, 0, 2**62
-
-NOISE = 2.0**-12  # rounding error, in tolerances
 
 
 class View(NamedTuple):
@@ -73,6 +72,13 @@ def rooms_at(layout: Rooms, room: int, p: Point, tolerance: float, found: Ints, 
 @kernel
 def within_cone(right: Point, left: Point, offset: Point, tolerance: float) -> bool:
     return (cross(right, offset) >= -tolerance) & (cross(left, offset) <= tolerance)
+
+
+@kernel
+def meeting(a: Point, ab: Point, ray: Point) -> float:
+    """How far from a, as a share of ab, a ray from the origin meets it."""
+    share = cross(a, ray) / cross(ray, ab)
+    return min(share, 1.0) if share > 0.0 else 0.0
 
 
 @kernel

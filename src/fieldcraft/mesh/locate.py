@@ -2,10 +2,12 @@
 
 import math
 
-from fieldcraft.core.geometry import Point
+from fieldcraft.core.geometry import Point, along, distance_squared, left_of, sub
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Row, Table
 from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail
+
+NOISE = 2.0**-12  # rounding error, in tolerances
 
 
 @kernel
@@ -37,6 +39,21 @@ def locate(mesh: Mesh, p: Point) -> int:
             if lean > best_depth and _within_box(mesh.edges, face, p, 2.0 * grid.tolerance):
                 best, best_depth = face, lean
     return best
+
+
+@kernel
+def settle(mesh: Mesh, face: int, p: Point) -> Point:
+    """p, which `locate` put in `face`, on the floor for certain: a point within the tolerance may be just outside."""
+    edges, tolerance = mesh.edges, mesh.frame[0].tolerance
+    for e in range(3 * face, 3 * face + 3):
+        inside = inset(edges, e, p)
+        if inside <= tolerance:
+            for end in (tail(edges, e), head(edges, e)):
+                if distance_squared(p, end) <= 16.0 * tolerance * tolerance:
+                    return end
+            if inside < -0.25 * NOISE * tolerance:
+                p = along(p, left_of(sub(head(edges, e), tail(edges, e))), -inside / edges[e].length)
+    return p
 
 
 @kernel

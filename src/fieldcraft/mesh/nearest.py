@@ -4,7 +4,7 @@ import math
 
 from fieldcraft.core.geometry import Point, distance, distance_squared, lerp, nearest_on_segment, orient
 from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Table
+from fieldcraft.core.tables import Floats, Ints, Table
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
 
@@ -19,14 +19,21 @@ def component_at(mesh: Mesh, x: float, y: float) -> int:
 
 
 @entry
-def nearest_border(mesh: Mesh, x: float, y: float, component: int) -> tuple[float, float, float]:
-    """The distance to the nearest wall of a component, infinite if it has none, and a point on the floor just there."""
+def components_at(mesh: Mesh, points: Floats, components: Ints) -> None:
+    for i in range(len(points)):
+        face = locate(mesh, (points[i, 0], points[i, 1]))
+        components[i] = NONE if face == NONE else mesh.edges[3 * face].component
+
+
+@entry
+def nearest_border(mesh: Mesh, x: float, y: float, component: int) -> tuple[int, Point, Point]:
+    """The nearest wall of a component, or NONE; its nearest point; and one beside that, surely on the floor."""
     wall = nearest_wall(mesh, (x, y), component)
     if wall == NONE:
-        return math.inf, x, y
+        return wall, (x, y), (x, y)
     foot = nearest_on_segment((x, y), tail(mesh.edges, wall), head(mesh.edges, wall))
     inside = step_inside(mesh.edges, mesh.edges[wall].face, foot, 4.0 * mesh.frame[0].tolerance)
-    return distance((x, y), foot), inside[0], inside[1]
+    return wall, foot, inside
 
 
 @kernel

@@ -1,45 +1,42 @@
 """The level as one kind of agent finds it, and the meshes made from that."""
 
 import math
-import numbers
-import reprlib
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import shapely
 from shapely import MultiPolygon
 from shapely.geometry.base import BaseGeometry
 
-from fieldcraft.core.checks import as_positive
-from fieldcraft.core.errors import ArgumentError
-from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import without
 from fieldcraft.mesh.mesh import Mesh
 from fieldcraft.mesh.surfaces import offset, walking_region, weighted_mesh
+from fieldcraft.paths.checks import Costs
 from fieldcraft.paths.exact.planner import ExactPlanner
 from fieldcraft.paths.scene import Key, Moment, Patch, Scene
 
 T = TypeVar("T")
-Costs: TypeAlias = tuple[float, ...]  # one for each entry of the level's terrain
 
 _GROUNDS_KEPT = 4  # so that a door that swings to and fro builds nothing twice
 
 
-def as_costs(level: Level, changes: Mapping[int, float] | None) -> Costs:
-    costs = [cost for _, cost in level.terrain]
-    if not isinstance(changes, Mapping | None):
-        raise ArgumentError(f"terrain_costs must map places in level.terrain to costs, not {reprlib.repr(changes)}.")
-    for index, cost in (changes or {}).items():
-        if not isinstance(index, numbers.Integral) or not 0 <= index < len(costs):
-            known = f"Its keys are places in level.terrain, 0 to {len(costs) - 1}." if costs else "It has none."
-            raise ArgumentError(f"terrain_costs: {level.name} has no terrain {reprlib.repr(index)}. {known}")
-        is_forbidden = isinstance(cost, numbers.Real) and cost == math.inf
-        costs[index] = math.inf if is_forbidden else as_positive(cost, f"terrain_costs[{index}]")
-    return tuple(costs)
+class _Memo:
+    def __init__(self) -> None:
+        self._cache: dict[Hashable, Any] = {}
+        self._cache_lock = threading.RLock()
+
+    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` returned the first time that `key` was asked for."""
+        if key not in self._cache:
+            with self._cache_lock:
+                if key not in self._cache:
+                    self._cache[key] = make()
+        value: T = self._cache[key]
+        return value
 
 
-class Ground:
+class Ground(_Memo):
     """One moment's ground for one kind of agent. It never changes, so any thread may use it.
 
     Attributes:
@@ -50,7 +47,8 @@ class Ground:
     """
 
     def __init__(self, kind: "AgentKind", blockers: Mapping[Key, MultiPolygon], patches: Mapping[int, Patch]) -> None:
-        self.level, self.radius = kind.level, kind.radius
+        super().__init__()
+        self.kind, self.level, self.radius = kind, kind.level, kind.radius
         self.base_region, self.doors = kind.region, kind.doors
         self.blockers, self.patches = blockers, patches
         self.terrain = (*kind.terrain, *patches.values())
@@ -60,8 +58,6 @@ class Ground:
         self.mesh = self.build_mesh()
         self.weighted = bool((self.mesh.weights != 1.0).any())
         self.exact = ExactPlanner(self.mesh, self.weighted)
-        self._cache: dict[Hashable, Any] = {}
-        self._lock = threading.RLock()
 
     def build_mesh(
         self, spacing: float | None = None, outlines: Sequence[BaseGeometry] = (), region: MultiPolygon | None = None
@@ -69,26 +65,18 @@ class Ground:
         region = self.region if region is None else region
         return weighted_mesh(region, self.terrain, self.level._precision, spacing, outlines)
 
-    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
-        """What `make` returned the first time that this ground was asked for `key`."""
-        if key not in self._cache:
-            with self._lock:
-                if key not in self._cache:
-                    self._cache[key] = make()
-        value: T = self._cache[key]
-        return value
 
-
-class AgentKind:
+class AgentKind(_Memo):
     """A radius and a set of terrain costs, with the grounds lately made for them."""
 
     def __init__(self, scene: Scene, radius: float, costs: Costs) -> None:
+        super().__init__()
         self.scene, self.level, self.radius, self.costs = scene, scene.level, radius, costs
         layers = [(shape, cost) for (shape, _), cost in zip(self.level.terrain, costs, strict=True)]
         self.terrain = tuple((shape, cost) for shape, cost in layers if cost < math.inf)
         self.region = walking_region(self.level, radius, _forbidden(layers))
         self.doors = {name: offset(shape, radius) for name, shape in scene.doors.items()}
-        self.baked: Ground | None = None
+        self._baked: Ground | None = None
         self._recent: dict[frozenset[Key], Ground] = {}
         self._lock = threading.Lock()
         self._latest = scene.now, self._ground_at(scene.now, self.doors)
@@ -103,12 +91,31 @@ class AgentKind:
                 self._latest = moment, ground
         return ground
 
+    def bake(self, budget: float) -> bool:
+        """Index the ground as it is now, within `budget` bytes. Returns whether that was enough."""
+        ground = self.ground()
+        if not ground.exact.bake(budget):
+            return False
+        with self._lock:
+            self._baked = ground
+            self._lend_index(self._latest[1])
+        return True
+
+    def _lend_index(self, ground: Ground) -> None:
+        """More blockers can only lengthen a path, so a baked one that they leave clear is still the shortest."""
+        baked = self._baked
+        is_narrower = baked is not None and baked is not ground and baked.blockers.keys() <= ground.blockers.keys()
+        ground.exact.guide = baked.exact if baked and is_narrower else None
+
     def _ground_at(self, moment: Moment, grown: Mapping[Any, MultiPolygon]) -> Ground:
         contents = frozenset([*moment.blockers, *moment.patches])
         ground = self._recent.pop(contents, None)
+        if self._baked and contents == {*self._baked.blockers, *self._baked.patches}:
+            ground = self._baked
         if ground is None:
             blockers = {key: grown.get(key) or offset(shape, self.radius) for key, shape in moment.blockers.items()}
             ground = Ground(self, blockers, moment.patches)
+        self._lend_index(ground)
         self._recent[contents] = ground
         if len(self._recent) > _GROUNDS_KEPT:
             del self._recent[next(iter(self._recent))]

@@ -1,89 +1,233 @@
 """The `Navigator`: paths and spatial queries on one level, for one kind of agent."""
 
 import math
+import reprlib
+import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
+from shapely import Polygon
 
-from fieldcraft.core.checks import as_point, as_positive
+from fieldcraft.core.checks import as_index, as_point, as_positive
+from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.geometry import Point
+from fieldcraft.core.tables import Floats
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes
-from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.nearest import ANY, component_at, nearest_border
-from fieldcraft.paths.ground import AgentKind, Costs, Ground, as_costs
-from fieldcraft.paths.route import COMPLETE, Route, Routes, Status
+from fieldcraft.mesh.mesh import Mesh
+from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_points
+from fieldcraft.paths.goals import nearest_of
+from fieldcraft.paths.ground import AgentKind, Ground
+from fieldcraft.paths.planners import planner_for
+from fieldcraft.paths.probes import Hit, cast_ray, closest_wall, connected, snapped
+from fieldcraft.paths.requests import as_options, find_route, find_routes
+from fieldcraft.paths.route import Route, Routes
+from fieldcraft.paths.sampling import Sampler
 from fieldcraft.paths.scene import Scene
+
+Place: TypeAlias = Sequence[float] | Floats
+
+_MOST_POINTS = 10**7
 
 
 class Navigator:
-    """Paths on one level, for one kind of agent."""
+    """Finds the way across a level for one kind of agent. Any number of threads may share one.
+
+    Points and distances are in the level's units.
+
+    Args:
+        level: the ground.
+        radius: of the agent's disc, all of which stays off the walls.
+        terrain_costs: this agent's own costs, by place in `level.terrain`; `math.inf` keeps it off that ground.
+    """
 
     def __init__(self, level: Level, radius: float = 0.0, *, terrain_costs: Mapping[int, float] | None = None) -> None:
-        self._join(Scene(level), {}, as_positive(radius, "radius", or_zero=True), as_costs(level, terrain_costs))
+        if not isinstance(level, Level):
+            raise ArgumentError(f"level must be a Level, not {reprlib.repr(level)}. Read a file with load_level().")
+        self.__setstate__((Scene(level), {}, as_length(radius, "radius"), as_costs(level, terrain_costs)))
 
-    def _join(self, scene: Scene, family: dict[Any, Self], radius: float, costs: Costs) -> Self:
-        self._scene, self._family, self._kind = scene, family, AgentKind(scene, radius, costs)
-        self.level, self.radius = scene.level, radius
-        return family.setdefault((radius, costs), self)
+    @property
+    def level(self) -> Level:
+        return self._scene.level
 
-    def _relative(self, radius: float, costs: Costs) -> Self:
-        known = self._family.get((radius, costs))
-        return known or object.__new__(type(self))._join(self._scene, self._family, radius, costs)
+    @property
+    def radius(self) -> float:
+        return self._kind.radius
 
     def with_radius(self, radius: float) -> Self:
-        return self._relative(as_positive(radius, "radius", or_zero=True), self._kind.costs)
+        """The Navigator for another radius, which shares this one's doors, obstacles and terrain."""
+        return self._relative(as_length(radius, "radius"), self._kind.costs)
 
     def with_costs(self, terrain_costs: Mapping[int, float] | None) -> Self:
+        """The Navigator for other `terrain_costs`, which shares this one's doors, obstacles and added terrain."""
         return self._relative(self.radius, as_costs(self.level, terrain_costs))
 
     def path(
-        self, start: Sequence[float], goal: Sequence[float], *, partial: bool = False, snap: bool = False
+        self,
+        start: Place,
+        goal: Place,
+        *,
+        planner: str | None = None,
+        partial: bool = False,
+        snap: bool = False,
+        within: float | None = None,
+        max_steps: int | None = None,
     ) -> Route:
-        a, b, ground = as_point(start, "start"), as_point(goal, "goal"), self._ground()
-        if snap:
-            a, b = self.snap(a), self.snap(b)
-        route = ground.exact.route(a, b)
-        if partial and not route and (component := component_at(ground.mesh, *a)) != NONE:
-            route = ground.exact.route(a, nearest_border(ground.mesh, *b, component)[1:])
-            route.status = Status.PARTIAL
-        return route
+        """The way from `start` to `goal`.
 
-    def paths(self, starts: Any, goals: Any, *, partial: bool = False, snap: bool = False) -> Routes:
-        starts, goals = np.broadcast_arrays(*(np.array(ends, float).reshape(-1, 2) for ends in (starts, goals)))
-        routes = self._ground().exact.routes(starts, goals)
-        if (partial or snap) and (routes._codes != COMPLETE).any():
-            return Routes.of(
-                r or self.path(a, b, partial=partial, snap=snap) for r, a, b in zip(routes, starts, goals, strict=True)
+        Args:
+            planner: "shortest", "field", "edges" or "grid". The default is "field" on terrain, otherwise "shortest".
+            partial: if the goal cannot be reached, go to the nearest point that can.
+            snap: move an end where the agent cannot stand to the nearest point where it can.
+            within: stop this near the goal, which may then be anywhere, even in a wall.
+            max_steps: give up after this many steps of search, with a partial route.
+        """
+        a, b, ground = as_point(start, "start"), as_point(goal, "goal"), self._kind.ground()
+        if partial is snap is False and within is max_steps is None:
+            return planner_for(ground, planner).route(a, b, None)
+        return find_route(ground, a, b, as_options(ground, planner, partial, snap, within, max_steps))
+
+    def paths(
+        self,
+        starts: ArrayLike,
+        goals: ArrayLike,
+        *,
+        planner: str | None = None,
+        partial: bool = False,
+        snap: bool = False,
+        within: float | None = None,
+        max_steps: int | None = None,
+        threads: int | None = None,
+    ) -> Routes:
+        """A `path` for each start and goal; a single one of either serves for all.
+
+        A large batch uses every processor, unless `threads` says how many.
+        """
+        ground = self._ground()
+        options = as_options(ground, planner, partial, snap, within, max_steps)
+        threads = None if threads is None else as_index(threads, "threads", 1, 256)
+        return find_routes(ground, as_points(starts, "starts"), as_points(goals, "goals"), options, threads)
+
+    def path_to_nearest(
+        self, start: Place, goals: ArrayLike, *, planner: str | None = None, snap: bool = False
+    ) -> tuple[int | None, Route]:
+        """The index of the goal that costs least to reach, or None if there is no way to any, and the route."""
+        a, points, ground = as_point(start, "start"), as_points(goals, "goals"), self._ground()
+        if as_flag(snap, "snap"):
+            a, points = snapped(ground.mesh, a), as_points([snapped(ground.mesh, (x, y)) for x, y in points], "goals")
+        return nearest_of(ground, planner_for(ground, planner), a, points)
+
+    def reachable(self, start: Place, goal: Place) -> bool:
+        """Whether there is a way, found without a search."""
+        return connected(self._mesh(), as_point(start, "start"), as_point(goal, "goal"))
+
+    def bake(self, *, max_megabytes: float = 512.0) -> bool:
+        """Index the level as it is now, so that "shortest" gives the same answers sooner.
+
+        If that would take more memory than `max_megabytes`, it warns and returns False, and all goes on as before.
+        """
+        is_baked = self._kind.bake(as_positive(max_megabytes, "max_megabytes") * 1e6)
+        if not is_baked:
+            warnings.warn(
+                f"{self.level.name}: a bake would take more than the budget of {max_megabytes:g} MB, so paths are "
+                "still found by search. Raise max_megabytes, or simplify the walls.",
+                RuntimeWarning,
+                stacklevel=2,
             )
-        return routes
-
-    def snap(self, point: Sequence[float]) -> Point:
-        p, mesh = as_point(point, "point"), self._mesh()
-        if component_at(mesh, *p) != NONE:
-            return p
-        gap, x, y = nearest_border(mesh, *p, ANY)
-        return (x, y) if gap < math.inf else p
+        return is_baked
 
     def set_door(self, name: str, open: bool = True) -> None:
+        """Open or shut one of the level's doors."""
         self._scene.set_door(name, open)
 
-    def add_obstacle(self, shape: Shapes) -> int:
-        return self._scene.add_obstacle(shape)
+    def door_is_open(self, name: str) -> bool:
+        return self._scene.is_open(name)
+
+    def add_obstacle(self, shape: Shapes, *, stops_sight: bool = True) -> int:
+        """Put a polygon in the way. Returns a handle for `remove`."""
+        return self._scene.add_obstacle(shape, stops_sight)
 
     def add_terrain(self, shape: Shapes, cost: float) -> int:
+        """Lay ground of this cost on top of all other. Returns a handle for `remove`."""
         return self._scene.add_terrain(shape, cost)
 
     def remove(self, handle: int) -> None:
+        """Take away an obstacle, or terrain that was added."""
         self._scene.remove(handle)
+
+    def snap(self, point: Place) -> Point:
+        """The nearest point where the agent can stand: `point` itself, if it can."""
+        return snapped(self._standing_ground().mesh, as_point(point, "point"))
+
+    def raycast(self, start: Place, end: Place, *, sight: bool = False) -> Hit | None:
+        """Where the agent's centre stops if it walks straight, or with `sight` where a look does; None if neither."""
+        mesh = self._seeing() if as_flag(sight, "sight") else self._mesh()
+        return cast_ray(mesh, as_point(start, "start"), as_point(end, "end"))
+
+    def line_of_sight(self, start: Place, end: Place) -> bool:
+        """Whether one point sees the other. Sight crosses pits, and ignores the radius."""
+        return self.raycast(start, end, sight=True) is None
+
+    def visibility_polygon(self, point: Place, *, within: float | None = None) -> Polygon:
+        """All that can be seen from `point`, up to a distance `within`, as a Shapely polygon; empty inside a wall."""
+        reach = math.inf if within is None else as_length(within, "within")
+        return self._scene.sight().polygon(as_point(point, "point"), reach)
+
+    def nearest_wall(self, point: Place) -> Hit:
+        """The nearest edge of anything that stops the agent, radius aside. From inside it the distance is negative."""
+        return closest_wall(self.with_radius(0.0)._standing_ground().mesh, as_point(point, "point"))
+
+    def random_points(
+        self, count: int, *, seed: int | None = None, near: Place | None = None, within: float | None = None
+    ) -> Floats:
+        """A (count, 2) array of uniformly random points where the agent can stand.
+
+        With `near`, only points that can be reached from there; with `within` too, only that far from it.
+        """
+        count, ground = as_index(count, "count", most=_MOST_POINTS), self._standing_ground()
+        rng = np.random.default_rng(None if seed is None else as_index(seed, "seed", most=2**64 - 1))
+        sampler = ground.cached("sampler", lambda: Sampler(ground.mesh))
+        if near is not None:
+            reach = math.inf if within is None else as_positive(within, "within")
+            return sampler.near(rng, count, as_point(near, "near"), reach)
+        if within is not None:
+            raise ArgumentError("within is a distance from a point. Give that point as near=(x, y).")
+        return sampler.anywhere(rng, count)
+
+    def __repr__(self) -> str:
+        return f"<Navigator on {self.level.name!r}, radius {self.radius:g}>"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._scene, {}, self.radius, self._kind.costs
+
+    def __setstate__(self, state: tuple[Scene, dict[Any, Self], float, Costs]) -> None:
+        self._scene, self._family, radius, costs = state
+        self._kind = AgentKind(self._scene, radius, costs)
+        self._family.setdefault((radius, costs), self)
+
+    def _relative(self, radius: float, costs: Costs) -> Self:
+        if (radius, costs) not in self._family:
+            object.__new__(type(self)).__setstate__((self._scene, self._family, radius, costs))
+        return self._family[radius, costs]
 
     @property
     def _revision(self) -> int:
+        """Grows with every change to the doors, obstacles or terrain."""
         return self._scene.now.revision
 
     def _ground(self) -> Ground:
         return self._kind.ground()
 
+    def _standing_ground(self) -> Ground:
+        ground = self._kind.ground()
+        if not len(ground.mesh.weights):
+            raise ArgumentError(f"{self.level.name} has no room anywhere for an agent of radius {self.radius:g}.")
+        return ground
+
     def _mesh(self) -> Mesh:
         return self._kind.ground().mesh
+
+    def _seeing(self) -> Mesh:
+        return self._scene.sight().mesh

@@ -9,7 +9,7 @@ from typing import Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.core.tables import Floats
+from fieldcraft.core.tables import Floats, Table
 
 
 class Status(StrEnum):
@@ -61,20 +61,36 @@ class Routes(Sequence[Route]):
         costs: an array with each route's cost.
     """
 
-    def __init__(self, codes: NDArray[np.int8], lengths: Floats, costs: Floats, points: Floats, counts: Floats) -> None:
+    def __init__(self, codes: NDArray[np.int8], lengths: Floats, costs: Floats, points: Floats, counts: Table) -> None:
         self.lengths, self.costs = lengths, costs
         self._codes, self._points = codes, points
         self._offsets = np.zeros(len(codes) + 1, np.int64)  # route i is _points[_offsets[i]:_offsets[i + 1]]
         self._offsets[1:] = counts.cumsum()
 
     @classmethod
-    def of(cls, routes: Iterable[Route]) -> Self:
+    def _of(cls, routes: Iterable[Route]) -> Self:
         """Single routes as a batch."""
         routes = list(routes)
         rows = [(STATUSES.index(route.status), route.length, route.cost, len(route.points)) for route in routes]
         codes, lengths, costs, counts = np.array(rows, float).reshape(-1, 4).T.copy()
         points = np.concatenate([np.empty((0, 2)), *(route.points for route in routes)])
         return cls(codes.astype(np.int8), lengths, costs, points, counts)
+
+    @classmethod
+    def _joined(cls, batches: Sequence[Self]) -> Self:
+        parts = [(b._codes, b.lengths, b.costs, b._points, np.diff(b._offsets)) for b in batches]
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _chosen(self, indices: NDArray[np.intp]) -> Self:
+        counts = np.diff(self._offsets)[indices]
+        rows = np.arange(counts.sum()) + np.repeat(self._offsets[indices] - (counts.cumsum() - counts), counts)
+        return type(self)(self._codes[indices], self.lengths[indices], self.costs[indices], self._points[rows], counts)
+
+    def _mended(self, indices: NDArray[np.intp], others: Self) -> Self:
+        """This batch with `others` in place of the routes at `indices`."""
+        order = np.arange(len(self))
+        order[indices] = len(self) + np.arange(len(others))
+        return self._joined([self, others])._chosen(order)
 
     @property
     def statuses(self) -> NDArray[np.str_]:
@@ -90,7 +106,7 @@ class Routes(Sequence[Route]):
     def __getitem__(self, index: slice) -> Self: ...
     def __getitem__(self, index: int | slice) -> Route | Self:
         if isinstance(index, slice):
-            return self.of(self[i] for i in range(len(self))[index])
+            return self._chosen(np.arange(len(self))[index])
         i = range(len(self))[index]
         points = self._points[self._offsets[i] : self._offsets[i + 1]]
         return Route(STATUSES[self._codes[i]], points, float(self.lengths[i]), float(self.costs[i]))

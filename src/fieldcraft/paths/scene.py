@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-import numpy as np
 from shapely import MultiPolygon
 
 from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes, merged
+from fieldcraft.paths.checks import as_flag
+from fieldcraft.paths.sight import Sight
 
 Key: TypeAlias = str | int  # a door's name, or an obstacle's handle
 Patch: TypeAlias = tuple[MultiPolygon, float]
@@ -24,6 +25,7 @@ class Moment:
 
     revision: int
     blockers: Mapping[Key, MultiPolygon]
+    screens: Mapping[Key, MultiPolygon]  # the blockers that also stop sight
     patches: Mapping[int, Patch]
 
 
@@ -33,11 +35,20 @@ class Scene:
     def __init__(self, level: Level, now: Moment | None = None) -> None:
         self.level = level
         self.doors = {door.name: merged(door.shape, door.name) for door in level.doors}
-        self.now = now or Moment(0, {door.name: self.doors[door.name] for door in level.doors if not door.open}, {})
+        shut: dict[Key, MultiPolygon] = {door.name: self.doors[door.name] for door in level.doors if not door.open}
+        self.now = now or Moment(0, shut, shut, {})
+        self._sight: Sight | None = None
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scene, (self.level, self.now)
+
+    def sight(self) -> Sight:
+        """What can be seen as things are now."""
+        sight, screens = self._sight, self.now.screens
+        if sight is None or (sight.screens is not screens and sight.screens.keys() != screens.keys()):
+            sight = self._sight = Sight(self.level, screens)
+        return sight
 
     def is_open(self, name: str) -> bool:
         if not isinstance(name, str) or name not in self.doors:
@@ -46,17 +57,17 @@ class Scene:
         return name not in self.now.blockers
 
     def set_door(self, name: str, is_open: bool) -> None:
-        if not isinstance(is_open, bool | np.bool_):
-            raise ArgumentError(f"open must be True or False, not {reprlib.repr(is_open)}.")
+        is_open = as_flag(is_open, "open")
         with self._lock:
-            if self.is_open(name) != is_open:
-                others = _less(self.now.blockers, name)
-                self._change(blockers=others if is_open else {**others, name: self.doors[name]})
+            if self.is_open(name) and not is_open:
+                self._block(name, self.doors[name], stops_sight=True)
+            elif is_open and not self.is_open(name):
+                self._take_away(name)
 
-    def add_obstacle(self, shape: Shapes) -> int:
-        area = _area(shape, "the obstacle")
+    def add_obstacle(self, shape: Shapes, stops_sight: bool) -> int:
+        area, stops_sight = _area(shape, "the obstacle"), as_flag(stops_sight, "stops_sight")
         with self._lock:
-            return self._change(blockers={**self.now.blockers, self.now.revision + 1: area})
+            return self._block(self.now.revision + 1, area, stops_sight)
 
     def add_terrain(self, shape: Shapes, cost: float) -> int:
         patch = _area(shape, "the terrain"), as_positive(cost, "cost")
@@ -68,7 +79,17 @@ class Scene:
         with self._lock:
             if handle not in self.now.blockers and handle not in self.now.patches:
                 raise ArgumentError(f"No obstacle or terrain has the handle {handle}. Was it removed already?")
-            self._change(blockers=_less(self.now.blockers, handle), patches=_less(self.now.patches, handle))
+            self._take_away(handle)
+
+    def _block(self, key: Key, area: MultiPolygon, stops_sight: bool) -> int:
+        screens = {**self.now.screens, key: area} if stops_sight else self.now.screens
+        return self._change(blockers={**self.now.blockers, key: area}, screens=screens)
+
+    def _take_away(self, key: Key) -> None:
+        now = self.now
+        self._change(
+            blockers=_less(now.blockers, key), screens=_less(now.screens, key), patches=_less(now.patches, key)
+        )
 
     def _change(self, **parts: Any) -> int:
         """The new revision, which also serves as the handle of what was added."""

@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, along, distance, distance_squared, left_of, nearest_on_segment, sub
+from fieldcraft.core.geometry import Point, distance, distance_squared, lerp, nearest_on_segment
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Row, Table, row_type
-from fieldcraft.mesh.cones import NOISE
 from fieldcraft.mesh.locate import locate
-from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail
+from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.rays import trace
 from fieldcraft.paths.route import COMPLETE
 
@@ -24,21 +23,6 @@ QUERY = row_type(
     length=np.float64,
     cost=np.float64,
 )
-
-
-@kernel
-def settle(mesh: Mesh, face: int, p: Point) -> Point:
-    """p, which `locate` put in `face`, on the floor for certain: a point within the tolerance may be just outside."""
-    edges, tolerance = mesh.edges, mesh.frame[0].tolerance
-    for e in range(3 * face, 3 * face + 3):
-        depth = inset(edges, e, p)
-        if depth <= tolerance:
-            for end in (tail(edges, e), head(edges, e)):
-                if distance_squared(p, end) <= 16.0 * tolerance * tolerance:
-                    return end
-            if depth < -0.25 * NOISE * tolerance:
-                p = along(p, left_of(sub(head(edges, e), tail(edges, e))), -depth / edges[e].length)
-    return p
 
 
 @kernel
@@ -79,26 +63,35 @@ def finish(query: Row, points: Floats, first: int, end: int, tolerance: float) -
 
 
 @entry
-def price(mesh: Mesh, queries: Table, points: Floats) -> int:
-    """Set each answer's cost from the mesh's weights. Returns how many answers leave the mesh, which keep no cost."""
-    first, strays = 0, 0
+def price(mesh: Mesh, queries: Table, points: Floats, on_trial: bool) -> None:
+    """Set each answer's cost from the mesh's weights. One `on_trial`, from another mesh, is infinite if barred."""
+    first = 0
     for query in queries:
         end = first + int(query.count)
         if end > first:
-            query.cost = _cost(mesh, points, first, end)
-            strays += query.cost == math.inf
+            query.cost = _cost(mesh, points, first, end, on_trial)
         first = end
-    return strays
 
 
 @kernel
-def _cost(mesh: Mesh, points: Floats, first: int, end: int) -> float:
+def _cost(mesh: Mesh, points: Floats, first: int, end: int, on_trial: bool) -> float:
     face, cost = locate(mesh, point(points, first)), 0.0
     if face == NONE:
         return math.inf
     for i in range(first + 1, end):
-        ray = trace(mesh, face, point(points, i - 1), point(points, i))
-        if not ray.clear:
-            return math.inf
+        p, q, hop = point(points, i - 1), point(points, i), 8.0 * mesh.frame[0].tolerance
+        ray = trace(mesh, face, p, q)
+        while not ray.clear:  # on its own mesh, a ray has snagged on a sliver no wider than the tolerance
+            if on_trial:
+                return math.inf
+            reach = min(ray.reach + hop, distance(p, q))
+            cost += ray.cost + (reach - ray.reach) * mesh.weights[ray.face]
+            p, hop = (q if reach == distance(p, q) else lerp(p, q, reach / distance(p, q))), 2.0 * hop
+            face = locate(mesh, p)
+            ray = trace(mesh, ray.face if face == NONE else face, p, q)
         face, cost = ray.face, cost + ray.cost
+    if on_trial and end > first + 1:  # a new obstacle may touch a wall at the goal, and leave it to the other side
+        p, q = point(points, end - 2), point(points, end - 1)
+        face = locate(mesh, q)
+        return cost if face != NONE and trace(mesh, face, q, p).clear else math.inf
     return cost

@@ -14,11 +14,22 @@ from fieldcraft.core import heap
 from fieldcraft.core.geometry import Point, along, cross, distance, dot, left_of, lerp, sub, unit
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Ints, Row, Table, row_type
-from fieldcraft.mesh.cones import ALL_ROOMS, View, new_view, open_pocket, rooms_at, shadow, shine, spread, within_cone
-from fieldcraft.mesh.locate import locate
+from fieldcraft.mesh.cones import (
+    ALL_ROOMS,
+    View,
+    meeting,
+    new_view,
+    open_pocket,
+    rooms_at,
+    shadow,
+    shine,
+    spread,
+    within_cone,
+)
+from fieldcraft.mesh.locate import locate, settle
 from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail
 from fieldcraft.mesh.rooms import Rooms, bends_right, grazes
-from fieldcraft.paths.exact.queries import fail, finish, point, put, reverse, settle
+from fieldcraft.paths.exact.queries import fail, finish, point, put, reverse
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 
 # The best way known to a vertex. The last row, marks[NONE], is the start.
@@ -210,7 +221,7 @@ def _estimate(
     right, left, side = (cone.right_x, cone.right_y), (cone.left_x, cone.left_y), sides[cone.side]
     a, b = sub(tail(sides, cone.side), eye), sub(head(sides, cone.side), eye)
     ab = sub(b, a)
-    right_share, left_share = _meeting(a, ab, right), _meeting(a, ab, left)
+    right_share, left_share = meeting(a, ab, right), meeting(a, ab, left)
     right_end, left_end = lerp(a, b, right_share), lerp(a, b, left_share)
     right_reach, left_reach = dot(right_end, right), dot(left_end, left)
 
@@ -229,13 +240,6 @@ def _estimate(
         by_right = right_reach + distance(right_end, aim)
         return cost + min(by_right, left_reach + distance(left_end, aim))
     return cost + math.sqrt(dot(aim, aim))
-
-
-@kernel
-def _meeting(a: Point, ab: Point, ray: Point) -> float:
-    """How far from a, as a share of ab, a ray from the origin meets it."""
-    share = cross(a, ray) / cross(ray, ab)
-    return min(share, 1.0) if share > 0.0 else 0.0
 
 
 @kernel

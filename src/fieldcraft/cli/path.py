@@ -1,0 +1,118 @@
+"""`fieldcraft path`: one route, or every query of a scenario file."""
+
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
+from fieldcraft.cli.output import JsonFlag, report
+from fieldcraft.core.checks import as_point
+from fieldcraft.core.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from fieldcraft.paths.navigator import Navigator
+    from fieldcraft.paths.route import Route, Routes
+    from fieldcraft.paths.scenario import Scenario
+
+_ROUTE, _START, _GOAL = "#d6453d", "#2f9e6b", "#2f6fd0"
+_MOST_DRAWN = 200
+_ADVICE = {
+    "unreachable": "No way leads from the start to the goal. --partial goes as near as it can.",
+    "outside": "The agent cannot stand at the start or at the goal. --snap moves them to where it can.",
+}
+
+
+@with_level_options
+def path(
+    load: LevelLoader,
+    level: LevelArgument,
+    start: Annotated[str | None, typer.Option("--from", metavar="X,Y", help="Where the route starts.")] = None,
+    goal: Annotated[str | None, typer.Option("--to", metavar="X,Y", help="Where it ends.")] = None,
+    scen: Annotated[Path | None, typer.Option(metavar="FILE", help="Check a .scen file's answers instead.")] = None,
+    radius: Annotated[float, typer.Option(metavar="R", help="The agent's radius, in the level's units.")] = 0.0,
+    planner: Annotated[
+        str | None, typer.Option(metavar="NAME", help="shortest, field, edges or grid. Default: the best that applies.")
+    ] = None,
+    partial: Annotated[bool, typer.Option("--partial", help="Go as near as possible to a goal out of reach.")] = False,
+    snap: Annotated[bool, typer.Option("--snap", help="Move the ends to where the agent can stand.")] = False,
+    bake: Annotated[bool, typer.Option("--bake", help="Index the level first, for quicker shortest paths.")] = False,
+    picture: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the routes, as .png or .svg.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find a path across a level, or check a scenario's answers."""
+    if (start is None) != (goal is None) or (start is None) == (scen is None):
+        raise ArgumentError("Give either --from X,Y and --to X,Y, or --scen FILE.")
+    ends = [] if start is None or goal is None else [_point(start, "--from"), _point(goal, "--to")]
+
+    from fieldcraft.paths.navigator import Navigator
+    from fieldcraft.paths.scenario import read_scenario
+
+    scenario = None if scen is None else read_scenario(scen)
+    nav = Navigator(load(level), radius)
+    if bake:
+        nav.bake()
+    options: dict[str, Any] = {"planner": planner, "partial": partial, "snap": snap}
+    routes: Sequence[Route]
+    if scenario is None:
+        routes = [nav.path(*ends, **options)]
+        facts, text = _describe(routes[0])
+    else:
+        nav.paths(scenario.starts[:1], scenario.goals[:1], **options)  # compiling is no part of the time
+        began = time.perf_counter()
+        routes = nav.paths(scenario.starts, scenario.goals, threads=1, **options)
+        facts, text = _summarise(scenario, routes, time.perf_counter() - began)
+    if picture is not None:
+        _draw(nav, routes, ends, picture)
+        text += f"\nDrew {picture}."
+    report(as_json, facts, text)
+
+
+def _point(text: str, flag: str) -> tuple[float, float]:
+    try:
+        return as_point([float(word) for word in text.strip("()[] ").split(",")], flag)
+    except ValueError:
+        raise ArgumentError(
+            f"{flag} must be two finite numbers with a comma between, as in 3,4.5, not '{text}'."
+        ) from None
+
+
+def _describe(route: "Route") -> tuple[dict[str, object], str]:
+    length, cost = (route.length, route.cost) if route else (None, None)
+    facts = {"status": route.status, "length": length, "cost": cost, "points": route.points.tolist()}
+    if not route:
+        return facts, f"{route.status}: {_ADVICE[route.status]}"
+    lines = [f"{route.status}: length {length:.6f}, cost {cost:.6f}", *(f"{x:.12g},{y:.12g}" for x, y in route.points)]
+    return facts, "\n".join(lines)
+
+
+def _summarise(scenario: "Scenario", routes: "Routes", seconds: float) -> tuple[dict[str, object], str]:
+    is_complete = routes.statuses == "complete"
+    complete, count = int(is_complete.sum()), len(routes)
+    matched = int((is_complete & (abs(routes.costs - scenario.answers) <= scenario.slack)).sum())
+    has_ratio = is_complete & (scenario.answers > 0)
+    ratios = [ratio for ratio in (routes.costs[has_ratio] / scenario.answers[has_ratio]).tolist() if ratio < math.inf]
+    least, mean, worst = (min(ratios), sum(ratios) / len(ratios), max(ratios)) if ratios else (None, None, None)
+    facts: dict[str, object] = {"queries": count, "complete": complete, "matched": matched}
+    facts |= {"least_ratio": least, "mean_ratio": mean, "worst_ratio": worst, "seconds": seconds}
+    lines = [f"{count} queries: {complete} complete, {matched} match the file's answer"]
+    if ratios:
+        lines.append(f"cost / answer: least {least:.6f}, mean {mean:.6f}, worst {worst:.6f}")
+    return facts, "\n".join([*lines, f"{seconds / count * 1e6:.1f} µs a query, on one thread"])
+
+
+def _draw(nav: "Navigator", routes: "Sequence[Route]", ends: list[tuple[float, float]], file: Path) -> None:
+    from fieldcraft.levels.picture import draw_level
+
+    picture = draw_level(nav.level, markers=False)
+    if nav.radius:
+        picture.polygon(nav._ground().region, None, "#00000040")
+    drawn = [route.points for route in routes[:: math.ceil(len(routes) / _MOST_DRAWN)] if route]
+    picture.lines(drawn, *((_ROUTE, 3.0) if ends else (_ROUTE + "70", 1.2)))
+    for point, colour, name in zip(ends, (_START, _GOAL), ("start", "goal"), strict=False):
+        picture.point(point, colour, 6)
+        picture.label(point, name, above=17)
+    picture.save(file)

@@ -1,0 +1,59 @@
+"""Validation of the arguments that only a Navigator takes."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fieldcraft.core.checks import MAX_COORDINATE, as_positive
+from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.tables import Floats
+from fieldcraft.levels.level import Level
+
+Costs: TypeAlias = tuple[float, ...]  # one for each entry of the level's terrain
+
+
+def as_flag(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ArgumentError(f"{name} must be True or False, not {reprlib.repr(value)}.")
+    return bool(value)
+
+
+def as_length(value: Any, name: str) -> float:
+    """`value` as a distance on a level: zero or more, and small enough to square."""
+    length = as_positive(value, name, or_zero=True)
+    if length > 4 * MAX_COORDINATE:
+        raise ArgumentError(f"{name} must be at most {4 * MAX_COORDINATE:g}, not {length:g}.")
+    return length
+
+
+def as_points(value: Any, name: str) -> Floats:
+    """One point or many as a new (n, 2) array of finite floats."""
+    try:
+        given = np.asarray(value)
+    except (TypeError, ValueError):
+        given = np.asarray(None)
+    if given.dtype.kind not in "iuf" or (given.shape not in ((0,), (2,)) and given.shape[1:] != (2,)):
+        raise ArgumentError(f"{name} must be points (x, y), as a list or an (n, 2) array, not {reprlib.repr(value)}.")
+    points = np.array(given, float, order="C").reshape(-1, 2)
+    is_sound = np.abs(points) <= MAX_COORDINATE
+    if not is_sound.all():
+        i = int(is_sound.all(axis=1).argmin())
+        raise ArgumentError(f"{name}[{i}] must be finite and within ±{MAX_COORDINATE:g}, not {points[i].tolist()}.")
+    return points
+
+
+def as_costs(level: Level, changes: Mapping[int, float] | None) -> Costs:
+    costs = [cost for _, cost in level.terrain]
+    if not isinstance(changes, Mapping | None):
+        raise ArgumentError(f"terrain_costs must map places in level.terrain to costs, not {reprlib.repr(changes)}.")
+    for index, cost in (changes or {}).items():
+        if not isinstance(index, numbers.Integral) or not 0 <= index < len(costs):
+            known = f"Its keys are places in level.terrain, 0 to {len(costs) - 1}." if costs else "It has none."
+            raise ArgumentError(f"terrain_costs: {level.name} has no terrain {reprlib.repr(index)}. {known}")
+        is_forbidden = isinstance(cost, numbers.Real) and cost == math.inf
+        costs[index] = math.inf if is_forbidden else as_positive(cost, f"terrain_costs[{index}]")
+    return tuple(costs)

@@ -1,0 +1,32 @@
+"""The planners by name."""
+
+import reprlib
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from fieldcraft.core.errors import ArgumentError, suggest
+from fieldcraft.core.geometry import Point
+from fieldcraft.core.tables import Floats
+from fieldcraft.paths.ground import Ground
+from fieldcraft.paths.route import Route, Routes
+
+
+class Planner(Protocol):
+    """Finds routes on one ground, for any number of threads. `steps` caps the work for each."""
+
+    def route(self, start: Point, goal: Point, steps: int | None, /) -> Route: ...
+
+    def routes(self, starts: Floats, goals: Floats, steps: int | None, /) -> Routes: ...
+
+
+PLANNERS: dict[str, Callable[[Ground], Planner]] = {
+    "shortest": lambda ground: ground.exact,
+}
+
+
+def planner_for(ground: Ground, name: Any) -> Planner:
+    if name is None:
+        return ground.exact
+    if not isinstance(name, str) or name not in PLANNERS:
+        raise ArgumentError(f"There is no planner {reprlib.repr(name)}. {suggest(str(name), PLANNERS)}")
+    return PLANNERS[name](ground)

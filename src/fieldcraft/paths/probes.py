@@ -1,0 +1,82 @@
+"""Questions about one place on a mesh: what a ray hits, where the nearest wall is, where an agent can stand."""
+
+import math
+from typing import NamedTuple
+
+from fieldcraft.core.geometry import Point, along, distance, dot, left_of, sub, unit
+from fieldcraft.core.kernel import entry, kernel
+from fieldcraft.core.tables import Table
+from fieldcraft.mesh.locate import locate
+from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
+from fieldcraft.mesh.nearest import ANY, component_at, nearest_border
+from fieldcraft.mesh.rays import trace
+
+
+class Hit(NamedTuple):
+    """A place on a wall.
+
+    Attributes:
+        point: where it is.
+        normal: a unit vector from the wall into the open; (0, 0) for a ray that starts inside a wall.
+        distance: from the point asked about, in the level's units.
+    """
+
+    point: Point
+    normal: Point
+    distance: float
+
+
+def cast_ray(mesh: Mesh, start: Point, end: Point) -> Hit | None:
+    is_clear, point, normal, reach = _cast(mesh, start, end)
+    return None if is_clear else Hit(point, normal, reach)
+
+
+def closest_wall(mesh: Mesh, p: Point) -> Hit:
+    """On a mesh that is not empty. The distance is negative if p is off the floor."""
+    wall, foot, _ = nearest_border(mesh, *p, ANY)
+    gap = math.dist(p, foot)
+    if gap > 4.0 * mesh.frame[0].tolerance:
+        gap = -gap if component_at(mesh, *p) == NONE else gap
+        return Hit(foot, ((p[0] - foot[0]) / gap, (p[1] - foot[1]) / gap), gap)
+    a = mesh.edges[wall]
+    b = mesh.edges[a.next]
+    return Hit(foot, (float((a.y - b.y) / a.length), float((b.x - a.x) / a.length)), 0.0)
+
+
+def snapped(mesh: Mesh, p: Point) -> Point:
+    """p if it is on the floor or there is none, or else the nearest point that is."""
+    return p if component_at(mesh, *p) != NONE else nearest_border(mesh, *p, ANY)[2]
+
+
+def connected(mesh: Mesh, a: Point, b: Point) -> bool:
+    return NONE != component_at(mesh, *a) == component_at(mesh, *b)
+
+
+@entry
+def _cast(mesh: Mesh, start: Point, end: Point) -> tuple[bool, Point, Point, float]:
+    edges, face = mesh.edges, locate(mesh, start)
+    if face == NONE:
+        return False, start, (0.0, 0.0), 0.0
+    ray = trace(mesh, face, start, end)
+    if ray.clear:
+        return True, end, (0.0, 0.0), ray.reach
+    heading = unit(sub(end, start))
+    point, normal = along(start, heading, ray.reach), _normal(edges, ray.wall)
+    if edges[ray.wall].twin != NONE or distance(point, tail(edges, ray.wall)) <= 4.0 * mesh.frame[0].tolerance:
+        normal = _facing_wall(edges, mesh.vertices[edges[ray.wall].vertex].edge, heading)
+    return False, point, normal, ray.reach
+
+
+@kernel
+def _normal(edges: Table, wall: int) -> Point:
+    return unit(left_of(sub(head(edges, wall), tail(edges, wall))))
+
+
+@kernel
+def _facing_wall(edges: Table, wall: int, heading: Point) -> Point:
+    """The normal of whichever wall at the tail of `wall` meets `heading` more squarely."""
+    arriving = edges[wall].prev
+    while edges[arriving].twin != NONE and edges[arriving].twin != wall:
+        arriving = edges[edges[arriving].twin].prev
+    one, other = _normal(edges, wall), _normal(edges, arriving)
+    return one if dot(one, heading) <= dot(other, heading) else other
