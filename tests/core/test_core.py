@@ -37,7 +37,7 @@ def test_kernels_run_without_reference_counts():
     def allocates():
         return np.zeros(3)[0]
 
-    with pytest.raises(Exception, match="NRT|Only accept returning of array"):
+    with pytest.raises(Exception, match=r"NRT|Only accept returning of array"):
         allocates()
 
 

@@ -1,0 +1,82 @@
+"""What a crowd stands on: a Navigator for each radius, kept in step with doors and obstacles."""
+
+import math
+
+import numpy as np
+import shapely
+
+from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.geometry import Point
+from fieldcraft.crowd.advance import adopt_routes, locate_agents
+from fieldcraft.crowd.grounds import Grounds, join
+from fieldcraft.crowd.state import ARRIVED, MOVING, Flock
+from fieldcraft.mesh.mesh import NONE
+from fieldcraft.paths.navigator import Navigator
+from fieldcraft.paths.route import COMPLETE
+
+_EXACT_RADII = 8  # each costs a mesh; further radii keep off the walls by the next of eight sizes an octave
+
+
+class Footing:
+    def __init__(self, nav: Navigator) -> None:
+        self._nav = nav
+        self._navs: list[Navigator] = []
+        self._revision = nav._revision
+        self._grounds: Grounds | None = None
+        shapely.prepare(nav.level.walkable)
+
+    def check_on_floor(self, point: Point, what: str) -> None:
+        floor, slack = self._nav.level.walkable, 8 * self._nav.level._precision
+        if not shapely.intersects_xy(floor, *point) and not floor.dwithin(shapely.Point(point), slack):
+            raise ArgumentError(
+                f"{what} ({point[0]:g}, {point[1]:g}) is not on the floor. `Navigator.snap` gives the nearest point "
+                "that is."
+            )
+
+    def place(self, point: Point, radius: float) -> tuple[int, Point]:
+        """The ground for an agent of this radius, and `point` moved clear of the walls."""
+        self.check_on_floor(point, "The agent's position")
+        known = [nav.radius for nav in self._navs]
+        if radius not in known and len(known) >= _EXACT_RADII and radius > 0:
+            radius = 2.0 ** (math.ceil(8 * math.log2(radius)) / 8)
+        nav = self._nav.with_radius(radius)
+        clear = None if nav._ground().region.is_empty else nav.snap(point)
+        if clear is None or math.dist(clear, point) > 2 * radius + 8 * nav.level._precision:
+            raise ArgumentError(f"There is no room for an agent of radius {radius:g} at ({point[0]:g}, {point[1]:g}).")
+        if radius not in known:
+            self._navs.append(nav)
+            known.append(radius)
+            self._grounds = None
+        return known.index(radius), clear
+
+    def grounds_for(self, flock: Flock, relocate: bool) -> Grounds:
+        """The meshes as they are now, with every agent standing on its own."""
+        agents = flock.agents
+        changed = self._revision != self._nav._revision
+        if changed or self._grounds is None:
+            revision, meshes = self._nav._revision, [nav._mesh() for nav in self._navs]
+            if any(len(meshes[ground].weights) == 0 for ground in np.unique(agents["ground"])):
+                raise ArgumentError("Obstacles and shut doors leave some agents no floor. Remove one or the other.")
+            self._revision, self._grounds, relocate = revision, join(meshes), True
+        if changed:
+            agents["aim_face"] = NONE
+            agents["wants_route"] = (agents["state"] == MOVING) | ((agents["state"] == ARRIVED) & agents["cut_off"])
+        if relocate and locate_agents(self._grounds, agents):
+            for row in np.flatnonzero(agents["face"] == NONE):  # a door has shut on it, or an obstacle landed
+                agent = agents[row]
+                agent.x, agent.y = self._navs[agent.ground].snap((agent.x, agent.y))
+            locate_agents(self._grounds, agents)
+        return self._grounds
+
+    def plan(self, flock: Flock) -> None:
+        """Give a route to every agent that wants one."""
+        agents = flock.agents
+        wanting = np.flatnonzero(agents["wants_route"]).astype(np.int32)
+        grounds = agents["ground"][wanting]
+        for ground in set(grounds.tolist()):
+            rows = wanting[grounds == ground]
+            starts = np.column_stack([agents["x"][rows], agents["y"][rows]])
+            goals = np.column_stack([agents["aim_x"][rows], agents["aim_y"][rows]])
+            routes = self._navs[ground].paths(starts, goals, partial=True, snap=True)
+            agents["cut_off"][rows] = routes._codes != COMPLETE
+            adopt_routes(flock, rows, np.array(routes._points), routes._offsets.astype(np.int32))

@@ -1,0 +1,89 @@
+"""The neighbour index: agents sorted into a square of cells that wraps round, so its size follows the crowd's."""
+
+import math
+
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.tables import Row, Table
+from fieldcraft.crowd.state import ABSENT, CONTACTS_PER_AGENT, NEIGHBOURS, Scratch
+
+_LOOK_AHEAD = 8.0  # in sizes, between bodies
+
+
+@kernel
+def _lookout(agent: Row) -> float:
+    """The widest gap across which the agent heeds another."""
+    return float(max(_LOOK_AHEAD * agent.size, 2.0 * agent.separation))
+
+
+@kernel
+def index_agents(agents: Table, scratch: Scratch, dt: float) -> tuple[int, float]:
+    """Sort the agents by cell. Returns how many there are, and the longest step that any can take."""
+    widest, longest_step = 1e-300, 0.0
+    for i in range(len(agents)):
+        if agents[i].state != ABSENT:
+            widest = max(widest, _lookout(agents[i]) + 2.0 * agents[i].radius)
+            longest_step = max(longest_step, agents[i].top_speed * dt)
+    density = 1.0 / max(widest, 4.0 * longest_step)
+
+    starts, side = scratch.starts, int(math.sqrt(len(scratch.starts)))
+    for cell in range(len(starts)):
+        starts[cell] = 0
+    for i in range(len(agents)):
+        if agents[i].state != ABSENT:
+            starts[_cell(agents[i], density, side)] += 1
+    for cell in range(1, len(starts)):
+        starts[cell] += starts[cell - 1]
+    for i in range(len(agents) - 1, -1, -1):
+        agent = agents[i]
+        if agent.state != ABSENT:
+            cell = _cell(agent, density, side)
+            starts[cell] -= 1
+            entry = scratch.entries[starts[cell]]
+            entry.x, entry.y, entry.radius, entry.agent, entry.cell = agent.x, agent.y, agent.radius, i, cell
+    return starts[len(starts) - 1], longest_step
+
+
+@kernel
+def _cell(agent: Row, density: float, side: int) -> int:
+    column: int = math.floor(agent.x * density)
+    row: int = math.floor(agent.y * density)
+    return (row & (side - 1)) * side + (column & (side - 1))
+
+
+@kernel
+def find_neighbours(agent: Row, scratch: Scratch, k: int, touching: float, contacts: int) -> tuple[int, int]:
+    """List the nearest to entry k, nearest first, and add a contact for each later entry within a gap of `touching`.
+
+    Returns the number of neighbours and the new number of contacts.
+    """
+    entries, me = scratch.entries, scratch.entries[k]
+    side = int(math.sqrt(len(scratch.starts)))
+    row, column, ring = me.cell // side, me.cell & (side - 1), min(side - 1, 1)
+    count, room, lookout = 0, contacts + CONTACTS_PER_AGENT, _lookout(agent)
+    for y in range(row - ring, row + ring + 1):
+        for x in range(column - ring, column + ring + 1):
+            cell = (y & (side - 1)) * side + (x & (side - 1))
+            for other in range(scratch.starts[cell], scratch.starts[cell + 1]):
+                it = entries[other]
+                squared, bodies = (it.x - me.x) ** 2 + (it.y - me.y) ** 2, it.radius + me.radius
+                if squared >= (max(lookout, touching) + bodies) ** 2 or other == k:
+                    continue
+                gap = math.sqrt(squared) - bodies
+                if other > k and gap < touching and contacts < room and bodies > 0.0:
+                    scratch.contacts[contacts].a, scratch.contacts[contacts].b = me.agent, it.agent
+                    contacts += 1
+                if gap < lookout:
+                    count = _insert(scratch.neighbours, count, gap, it.agent)
+                    if count == NEIGHBOURS:
+                        lookout = scratch.neighbours[count - 1].gap
+    return count, contacts
+
+
+@kernel
+def _insert(nearest: Table, count: int, gap: float, agent: int) -> int:
+    hole = min(count, NEIGHBOURS - 1)
+    while hole > 0 and nearest[hole - 1].gap > gap:
+        nearest[hole].gap, nearest[hole].agent = nearest[hole - 1].gap, nearest[hole - 1].agent
+        hole -= 1
+    nearest[hole].gap, nearest[hole].agent = gap, agent
+    return min(count + 1, NEIGHBOURS)

@@ -1,0 +1,138 @@
+"""One step of a crowd. Between `update_goals` and `move_agents`, the caller plans for whoever wants a route."""
+
+import math
+
+from fieldcraft.core.geometry import Point, along, capped, scale, sub, unit
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.tables import Row, Table
+from fieldcraft.crowd.avoidance import avoid, is_in_the_way
+from fieldcraft.crowd.contacts import head_for, resolve_contacts
+from fieldcraft.crowd.escorts import aim_at_ring, spread_escorts
+from fieldcraft.crowd.flocking import deflect, particles
+from fieldcraft.crowd.following import come_to_rest, follow_route, note_progress, pace, return_if_displaced
+from fieldcraft.crowd.grounds import Grounds, mesh_of
+from fieldcraft.crowd.neighbours import find_neighbours, index_agents
+from fieldcraft.crowd.right_of_way import rank_of
+from fieldcraft.crowd.routes import track_goal
+from fieldcraft.crowd.state import (
+    ABSENT,
+    ALONE,
+    ARRIVED,
+    DEFLECT,
+    DRIVEN,
+    MOVING,
+    PARTICLES,
+    Flock,
+    Scratch,
+    destination,
+    holds_goal,
+    position,
+)
+from fieldcraft.mesh.mesh import NONE
+
+_SETTLE_SECONDS = 0.5
+
+
+@kernel
+def update_goals(grounds: Grounds, flock: Flock, dt: float) -> int:
+    """Bring routes up to date with goals that have moved. Returns how many agents want a new route."""
+    agents, wanting, escorting = flock.agents, 0, False
+    for i in range(len(agents)):
+        escorting |= agents[i].leader != NONE
+    if escorting:
+        spread_escorts(agents, dt)
+    for i in range(len(agents)):
+        agent = agents[i]
+        if agent.state == MOVING or agent.state == ARRIVED:
+            mesh = mesh_of(grounds, agent.ground)
+            if agent.leader != NONE:
+                aim_at_ring(mesh, agent, agents[agent.leader])
+            if agent.state == ARRIVED:
+                return_if_displaced(agent)
+            track_goal(mesh, agent, flock.routes[i])
+            wanting += agent.wants_route
+    return wanting
+
+
+@kernel
+def move_agents(grounds: Grounds, flock: Flock, scratch: Scratch, dt: float) -> None:
+    """Everybody chooses a step from the same picture of the crowd, and then all take it at once."""
+    agents, steering = flock.agents, flock.steering[0]
+    for i in range(len(agents)):
+        if agents[i].state != ABSENT:
+            _choose_way(grounds, agents[i], flock.routes[i], dt)
+
+    present, longest_step = index_agents(agents, scratch, dt)
+    contacts = 0
+    for k in range(present):
+        agent = agents[scratch.entries[k].agent]
+        touching = agent.top_speed * dt + longest_step if steering.avoidance else -math.inf
+        count, contacts = find_neighbours(agent, scratch, k, touching, contacts)
+        want = (agent.want_x, agent.want_y)
+        if agent.state == MOVING:
+            want = _steer(grounds, flock, agent, scratch, count, dt)
+        elif agent.state != DRIVEN and steering.avoidance and is_in_the_way(agents, agent, scratch.neighbours, count):
+            want = avoid(mesh_of(grounds, agent.ground), flock, agent, scratch, count, want, dt)
+        if agent.state == MOVING and want[0] == agent.want_x and want[1] == agent.want_y:
+            head_for(grounds, agent, (agent.carrot_x, agent.carrot_y))
+        else:
+            head_for(grounds, agent, along(position(agent), want, dt))
+    resolve_contacts(grounds, agents, scratch.contacts, contacts, dt)
+
+    for i in range(len(agents)):
+        if agents[i].state != ABSENT:
+            _take_step(agents[i], flock.routes[i], dt)
+
+
+@kernel
+def _choose_way(grounds: Grounds, agent: Row, route: Table, dt: float) -> None:
+    mesh, uniform = mesh_of(grounds, agent.ground), grounds.spans[agent.ground].uniform
+    agent.push_x, agent.push_y, agent.pushes, agent.settles = 0.0, 0.0, 0, False
+    if agent.state == MOVING:
+        follow_route(mesh, uniform, agent, route, dt)
+    elif agent.state == DRIVEN:
+        throttle = capped((agent.aim_x, agent.aim_y), 1.0)
+        agent.top_speed = pace(mesh, uniform, agent, unit(throttle), dt)
+        agent.want_x, agent.want_y = scale(throttle, agent.top_speed)
+    else:
+        agent.top_speed, agent.want_x, agent.want_y = agent.speed / mesh.weights[agent.face], 0.0, 0.0
+    agent.rank = rank_of(agent)
+
+
+@kernel
+def _steer(grounds: Grounds, flock: Flock, agent: Row, scratch: Scratch, count: int, dt: float) -> Point:
+    agents, steering, want = flock.agents, flock.steering[0], (agent.want_x, agent.want_y)
+    if agent.waited >= _SETTLE_SECONDS and _is_crowded_out(agents, agent, scratch.neighbours, count):
+        agent.settles = True
+        return 0.0, 0.0
+    if agent.flocks != ALONE and not (agent.hindered and steering.avoidance):
+        if steering.flocking == DEFLECT:
+            want = deflect(agents, agent, scratch.neighbours, count)
+        elif steering.flocking == PARTICLES:
+            want = particles(agents, agent, steering, scratch.neighbours, count, dt)
+    if steering.avoidance and count > 0:
+        want = avoid(mesh_of(grounds, agent.ground), flock, agent, scratch, count, want, dt)
+    return want
+
+
+@kernel
+def _is_crowded_out(agents: Table, agent: Row, neighbours: Table, count: int) -> bool:
+    """Whether the agent has come up against one that already rests at the same goal."""
+    for k in range(count):
+        other = agents[neighbours[k].agent]
+        nearer = other.remaining < agent.remaining or agent.waited >= 2.0 * _SETTLE_SECONDS
+        if neighbours[k].gap < agent.size and holds_goal(other, agent) and nearer:
+            return True
+    return False
+
+
+@kernel
+def _take_step(agent: Row, route: Table, dt: float) -> None:
+    if agent.settles:
+        agent.on_route = False
+        come_to_rest(agent, destination(agent))
+    elif agent.state == MOVING:
+        note_progress(agent, route, dt)
+    agent.vx, agent.vy = scale(sub(destination(agent), position(agent)), 1.0 / dt)
+    agent.x, agent.y, agent.face = agent.next_x, agent.next_y, agent.next_face
+    agent.steps = (agent.steps + 1) & 0xFFFF
