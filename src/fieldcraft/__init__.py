@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fieldcraft.core.errors import FieldcraftError as FieldcraftError
+    from fieldcraft.crowd.crowd import Crowd as Crowd
+    from fieldcraft.game.match import Match as Match
+    from fieldcraft.game.records import Event as Event
+    from fieldcraft.game.records import Result as Result
     from fieldcraft.levels.level import Door as Door
     from fieldcraft.levels.level import Level as Level
     from fieldcraft.levels.load import load_level as load_level
@@ -20,6 +24,10 @@ __version__ = "0.1.0"
 # Imported on first use, so that someone who only wants paths loads nothing above them.
 _HOMES = {
     "FieldcraftError": "core.errors",
+    "Crowd": "crowd.crowd",
+    "Match": "game.match",
+    "Event": "game.records",
+    "Result": "game.records",
     "Door": "levels.level",
     "Level": "levels.level",
     "load_level": "levels.load",

@@ -1,0 +1,40 @@
+"""TOML files, with the line numbers that messages need and `tomllib` does not keep."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from typing import Any
+
+from fieldcraft.core.errors import FieldcraftError
+
+MAX_TOML_BYTES = 2**20
+
+_HEADER = re.compile(r"""\s*\[\[?\s*["']?([\w.-]+)["']?\s*\]\]?\s*(#.*)?$""")
+
+
+@dataclass(frozen=True)
+class TomlFile:
+    name: str
+    text: str
+
+    def parse(self, error: type[FieldcraftError]) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text)
+        except ValueError as problem:
+            raise error(f"{self.name}: this is not valid TOML: {problem}. Text needs straight quotes.") from None
+        except RecursionError:
+            raise error(f"{self.name}: its values are nested too deeply.") from None
+
+    def place(self, key: str | None = None, table: str = "", index: int = 0) -> str:
+        """ "name, line N" for a key of the `index`th table of that name; failing that, for the table's header."""
+        assignment = re.compile(rf"""\s*(\[\[?\s*)?["']?{re.escape(key or "")}["']?\s*[=.\]]""")
+        inside, seen, found = table == "", 0, None
+        for number, line in enumerate(self.text.split("\n"), start=1):
+            header = _HEADER.match(line)
+            if key and assignment.match(line) and (inside if header is None else table == ""):
+                return f"{self.name}, line {number}"
+            if header:
+                inside = header[1] == table and seen == index
+                seen += header[1] == table
+                found = number if inside else found
+        return f"{self.name}, line {found}" if found else self.name

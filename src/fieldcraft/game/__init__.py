@@ -1,0 +1,1 @@
+"""The game: a `Match`, its settings, and the kernels of its tick."""

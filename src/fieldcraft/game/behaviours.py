@@ -1,0 +1,105 @@
+"""The six behaviours: where a bot goes, which way it faces, and whether it shoots. They read only its view."""
+
+from fieldcraft.core.geometry import Point, cross, distance, dot, left_of, norm, rotate, scale, sub, unit
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.tables import Row, wide
+from fieldcraft.crowd.routes import aim_at
+from fieldcraft.crowd.state import ALONE, ARRIVED, FULLY, IDLE, IN_POSITION, MOVING, position, velocity
+from fieldcraft.game.state import facing
+from fieldcraft.mesh.mesh import NONE
+from fieldcraft.teams import vocabulary as words
+from fieldcraft.teams.knowledge import BY_HAND, NEVER, View
+from fieldcraft.teams.targets import place_of
+from fieldcraft.teams.vocabulary import ATTACK, CAMP, DEFEND, FLEE, MOVE, SNEAK
+
+_ARMS_LENGTH = 3.0  # radii: where a bot that goes to another stops
+
+
+@kernel
+def direct(view: View, me: int, agent: Row) -> None:
+    """Tell a bot's body where its order takes it."""
+    bot, situation = view.allies[me], view.situation[0]
+    behaviour, leader = bot.behaviour, NONE
+    agent.flocks = FULLY if behaviour == MOVE else IN_POSITION if behaviour in (ATTACK, DEFEND) else ALONE
+    within = _ARMS_LENGTH * situation.radius if bot.subject != NONE and behaviour != DEFEND else 0.0
+    if behaviour == CAMP:
+        within = max(within, situation.camp_distance)
+
+    if behaviour == DEFEND:
+        leader, agent.ring = view.side * situation.team_size + bot.subject, situation.escort_ring
+    else:
+        goal, face = _goal(view, bot)
+        if agent.state == ARRIVED and within < agent.within:
+            agent.state = MOVING
+        aim_at(agent, goal, face)
+    if leader != agent.leader:
+        agent.leader, agent.bearing_x, agent.bearing_y = leader, 0.0, 0.0
+    if agent.state == IDLE:
+        agent.state, agent.wants_route = MOVING, True
+    agent.within = within
+
+
+@kernel
+def _goal(view: View, bot: Row) -> tuple[Point, int]:
+    if bot.target < words.CARRIER:
+        contact = view.enemies[bot.subject]
+        if contact.tick != NEVER:
+            return position(contact), wide(contact.face)
+        place = view.places[1 - view.side]  # nobody has seen it, but it came from there
+    elif bot.target < words.FLAG:
+        return position(view.allies[bot.subject]), wide(view.allies[bot.subject].face)
+    elif bot.target >= words.HERE:
+        return (bot.place_x, bot.place_y), wide(bot.place_face)
+    else:
+        place = view.places[place_of(view.side, bot.target)]
+    return (place.stand_x, place.stand_y), place.face
+
+
+@kernel
+def in_range(view: View, bot: Row) -> bool:
+    """Whether the bot has a target enemy, which it takes to be within range."""
+    if bot.enemy < 0 or not view.enemies[bot.enemy].alive or view.enemies[bot.enemy].tick == NEVER:
+        return False
+    return bool(distance(position(bot), position(view.enemies[bot.enemy])) <= view.situation[0].shoot_range)
+
+
+@kernel
+def wants_to_shoot(view: View, bot: Row) -> bool:
+    if bot.control == BY_HAND:
+        return bool(bot.enemy != NONE)
+    return bot.behaviour != MOVE and bot.behaviour != SNEAK and in_range(view, bot)
+
+
+@kernel
+def turn(view: View, me: int, agent: Row) -> None:
+    """Turn a bot towards what its behaviour faces, as far as one tick allows."""
+    bot, situation = view.allies[me], view.situation[0]
+    wanted = unit(_gaze(view, bot, agent))
+    if wanted[0] == wanted[1] == 0.0:
+        return
+    if dot(wanted, facing(bot)) < situation.turn_cos:
+        leftward = cross(facing(bot), wanted)
+        sign = bot.spin if abs(leftward) < 1e-9 else 1 if leftward > 0.0 else -1
+        wanted = unit(rotate(facing(bot), situation.turn_cos, sign * situation.turn_sin))
+    bot.facing_x, bot.facing_y = wanted
+
+
+@kernel
+def _gaze(view: View, bot: Row, agent: Row) -> Point:
+    """The direction that the bot would face; (0, 0) to stay as it is."""
+    if bot.control == BY_HAND:
+        return bot.place_x, bot.place_y
+    behaviour, there = bot.behaviour, agent.state == ARRIVED
+    motion = velocity(agent)
+    if norm(motion) < 0.2 * agent.top_speed:  # a nudge from a neighbour is no motion to turn to
+        motion = (0.0, 0.0) if there else (agent.way_x, agent.way_y)
+    has_enemy = bot.enemy != NONE and view.enemies[bot.enemy].alive and view.enemies[bot.enemy].tick != NEVER
+    if has_enemy and (
+        behaviour == DEFEND or (behaviour == CAMP and there) or (behaviour == ATTACK and in_range(view, bot))
+    ):
+        return sub(position(view.enemies[bot.enemy]), position(bot))
+    if behaviour == DEFEND:
+        return sub(position(bot), position(view.allies[bot.subject]))
+    if behaviour == CAMP and there:
+        return scale(left_of(facing(bot)), 1.0 * bot.spin)
+    return scale(motion, -1.0) if behaviour == FLEE else motion

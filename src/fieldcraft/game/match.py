@@ -1,0 +1,203 @@
+"""`Match`: one game between two teams."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldcraft.core.files import PathLike
+from fieldcraft.core.geometry import Point
+from fieldcraft.core.tables import Floats
+from fieldcraft.game import orders
+from fieldcraft.game.engine import Engine
+from fieldcraft.game.records import Event, Result
+from fieldcraft.game.settings import gather_settings
+from fieldcraft.game.state import REASONS
+from fieldcraft.levels.level import Level
+from fieldcraft.levels.load import load_level
+from fieldcraft.mesh.mesh import NONE
+from fieldcraft.teams.knowledge import BY_HAND, FLAG_NOW, OVER, PHASES
+from fieldcraft.teams.team import load_team
+from fieldcraft.teams.vocabulary import BEHAVIOURS, HEARTBEAT, SIDES
+
+
+class Match:
+    """A game between two teams, played in ticks of 0.1 s.
+
+    Bots are numbered from 0, red's first. Positions are in the level's units. Every array is a new copy.
+
+    Args:
+        level: a `Level`, or anything that `load_level` takes.
+        red, blue: a bundled team's name, or the path of a rule file.
+        settings: a TOML file of settings.
+        record: keep every tick, for a replay.
+        **overrides: any setting, such as `seed=7` or `team_size=3`. These win over the file.
+    """
+
+    def __init__(
+        self,
+        level: Level | PathLike,
+        red: PathLike = "regular",
+        blue: PathLike = "regular",
+        *,
+        settings: PathLike | None = None,
+        record: bool = False,
+        **overrides: Any,
+    ) -> None:
+        chosen, teams = gather_settings(settings, overrides), (load_team(red), load_team(blue))
+        self._engine = Engine(load_level(level), teams, chosen, record)
+
+    def step(self) -> None:
+        """Play one tick. Once the match is over, this does nothing."""
+        self._engine.advance(1)
+
+    def run(self) -> Result:
+        """Play to the end."""
+        while (result := self.result) is None:
+            self._engine.advance(10_000)  # back in Python now and then, so that Ctrl-C is heard
+        return result
+
+    def copy(self) -> "Match":
+        """An independent match that goes on exactly as this one would."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _engine=copy.copy(self._engine))
+        return twin
+
+    __copy__ = copy
+
+    def drive(
+        self,
+        bot: int,
+        *,
+        move: Sequence[float] = (0.0, 0.0),
+        face: Sequence[float] | None = None,
+        shoot: int | bool | None = None,
+    ) -> None:
+        """Control a bot as a player would, under the same limits. The command holds until the next, or `release`.
+
+        Args:
+            move: a direction; a length of 1 or more is full speed.
+            face: a direction to turn towards.
+            shoot: an enemy's number, or True for the nearest one that the bot can hit.
+        """
+        orders.drive(self._engine, bot, move, face, shoot)
+
+    def order(self, bot: int, behaviour: str, target: orders.Target, *, shoot: int | None = None) -> None:
+        """Give a bot a behaviour in place of its team's rules. The order holds until the next, or `release`.
+
+        Args:
+            behaviour: "attack", "defend", "move", "flee", "camp" or "sneak".
+            target: a bot's number, a point, or "flag", "flag_start", "base", "enemy_base" or "here".
+            shoot: for defend, flee and camp, the enemy to shoot.
+        """
+        orders.order(self._engine, bot, behaviour, target, shoot)
+
+    def release(self, bot: int) -> None:
+        """Hand a bot back to its team's rules."""
+        orders.release(self._engine, bot)
+        self._engine.world.sides[bot // self._engine.settings.team_size].triggers |= HEARTBEAT
+
+    @property
+    def level(self) -> Level:
+        return self._engine.level
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """Every setting, by name."""
+        return MappingProxyType(vars(self._engine.settings))
+
+    @property
+    def tick(self) -> int:
+        """How many ticks have been played."""
+        return int(self._engine.situation["tick"])
+
+    @property
+    def done(self) -> bool:
+        return bool(self._engine.situation["phase"] == OVER)
+
+    @property
+    def result(self) -> Result | None:
+        """None until the match is over."""
+        if not self.done:
+            return None
+        ledger = self._engine.ledger
+        winner = None if ledger.winner == NONE else SIDES[ledger.winner]
+        return Result(winner, REASONS[ledger.reason], self.tick, f"{int(ledger.hash):016x}")
+
+    @property
+    def phase(self) -> str:
+        """One of "flag_at_start", "carried_by_red", "carried_by_blue", "dropped" and "over"."""
+        return PHASES[int(self._engine.situation["phase"])]
+
+    @property
+    def flag(self) -> Point:
+        place = self._engine.world.places[FLAG_NOW]
+        return float(place.x), float(place.y)
+
+    @property
+    def carrier(self) -> int | None:
+        """The bot that has the flag."""
+        carrier = int(self._engine.situation["carrier"])
+        return None if carrier == NONE else carrier
+
+    @property
+    def bases(self) -> dict[str, Point]:
+        """Red's and blue's, whether the level marked them or not."""
+        return {side: base.point for side, base in zip(SIDES, self._engine.arena.markers.bases, strict=True)}
+
+    @property
+    def positions(self) -> Floats:
+        """An (n, 2) array. A dead bot stays where it fell."""
+        bots = self._engine.world.bots
+        return np.column_stack([bots["x"], bots["y"]])
+
+    @property
+    def facings(self) -> Floats:
+        """An (n, 2) array of unit vectors."""
+        bots = self._engine.world.bots
+        return np.column_stack([bots["facing_x"], bots["facing_y"]])
+
+    @property
+    def health(self) -> Floats:
+        return self._engine.world.bots["health"].copy()
+
+    @property
+    def alive(self) -> NDArray[np.bool_]:
+        return self._engine.world.bots["alive"].copy()
+
+    @property
+    def behaviours(self) -> tuple[str | None, ...]:
+        """Each bot's behaviour; None for one that is dead or driven by hand."""
+        bots = self._engine.world.bots
+        return tuple(BEHAVIOURS[bot.behaviour] if bot.alive and bot.control != BY_HAND else None for bot in bots)
+
+    @property
+    def rules(self) -> tuple[str | None, ...]:
+        """The name of the rule behind each bot's behaviour, if a rule is."""
+        return tuple(self._engine.rule_name(number, bot.rule) for number, bot in enumerate(self._engine.world.bots))
+
+    @property
+    def sight(self) -> NDArray[np.bool_]:
+        """An (n, n) table: whether bot i sees its enemy j."""
+        table, size = self._engine.world.sight, self._engine.settings.team_size
+        full = np.zeros((2 * size, 2 * size), np.bool_)
+        full[:size, size:], full[size:, :size] = table[:size], table[size:]
+        return full
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        """What happened on the latest tick, in order."""
+        engine = self._engine
+        return tuple(map(engine.event, engine.world.events[engine.ledger.tick_events : engine.ledger.events]))
+
+    @property
+    def shots(self) -> tuple[Event, ...]:
+        """Those of the `events` that are shots."""
+        return tuple(event for event in self.events if event.kind == "shot")
+
+    def __repr__(self) -> str:
+        red, blue = (team.name for team in self._engine.teams)
+        return f"<Match {red!r} against {blue!r} on {self.level.name!r}, tick {self.tick}: {self.phase}>"

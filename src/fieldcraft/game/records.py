@@ -1,0 +1,48 @@
+"""What a match reports: its result, events and decisions."""
+
+from dataclasses import dataclass
+
+from fieldcraft.teams.vocabulary import TRIGGERS
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a match ended.
+
+    Attributes:
+        winner: "red", "blue", or None for a draw.
+        reason: "capture", "elimination", "time_limit" or "forfeit".
+        ticks: how long it lasted, in ticks of 0.1 s.
+        hash: of every bot's position, facing and health on every tick.
+    """
+
+    winner: str | None
+    reason: str
+    ticks: int
+    hash: str
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that a bot did.
+
+    Attributes:
+        kind: "decision", "shot", "kill", "pickup", "drop" or "capture".
+        target: the bot that was shot or killed, or that a decision is about.
+        position: where `bot` stood.
+        damage: of a shot. Every shot hits.
+        rule, triggers: the name of the rule that made a decision, and of the triggers that it was made on.
+    """
+
+    tick: int
+    kind: str
+    bot: int
+    target: int | None
+    position: tuple[float, float]
+    damage: float = 0.0
+    rule: str | None = None
+    triggers: tuple[str, ...] = ()
+
+
+def trigger_names(mask: int) -> tuple[str, ...]:
+    return tuple(name for bit, name in enumerate(TRIGGERS) if mask >> bit & 1)

@@ -1,0 +1,140 @@
+"""Every setting of a match: its default, unit and limits, and the three ways to give one."""
+
+import dataclasses
+import numbers
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from fieldcraft.core.checks import as_point
+from fieldcraft.core.errors import ArgumentError, SettingsError, suggest
+from fieldcraft.core.files import PathLike, read_text
+from fieldcraft.core.toml_files import MAX_TOML_BYTES, TomlFile
+from fieldcraft.crowd import flocking_defaults as flock
+
+FORMAT_VERSION = 1
+
+
+def _number(default: float, least: float, most: float, unit: str, meaning: str, *, whole: bool = False) -> Any:
+    return field(default=default, metadata={"limits": (least, most), "whole": whole, "unit": unit, "meaning": meaning})
+
+
+def _choice(default: object, choices: tuple[object, ...], meaning: str) -> Any:
+    return field(default=default, metadata={"choices": choices, "unit": "", "meaning": meaning})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """In metres, seconds and degrees. `level.scale` converts metres to the level's units."""
+
+    mode: str = _choice("ctf", ("ctf",), "the game: capture the flag")
+    seed: int = _number(0, 0, 2**63 - 1, "", "the same seed gives the same match", whole=True)
+    team_size: int = _number(5, 1, 200, "bots", "on each side", whole=True)
+    time_limit: float = _number(300.0, 0.1, 86400, "s", "then the match is a draw")
+    speed: float = _number(5.0, 0.01, 100, "m/s", "on plain ground; terrain divides it by its cost")
+    carrier_speed: float = _number(0.5, 0.01, 10, "× speed", "of the bot that has the flag")
+    turn_rate: float = _number(270.0, 0.1, 36000, "°/s", "how fast a bot turns")
+    bot_radius: float = _number(0.4, 0.01, 100, "m", "a bot's body, which keeps off walls and pits")
+    sight_range: float = _number(40.0, 0, 1e6, "m", "how far a bot sees")
+    view_angle: float = _number(120.0, 1, 360, "°", "the whole width of the view cone")
+    sight: str = _choice("exact", ("exact", "raster"), "the ray: exact, or Bresenham's line on a raster")
+    raster_cell_size: float = _number(0.25, 0.01, 100, "m", "of that raster")
+    shoot_range: float = _number(25.0, 0.01, 1e6, "m", "a shot does half its damage at this distance, none beyond")
+    shot_interval: float = _number(0.5, 0.1, 3600, "s", "between a bot's shots")
+    min_damage: float = _number(10.0, 0, 1e6, "health", "of a shot at no distance")
+    max_damage: float = _number(20.0, 0, 1e6, "health", "of a shot at no distance")
+    max_health: float = _number(100.0, 0.01, 1e6, "health", "which a bot starts with")
+    regen_delay: float = _number(5.0, 0, 86400, "s", "out of combat before health returns")
+    regen_rate: float = _number(10.0, 0, 1e6, "health/s", "at which it returns")
+    pickup_distance: float = _number(1.0, 0.05, 1e3, "m", "from which a bot takes the flag")
+    return_distance: float = _number(2.0, 0.05, 1e3, "m", "from its base at which a carrier scores")
+    flag_position: tuple[float, float] | None = field(
+        default=None, metadata={"unit": "level units", "meaning": "x,y; overrides the level's own flag"}
+    )
+    camp_distance: float = _number(1.5, 0, 1e3, "m", "from its position at which a camping bot stops")
+    flag_move_distance: float = _number(3.0, 0, 1e3, "m", "that a carried flag goes before teams decide again")
+    heartbeat: float = _number(1.0, 0.1, 86400, "s", "teams decide at least this often")
+    flocking: str = _choice("particles", flock.METHODS, "how team mates travel together")
+    avoidance: bool = _choice(True, (True, False), "whether bots have bodies and steer round each other")
+    separation_distance: float = _number(1.6, 0.01, 100, "m", "that flocking keeps between team mates")
+    attraction: float = _number(flock.ATTRACTION, 0, 100, "× pull", "weight of the k/d² force of particles")
+    repulsion: float = _number(flock.REPULSION, 0, 100, "× pull", "weight of the k/d³ force of particles")
+    alignment: float = _number(flock.ALIGNMENT, 0, 100, "× pull", "weight of velocity matching")
+
+
+FIELDS = {entry.name: entry for entry in dataclasses.fields(Settings)}
+
+
+def gather_settings(file: PathLike | Settings | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """The defaults, then the TOML `file`, then `overrides`."""
+    values: dict[str, Any] = {}
+    places: dict[str, str] = {}
+    if isinstance(file, Settings):
+        values = dict(vars(file))
+    elif file is not None:
+        toml = TomlFile(str(file), read_text(file, MAX_TOML_BYTES))
+        values = toml.parse(SettingsError)
+        if values.pop("version", 1) != FORMAT_VERSION:
+            raise SettingsError(f"{toml.place('version')}: only version {FORMAT_VERSION} is known. Upgrade Fieldcraft.")
+        places = {key: f"{toml.place(key)}: " for key in values.keys() - (overrides or {}).keys()}
+    values.update(overrides or {})
+    settings = Settings(**{key: _checked(key, value, places.get(key, "")) for key, value in values.items()})
+    if settings.min_damage > settings.max_damage:
+        raise SettingsError(
+            f"{places.get('min_damage') or places.get('max_damage', '')}min_damage ({settings.min_damage:g}) is above "
+            f"max_damage ({settings.max_damage:g}). Lower the one, or raise the other."
+        )
+    return settings
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """The values of `--set KEY=VALUE` options."""
+    values = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise SettingsError(f"--set {assignment}: write it as KEY=VALUE, such as --set team_size=3.")
+        key = key.lower().replace("-", "_")
+        values[key] = _checked(key, _from_text(text), f"--set {assignment}: ")
+    return values
+
+
+def _from_text(text: str) -> Any:
+    readers: tuple[Callable[[str], Any], ...] = (int, float, _pair)
+    for read in readers:
+        try:
+            return read(text)
+        except ValueError:
+            continue
+    word = text.strip("\"'").lower()
+    return {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}.get(word, word)
+
+
+def _pair(text: str) -> tuple[float, float]:
+    x, y = text.strip("()[]").split(",")
+    return float(x), float(y)
+
+
+def _checked(key: str, value: Any, place: str) -> Any:
+    if key not in FIELDS:
+        raise SettingsError(f"{place}there is no setting '{key}'. {suggest(key, FIELDS)}")
+    facts = FIELDS[key].metadata
+    if "choices" in facts:
+        choices = facts["choices"]
+        value = value.strip().lower() if isinstance(value, str) else value
+        if not isinstance(value, str | numbers.Integral) or value not in choices:
+            names = [str(choice).lower() for choice in choices]
+            raise SettingsError(f"{place}{key} cannot be {value!r}. {suggest(str(value), names)}")
+        return choices[choices.index(value)]
+    if "limits" in facts:
+        least, most = facts["limits"]
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        if not is_number or not least <= value <= most or (facts["whole"] and value != int(value)):
+            kind = "a whole number" if facts["whole"] else "a number"
+            limits = f"from {least:g} to {most:g} {facts['unit']}".strip()
+            raise SettingsError(f"{place}{key} must be {kind} {limits}, not {value!r}.")
+        return int(value) if facts["whole"] else float(value)
+    try:
+        return None if value is None else as_point(value, key)
+    except ArgumentError as error:
+        raise SettingsError(f"{place}{error}") from None

@@ -1,0 +1,126 @@
+"""The tables that a match lives in. Bots are numbered over both teams, red first."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.rng import Rng
+from fieldcraft.core.tables import Floats, Row, Table, row_type
+from fieldcraft.crowd.grounds import Grounds
+from fieldcraft.mesh.mesh import Mesh
+from fieldcraft.teams.knowledge import View
+
+REASONS = ("capture", "elimination", "time_limit", "forfeit")
+CAPTURE, ELIMINATION, TIME_LIMIT, FORFEIT = range(4)
+
+EVENT_KINDS = ("decision", "shot", "kill", "pickup", "drop", "capture")
+DECISION, SHOT, KILL, PICKUP, DROP, SCORE = range(6)
+EVENTS_PER_BOT = 6  # the most that one bot can cause in a tick
+
+# `other` is the bot aimed at. A decision's `amount` is its triggers; a shot's is its damage.
+EVENT = row_type(
+    tick=np.int32,
+    kind=np.int32,
+    bot=np.int32,
+    other=np.int32,
+    rule=np.int32,
+    amount=np.float64,
+    x=np.float64,  # where the bot stood
+    y=np.float64,
+)
+# What the referee keeps, in one row.
+LEDGER = row_type(
+    hash=np.uint64,
+    winner=np.int64,
+    reason=np.int64,
+    events=np.int64,  # rows in use
+    tick_events=np.int64,  # where those of the latest tick begin
+    frames=np.int64,
+    flag_noted_x=np.float64,  # where the flag was when it last counted as moved
+    flag_noted_y=np.float64,
+    started=np.bool_,
+)
+SIDE = row_type(triggers=np.int64, watched=np.bool_)  # watched: hand back to Python whenever a trigger fires
+FRAME = row_type(
+    x=np.float64,
+    y=np.float64,
+    facing_x=np.float32,
+    facing_y=np.float32,
+    health=np.float32,  # 0 when it is dead
+    behaviour=np.int8,  # NONE when it is driven by hand
+)
+
+
+class World(NamedTuple):
+    """Everything that changes in a match, but for the bots' bodies, which are a `Flock`."""
+
+    bots: Table
+    contacts: Table
+    sight: NDArray[np.bool_]  # [bot, enemy within the other team]
+    places: Table
+    situation: Table
+    ledger: Table
+    sides: Table
+    events: Table
+    rng: Rng
+
+
+class Optics(NamedTuple):
+    """What stops sight."""
+
+    mesh: Mesh
+    opaque: NDArray[np.bool_]  # the raster, [row, column]; empty where sight is exact
+    raster: Floats  # its left, bottom and cells in a unit
+
+
+class Terrain(NamedTuple):
+    """What bots walk on. Matches on one level share it, and only read it."""
+
+    grounds: Grounds
+    fields: Floats  # [place, vertex]: the cost of the way to each base and to the flag's home
+
+
+@kernel
+def view_of(world: World, side: int) -> View:
+    size = len(world.bots) // 2
+    own, other = side * size, (1 - side) * size
+    return View(
+        side,
+        world.bots[own : own + size],
+        world.contacts[other : other + size],
+        world.sight[own : own + size],
+        world.places,
+        world.situation,
+    )
+
+
+@kernel
+def side_of(world: World, bot: int) -> int:
+    return 0 if 2 * bot < len(world.bots) else 1
+
+
+@kernel
+def first_enemy(world: World, bot: int) -> int:
+    """Add an enemy's number within its team to this, to number it over both."""
+    return len(world.bots) // 2 if 2 * bot < len(world.bots) else 0
+
+
+@kernel
+def fire_trigger(world: World, bot: int, trigger: int) -> None:
+    world.sides[side_of(world, bot)].triggers |= trigger
+
+
+@kernel
+def log_event(world: World, kind: int, bot: int, other: int, amount: float) -> None:
+    ledger, actor = world.ledger[0], world.bots[bot]
+    event = world.events[ledger.events]
+    event.tick, event.kind, event.bot, event.other = world.situation[0].tick, kind, bot, other
+    event.rule, event.amount, event.x, event.y = actor.rule, amount, actor.x, actor.y
+    ledger.events += 1
+
+
+@kernel
+def facing(bot: Row) -> tuple[float, float]:
+    return bot.facing_x, bot.facing_y

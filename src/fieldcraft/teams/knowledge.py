@@ -1,0 +1,108 @@
+"""What a side knows. Deciding reads a `View` and nothing else, so no team can read hidden state."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldcraft.core.tables import Table, row_type
+
+TICK_SECONDS = 0.1
+NEVER = -(2**30)  # the tick of something that has not happened
+
+PHASES = ("flag_at_start", "carried_by_red", "carried_by_blue", "dropped", "over")
+AT_START, CARRIED_BY_RED, CARRIED_BY_BLUE, DROPPED, OVER = range(5)
+
+# Who controls a bot: its team's rules, the caller's order, or the caller's move, turn and shoot.
+BY_RULES, BY_ORDER, BY_HAND = range(3)
+ANY_ENEMY = -2  # for a bot driven by hand: whoever it can hit
+
+# Allies and enemies are numbered within their own team. A face is one of the walking mesh.
+BOT = row_type(
+    x=np.float64,
+    y=np.float64,
+    facing_x=np.float64,
+    facing_y=np.float64,
+    health=np.float64,
+    chance=np.float64,
+    next_shot=np.float64,  # a tick
+    face=np.int32,
+    last_combat=np.int32,
+    last_hit=np.int32,
+    attacker=np.int32,
+    kills=np.int32,
+    deaths=np.int32,
+    ticks_alive=np.int32,
+    spin=np.int8,  # which way it turns when either would do; drawn by lot, or a mirrored level would favour one side
+    alive=np.bool_,
+    at_goal=np.bool_,
+    stuck=np.bool_,
+    # Its order.
+    control=np.int8,
+    behaviour=np.int8,
+    target=np.int8,  # a word of TARGETS
+    subject=np.int32,  # the bot that the word picked
+    enemy=np.int32,  # whom to shoot
+    place_face=np.int32,
+    place_x=np.float64,  # where to go; by hand, where to look
+    place_y=np.float64,
+    rule=np.int32,
+    triggers=np.int32,
+    last_plan=np.int32,
+)
+# A bot as the other team knows it.
+CONTACT = row_type(
+    x=np.float64,
+    y=np.float64,
+    health=np.float64,
+    face=np.int32,
+    tick=np.int32,  # of the latest news
+    alive=np.bool_,
+)
+PLACE = row_type(
+    x=np.float64,
+    y=np.float64,
+    stand_x=np.float64,  # the nearest point that a bot can stand on
+    stand_y=np.float64,
+    face=np.int64,
+)
+RED_BASE, BLUE_BASE, FLAG_HOME, FLAG_NOW = range(4)
+
+# What everybody knows, in one row: the score, and the settings in ticks and the level's units.
+SITUATION = row_type(
+    tick=np.int64,
+    phase=np.int64,
+    carrier=np.int64,  # numbered over both teams, red first
+    team_size=np.int64,
+    scale=np.float64,
+    speed=np.float64,
+    carrier_speed=np.float64,
+    turn_cos=np.float64,  # of the most that a bot turns in a tick
+    turn_sin=np.float64,
+    radius=np.float64,
+    sight_range=np.float64,
+    view_cos=np.float64,  # of half the view angle
+    shoot_range=np.float64,
+    max_health=np.float64,
+    min_damage=np.float64,
+    max_damage=np.float64,
+    shot_interval=np.float64,
+    regen_delay=np.int64,
+    regen_rate=np.float64,
+    pickup_distance=np.float64,
+    return_distance=np.float64,
+    camp_distance=np.float64,
+    flag_move_distance=np.float64,
+    escort_ring=np.float64,
+    heartbeat=np.int64,
+    time_limit=np.int64,
+)
+
+
+class View(NamedTuple):
+    side: int
+    allies: Table
+    enemies: Table  # contacts
+    sight: NDArray[np.bool_]  # [ally, enemy]
+    places: Table
+    situation: Table

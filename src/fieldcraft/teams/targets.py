@@ -1,0 +1,77 @@
+"""Whom or where a target word means, for one bot."""
+
+import math
+
+from fieldcraft.core.geometry import distance
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.tables import Row, wide
+from fieldcraft.crowd.state import position
+from fieldcraft.mesh.mesh import NONE
+from fieldcraft.teams import vocabulary as words
+from fieldcraft.teams.knowledge import FLAG_HOME, FLAG_NOW, NEVER, View
+
+
+@kernel
+def is_known(contact: Row, situation: Row) -> bool:
+    """Whether the team knows where this enemy is now."""
+    return bool(contact.alive and contact.tick == situation.tick)
+
+
+@kernel
+def in_combat(bot: Row, situation: Row) -> bool:
+    return bool(situation.tick - bot.last_combat < situation.regen_delay)
+
+
+@kernel
+def carrier_of(side: int, situation: Row) -> int:
+    """The carrier's number within that side, or NONE."""
+    number: int = situation.carrier - side * situation.team_size
+    return number if situation.carrier != NONE and 0 <= number < situation.team_size else NONE
+
+
+@kernel
+def pick_enemy(view: View, me: int, word: int) -> int:
+    bot, situation = view.allies[me], view.situation[0]
+    if word == words.ENEMY_CARRIER:
+        return carrier_of(1 - view.side, situation)
+    if word == words.ATTACKER:
+        recent = bot.attacker != NONE and situation.tick - bot.last_hit < situation.regen_delay
+        return wide(bot.attacker) if recent and view.enemies[bot.attacker].alive else NONE
+    best, least = NONE, math.inf
+    for j in range(len(view.enemies)):
+        contact = view.enemies[j]
+        away = distance(position(bot), position(contact))
+        if word == words.LAST_SEEN_ENEMY:
+            fits, score = contact.alive and contact.tick != NEVER, -contact.tick - 1.0 / (1.0 + away)
+        elif word == words.WEAKEST_ENEMY:
+            fits = view.sight[me, j] and away <= situation.shoot_range
+            score = contact.health + 1e-3 * away / situation.shoot_range
+        else:
+            fits, score = view.sight[me, j] if word == words.VISIBLE_ENEMY else is_known(contact, situation), away
+        if fits and score < least:
+            best, least = j, score
+    return best
+
+
+@kernel
+def pick_ally(view: View, me: int, word: int) -> int:
+    if word == words.CARRIER:
+        carrier = carrier_of(view.side, view.situation[0])
+        return NONE if carrier == me else carrier
+    best, least = NONE, math.inf
+    for j in range(len(view.allies)):
+        ally = view.allies[j]
+        score = ally.health if word == words.WEAKEST_ALLY else distance(position(view.allies[me]), position(ally))
+        if ally.alive and j != me and score < least:
+            best, least = j, score
+    return best
+
+
+@kernel
+def place_of(side: int, word: int) -> int:
+    """The row of the places table for FLAG, FLAG_START, BASE or ENEMY_BASE."""
+    if word == words.FLAG:
+        return FLAG_NOW
+    if word == words.FLAG_START:
+        return FLAG_HOME
+    return side if word == words.BASE else 1 - side
