@@ -2,10 +2,14 @@
 
 import functools
 import inspect
+import sys
+import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
+
+from fieldcraft.core.errors import ArgumentError
 
 if TYPE_CHECKING:
     from fieldcraft.levels.level import Level
@@ -14,10 +18,36 @@ LEVEL_HELP = "A level file, a bundled name (keep, quarry, marsh) or random:SEED.
 LevelArgument = Annotated[str, typer.Argument(metavar="LEVEL", help=LEVEL_HELP)]
 LevelLoader: TypeAlias = Callable[[str], "Level"]
 
-# Each is a keyword of `load_level`.
-_OPTIONS: dict[str, tuple[Any, Any]] = {
-    "scale": (float | None, typer.Option("--scale", metavar="UNITS", help="The level's units in a metre.")),
+
+def _costs(pairs: list[str]) -> dict[str, float]:
+    try:
+        return {name: float(cost) for name, cost in (pair.rsplit("=", 1) for pair in pairs)}
+    except ValueError:
+        raise ArgumentError(f"--terrain takes NAME=COST, as in --terrain mud=3, not '{' '.join(pairs)}'.") from None
+
+
+def _range(text: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, text.replace(":", ",").split(","))
+    except ValueError:
+        raise ArgumentError(f"--heights takes LOW,HIGH, as in --heights 0,2.5, not '{text}'.") from None
+    return low, high
+
+
+# Each keyword of `load_level`: its type here, the word for its value, and its help.
+_OPTIONS: dict[str, tuple[Any, str | None, str]] = {
+    "scale": (float, "UNITS", "The level's units in a metre."),
+    "walls": (list[str], "NAME", "A layer, class, PROPERTY=VALUE or #rrggbb that holds walls. May be repeated."),
+    "floor": (list[str], "NAME", "Likewise for the floor."),
+    "pits": (list[str], "NAME", "Likewise for pits, which stop bots but not sight."),
+    "terrain": (list[str], "NAME=COST", "Likewise for slow or quick ground."),
+    "ignore": (list[str], "NAME", "Likewise for what has no part in the level."),
+    "smooth": (bool, None, "Turn the stair-steps of pixels and tiles into slopes."),
+    "up": (str, "y|z", "The vertical axis of an OBJ file."),
+    "heights": (str, "LOW,HIGH", "The storey to take from an OBJ file."),
+    "project": (bool, None, "Turn GeoJSON longitude and latitude into metres."),
 }
+_PARSERS: dict[str, Callable[[Any], Any]] = {"terrain": _costs, "heights": _range}
 
 
 def with_level_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -25,16 +55,26 @@ def with_level_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
-        from fieldcraft.levels.load import load_level
-
         given = {name: value for name in _OPTIONS if (value := arguments.pop(f"level_{name}")) is not None}
-        command(**arguments, load=functools.partial(load_level, **given))
+        given |= {name: parse(given[name]) for name, parse in _PARSERS.items() if name in given}
+        command(**arguments, load=functools.partial(_load, **given))
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = inspect.signature(command).parameters.values()
     parameters = [parameter.replace(kind=keyword) for parameter in own if parameter.name != "load"]
-    for name, (kind, option) in _OPTIONS.items():
-        parameters.append(inspect.Parameter(f"level_{name}", keyword, default=None, annotation=Annotated[kind, option]))
+    for name, (kind, metavar, text) in _OPTIONS.items():
+        annotation = Annotated[kind | None, typer.Option(f"--{name}", metavar=metavar, help=text)]  # type: ignore[valid-type]
+        parameters.append(inspect.Parameter(f"level_{name}", keyword, default=None, annotation=annotation))
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapper
+
+
+def _load(source: str, **options: Any) -> "Level":
+    from fieldcraft.levels.load import load_level
+
+    with warnings.catch_warnings(record=True) as notes:
+        level = load_level(source, **options)
+    for note in notes:
+        print(f"note: {note.message}", file=sys.stderr)
+    return level

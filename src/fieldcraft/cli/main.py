@@ -5,11 +5,13 @@ import sys
 
 import typer
 
+from fieldcraft.cli.convert import convert
 from fieldcraft.cli.path import path
 from fieldcraft.core.errors import FieldcraftError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(path)
+app.command()(convert)
 
 
 @app.callback()

@@ -2,11 +2,13 @@
 
 from fieldcraft.core.errors import LevelError
 
-FILE_BYTES = 256 * 2**20
-UNPACKED_BYTES = 256 * 2**20
+FILE_BYTES = 256 * 2**20  # packed or unpacked
 CELLS = 8192 * 8192
+TILES = 2 * CELLS  # in all the layers of a map
 VERTICES = 4_000_000
 SHAPES = 1_000_000
+ELEMENTS = 4_000_000  # in an XML file
+SVG_ELEMENTS = 200_000
 COSTS = 100_000
 NESTING = 100
 

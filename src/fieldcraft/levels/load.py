@@ -1,23 +1,85 @@
 """`load_level`: from a file, a bundled name or a seed to a `Level`."""
 
+import os
+import reprlib
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
 
 from fieldcraft.core.checks import as_positive
-from fieldcraft.core.errors import ArgumentError, LevelError
+from fieldcraft.core.errors import ArgumentError, FileError, LevelError, suggest
 from fieldcraft.core.files import PathLike
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.made.bundled import BUNDLED
 from fieldcraft.levels.made.generator import generate
-from fieldcraft.levels.source import Source
+from fieldcraft.levels.reading.options import Names, Options, as_axis, as_costs, as_names, as_range
+from fieldcraft.levels.reading.source import Source, parse_json, within
 
-_READERS = {".geojson": "geojson", ".json": "geojson", ".map": "movingai", ".mesh": "polyanya"}
+_NAMES = {"walls", "floor", "pits", "terrain", "ignore"}
+# Each reader's module, the extensions that it takes, and the options that it heeds.
+_READERS = {
+    "geojson": ((".geojson",), {*_NAMES, "project"}),
+    "json": ((".json",), {*_NAMES, "project", "smooth"}),
+    "tiled.maps": ((".tmx", ".tmj"), {*_NAMES, "smooth"}),
+    "dia": ((".dia",), _NAMES),
+    "svg": ((".svg", ".svgz"), _NAMES),
+    "image": ((".png", ".pgm", ".pbm", ".ppm", ".bmp", ".gif", ".jpg", ".jpeg"), {*_NAMES, "smooth"}),
+    "ros": ((".yaml", ".yml"), {*_NAMES, "smooth"}),
+    "obj": ((".obj",), {*_NAMES, "up", "heights"}),
+    "movingai": ((".map",), {"smooth"}),
+    "polyanya": ((".mesh",), set()),
+}
 
 
-def load_level(source: PathLike | Level, *, scale: float | None = None) -> Level:
-    """Read a level from a file. A `Level` is passed through."""
-    level = source if isinstance(source, Level) else _find(source)
-    return level if scale is None else level._with(scale=as_positive(scale, "scale"))
+def load_level(
+    source: PathLike | Level,
+    *,
+    scale: float | None = None,
+    walls: Names | None = None,
+    floor: Names | None = None,
+    pits: Names | None = None,
+    terrain: Mapping[str, float] | None = None,
+    ignore: Names | None = None,
+    smooth: bool = False,
+    up: Literal["y", "z"] | None = None,
+    heights: tuple[float, float] | None = None,
+    project: bool = False,
+) -> Level:
+    """A level from a file, a bundled name, or "random:SEED[:indoor|outdoor][:WIDTHxHEIGHT]". A `Level` passes through.
+
+    Files may be GeoJSON, Tiled, Dia, SVG, an image, a ROS map, OBJ, or MovingAI's .map or .mesh, and keep their own
+    coordinates. Where the reading is in doubt, a `UserWarning` says what was assumed.
+
+    Args:
+        scale: the level's units in a metre, in place of what the file says.
+        walls: the names of what stops bots and sight: layers, groups, classes, objects, "property=value" or
+            "#rrggbb", in any letter case, with * for any text. By default, common names such as "collision".
+        floor: the names of where bots may be. By default, common names such as "floor", or else the whole map.
+        pits: the names of what stops bots only.
+        terrain: a cost for each name, as time for a unit of distance.
+        ignore: the names of what has no part in the level.
+        smooth: turn the stair-steps of pixels and tiles into slopes.
+        up: the vertical axis of an OBJ file. By default, the one that its faces look along.
+        heights: the lowest and highest ground to take from an OBJ file.
+        project: turn a GeoJSON file's longitude and latitude into metres from its middle.
+    """
+    options = Options(
+        scale=None if scale is None else as_positive(scale, "scale"),
+        walls=() if walls is None else as_names(walls, "walls"),
+        floor=() if floor is None else as_names(floor, "floor"),
+        pits=() if pits is None else as_names(pits, "pits"),
+        ignore=() if ignore is None else as_names(ignore, "ignore"),
+        terrain={} if terrain is None else as_costs(terrain),
+        smooth=bool(smooth),
+        up=None if up is None else as_axis(up),
+        heights=None if heights is None else as_range(heights),
+        project=bool(project),
+    )
+    level = source if isinstance(source, Level) else _find(source, options)
+    return level if options.scale is None else level._with(scale=options.scale)
 
 
 def bundled_levels() -> dict[str, str]:
@@ -25,19 +87,58 @@ def bundled_levels() -> dict[str, str]:
     return {name: make.__doc__ or "" for name, make in BUNDLED.items()}
 
 
-def _find(source: PathLike) -> Level:
-    if isinstance(source, str) and source.lower() in BUNDLED:
-        return BUNDLED[source.lower()]()
-    if isinstance(source, str) and source.lower().partition(":")[0] == "random":
-        return generate(source)
-    return _read(Path(source))
+def _find(source: PathLike, options: Options) -> Level:
+    if not isinstance(source, str | os.PathLike):
+        raise ArgumentError(
+            f"A level is a file, a bundled name or 'random:SEED', not {reprlib.repr(source)}. For an array, use "
+            "Level.from_grid."
+        )
+    name = os.fsdecode(source)
+    file = Source(Path(name), options)
+    if name.lower() in BUNDLED or name.lower().partition(":")[0] == "random":
+        _mention_unused(file, set())
+        return BUNDLED[name.lower()]() if name.lower() in BUNDLED else generate(name)
+
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    if os.path.isdir(name):  # noqa: PTH112 (unlike Path, it never raises)
+        raise FileError(f"{name}: this is a folder. Give a level file in it.")
+    if not os.path.exists(name):  # noqa: PTH110
+        if suffix:
+            raise FileError(f"{name}: there is no such file. Check the path.")
+        raise LevelError(f"{name}: there is no such file or bundled level. {suggest(name, [*BUNDLED, 'random:SEED'])}")
+    for reader, (suffixes, heeded) in _READERS.items():
+        if suffix in suffixes:
+            _mention_unused(file, heeded)
+            return _read(file, reader)
+    known = " ".join(suffix for suffixes, _ in _READERS.values() for suffix in suffixes)
+    raise LevelError(f"{name}: the name does not end as a level file's does. These can be read: {known}")
 
 
-def _read(path: Path) -> Level:
-    if path.suffix.lower() not in _READERS:
-        raise LevelError(f"{path}: this is no kind of level file. Use one of {', '.join(_READERS)}.")
-    try:
-        level: Level = import_module(f"fieldcraft.levels.formats.{_READERS[path.suffix.lower()]}").read(Source(path))
-    except (LevelError, ArgumentError) as error:
-        raise LevelError(f"{path}: {error}") from None
+def _read(file: Source, reader: str) -> Level:
+    with within(str(file.path)), np.errstate(all="ignore"):
+        level: Level = _read_json(file) if reader == "json" else _module(reader).read(file)
+    ground = level.walkable
+    if len(ground.geoms) == 1 and not level.doors and ground.area >= ground.convex_hull.area * (1 - 1e-12):
+        hint = " If the file has some, name them with --walls." if "walls" in _READERS[reader][1] else ""
+        file.warn(f"the level is one open space, with no walls.{hint}")
     return level
+
+
+def _read_json(file: Source) -> Level:
+    document = parse_json(file.text())
+    is_tiled = isinstance(document, dict) and ("tilewidth" in document or document.get("type") in ("map", "template"))
+    if is_tiled and "type" not in document and "layers" not in document:
+        document["type"] = "tileset"
+    level: Level = (_module("tiled.maps").read_map if is_tiled else _module("geojson").read_document)(document, file)
+    return level
+
+
+def _module(reader: str) -> Any:
+    """Imported on demand, since most readers bring a library of their own."""
+    return import_module(f"fieldcraft.levels.formats.{reader}")
+
+
+def _mention_unused(file: Source, heeded: set[str]) -> None:
+    """No error, because one command may take levels of several formats with the same options."""
+    if unused := sorted(file.options.given() - heeded - {"scale"}):
+        file.warn(f"this kind of level has no use for {' or '.join('--' + name for name in unused)}.")

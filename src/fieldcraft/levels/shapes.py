@@ -47,23 +47,10 @@ def repaired_each(geometries: Any) -> Any:
 
 def repaired(shape: Shape, name: str) -> MultiPolygon:
     """One shape as valid polygons: a ring that crosses itself keeps all that it encloses."""
-    if not isinstance(shape, BaseGeometry):
-        try:
-            ring = np.asarray(shape, dtype=float)
-        except (TypeError, ValueError, OverflowError):
-            ring = np.empty(0)
-        if ring.ndim != 2 or ring.shape[1] != 2 or len(ring) < 3:
-            raise LevelError(f"{name} must be a Shapely polygon or a list of at least three (x, y) points.")
-        _check_coordinates(ring, name)
-        shape = Polygon(ring)
-    elif shapely.get_dimensions(shape) < 2 and not shape.is_empty:
-        raise LevelError(f"{name} is a {shape.geom_type}, which has no area. Give it a width, with .buffer().")
-    _check_coordinates(shapely.get_coordinates(shape), name)
-    if not shape.is_valid:
-        shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
-    if shape.geom_type == "GeometryCollection":
-        shape = shapely.union_all(shapely.get_parts(shape))
-    return polygons_of(shapely.force_2d(shape))
+    shape = _polygonal(shape, name)
+    check_coordinates(shapely.get_coordinates(shape), name)
+    shape = shapely.force_2d(shape)
+    return polygons_of(shape) if shape.geom_type != "GeometryCollection" and shape.is_valid else united([shape])
 
 
 def merged(shapes: Shapes, name: str) -> MultiPolygon:
@@ -78,8 +65,18 @@ def merged(shapes: Shapes, name: str) -> MultiPolygon:
         raise LevelError(f"{name} must be a polygon or a list of polygons, not {reprlib.repr(shapes)}.") from None
     if members and _is_point(members[0]):
         return repaired(members, name)
-    parts = [repaired(member, f"{name}[{i}]") for i, member in enumerate(members)]
-    return parts[0] if len(parts) == 1 else polygons_of(shapely.union_all(parts))
+    if len(members) == 1:
+        return repaired(members[0], f"{name}[0]")
+    parts = np.array([_polygonal(member, f"{name}[{i}]") for i, member in enumerate(members)], dtype=object)
+    check_coordinates(shapely.get_coordinates(parts), name)
+    return united(shapely.force_2d(parts))
+
+
+def united(polygons: Any) -> MultiPolygon:
+    """The union of an array of polygons, repaired. Those that touch no other skip the overlay."""
+    parts = shapely.get_parts(shapely.get_parts(repaired_each(polygons)))
+    parts = parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
+    return polygons_of(shapely.disjoint_subset_union_all(parts))
 
 
 def precision_for(bounds: Sequence[float]) -> float:
@@ -102,14 +99,29 @@ def without(ground: MultiPolygon, blocked: BaseGeometry, precision: float) -> Mu
 def hairlines(lines: Any, bounds: Sequence[float]) -> MultiPolygon:
     """Lines as walls, just thick enough to survive rounding in a level of these bounds."""
     grown = shapely.buffer(lines, 256 * precision_for(bounds), cap_style="square", join_style="mitre", mitre_limit=2)
-    return polygons_of(shapely.union_all(grown))
+    return united(grown)
+
+
+def _polygonal(shape: Shape, name: str) -> BaseGeometry:
+    if isinstance(shape, BaseGeometry):
+        if not isinstance(shape, Polygon) and shapely.get_dimensions(shape) < 2 and not shape.is_empty:
+            raise LevelError(f"{name} is a {shape.geom_type}, which has no area. Give it a width, with .buffer().")
+        return shape
+    try:
+        ring = np.asarray(shape, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        ring = np.empty(0)
+    if ring.ndim != 2 or ring.shape[1] != 2 or len(ring) < 3:
+        raise LevelError(f"{name} must be a Shapely polygon or a list of at least three (x, y) points.")
+    check_coordinates(ring, name)
+    return Polygon(ring)
 
 
 def _is_point(value: Any) -> bool:
     return isinstance(value, Sequence | np.ndarray) and len(value) > 0 and isinstance(value[0], numbers.Real)
 
 
-def _check_coordinates(points: np.ndarray[Any, Any], name: str) -> None:
+def check_coordinates(points: np.ndarray[Any, Any], name: str) -> None:
     limits.check_limit(len(points), limits.VERTICES, f"vertices in {name}")
     if not (np.abs(points) <= MAX_COORDINATE).all():
         raise LevelError(f"{name} has a coordinate that is NaN, infinite or beyond ±{MAX_COORDINATE:g}.")

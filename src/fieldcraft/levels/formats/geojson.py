@@ -1,20 +1,128 @@
-"""The native level file: GeoJSON in plane coordinates."""
+"""GeoJSON: the native level file, in plane coordinates, and other people's."""
 
+import json
+import reprlib
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import shapely
-from shapely.geometry import shape as to_shape
+from shapely.geometry.base import BaseGeometry
 
-from fieldcraft.core.errors import FieldcraftError, LevelError, suggest
-from fieldcraft.levels.level import Door, Level
-from fieldcraft.levels.source import Source
+from fieldcraft.core.checks import as_positive
+from fieldcraft.core.errors import LevelError, suggest
+from fieldcraft.levels import limits
+from fieldcraft.levels.formats.geographic import looks_geographic, project
+from fieldcraft.levels.level import Level
+from fieldcraft.levels.outline import Points
+from fieldcraft.levels.reading.assembly import assemble
+from fieldcraft.levels.reading.names import KINDS
+from fieldcraft.levels.reading.sketch import Piece, Sketch, lowered
+from fieldcraft.levels.reading.sorting import is_declared
+from fieldcraft.levels.reading.source import Source, parse_json, too_deep, within
+from fieldcraft.levels.shapes import check_coordinates
 
 VERSION = 1
-_KINDS = ("floor", "wall", "pit", "terrain", "door", "base", "spawn", "flag", "item")
+_NAMING = ("layer", "class", "type", "category", "name")  # properties that say what a feature with no kind is
 
 
 def read(source: Source) -> Level:
-    return from_geojson(source.json(), source.name)
+    return read_document(parse_json(source.text()), source)
+
+
+def from_geojson(document: Any, name: str = "level") -> Level:
+    """The level that `to_geojson` gave this for."""
+    with within(name):
+        return read_document(document, Source(Path(f"{name}.geojson")))
+
+
+def read_document(document: Any, source: Source) -> Level:
+    if not isinstance(document, dict) or not isinstance(document.get("type"), str):
+        raise LevelError("this is neither GeoJSON nor a Tiled map: it has no 'type'.")
+    with within("'fieldcraft'"):
+        header = document.get("fieldcraft") or {}
+        if header.get("version", VERSION) != VERSION:
+            raise LevelError(f"the format's version is {header['version']!r}, not {VERSION}. Upgrade Fieldcraft.")
+        sketch = Sketch(y_down=header.get("y_down") is True, scale=as_positive(header.get("scale", 1), "scale"))
+        cell_size = as_positive(header["cell_size"], "cell_size") if "cell_size" in header else None
+    for i, feature in enumerate(document["features"] if document["type"] == "FeatureCollection" else [document], 1):
+        with within(f"feature {i}"):
+            _add_feature(sketch, feature, f"feature {i}")
+
+    sketch.may_guess = not any(is_declared(piece) and piece.properties["kind"] == "floor" for piece in sketch.pieces)
+    if source.options.project:
+        project(sketch.pieces)
+    elif not header and looks_geographic(sketch.pieces):
+        source.warn("the coordinates look like longitude and latitude. Use --project to turn them into metres.")
+    level = assemble(sketch, source)
+    if not sketch.may_guess:
+        for piece in [piece for piece in sketch.pieces if piece.kind is None][:1]:
+            kind = piece.properties.get("kind")
+            if kind is not None:
+                raise LevelError(f"{piece.place}: there is no kind {kind!r}. {suggest(str(kind), KINDS)}")
+            source.warn(f"{piece.place} has no 'kind', and is left out, as is any other such feature.")
+    name = document.get("name") if header else None
+    return level._with(name=name if isinstance(name, str) else level.name, _cell_size=cell_size)
+
+
+def _add_feature(sketch: Sketch, feature: Any, place: str) -> None:
+    is_feature = "geometry" in feature or feature["type"] == "Feature"
+    properties = lowered(feature.get("properties") or {})
+    names = tuple(value for key in _NAMING if isinstance(value := properties.get(key), str))
+    # Another program's features make one layer, so that an option can pick them all.
+    layers = () if "kind" in properties else ("features",)
+    for shape in _shapes(feature["geometry"] if is_feature else feature, 0):
+        sketch.add(Piece(shape, place, layers, names, properties), int(shapely.get_num_coordinates(shape)))
+
+
+def _shapes(geometry: Any, depth: int) -> Iterator[BaseGeometry]:
+    if depth > limits.NESTING:
+        raise too_deep()
+    match geometry and geometry["type"]:
+        case None:
+            pass
+        case "GeometryCollection":
+            for member in geometry["geometries"]:
+                yield from _shapes(member, depth + 1)
+        case "Point":
+            yield shapely.Point(_points([geometry["coordinates"]], 1)[0])
+        case "MultiPoint":
+            yield shapely.MultiPoint(_points(geometry["coordinates"], 1))
+        case "LineString":
+            yield shapely.LineString(_points(geometry["coordinates"], 2))
+        case "MultiLineString":
+            yield shapely.MultiLineString([_points(line, 2) for line in geometry["coordinates"]])
+        case "Polygon":
+            yield _polygon(geometry["coordinates"])
+        case "MultiPolygon":
+            yield shapely.MultiPolygon([_polygon(rings) for rings in geometry["coordinates"]])
+        case other:
+            raise LevelError(f"{reprlib.repr(other)} is not a type of GeoJSON geometry.")
+
+
+def _polygon(rings: Any) -> shapely.Polygon:
+    return (
+        shapely.Polygon(_points(rings[0], 3), [_points(ring, 3) for ring in rings[1:]]) if rings else shapely.Polygon()
+    )
+
+
+def _points(positions: Any, least: int) -> Points:
+    try:
+        points = np.array([position[:2] for position in positions])
+    except (TypeError, ValueError, KeyError):
+        points = np.empty(0)
+    if points.shape[1:] != (2,) or len(points) < least or points.dtype.kind not in "iuf":
+        raise LevelError(f"{reprlib.repr(positions)} should be a list of {least} or more [x, y] positions.")
+    check_coordinates(points, "it")
+    return points.astype(float)
+
+
+def to_text(level: Level) -> str:
+    """The native file: one feature a line."""
+    document = to_geojson(level)
+    features = ",\n".join(json.dumps(feature) for feature in document.pop("features"))
+    return f'{json.dumps(document)[:-1]}, "features": [\n{features}\n]}}\n'
 
 
 def to_geojson(level: Level) -> dict[str, Any]:
@@ -22,7 +130,7 @@ def to_geojson(level: Level) -> dict[str, Any]:
     features: list[tuple[Any, dict[str, Any]]] = [
         *(
             (shape, {"kind": kind})
-            for kind, shape in zip(_KINDS, (level.floor, level.walls, level.pits), strict=False)
+            for kind, shape in zip(KINDS, (level.floor, level.walls, level.pits), strict=False)
             if shape
         ),
         *((shape, {"kind": "terrain", "cost": cost}) for shape, cost in level.terrain),
@@ -42,46 +150,6 @@ def to_geojson(level: Level) -> dict[str, Any]:
             for shape, properties in features
         ],
     }
-
-
-def from_geojson(document: Any, name: str = "level") -> Level:
-    try:
-        header = document.get("fieldcraft", {})
-        if header.get("version", 1) != VERSION:
-            raise LevelError(f"this level has format version {header['version']}. Upgrade Fieldcraft to read it.")
-        found: dict[str, list[Any]] = {kind: [] for kind in _KINDS}
-        for i, feature in enumerate(document["features"]):
-            properties, geometry = feature["properties"], to_shape(feature["geometry"])
-            if properties["kind"] not in found:
-                raise LevelError(
-                    f"feature {i}: there is no kind '{properties['kind']}'. {suggest(properties['kind'], _KINDS)}"
-                )
-            found[properties["kind"]].append(
-                (geometry.coords[0] if geometry.geom_type == "Point" else geometry, properties)
-            )
-        spawns: dict[str, list[Any]] = {}
-        for point, properties in found["spawn"]:
-            spawns.setdefault(properties["team"], []).append(point)
-        return Level(
-            [shape for shape, _ in found["floor"]],
-            [shape for shape, _ in found["wall"]],
-            pits=[shape for shape, _ in found["pit"]],
-            terrain=[(shape, properties["cost"]) for shape, properties in found["terrain"]],
-            doors=[
-                Door(properties["name"], shape, properties.get("open", True)) for shape, properties in found["door"]
-            ],
-            bases={properties["team"]: point for point, properties in found["base"]},
-            spawns=spawns,
-            flag=found["flag"][0][0] if found["flag"] else None,
-            items=[(properties["item"], point) for point, properties in found["item"]],
-            name=document.get("name", name),
-            scale=header.get("scale", 1.0),
-            y_down=header.get("y_down", False),
-        )._with(_cell_size=header.get("cell_size"))
-    except FieldcraftError:
-        raise
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise LevelError(f"this is not a GeoJSON level: {error!r}.") from None
 
 
 def _geometry(shape: Any) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.outline import trace_cells
+from fieldcraft.levels.reading.smoothing import smoothed
+from fieldcraft.levels.reading.source import Source
 from fieldcraft.levels.shapes import Valid
-from fieldcraft.levels.source import Source
 
 _GROUND, _WALL, _WATER = 1, 2, 3
 _CELLS = np.zeros(256, np.uint8)
@@ -37,9 +38,10 @@ def read(source: Source) -> Level:
         raise LevelError(f"line {rows[y][0]}, column {x + 1}: {rows[y][1][x]!r} is no cell. Use one of . G S @ O T W.")
     if not (cells == _GROUND).any():
         raise LevelError("no cell is walkable. Mark the ground with '.'.")
-    water = cells == _WATER
-    pits = Valid(trace_cells(water)) if water.any() else ()
-    return Level(Valid(trace_cells(cells != _WALL)), pits=pits, name=source.name, y_down=True)._with(_cell_size=1.0)
+    floor, pits = trace_cells(cells != _WALL), trace_cells(cells == _WATER)
+    if source.options.smooth:
+        return Level(Valid(smoothed(floor)), pits=Valid(smoothed(pits)), name=source.name, y_down=True)
+    return Level(Valid(floor), pits=Valid(pits), name=source.name, y_down=True)._with(_cell_size=1.0)
 
 
 def _size(header: dict[str, str], key: str, line: int) -> int:

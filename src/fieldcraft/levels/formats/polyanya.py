@@ -12,8 +12,8 @@ from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.outline import Indices, Points, following_corners, trace_faces
+from fieldcraft.levels.reading.source import Source
 from fieldcraft.levels.shapes import Valid, hairlines
-from fieldcraft.levels.source import Source
 
 _HEADER = 4  # words: "mesh", the version and two counts
 

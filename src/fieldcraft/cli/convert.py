@@ -1,0 +1,87 @@
+"""`fieldcraft convert`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
+from fieldcraft.cli.output import JsonFlag, report
+from fieldcraft.core.checks import as_positive
+from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.files import write_atomically
+
+if TYPE_CHECKING:
+    from fieldcraft.levels.level import Level
+
+_LEVELS, _MESHES, _PICTURES = (".geojson", ".json", ".dia"), (".mesh", ".obj"), (".png", ".svg")
+
+
+@with_level_options
+def convert(
+    load: LevelLoader,
+    level: LevelArgument,
+    out: Annotated[
+        str,
+        typer.Argument(metavar="OUT", help="A level (.geojson, .dia), a mesh (.mesh, .obj) or a picture (.png, .svg)."),
+    ],
+    radius: Annotated[
+        float | None,
+        typer.Option(
+            metavar="R", help="Keep a mesh this far off the walls, in the level's units; draw it in a picture."
+        ),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a level in another format, as a navigation mesh or as a picture."""
+    suffix = Path(out).suffix.lower()
+    if suffix not in (*_LEVELS, *_MESHES, *_PICTURES):
+        raise ArgumentError(f"{out}: the name must end in one of {' '.join(_LEVELS + _MESHES + _PICTURES)}.")
+    if radius is not None:
+        as_positive(radius, "--radius", or_zero=True)
+        if suffix in _LEVELS:
+            raise ArgumentError(f"{out}: a level has no radius. Leave --radius out, or write a .mesh or an .obj.")
+    if Path(out).resolve() == Path(level).resolve():
+        raise ArgumentError(f"{out}: this would overwrite the level that is being read. Choose another name.")
+
+    loaded = load(level)
+    write_atomically(out, _content(loaded, suffix, radius))
+    lost = _lost(loaded, suffix) if suffix in _MESHES else []
+    if lost:
+        print(f"note: {out} cannot hold the level's {', '.join(lost)}.", file=sys.stderr)
+    facts = {"level": loaded.name, "file": out, "area": loaded.area, "bounds": loaded.bounds, "scale": loaded.scale}
+    width, height = loaded.bounds[2] - loaded.bounds[0], loaded.bounds[3] - loaded.bounds[1]
+    report(as_json, facts, f"Wrote {out}: {width:g} by {height:g}, walkable area {loaded.area:.8g}.")
+
+
+def _content(level: "Level", suffix: str, radius: float | None) -> str | bytes:
+    from fieldcraft.levels.formats.geojson import to_text
+    from fieldcraft.levels.picture import draw_level
+
+    if suffix in (".geojson", ".json"):
+        return to_text(level)
+    if suffix in _PICTURES:
+        picture = draw_level(level)
+        if radius is not None:
+            from fieldcraft.mesh.export import navigation_mesh, triangles_of
+
+            picture.lines(triangles_of(navigation_mesh(level, radius))[:, [0, 1, 2, 0]], "#2a6f6f90", 0.7)
+        return picture.png() if suffix == ".png" else picture.svg()
+
+    from fieldcraft.mesh.export import navigation_mesh, to_dia, to_obj, to_polyanya
+
+    if suffix == ".dia":
+        return to_dia(level)
+    return (to_obj if suffix == ".obj" else to_polyanya)(navigation_mesh(level, radius or 0.0))
+
+
+def _lost(level: "Level", suffix: str) -> list[str]:
+    parts = {
+        "terrain costs": level.terrain and suffix == ".mesh",
+        "pits (they become walls)": not level.pits.is_empty,
+        "doors": level.doors,
+        "markers": level.bases or level.spawns or level.flag or level.items,
+        f"scale of {level.scale:g} units a metre": level.scale != 1,
+    }
+    return [name for name, present in parts.items() if present]

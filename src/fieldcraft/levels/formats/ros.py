@@ -1,0 +1,77 @@
+"""ROS occupancy maps: a YAML file that places an image in the world. Coordinates are metres, and y runs up."""
+
+import math
+from typing import Any
+
+import numpy as np
+import yaml
+
+from fieldcraft.core.checks import as_positive
+from fieldcraft.core.errors import LevelError, suggest
+from fieldcraft.levels import limits
+from fieldcraft.levels.formats.image import assemble_cells, decode, fallback_for
+from fieldcraft.levels.level import Level
+from fieldcraft.levels.reading.curves import affine, rotation
+from fieldcraft.levels.reading.names import as_flag
+from fieldcraft.levels.reading.sketch import Cells, Piece, Sketch
+from fieldcraft.levels.reading.source import Source, number, too_deep, within
+
+_LARGEST_FILE = 2**16
+_STATES = ("free", "unknown", "occupied")
+_MODES = ("trinary", "scale", "raw")
+
+
+def read(source: Source) -> Level:
+    facts = _facts(source.text(_LARGEST_FILE))
+    resolution = as_positive(number(facts["resolution"], "resolution"), "resolution")
+    origin = facts.get("origin") or [0, 0, 0]
+    if not isinstance(origin, list) or len(origin) not in (2, 3):
+        raise LevelError("origin must be [x, y, yaw].")
+    x, y, yaw = (number(value, "origin") for value in [*origin, 0][:3])
+    free, occupied = (
+        number(facts.get(key, usual), key) for key, usual in (("free_thresh", 0.196), ("occupied_thresh", 0.65))
+    )
+    mode = str(facts.get("mode", "trinary")).lower()
+    if mode not in _MODES:
+        raise LevelError(f"there is no mode '{mode}'. {suggest(mode, _MODES)}")
+
+    picture = source.beside(facts["image"], "image")
+    with within(picture.path.name):
+        colours, alpha = decode(picture)
+    shade = colours.mean(axis=2, dtype=np.float32)
+    negated = as_flag(facts.get("negate"))
+    occupancy = shade / 100 if mode == "raw" else shade / 255 if negated else (255 - shade) / 255
+    states = (occupancy >= free).astype(np.uint8) + (occupancy > max(free, occupied))
+    states[(alpha < 255) | (occupancy > 1)] = _STATES.index("unknown")
+
+    # The origin is the corner of the bottom left pixel.
+    frame = affine(x=x, y=y) @ rotation(math.degrees(yaw)) @ affine(resolution, 0, 0, resolution)
+    states = states[::-1]
+    sketch = Sketch(y_down=False)
+    for value, state in enumerate(_STATES):
+        sketch.add(Piece(Cells(states, value, frame), names=(state,), fallback=fallback_for(not value, source.options)))
+    return assemble_cells(sketch, source)
+
+
+def _facts(text: str) -> dict[str, Any]:
+    depth = 0
+    try:
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > limits.NESTING:
+                raise too_deep()
+            if isinstance(event, yaml.AliasEvent):
+                raise LevelError("YAML aliases are not expanded. Write the value in the alias's place.")
+        facts = yaml.load(text, yaml.BaseLoader)  # builds only strings, lists and dicts
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
+        raise LevelError(
+            f"{place}this is not YAML, or is cut off: {getattr(error, 'problem', 'a bad character')}."
+        ) from None
+    for key in ("image", "resolution"):
+        if not isinstance(facts, dict) or not isinstance(facts.get(key), str):
+            raise LevelError(
+                f"line {len(text.splitlines())}: the file ends with no '{key}', which a ROS map must have."
+            )
+    return dict(facts)

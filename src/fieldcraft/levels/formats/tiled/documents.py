@@ -1,0 +1,116 @@
+"""Maps, tilesets and templates, all in the shape of Tiled's JSON whichever way they were saved."""
+
+import base64
+import binascii
+from typing import Any, TypeAlias
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldcraft.core.errors import LevelError
+from fieldcraft.levels import limits
+from fieldcraft.levels.reading.markup import Markup, parse_xml
+from fieldcraft.levels.reading.sketch import lowered
+from fieldcraft.levels.reading.source import Source, inflate, parse_json, within
+
+Node: TypeAlias = dict[str, Any]
+
+_LAYERS = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group"}
+
+
+def read_document(source: Source) -> Node:
+    text = source.text()
+    if text.lstrip().startswith("<"):
+        markup = parse_xml(text)
+        return _converted(markup.root, markup) | {"type": markup.root.tag}
+    document = parse_json(text)
+    if not isinstance(document, dict):
+        raise LevelError("this is not a Tiled file.")
+    return document
+
+
+def _converted(element: Element, markup: Markup) -> Node:
+    """Numbers stay as text; whoever uses one checks it."""
+    node: Node = {**element.attrib, "place": markup.place(element)}
+    for child in element:
+        tag = child.tag
+        if tag == "properties":
+            node[tag] = [{"name": one.get("name", ""), "value": one.get("value", one.text)} for one in child]
+        elif tag in _LAYERS and element.tag != "tile":
+            node.setdefault("layers", []).append(_converted(child, markup) | {"type": _LAYERS[tag]})
+        elif tag in ("tileset", "object", "tile") and element.tag != "template":
+            node.setdefault(f"{tag}s", []).append(_converted(child, markup))
+        elif tag == "data":
+            node |= child.attrib
+            node["chunks"] = [chunk.attrib | {"data": _tiles(chunk, child)} for chunk in child.findall("chunk")]
+            node |= {} if node["chunks"] else {"data": _tiles(child, child)}
+        elif tag == "image":
+            node |= {f"image{side}": child.get(side) for side in ("width", "height") if side in child.attrib}
+        elif tag in ("polygon", "polyline"):
+            pairs = (pair.partition(",") for pair in child.get("points", "").split())
+            node[tag] = [{"x": x, "y": y} for x, _, y in pairs]
+        elif tag != "wangsets":
+            node[tag] = _converted(child, markup)
+    return node
+
+
+def _tiles(element: Element, data: Element) -> Any:
+    if data.get("encoding") == "base64":
+        return element.text or ""
+    if "encoding" in data.attrib:
+        return (element.text or "").replace(",", " ").split()
+    return [tile.get("gid", "0") for tile in element]
+
+
+def properties_of(node: Node) -> dict[str, Any]:
+    written = node.get("properties") or {}
+    return lowered(written if isinstance(written, dict) else {one["name"]: one.get("value") for one in written})
+
+
+def class_of(node: Node) -> str:
+    """An object's or a tile's class, which most versions of Tiled call its type."""
+    return str(node.get("class") or node.get("type") or "")
+
+
+def whole(value: Any, what: str, least: int = 0, most: int = 2**32 - 1) -> int:
+    try:
+        if least <= (result := float(value)) <= most and result.is_integer():
+            return int(result)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise LevelError(f"{what} must be a whole number from {least} to {most}, not {str(value)[:30]!r}.")
+
+
+def decode_tiles(chunk: Node, layer: Node) -> NDArray[np.uint32]:
+    """The tile numbers of a layer, or of one chunk of it, indexed [y, x]."""
+    width, height = whole(chunk["width"], "width"), whole(chunk["height"], "height")
+    limits.check_limit(width * height, limits.CELLS, "tiles")
+    if isinstance(chunk["data"], str):
+        raw = _unpacked(chunk["data"], layer.get("compression") or "", 4 * width * height)
+        tiles = np.frombuffer(raw, "<u4", len(raw) // 4)
+    else:
+        with within("the tile data"):
+            tiles = np.array(chunk["data"], np.int64).astype(np.uint32)
+    if tiles.shape != (width * height,):
+        raise LevelError(f"there are {tiles.size} tiles, but {width} × {height} are needed. Is the data cut off?")
+    return tiles.reshape(height, width)
+
+
+def _unpacked(text: str, compression: str, size: int) -> bytes:
+    try:
+        data = base64.b64decode("".join(text.split()), validate=True)
+    except (binascii.Error, ValueError):
+        raise LevelError("the tile data is not valid Base64.") from None
+    if compression in ("zlib", "gzip"):
+        return inflate(data, size)
+    if compression == "zstd":
+        import zstandard
+
+        try:
+            return zstandard.ZstdDecompressor().stream_reader(data).read(size + 4)
+        except zstandard.ZstdError as error:
+            raise LevelError(f"the compressed data is damaged ({error}).") from None
+    if compression:
+        raise LevelError(f"there is no compression '{compression}'. Save the map with zlib, gzip or zstd.")
+    return data

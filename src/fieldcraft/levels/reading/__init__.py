@@ -1,0 +1,1 @@
+"""What the readers of all formats share: files, curves, and the rules that say which shapes are walls."""

@@ -1,0 +1,62 @@
+"""What the common names of layers, classes and properties mean."""
+
+import functools
+import math
+import re
+from typing import Any
+
+AREAS = ("floor", "wall", "pit", "terrain", "door")
+MARKERS = ("base", "spawn", "flag", "item")
+KINDS = (*AREAS, *MARKERS)
+
+_WORDS = {
+    "floor": "floor walkable navmesh navigation",
+    "wall": "wall collision collider collide collidable obstacle solid blocked blocker blocking barrier impassable "
+    "unwalkable",
+    "pit": "pit chasm",
+    "terrain": "terrain mesh triangle weight",
+    "door": "door",
+    "base": "base",
+    "spawn": "spawn",
+    "flag": "flag",
+    "item": "item",
+}
+_MEANINGS = {word + plural: kind for kind, words in _WORDS.items() for word in words.split() for plural in ("", "s")}
+_FILLER = re.compile(r"(layer|level|map|tile|object|shape|area|zone|box|polygon|point|group|copy)(e?s)?|red|blue|.")
+_NEGATIONS = {"no", "non", "not", "above", "over", "behind", "under", "below"}
+_COST = re.compile(r"(?<![a-z])(?:cost|weight)[\s_=:-]*([0-9]+(?:[.,][0-9]+)?)", re.IGNORECASE)
+
+
+@functools.lru_cache(4096)
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).casefold()))
+
+
+@functools.lru_cache(4096)
+def meaning(name: str) -> str | None:
+    """The kind that a name's last word stands for: "Outer walls 2" are walls, but a "wall lamp" is not."""
+    words = [word for word in words_of(_COST.sub("", name)) if not _FILLER.fullmatch(word)]
+    if words[:1] == ["is"]:
+        words = words[1:]
+    kind = _MEANINGS.get(words[-1]) if words and _NEGATIONS.isdisjoint(words) else None
+    return kind or ("terrain" if _COST.search(name) else None)
+
+
+def cost_in(name: str) -> float | None:
+    """The number in a name such as "mud cost=3"."""
+    found = _COST.search(name)
+    return as_cost(found[1]) if found else None
+
+
+def as_cost(value: Any) -> float | None:
+    try:
+        cost = float(value.replace(",", ".") if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return cost if 0 < cost < math.inf and not isinstance(value, bool) else None
+
+
+def as_flag(value: Any) -> bool | None:
+    return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(
+        str(value).strip().lower()
+    )

@@ -1,0 +1,130 @@
+"""A file on its way to becoming a level."""
+
+import contextlib
+import json
+import math
+import reprlib
+import sys
+import warnings
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from shapely.errors import ShapelyError
+
+from fieldcraft.core.checks import MAX_COORDINATE
+from fieldcraft.core.errors import FieldcraftError, FileError, LevelError
+from fieldcraft.core.files import decode_text, read_bytes
+from fieldcraft.levels import limits
+from fieldcraft.levels.reading.options import Options
+
+_GZIP = b"\x1f\x8b"
+
+
+class LevelWarning(UserWarning):
+    """A level was read, but perhaps not as its author meant."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """What every reader is given. A reader's errors name the place; `load_level` puts the file's name in front."""
+
+    path: Path
+    options: Options = field(default_factory=Options)
+
+    @property
+    def name(self) -> str:
+        return self.path.name.removesuffix(".gz").rpartition(".")[0] or self.path.name
+
+    def data(self, limit: int | None = None) -> bytes:
+        """The content, unpacked if it is gzipped."""
+        limit = limit or limits.FILE_BYTES
+        data = read_bytes(self.path, limit)
+        return inflate(data, limit) if data.startswith(_GZIP) else data
+
+    def text(self, limit: int | None = None) -> str:
+        text = decode_text(self.data(limit))
+        if not text or text.isspace():
+            raise LevelError("the file is empty.")
+        return text
+
+    def beside(self, reference: str, what: str) -> "Source":
+        """A file that this one refers to."""
+        if "://" in reference or reference.startswith(("\\\\", "//")):
+            raise LevelError(
+                f"the {what} '{reference}' is on a network, and nothing is fetched. Save it beside the map."
+            )
+        path = self.path.parent / reference.replace("\\", "/")
+        with contextlib.suppress(OSError, ValueError):
+            if path.is_file():
+                return Source(path, self.options)
+            # Windows and macOS overlook letter case, so maps made there may rely on that.
+            for other in sorted(path.parent.iterdir()):
+                if other.name.casefold() == path.name.casefold() and other.is_file():
+                    return Source(other, self.options)
+        raise LevelError(f"the {what} '{reference}' is missing. Put it at {path}.")
+
+    def warn(self, message: str) -> None:
+        frame, depth = sys._getframe(), 1
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("fieldcraft."):
+            frame, depth = frame.f_back, depth + 1
+        warnings.warn(f"{self.path}: {message}", LevelWarning, stacklevel=depth)
+
+
+@contextlib.contextmanager
+def within(place: str) -> Iterator[None]:
+    """Say where a fault lies. A part of the file that is missing or of the wrong type shows as one of these errors."""
+    prefix = f"{place}: " if place else ""
+    try:
+        yield
+    except FileError:
+        raise
+    except FieldcraftError as error:
+        raise LevelError(f"{prefix}{error}") from None
+    except KeyError as error:
+        raise LevelError(f"{prefix}{error} is missing. Save the file again from its editor.") from None
+    except (TypeError, ValueError, AttributeError, IndexError, ArithmeticError, ShapelyError) as error:
+        cause = str(error).strip()[:120]
+        raise LevelError(f"{prefix}something is malformed ({cause}). Save the file again from its editor.") from None
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+        cause = "the file ends too soon. It seems to be cut off" if cut else f"this is not JSON: {error.msg}"
+        raise LevelError(f"line {error.lineno}, column {error.colno}: {cause}.") from None
+    except RecursionError:
+        raise too_deep() from None
+
+
+def too_deep() -> LevelError:
+    return LevelError(f"the nesting is deeper than the limit of {limits.NESTING} levels. Ungroup some shapes.")
+
+
+def inflate(data: bytes, limit: int) -> bytes:
+    """Unpack gzip or zlib data, giving up as soon as it passes `limit` bytes."""
+    stream = zlib.decompressobj(wbits=zlib.MAX_WBITS | 32)
+    try:
+        unpacked = stream.decompress(data, limit + 1)
+    except zlib.error as error:
+        raise LevelError(f"the compressed data is damaged ({error}).") from None
+    if len(unpacked) > limit:
+        raise LevelError(f"the compressed data unpacks to more than the limit of {limit:,} bytes.")
+    if not stream.eof:
+        raise LevelError(f"byte {len(data)}: the compressed data ends too soon. It seems to be cut off.")
+    return unpacked
+
+
+def number(value: Any, what: str) -> float:
+    """A finite number from JSON or from text."""
+    try:
+        result = float(value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not abs(result) <= MAX_COORDINATE:
+        raise LevelError(f"{what} must be a number within ±{MAX_COORDINATE:g}, not {reprlib.repr(value)}.")
+    return result
