@@ -1,0 +1,1 @@
+"""Spatial analysis, position picking and tactical path costs."""

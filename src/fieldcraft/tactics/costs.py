@@ -1,0 +1,160 @@
+"""Tactical weights for the faces of a walking mesh, and the detours that items are worth.
+
+A face weighs terrain × (1 + exposure + lack of cover) × (1 + threats − allies). Each factor is rounded to a rung of a
+short ladder, because a route is straightened sooner across a few even patches than across a gradient. Allies attract by
+a discount, which is bounded, and items as via points, so no weight comes near zero.
+"""
+
+import math
+
+import numpy as np
+
+from fieldcraft.core.geometry import Point, distance, distance_squared
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.tables import Floats, Row, Table, row_type
+from fieldcraft.mesh.mesh import NONE, Mesh, tail
+from fieldcraft.tactics.influences import ALLY, ITEM, THREAT, danger
+from fieldcraft.tactics.survey import Scratch, Survey, place, spot_at
+
+CONSIDERATIONS = {
+    "threats": "the surcharge on ground under an enemy's full fire: 4 makes it five times as dear",
+    "allies": "the discount on ground near an ally, from 0 to 0.5",
+    "items": "the metres of detour that a wholly needed item is worth",
+    "exposure": "the surcharge on the ground that is seen from the most places",
+    "cover": "the surcharge on ground with no wall near",
+}
+WEIGHTING = row_type(**dict.fromkeys(CONSIDERATIONS, np.float64))
+
+LADDER = (0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0, 48.0, 64.0)
+_TOUCHED = 1e-300  # tells a face whose pressures cancel from one that has none
+
+
+def calm_weights(survey: Survey, terrain: Floats, weighting: Row) -> Floats:
+    """The weights with nobody about: those of the terrain, raised for exposure and for lack of cover."""
+    if not len(survey.spots) or not (weighting["exposure"] or weighting["cover"]):
+        return terrain.copy()
+    spots, shares = survey.spots, survey.shares[: len(survey.shares) // 2]
+    exposure, cover = spots["exposure"].astype(float), spots["cover"].astype(float)
+    surcharge = weighting["exposure"] * exposure + weighting["cover"] * (1.0 - cover)
+    by_face = np.bincount(shares["face"], surcharge[shares["spot"]] * shares["share"], len(terrain))
+    # Only differences steer a route, and a common surcharge would blunt the search's heuristic.
+    factors = (1.0 + by_face) / (1.0 + by_face.min())
+    ladder = np.array(LADDER)
+    weights: Floats = terrain * ladder[np.searchsorted((ladder[:-1] + ladder[1:]) / 2, factors, side="right")]
+    return weights
+
+
+@kernel
+def weigh(survey: Survey, scratch: Scratch, calm: Floats, weighting: Row, influences: Table, weights: Floats) -> float:
+    """Fill in `weights`: `calm`, with the threats and allies among `influences`. Returns the least factor, or 1."""
+    count = 0
+    for k in range(len(influences)):
+        source = influences[k]
+        force, eye = force_of(source, weighting), spot_at(survey, source.face, place(source))
+        if force == 0.0 or eye == NONE:
+            continue
+        reach = source.range + survey.frame[0].spacing
+        for r in range(survey.spots[eye].first_run, survey.spots[eye].end_run):
+            run = survey.runs[r]
+            if survey.spots[run.first].y > source.y + reach or survey.spots[run.end - 1].y < source.y - reach:
+                continue
+            for s in range(run.first, run.end):
+                spot = survey.spots[s]
+                pressure = force * felt(source, place(spot))
+                if pressure != 0.0:
+                    for j in range(spot.first_share, spot.end_share):
+                        count = press(scratch, count, survey.shares[j].face, pressure * survey.shares[j].share)
+    return settle(scratch, count, calm, weights)
+
+
+@kernel
+def force_of(source: Row, weighting: Row) -> float:
+    """What a player adds to the factor of the ground at its feet."""
+    weight = weighting.threats if source.kind == THREAT else -weighting.allies if source.kind == ALLY else 0.0
+    force: float = weight * source.strength if source.range > 0.0 else 0.0
+    return force
+
+
+@kernel
+def felt(source: Row, p: Point) -> float:
+    """How much of a player's force reaches a point that it has a clear line to."""
+    if source.kind == THREAT:
+        return danger(source, p)
+    return 1.0 if distance_squared(p, place(source)) <= source.range * source.range else 0.0
+
+
+@kernel
+def press(scratch: Scratch, count: int, face: int, pressure: float) -> int:
+    """Add to the pressure on a face. Returns how many faces are now pressed."""
+    before = scratch.pressure[face]
+    after = before + pressure
+    scratch.pressure[face] = after if after != 0.0 else _TOUCHED
+    if before != 0.0:
+        return count
+    scratch.pressed[count] = face
+    return count + 1
+
+
+@kernel
+def settle(scratch: Scratch, count: int, calm: Floats, weights: Floats) -> float:
+    """Turn the pressures into weights, and release them. Returns the least factor used, or 1."""
+    for face in range(len(calm)):
+        weights[face] = calm[face]
+    least = 1.0
+    for k in range(count):
+        face = scratch.pressed[k]
+        factor = rung(1.0 + scratch.pressure[face])
+        weights[face] *= factor
+        scratch.pressure[face], least = 0.0, min(least, factor)
+    return least
+
+
+@kernel
+def rung(factor: float) -> float:
+    """The nearest number on LADDER."""
+    octave = LADDER[0]
+    while factor >= 1.75 * octave and octave < LADDER[-1]:
+        octave *= 2.0
+    return 1.5 * octave if factor >= 1.25 * octave and octave < LADDER[-1] else octave
+
+
+@kernel
+def pick_detour(
+    survey: Survey,
+    mesh: Mesh,
+    fields: Floats,
+    weighting: Row,
+    influences: Table,
+    start: Point,
+    face: int,
+    goal: Point,
+    goal_face: int,
+    direct: float,
+) -> int:
+    """The item among `influences` whose worth exceeds its detour by most, or NONE.
+
+    `fields` holds the cost of the way to each item from every vertex, and `direct` that of the way to the goal.
+    """
+    best, most = NONE, 0.0
+    for k in range(len(influences)):
+        item = influences[k]
+        worth = weighting.items * item.strength * survey.frame[0].scale
+        if item.kind == ITEM and worth > most:
+            there = _cost_to(mesh, fields[item.field], item, start, face)
+            gain = worth - max(0.0, there + _cost_to(mesh, fields[item.field], item, goal, goal_face) - direct)
+            if gain > most:
+                best, most = k, gain
+    return best
+
+
+@kernel
+def _cost_to(mesh: Mesh, field: Floats, item: Row, p: Point, face: int) -> float:
+    """A field's value at p, from the corners of its face."""
+    if face == item.face:
+        return distance(p, place(item))
+    total, weight = 0.0, 0.0
+    for e in range(3 * face, 3 * face + 3):
+        a, b = tail(mesh.edges, mesh.edges[e].next), tail(mesh.edges, mesh.edges[e].prev)
+        area = abs((a[0] - p[0]) * (b[1] - p[1]) - (a[1] - p[1]) * (b[0] - p[0])) + _TOUCHED
+        total, weight = total + area * field[mesh.edges[e].vertex], weight + area
+    return total / weight if total < math.inf else math.inf

@@ -1,0 +1,41 @@
+"""The players, items and places that bear on a route or on a choice of position, one row each."""
+
+import math
+
+import numpy as np
+
+from fieldcraft.core.geometry import Point, dot, sub
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.tables import Row, row_type
+
+# What `range` means for each kind: a THREAT's weapon; how near an ALLY or a PLACE counts as near; the room that a CLAIM
+# (an ally's position or destination) takes up; the asker's own weapon for a TARGET. An ITEM's strength is the need.
+THREAT, ALLY, ITEM, CLAIM, TARGET, PLACE = range(6)
+
+INFLUENCE = row_type(
+    x=np.float64,
+    y=np.float64,
+    facing_x=np.float64,  # a unit vector, or zero if it is unknown
+    facing_y=np.float64,
+    strength=np.float64,
+    range=np.float64,
+    face=np.int32,
+    field=np.int32,  # an item's row in the caller's table of fields
+    kind=np.int32,
+)
+
+_AHEAD = 0.5  # the cosine of half the angle that a threat watches
+_UNWATCHED = 0.4  # the danger outside that angle: it has to turn first
+
+
+@kernel
+def danger(threat: Row, p: Point) -> float:
+    """From 0 to 1, at a point that the threat has a clear line to. Like a shot's damage, it halves over the range."""
+    offset = sub(p, (threat.x, threat.y))
+    squared = dot(offset, offset)
+    if squared > threat.range * threat.range:
+        return 0.0
+    away = math.sqrt(squared)
+    level: float = 1.0 - 0.5 * away / threat.range
+    facing = (threat.facing_x, threat.facing_y)
+    return level * _UNWATCHED if dot(facing, offset) < _AHEAD * away * dot(facing, facing) - 1e-12 else level

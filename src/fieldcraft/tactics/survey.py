@@ -1,0 +1,119 @@
+"""The analysis as flat tables that kernels read: sample spots, what each sees, and how they lie on a walking mesh.
+
+Spots are numbered in horizontal bands, left to right, so what one sees is a short list of runs of numbers. Every table
+grows with the level's area and no faster.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldcraft.core.geometry import Point, distance_squared
+from fieldcraft.core.heap import HEAP_ENTRY
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.tables import Floats, Ints, Row, Table, row_type
+from fieldcraft.mesh.mesh import NONE
+
+SPOT = row_type(
+    x=np.float64,
+    y=np.float64,
+    face=np.int32,
+    first_run=np.int32,
+    end_run=np.int32,
+    first_step=np.int32,
+    end_step=np.int32,
+    first_share=np.int32,
+    end_share=np.int32,
+    room=np.int32,
+    area=np.float32,  # of the ground that it stands for
+    width=np.float32,  # of the space that it lies in
+    choke_distance=np.float32,  # on foot; infinite where there is no choke point to reach
+    exposure=np.float32,  # this and the next five run from 0 to 1
+    cover=np.float32,
+    traffic=np.float32,
+    ambush=np.float32,
+    watch=np.float32,
+    hiding=np.float32,
+    sheltered=np.uint8,  # bit k: a wall stands close by, k eighths of a turn from +x towards +y
+)
+RUN = row_type(first=np.int32, end=np.int32)
+STEP = row_type(spot=np.int32, length=np.float32)  # never shorter than the true walk
+SHARE = row_type(spot=np.int32, face=np.int32, share=np.float32)  # the part of the face that the spot stands for
+FACE = row_type(spot=np.int32, first_share=np.int32, end_share=np.int32)
+FRAME = row_type(spacing=np.float64, sight_range=np.float64, scale=np.float64)
+
+MARK = row_type(
+    walk=np.float64,
+    seen=np.float64,  # the strength of the threats that see it
+    score=np.float64,
+    search=np.int64,  # the rest of the row is stale unless this is the latest search
+    sees_target=np.bool_,
+    sees_place=np.bool_,
+    checked=np.bool_,  # by exact rays
+)
+
+
+class Survey(NamedTuple):
+    spots: Table
+    runs: Table
+    steps: Table
+    shares: Table  # all of them in order of spot, then all again in order of face
+    faces: Table
+    frame: Table  # one row
+
+
+class Scratch(NamedTuple):
+    """For one query at a time."""
+
+    marks: Table  # a row a spot
+    order: Ints
+    heap: Table
+    searches: np.ndarray[tuple[int], np.dtype[np.int64]]  # one number: how many there have been
+    pressure: Floats  # on each face; zero between queries
+    pressed: Ints  # the faces where it is not
+
+
+def no_survey() -> Survey:
+    """The same types with no spots, for a caller that has no use for the analysis."""
+    return Survey(*(np.zeros(0, row) for row in (SPOT, RUN, STEP, SHARE, FACE)), np.ones(1, FRAME))  # type: ignore[call-arg]
+
+
+def new_scratch(survey: Survey) -> Scratch:
+    spots, faces = len(survey.spots), len(survey.faces)
+    heap = np.empty(len(survey.steps) + spots + 1, HEAP_ENTRY)
+    order, pressed = np.empty(spots, np.int32), np.empty(faces, np.int32)
+    return Scratch(np.zeros(spots, MARK), order, heap, np.zeros(1, np.int64), np.zeros(faces), pressed)
+
+
+@kernel
+def place(row: Row) -> Point:
+    return row.x, row.y
+
+
+@kernel
+def spot_at(survey: Survey, face: int, p: Point) -> int:
+    """The spot that stands for p, a point of `face`: never one behind a wall. NONE if there is no face or no survey."""
+    best, least = NONE, math.inf
+    if 0 <= face < len(survey.faces):
+        for k in range(survey.faces[face].first_share, survey.faces[face].end_share):
+            spot = survey.shares[k].spot
+            gap = distance_squared(p, place(survey.spots[spot]))
+            if gap < least:
+                best, least = spot, gap
+    return best
+
+
+@kernel
+def sees(survey: Survey, a: int, b: int) -> bool:
+    """Whether two spots are within sight range, with a clear line between them."""
+    low, high = survey.spots[a].first_run + 0, survey.spots[a].end_run + 0
+    while low < high:
+        middle = (low + high) >> 1
+        if b < survey.runs[middle].first:
+            high = middle
+        elif b >= survey.runs[middle].end:
+            low = middle + 1
+        else:
+            return True
+    return False
