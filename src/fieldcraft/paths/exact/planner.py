@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fieldcraft.core.direct import Direct
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats, Table
 from fieldcraft.mesh.mesh import Mesh
@@ -19,6 +20,7 @@ from fieldcraft.paths.route import STATUSES, Route, Routes
 
 _UNLIMITED = 2**62
 _NO_POINTS = np.empty((0, 2))
+_search, _look_up, _price = Direct(search_all), Direct(look_up_all), Direct(price)
 
 
 class _Desk:
@@ -91,7 +93,7 @@ class ExactPlanner:
         routes = guide.routes(starts, goals, None)
         queries = np.zeros(len(routes), QUERY)
         queries["count"], queries["cost"] = np.diff(routes._offsets), math.inf
-        price(self.mesh, queries, routes._points, True)
+        _price.call(self.mesh, queries, routes._points, True)
         routes.costs = queries["cost"].copy()
         barred = np.flatnonzero(routes.costs == math.inf)
         return routes._mended(barred, self._answer_all(starts[barred], goals[barred], steps))
@@ -99,7 +101,7 @@ class ExactPlanner:
     def _try_out(self, points: Floats) -> float:
         """The cost of the guide's route; infinite if it is barred."""
         query = np.array([(0, 0, 0, 0, 0, len(points), 0, math.inf)], QUERY)
-        price(self.mesh, query, points, True)
+        _price.call(self.mesh, query, points, True)
         return float(query.item()[-1])
 
     def _answer_all(self, starts: Floats, goals: Floats, steps: int | None) -> Routes:
@@ -125,14 +127,14 @@ class ExactPlanner:
         """Answer at least the first of `queries`, with their points in `desk.points`; returns how many."""
         count = 0
         if self.index is not None and targets is _NO_POINTS:
-            count = look_up_all(self.mesh, self.layout, self.index, desk.lookup, queries, desk.points)
+            count = _look_up.call(self.mesh, self.layout, self.index, desk.lookup, queries, desk.points)
             queries = queries if count else queries[:1]
         while not count:
-            count = search_all(
+            count = _search.call(
                 self.mesh, self.layout, desk.search, queries, desk.points, targets, radius, steps or _UNLIMITED
             )
             if not count:
                 desk.enlarge()
         if self.weighted:
-            price(self.mesh, queries[:count], desk.points, False)
+            _price.call(self.mesh, queries[:count], desk.points, False)
         return count

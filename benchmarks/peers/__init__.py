@@ -1,0 +1,1 @@
+"""Other libraries, driven as their own users would."""
