@@ -1,5 +1,6 @@
 import json
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -44,6 +45,8 @@ def test_dia_keeps_doors_markers_scale_and_the_way_up(convert, tmp_path):
     level, again = fc.load_level("keep"), fc.load_level(tmp_path / "keep.dia")
     assert (again.scale, again.y_down, again.flag, again.bases) == (4, False, level.flag, level.bases)
     assert again.spawns == level.spawns
+    objects = ElementTree.parse(tmp_path / "keep.dia").findall(".//{*}object")
+    assert len({thing.attrib["id"] for thing in objects}) == len(objects)  # Dia cannot open the file otherwise
     assert [(door.name, door.shape.bounds) for door in again.doors] == [
         (door.name, door.shape.bounds) for door in level.doors
     ]

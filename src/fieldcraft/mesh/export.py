@@ -15,6 +15,8 @@ from fieldcraft.mesh.build import build_mesh
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.surfaces import walking_mesh, walking_region
 
+_Object = tuple[str, str]  # in Dia: its type, and its attributes as XML
+
 
 def navigation_mesh(level: Level, radius: float = 0.0) -> Mesh:
     """Where the centre of a disc may be, with the doors as the level has them."""
@@ -58,7 +60,7 @@ def to_dia(level: Level) -> str:
     """All of the level, with a layer for each kind of shape, and the rest in the objects' meta data."""
     size = max(level.bounds[2] - level.bounds[0], level.bounds[3] - level.bounds[1])
 
-    def areas(shape: Any, colour: str, **meta: object) -> Iterator[str]:
+    def areas(shape: Any, colour: str, **meta: object) -> Iterator[_Object]:
         for part in shapely.get_parts(shape):
             rings = [shapely.get_coordinates(part)[:-1]]
             if part.interiors:  # Dia's polygons cannot have holes
@@ -66,7 +68,7 @@ def to_dia(level: Level) -> str:
             for ring in rings:
                 yield _object("Polygon", meta, _attribute("poly_points", "point", *_pairs(ring)), _paint(colour, size))
 
-    def marker(point: tuple[float, float], colour: str, **meta: object) -> str:
+    def marker(point: tuple[float, float], colour: str, **meta: object) -> _Object:
         across = 2.0 ** round(np.log2(size / 80))
         corner = _attribute("elem_corner", "point", *_pairs(np.array([point]) - across / 2))
         sides = (_attribute(side, "real", across) for side in ("elem_width", "elem_height"))
@@ -89,7 +91,10 @@ def to_dia(level: Level) -> str:
     }
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', '<dia:diagram xmlns:dia="http://www.lysator.liu.se/~alla/dia/">']
     for name, objects in layers.items():
-        lines += [f'<dia:layer name="{name}" visible="true">', *objects, "</dia:layer>"]
+        lines.append(f'<dia:layer name="{name}" visible="true">')
+        for kind, content in objects:  # Dia crashes on an object with no id
+            lines.append(f'<dia:object type="Standard - {kind}" version="0" id="O{len(lines)}">{content}</dia:object>')
+        lines.append("</dia:layer>")
     return "\n".join([*lines, "</dia:diagram>", ""])
 
 
@@ -113,14 +118,14 @@ def _paint(colour: str, size: float) -> str:
     )
 
 
-def _object(kind: str, meta: Mapping[str, object], *attributes: str) -> str:
+def _object(kind: str, meta: Mapping[str, object], *attributes: str) -> _Object:
     texts = {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in meta.items()}
     entries = "".join(
         f"<dia:attribute name={quoteattr(key)}><dia:string>#{escape(_printable(text))}#</dia:string></dia:attribute>"
         for key, text in texts.items()
     )
     facts = f'<dia:attribute name="meta"><dia:composite type="dict">{entries}</dia:composite></dia:attribute>'
-    return f'<dia:object type="Standard - {kind}" version="0">{facts if meta else ""}{"".join(attributes)}</dia:object>'
+    return kind, (facts if meta else "") + "".join(attributes)
 
 
 def _printable(text: str) -> str:
