@@ -5,18 +5,20 @@ are linked where their triangles share a side, called a chord. Twigs that only r
 """
 
 import heapq
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from shapely import MultiPolygon
+from shapely import MultiPolygon, Polygon
 
 from fieldcraft.core.tables import Floats, Ints
 from fieldcraft.mesh.build import build_mesh
 from fieldcraft.mesh.mesh import NONE, Mesh
 
 _STEP_METRES = 0.5
+_POST_METRES = 3.5
 _MOST_PIECES = 400_000
 _TWIG = 0.5  # of the radius: a twig must reach further than this beyond the disc that it leaves; a square corner, 0.41
 
@@ -31,11 +33,13 @@ class Discs(NamedTuple):
     chords: Ints  # a link's edge
     ends: Ints  # its two discs, as (n, 2)
     clearances: Floats  # the least radius along it
+    flanks: Floats  # the size across of the smaller obstacle that it passes between
 
 
 def find_discs(ground: MultiPolygon, precision: float, scale: float) -> Discs:
     step = max(min(_STEP_METRES * scale, ground.area / ground.length / 2), ground.length / _MOST_PIECES)
-    mesh = build_mesh(shapely.segmentize(ground, step), precision)
+    parts = shapely.segmentize(shapely.get_parts(ground), step)
+    mesh = build_mesh(MultiPolygon([*parts, *_specks(ground, step)]), precision)
     edges = mesh.edges
     tails = np.column_stack([edges["x"], edges["y"]])
     heads, apexes = tails[edges["next"]], tails[edges["prev"]]
@@ -55,7 +59,28 @@ def find_discs(ground: MultiPolygon, precision: float, scale: float) -> Discs:
     ends = np.column_stack([chords // 3, twins // 3])
     lesser = radii[ends].min(axis=1)
     clearances = np.where(obtuse[chords] | obtuse[twins], lesser, np.minimum(edges["length"][chords] / 2, lesser))
-    return Discs(mesh, step, centres, radii, chords, ends, clearances)
+    return Discs(mesh, step, centres, radii, chords, ends, clearances, _flanks(mesh, chords))
+
+
+def _flanks(mesh: Mesh, chords: Ints) -> Floats:
+    edges, vertices = mesh.edges, mesh.vertices
+    pairs = np.column_stack([edges["vertex"], edges["vertex"][edges["next"]]])
+    rings = components(len(vertices), pairs[edges["twin"] == NONE])
+    sizes = extents(np.column_stack([vertices["x"], vertices["y"]]), rings)
+    return np.asarray(sizes[rings][pairs[chords]].min(axis=1))
+
+
+def _specks(ground: MultiPolygon, size: float) -> list[Polygon]:
+    """Scraps of floor that keep the outline off the convex hull, where pieces of a slanting wall would form slivers."""
+    left, bottom, right, top = ground.bounds
+    margin = max(right - left, top - bottom) / 4 + 2 * size
+    corners = itertools.product((left - margin, right + margin), (bottom - margin, top + margin))
+    return [shapely.box(x, y, x + size, y + size) for x, y in corners]
+
+
+def by_post(discs: Discs, scale: float) -> NDArray[np.bool_]:
+    """Whether each link passes something as small as a pillar, which makes neither a doorway nor a corridor."""
+    return np.asarray(discs.flanks < np.maximum(2 * discs.clearances, _POST_METRES * scale))
 
 
 def links_of(count: int, ends: Ints) -> list[list[tuple[int, int]]]:
@@ -109,3 +134,12 @@ def components(count: int, ends: Ints) -> Ints:
         ends = labels[ends]
         ends = ends[ends[:, 0] != ends[:, 1]]
     return labels
+
+
+def extents(points: Floats, labels: Ints) -> Floats:
+    """The diagonal of the box round the points of each label, where a label is the number of one of the points."""
+    low, high = points.copy(), points.copy()
+    for axis in range(2):
+        np.minimum.at(low[:, axis], labels, points[:, axis])
+        np.maximum.at(high[:, axis], labels, points[:, axis])
+    return np.asarray(np.sqrt(((high - low) ** 2).sum(axis=1)))

@@ -1,37 +1,36 @@
 """Choke points: where the medial axis passes through a neck between two wider spaces.
 
 Think of the radius as height, and let a flood fall. Two islands that meet at a pass become one, unless both stand well
-above it: then the pass is a choke point. Only one link of the axis crosses a doorway, so each is found once.
+above it, or the pass lies between the jambs of a doorway: then it is a choke point. Only one link of the axis crosses a
+doorway, so each is found once.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.core.tables import Floats, Ints, Table
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.tactics.axis import Discs, components, links_of
+from fieldcraft.tactics.axis import Discs, by_post, links_of
+from fieldcraft.tactics.necks import Necks, blurred
 
 # How much wider than the neck both spaces must be. A door into a passage of its own width gives 1.25, and a bend 1.17.
 _RISE_AT_DOOR, _RISE = 1.22, 1.5
-_DOOR_METRES = 4.0  # the widest neck that counts as a door
 _LEAST_RISE_METRES = 0.1  # in radius
 _STARK_RISE = 3.0  # a neck as tight as this counts even beside a mere post
 _LEAST_DETOUR_METRES = 6.0  # the size of an obstacle that makes the gap beside it a choke point within one space
 
 
-def find_passes(discs: Discs, scale: float) -> Ints:
+def find_passes(discs: Discs, necks: Necks, scale: float) -> Ints:
     """The links that are choke points."""
     island, peak = list(range(len(discs.radii))), discs.radii.tolist()
-    widths = 2 * discs.clearances
-    # A gap is measured between samples of the walls, which makes it seem wider by up to this much.
-    blur = np.sqrt(discs.clearances**2 + discs.step**2 / 4) - discs.clearances
-    rise = np.where(widths <= _DOOR_METRES * scale * (1 + 1e-6), _RISE_AT_DOOR, _RISE)
-    needed = np.maximum(rise * discs.clearances, discs.clearances + blur + _LEAST_RISE_METRES * scale)
-    flank = _flank_sizes(discs)
-    between = np.where(flank >= widths, needed, _STARK_RISE * needed / rise).tolist()
-    within = np.where(flank >= np.maximum(2 * widths, _LEAST_DETOUR_METRES * scale), needed, np.inf).tolist()
+    widths, seeming = 2 * discs.clearances, blurred(discs.clearances, discs.step)
+    least = (seeming + _LEAST_RISE_METRES * scale) / discs.clearances
+    # The rise needed where two islands meet, and where one meets itself round an obstacle.
+    between = np.maximum(least, np.where(discs.flanks >= widths, _RISE_AT_DOOR, _STARK_RISE)).tolist()
+    is_detour = discs.flanks >= np.maximum(2 * widths, _LEAST_DETOUR_METRES * scale)
+    within = np.maximum(least, np.where(is_detour, _RISE_AT_DOOR, np.inf)).tolist()
+    at_jambs = np.where(by_post(discs, scale), np.inf, seeming / discs.clearances * 1.001).tolist()
 
-    passes, order = [], np.argsort(-discs.clearances, kind="stable")
+    passes, order, clearances = [], np.argsort(-discs.clearances, kind="stable"), discs.clearances.tolist()
     for link, (a, b) in zip(order.tolist(), discs.ends[order].tolist(), strict=True):
         while island[a] != a:
             island[a] = a = island[island[a]]
@@ -39,7 +38,9 @@ def find_passes(discs: Discs, scale: float) -> Ints:
             island[b] = b = island[island[b]]
         if peak[a] < peak[b]:
             a, b = b, a
-        if peak[b] >= (within if a == b else between)[link]:
+        rise = peak[b] / clearances[link]
+        stands_out = rise >= (within if a == b else between)[link] and (rise >= _RISE or necks.is_door(link))
+        if stands_out or (rise >= at_jambs[link] and necks.has_jambs(link)):
             passes.append(link)
         else:
             island[b] = a
@@ -55,7 +56,7 @@ def centre_passes(discs: Discs, passes: Ints, on_axis: NDArray[np.bool_]) -> tup
     clearances, ends = discs.clearances[axis].tolist(), discs.ends[axis].tolist()
     chosen, found = [], np.empty((len(passes), 2, 2))
     for k, first in enumerate(np.searchsorted(axis, passes).tolist()):
-        limit = 1.02 * (clearances[first] ** 2 + discs.step**2 / 4) ** 0.5
+        limit = 1.02 * blurred(clearances[first], discs.step)
         back, forth = (_follow(links, clearances, first, disc, limit) for disc in ends[first])
         neck = np.array([*reversed(back), first, *forth])
         neck = neck[widths[neck] <= widths[neck].min() * (1 + 1e-4)]
@@ -64,7 +65,7 @@ def centre_passes(discs: Discs, passes: Ints, on_axis: NDArray[np.bool_]) -> tup
         slides = shift @ shift <= discs.step**2 and abs(shift @ (gaps[middle, 0] - gaps[middle, 1])) < 1e-4 * limit**2
         found[k] = gaps[middle] + (shift if slides else 0.0)
         chosen.append(middle)
-    links_chosen, once = np.unique(axis[chosen], return_index=True)
+    links_chosen, once = np.unique(axis[np.array(chosen, int)], return_index=True)
     return links_chosen.astype(np.int32), found[once]
 
 
@@ -98,21 +99,3 @@ def _gaps(edges: Table, vertices: Table, chords: Ints) -> Floats:
     shortest = ((options[:, :, 0] - options[:, :, 1]) ** 2).sum(axis=2).argmin(axis=0)
     gaps: Floats = options[shortest, np.arange(len(chords))]
     return gaps
-
-
-def _flank_sizes(discs: Discs) -> Floats:
-    """For each link, the size across of the smaller of the two obstacles that it passes between."""
-    edges, vertices = discs.mesh.edges, discs.mesh.vertices
-    pairs = np.column_stack([edges["vertex"], edges["vertex"][edges["next"]]])
-    rings = components(len(vertices), pairs[edges["twin"] == NONE])
-    sizes: Floats = extents(np.column_stack([vertices["x"], vertices["y"]]), rings)[rings][pairs[discs.chords]]
-    return np.asarray(sizes.min(axis=1))
-
-
-def extents(points: Floats, labels: Ints) -> Floats:
-    """The diagonal of the box round the points of each label, where a label is the number of one of the points."""
-    low, high = points.copy(), points.copy()
-    for axis in range(2):
-        np.minimum.at(low[:, axis], labels, points[:, axis])
-        np.maximum.at(high[:, axis], labels, points[:, axis])
-    return np.asarray(np.sqrt(((high - low) ** 2).sum(axis=1)))

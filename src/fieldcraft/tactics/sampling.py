@@ -102,10 +102,10 @@ def _steps(fine: Mesh, middles: Floats, owners: Ints, seeds: Ints, spots: Table)
 def _shares(
     fine: Mesh, walking: Mesh, middles: Floats, areas: Floats, owners: Ints, seeds: Ints, spots: Table
 ) -> tuple[Table, Table]:
-    face_count, under = len(walking.weights), _faces_under(walking, middles)
+    face_count, under = len(walking.weights), faces_under(walking, middles)
     spots["face"] = under[seeds]
     bare = np.flatnonzero(np.bincount(under, minlength=face_count) == 0)  # too small to hold a fine face's middle
-    spot = np.concatenate([owners, owners[_faces_under(fine, centroids(walking)[bare])]]).astype(np.int64)
+    spot = np.concatenate([owners, owners[faces_under(fine, centroids(walking)[bare])]]).astype(np.int64)
     pairs, pair = np.unique(spot * face_count + np.concatenate([under, bare]), return_inverse=True)
     amounts = np.bincount(pair, np.concatenate([np.maximum(areas, 1e-300), np.ones(len(bare))]))
 
@@ -122,7 +122,7 @@ def _shares(
     return np.concatenate([shares, by_face]).view(SHARE), faces
 
 
-def _faces_under(mesh: Mesh, points: Floats) -> Ints:
+def faces_under(mesh: Mesh, points: Floats) -> Ints:
     """Two meshes of one region differ by rounding, so a sliver's middle can miss: it goes to the nearest face."""
     faces = probe(mesh, points)[0]
     missed = np.flatnonzero(faces == NONE)

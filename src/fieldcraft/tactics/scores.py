@@ -16,7 +16,7 @@ _MOST_PLACES = 24
 _MADE_UP_PLACES = 8
 _SLACK_METRES, _SLACK_SHARE = 4.0, 0.12  # a way this much longer than the best carries no traffic
 _AMBUSH_METRES = 12.0
-_WATCH_METRES = 6.0  # any nearer is not watching a choke point but standing in it
+_WATCH_METRES = 6.0, 22.0  # any nearer is not watching a choke point but standing in it
 
 
 def score_spots(survey: Survey, walking: Mesh, places: Floats, chokes: Floats) -> None:
@@ -35,8 +35,9 @@ def score_spots(survey: Survey, walking: Mesh, places: Floats, chokes: Floats) -
     surprise = close / np.maximum(close + distant, 1e-300)
     ambush = np.sqrt(_relative(close)) * surprise * surprise * shelter * (1.0 - 0.8 * traffic)
 
-    worth = np.bincount(at_chokes, 0.1 + traffic[at_chokes], len(spots)).astype(float)
-    watch = np.sqrt(_relative(sum_in_sight(survey, worth, _WATCH_METRES * scale)[1])) * shelter
+    worth = np.bincount(at_chokes, 0.03 + traffic[at_chokes], len(spots)).astype(float)
+    too_near, near_enough = (sum_in_sight(survey, worth, metres * scale)[0] for metres in _WATCH_METRES)
+    watch = np.sqrt(_relative(np.maximum(near_enough - too_near, 0.0))) * shelter
     watch *= (1.0 - 0.5 * exposure) * (1.0 - 0.5 * traffic)
 
     unseen = (1.0 - np.sqrt(exposure)) * (1.0 - np.sqrt(_relative(close + distant)))

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 
 import numpy as np
-import shapely
 from shapely import MultiPolygon
 
 from fieldcraft.core.geometry import Point
@@ -91,10 +90,7 @@ def _analyse(
     survey = Survey(spots, runs, steps, shares, faces, np.array([(spacing, sight_range, level.scale)], FRAME))
     find_shelter(seeing, bands.points, spots, max(_COVER_METRES * level.scale, spacing))
 
-    parts = shapely.get_parts(ground)
-    inner = shapely.point_on_surface(shapely.get_parts(region))
-    trodden = MultiPolygon(list(parts[np.unique(shapely.STRtree(inner).query(parts, "intersects")[0])]))
-    layout = lay_out(trodden, walking, spots, level._precision, level.scale)
+    layout = lay_out(ground, walking, spots, level._precision, level.scale)
     score_spots(survey, walking, places, gate_lines(layout.gates[layout.gates["is_choke"]]).mean(axis=1))
     return survey, layout
 
