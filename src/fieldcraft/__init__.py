@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from fieldcraft.paths.route import Routes as Routes
     from fieldcraft.paths.route import Status as Status
     from fieldcraft.paths.warming import warm_up as warm_up
+    from fieldcraft.teams.python_team import Drive as Drive
+    from fieldcraft.teams.python_team import Order as Order
+    from fieldcraft.teams.python_team import Team as Team
+    from fieldcraft.teams.team_view import TeamView as TeamView
 
 __version__ = "0.1.0"
 
@@ -28,6 +32,10 @@ _HOMES = {
     "Match": "game.match",
     "Event": "game.records",
     "Result": "game.records",
+    "Team": "teams.python_team",
+    "Order": "teams.python_team",
+    "Drive": "teams.python_team",
+    "TeamView": "teams.team_view",
     "Door": "levels.level",
     "Level": "levels.level",
     "load_level": "levels.load",

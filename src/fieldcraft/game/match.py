@@ -12,6 +12,7 @@ from fieldcraft.core.files import PathLike
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats
 from fieldcraft.game import orders
+from fieldcraft.game.coaching import TeamSource, consult, enlist
 from fieldcraft.game.engine import Engine
 from fieldcraft.game.records import Event, Result
 from fieldcraft.game.settings import gather_settings
@@ -20,7 +21,6 @@ from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams.knowledge import BY_HAND, FLAG_NOW, OVER, PHASES
-from fieldcraft.teams.team import load_team
 from fieldcraft.teams.vocabulary import BEHAVIOURS, HEARTBEAT, SIDES
 
 
@@ -31,7 +31,7 @@ class Match:
 
     Args:
         level: a `Level`, or anything that `load_level` takes.
-        red, blue: a bundled team's name, or the path of a rule file.
+        red, blue: a bundled team's name, the path of a rule file, "file.py:Class", or a `Team` class or instance.
         settings: a TOML file of settings.
         record: keep every tick, for a replay.
         **overrides: any setting, such as `seed=7` or `team_size=3`. These win over the file.
@@ -40,30 +40,43 @@ class Match:
     def __init__(
         self,
         level: Level | PathLike,
-        red: PathLike = "regular",
-        blue: PathLike = "regular",
+        red: TeamSource = "regular",
+        blue: TeamSource = "regular",
         *,
         settings: PathLike | None = None,
         record: bool = False,
         **overrides: Any,
     ) -> None:
-        chosen, teams = gather_settings(settings, overrides), (load_team(red), load_team(blue))
-        self._engine = Engine(load_level(level), teams, chosen, record)
+        chosen = gather_settings(settings, overrides)
+        (red_rules, red_coach), (blue_rules, blue_coach) = enlist(red, 0), enlist(blue, 1)
+        self._engine = Engine(load_level(level), (red_rules, blue_rules), chosen, record)
+        self._coaches = [coach for coach in (red_coach, blue_coach) if coach is not None]
+        self._taken: frozenset[int] = frozenset()  # the bots that the caller commands
+        self._faults: dict[int, str] = {}
+        for coach in self._coaches:
+            self._engine.world.sides[coach.side].watched = True
 
     def step(self) -> None:
         """Play one tick. Once the match is over, this does nothing."""
-        self._engine.advance(1)
+        self._advance(1)
 
     def run(self) -> Result:
         """Play to the end."""
+        # Back in Python now and then, so that Ctrl-C is heard.
+        stride = 1 if any(coach.every_tick for coach in self._coaches) else 10_000
         while (result := self.result) is None:
-            self._engine.advance(10_000)  # back in Python now and then, so that Ctrl-C is heard
+            self._advance(stride)
         return result
+
+    def _advance(self, ticks: int) -> None:
+        if self._coaches and not self.done:
+            self._faults = consult(self._engine, self._coaches, self._taken)
+        self._engine.advance(ticks)
 
     def copy(self) -> "Match":
         """An independent match that goes on exactly as this one would."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _engine=copy.copy(self._engine))
+        vars(twin).update(vars(self), _engine=copy.copy(self._engine), _coaches=[*map(copy.copy, self._coaches)])
         return twin
 
     __copy__ = copy
@@ -84,6 +97,7 @@ class Match:
             shoot: an enemy's number, or True for the nearest one that the bot can hit.
         """
         orders.drive(self._engine, bot, move, face, shoot)
+        self._taken |= {bot}
 
     def order(self, bot: int, behaviour: str, target: orders.Target, *, shoot: int | None = None) -> None:
         """Give a bot a behaviour in place of its team's rules. The order holds until the next, or `release`.
@@ -94,10 +108,12 @@ class Match:
             shoot: for defend, flee and camp, the enemy to shoot.
         """
         orders.order(self._engine, bot, behaviour, target, shoot)
+        self._taken |= {bot}
 
     def release(self, bot: int) -> None:
         """Hand a bot back to its team's rules."""
         orders.release(self._engine, bot)
+        self._taken -= {bot}
         self._engine.world.sides[bot // self._engine.settings.team_size].triggers |= HEARTBEAT
 
     @property
@@ -125,7 +141,8 @@ class Match:
             return None
         ledger = self._engine.ledger
         winner = None if ledger.winner == NONE else SIDES[ledger.winner]
-        return Result(winner, REASONS[ledger.reason], self.tick, f"{int(ledger.hash):016x}")
+        fault = " ".join(f"{SIDES[side]}: {text}" for side, text in self._faults.items()) or None
+        return Result(winner, REASONS[ledger.reason], self.tick, f"{int(ledger.hash):016x}", fault)
 
     @property
     def phase(self) -> str:

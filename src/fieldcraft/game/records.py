@@ -14,12 +14,14 @@ class Result:
         reason: "capture", "elimination", "time_limit" or "forfeit".
         ticks: how long it lasted, in ticks of 0.1 s.
         hash: of every bot's position, facing and health on every tick.
+        fault: for a forfeit, which side did what.
     """
 
     winner: str | None
     reason: str
     ticks: int
     hash: str
+    fault: str | None = None
 
 
 @dataclass(frozen=True)
