@@ -42,6 +42,14 @@ def test_a_traced_grid_is_the_union_of_its_cells(seed):
     assert level._cell_size == 32
 
 
+def test_the_compiled_walk_traces_the_same_outline(monkeypatch):
+    cells = np.random.default_rng(0).random((60, 60)) < 0.6
+    plain = trace_cells(cells)
+    monkeypatch.setattr("fieldcraft.levels.outline._WORTH_COMPILING", 0)
+    assert trace_cells(cells).wkb == plain.wkb
+    assert plain.equals(boxes(cells))
+
+
 def test_islands_in_holes_in_islands_are_traced():
     cells = np.maximum(*np.abs(np.mgrid[-7:8, -7:8])) % 2 == 1
     assert trace_cells(cells).is_valid

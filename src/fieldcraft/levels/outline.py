@@ -1,5 +1,8 @@
 """Polygons from the edges that bound them. Far quicker than a union of the cells or faces inside."""
 
+import functools
+import math
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +15,8 @@ from fieldcraft.levels.shapes import polygons_of, repaired_each
 
 Points: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
+
+_WORTH_COMPILING = 200_000  # edges; with fewer, loading Numba takes longer than walking them in Python
 
 
 def trace_cells(cells: NDArray[np.bool_]) -> MultiPolygon:
@@ -114,17 +119,35 @@ def _link(steps: Points, tail_ids: Indices, head_ids: Indices) -> tuple[Indices,
 
 def _cycles(following: Indices) -> tuple[Indices, Indices]:
     """The edges, one cycle after another, and the number of the cycle that each place in that order belongs to."""
-    links: list[int] = following.tolist()
-    order: list[int] = []
-    ends = []
-    for edge in range(len(links)):
-        if links[edge] >= 0:
-            while (after := links[edge]) >= 0:
-                order.append(edge)
-                links[edge] = -1
+    if len(following) < _WORTH_COMPILING:
+        order, cycle = [0] * len(following), [0] * len(following)
+        _walk(following.tolist(), order, cycle)
+        return np.array(order), np.array(cycle)
+    edges, cycles = np.empty_like(following), np.empty_like(following)
+    _compiled_walk()(following.copy(), edges, cycles)
+    return edges, cycles
+
+
+def _walk(following: Any, order: Any, cycle: Any) -> None:
+    """Fill `order` and `cycle`, using up `following`."""
+    place, count = 0, 0
+    for first in range(len(following)):
+        if following[first] >= 0:
+            edge = first
+            while following[edge] >= 0:
+                order[place], cycle[place] = edge, count
+                place += 1
+                after = following[edge]
+                following[edge] = -1
                 edge = after
-            ends.append(len(order))
-    return np.array(order), np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+            count += 1
+
+
+@functools.cache
+def _compiled_walk() -> Callable[[Indices, Indices, Indices], None]:
+    from fieldcraft.core.kernel import entry
+
+    return entry(_walk)
 
 
 def _assemble(tails: Points, heads: Points, ring: Indices) -> MultiPolygon:
@@ -139,14 +162,30 @@ def _assemble(tails: Points, heads: Points, ring: Indices) -> MultiPolygon:
     roomy = shells[1:][areas[shells[1:]] > -areas[holes].max(initial=-np.inf)]
     if len(roomy):
         first_edge = np.searchsorted(ring, holes)
-        probes = shapely.STRtree(np.asarray(shapely.points((tails[first_edge] + heads[first_edge]) / 2)))
-        shell, hole = probes.query(np.asarray(shapely.polygons(rings[roomy])), predicate="contains")
-        np.maximum.at(owner, hole, shell + 1)
+        probes = (tails[first_edge] + heads[first_edge]) / 2
+        near = np.flatnonzero(_near_boxes(probes, shapely.bounds(rings[roomy])))
+        tree = shapely.STRtree(np.asarray(shapely.points(probes[near])))
+        shell, hole = tree.query(np.asarray(shapely.polygons(rings[roomy])), predicate="contains")
+        np.maximum.at(owner, near[hole], shell + 1)
     polygon = np.concatenate([np.arange(len(shells)), owner])
     order = np.argsort(polygon, kind="stable")
     polygons = shapely.polygons(rings[np.concatenate([shells, holes])[order]], indices=polygon[order])
     region: MultiPolygon = shapely.multipolygons(polygons)
     return region
+
+
+def _near_boxes(points: Points, boxes: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """True for every point in one of `boxes`, and for few others. It spares making a Shapely point for each hole."""
+    side = math.isqrt(4 * len(points)) + 1
+    low, size = points.min(axis=0), np.ptp(points, axis=0).max() or 1.0
+    (x, y), (x0, y0), (x1, y1) = (
+        ((corner - low) / size * side).clip(0, side).astype(np.intp).T
+        for corner in (points, boxes[:, :2], boxes[:, 2:])
+    )
+    steps = np.zeros((side + 2, side + 2), np.int32)
+    for column, row, step in ((x0, y0, 1), (x1 + 1, y0, -1), (x0, y1 + 1, -1), (x1 + 1, y1 + 1, 1)):
+        np.add.at(steps, (column, row), step)
+    return np.asarray(steps.cumsum(axis=0).cumsum(axis=1)[x, y] > 0)
 
 
 def _signed_areas(tails: Points, heads: Points, ring: Indices) -> NDArray[Any]:
