@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from fieldcraft.paths.route import Routes as Routes
     from fieldcraft.paths.route import Status as Status
     from fieldcraft.paths.warming import warm_up as warm_up
+    from fieldcraft.teams.items import Item as Item
     from fieldcraft.teams.python_team import Drive as Drive
     from fieldcraft.teams.python_team import Order as Order
     from fieldcraft.teams.python_team import Team as Team
@@ -29,6 +30,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "FieldcraftError": "core.errors",
     "Crowd": "crowd.crowd",
+    "Item": "teams.items",
     "Match": "game.match",
     "Event": "game.records",
     "Result": "game.records",

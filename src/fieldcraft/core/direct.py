@@ -17,4 +17,5 @@ class Direct(Generic[R]):
 
     def _first_call(self, *arguments: Any) -> R:
         self.call = self._entry.compile(tuple(map(numba.typeof, arguments)))
-        return self.call(*arguments)
+        result: R = self.call(*arguments)
+        return result

@@ -25,8 +25,11 @@ class TomlFile:
         except RecursionError:
             raise error(f"{self.name}: its values are nested too deeply.") from None
 
+    def has_table(self, table: str) -> bool:
+        return any(header and header[1] == table for header in map(_HEADER.match, self.text.split("\n")))
+
     def place(self, key: str | None = None, table: str = "", index: int = 0) -> str:
-        """ "name, line N" for a key of the `index`th table of that name; failing that, for the table's header."""
+        """The file and line of a key of the `index`th table of that name; failing that, for the table's header."""
         assignment = re.compile(rf"""\s*(\[\[?\s*)?["']?{re.escape(key or "")}["']?\s*[=.\]]""")
         inside, seen, found = table == "", 0, None
         for number, line in enumerate(self.text.split("\n"), start=1):

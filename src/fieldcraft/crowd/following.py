@@ -69,8 +69,9 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
     if not (near or agent.bumped or agent.steps % 4 == 0):
         return
     start = agent.corner
-    while agent.corner + 1 < agent.corners and _can_skip(mesh, uniform, agent, route):
+    while agent.corner + 1 < agent.corners and (near or not agent.faithful) and _can_skip(mesh, uniform, agent, route):
         agent.corner += 1
+        near = distance(here, position(route[agent.corner])) < 5.0 * agent.size
     if agent.corner > start or _draw_waypoint_on(mesh, agent, route):
         return
     if trace(mesh, agent.face, here, position(route[start])).clear:

@@ -43,6 +43,7 @@ AGENT = row_type(
     on_route=np.bool_,  # nothing has moved it off its route
     bumped=np.bool_,  # a wall cut its last step short
     wants_route=np.bool_,
+    faithful=np.bool_,  # its route weighs more than the mesh knows of, so it takes no short cuts
     cut_off=np.bool_,  # the route ends as near as it can to a goal that is out of reach
     # This step.
     next_x=np.float64,

@@ -8,8 +8,9 @@ from fieldcraft.crowd.state import ALONE, ARRIVED, FULLY, IDLE, IN_POSITION, MOV
 from fieldcraft.game.state import facing
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams import vocabulary as words
+from fieldcraft.teams.ground import whereabouts
 from fieldcraft.teams.knowledge import BY_HAND, NEVER, View
-from fieldcraft.teams.targets import place_of
+from fieldcraft.teams.places import pick_place
 from fieldcraft.teams.vocabulary import ATTACK, CAMP, DEFEND, FLEE, MOVE, SNEAK
 
 _ARMS_LENGTH = 3.0  # radii: where a bot that goes to another stops
@@ -21,14 +22,16 @@ def direct(view: View, me: int, agent: Row) -> None:
     bot, situation = view.allies[me], view.situation[0]
     behaviour, leader = bot.behaviour, NONE
     agent.flocks = FULLY if behaviour == MOVE else IN_POSITION if behaviour in (ATTACK, DEFEND) else ALONE
-    within = _ARMS_LENGTH * situation.radius if bot.subject != NONE and behaviour != DEFEND else 0.0
-    if behaviour == CAMP:
+    within = _ARMS_LENGTH * situation.radius if bot.target < words.FLAG and behaviour != DEFEND else 0.0
+    if behaviour == CAMP and bot.target != words.POSITION:  # a step from a picked position, its cover is gone
         within = max(within, situation.camp_distance)
 
-    if behaviour == DEFEND:
+    if behaviour == DEFEND and bot.via == NONE:
         leader, agent.ring = view.side * situation.team_size + bot.subject, situation.escort_ring
     else:
-        goal, face = _goal(view, bot)
+        goal, face = goal_of(view, me)
+        if bot.via != NONE:
+            (goal, face), within = whereabouts(view, words.ITEM, bot.via), 0.0
         if agent.state == ARRIVED and within < agent.within:
             agent.state = MOVING
         aim_at(agent, goal, face)
@@ -40,19 +43,14 @@ def direct(view: View, me: int, agent: Row) -> None:
 
 
 @kernel
-def _goal(view: View, bot: Row) -> tuple[Point, int]:
-    if bot.target < words.CARRIER:
-        contact = view.enemies[bot.subject]
-        if contact.tick != NEVER:
-            return position(contact), wide(contact.face)
-        place = view.places[1 - view.side]  # nobody has seen it, but it came from there
-    elif bot.target < words.FLAG:
-        return position(view.allies[bot.subject]), wide(view.allies[bot.subject].face)
-    elif bot.target >= words.HERE:
-        return (bot.place_x, bot.place_y), wide(bot.place_face)
-    else:
-        place = view.places[place_of(view.side, bot.target)]
-    return (place.stand_x, place.stand_y), place.face
+def goal_of(view: View, me: int) -> tuple[Point, int]:
+    """Where a bot's order takes it, as its team sees things now."""
+    bot = view.allies[me]
+    if bot.target < words.HERE:
+        subject = pick_place(view, me, bot.target) if bot.subject == NONE else wide(bot.subject)
+        if subject != NONE:
+            return whereabouts(view, bot.target, subject)
+    return (bot.place_x, bot.place_y), wide(bot.place_face)
 
 
 @kernel
@@ -60,7 +58,7 @@ def in_range(view: View, bot: Row) -> bool:
     """Whether the bot has a target enemy, which it takes to be within range."""
     if bot.enemy < 0 or not view.enemies[bot.enemy].alive or view.enemies[bot.enemy].tick == NEVER:
         return False
-    return bool(distance(position(bot), position(view.enemies[bot.enemy])) <= view.situation[0].shoot_range)
+    return bool(distance(position(bot), position(view.enemies[bot.enemy])) <= bot.reach)
 
 
 @kernel
@@ -89,7 +87,7 @@ def _gaze(view: View, bot: Row, agent: Row) -> Point:
     """The direction that the bot would face; (0, 0) to stay as it is."""
     if bot.control == BY_HAND:
         return bot.place_x, bot.place_y
-    behaviour, there = bot.behaviour, agent.state == ARRIVED
+    behaviour, there = bot.behaviour, agent.state == ARRIVED and bot.via == NONE
     motion = velocity(agent)
     if norm(motion) < 0.2 * agent.top_speed:  # a nudge from a neighbour is no motion to turn to
         motion = (0.0, 0.0) if there else (agent.way_x, agent.way_y)

@@ -25,7 +25,7 @@ from fieldcraft.teams import python_files as files
 from fieldcraft.teams.knowledge import OVER, View
 from fieldcraft.teams.python_files import PythonFile
 from fieldcraft.teams.python_team import Drive, Order, Team
-from fieldcraft.teams.team import RuleTeam, load_team, parse_team
+from fieldcraft.teams.team import RuleTeam, load_team, team_from_sources
 from fieldcraft.teams.team_view import Ally, Briefing, Enemy, TeamView
 from fieldcraft.teams.vocabulary import SIDES
 
@@ -57,7 +57,7 @@ class Coach:
 
     def stand_in(self) -> RuleTeam:
         description = (type(self.team).__doc__ or "").strip().partition("\n")[0]
-        return dataclasses.replace(parse_team(_STAND_BY), name=self.name, description=description)
+        return dataclasses.replace(team_from_sources([_STAND_BY]), name=self.name, description=description)
 
     def consult(self, engine: Engine, taken: Container[int]) -> str | None:
         """Let the team command its bots for the coming tick, but for those `taken`. Returns its fault, if any."""
@@ -86,9 +86,11 @@ class Coach:
     def _view(self, engine: Engine, triggers: int) -> TeamView:
         world, size = engine.world, engine.settings.team_size
         own, other = (slice(side * size, (side + 1) * size) for side in (self.side, 1 - self.side))
-        tables = world.bots[own], world.contacts[other], world.sight[own], world.places, world.situation
+        bots, contacts, sight = world.bots[own].copy(), world.contacts[other].copy(), world.sight[own].copy()
+        places, news = world.places.copy(), world.news[self.side].copy()
+        known = View(self.side, bots, contacts, sight, places, news, world.walks[:0].copy(), world.situation.copy())
         self.briefing = self.briefing or Briefing(engine.level, vars(engine.settings), self.side)
-        return TeamView(View(self.side, *(table.copy() for table in tables)), self.briefing, trigger_names(triggers))
+        return TeamView(known, self.briefing, trigger_names(triggers))
 
     def _pass_on(self, engine: Engine, command: object, taken: Container[int]) -> None:
         if not isinstance(command, Order | Drive):

@@ -12,6 +12,7 @@ from fieldcraft.game.rays import in_sight, is_clear
 from fieldcraft.game.sensing import in_cone, reveal
 from fieldcraft.game.state import KILL, SHOT, Optics, World, fire_trigger, first_enemy, log_event, side_of, view_of
 from fieldcraft.mesh.mesh import NONE
+from fieldcraft.teams import items
 from fieldcraft.teams.knowledge import ANY_ENEMY
 from fieldcraft.teams.targets import in_combat
 from fieldcraft.teams.vocabulary import ALLY_ELIMINATED, COMBAT_ENTERED
@@ -44,7 +45,7 @@ def _victim(world: World, optics: Optics, shooter: int) -> int:
         if enemy.alive and (bot.enemy == j or bot.enemy == ANY_ENEMY):
             p, q = position(bot), position(enemy)
             apart = distance(p, q)
-            if apart > min(nearest, situation.shoot_range) or not in_cone(bot, sub(q, p), apart, situation):
+            if apart > min(nearest, bot.reach) or not in_cone(bot, sub(q, p), apart, situation):
                 continue
             # A raster can miss a corner or a thin wall, and no shot may pass through one.
             if in_sight(optics, p, q) and (optics.opaque.size == 0 or is_clear(optics.mesh, p, q)):
@@ -56,14 +57,19 @@ def _victim(world: World, optics: Optics, shooter: int) -> int:
 def _fire(world: World, shooter: int, victim: int) -> None:
     bot, enemy, situation = world.bots[shooter], world.bots[victim], world.situation[0]
     apart = distance(position(bot), position(enemy))
-    amount = damage(apart, situation.shoot_range, situation.min_damage, situation.max_damage, uniform(world.rng))
+    weapon = items.weapon_for(bot, apart, situation)
+    reach = items.RANGE[weapon] * situation.shoot_range
+    amount = items.DAMAGE[weapon] * damage(apart, reach, situation.min_damage, situation.max_damage, uniform(world.rng))
+    if weapon > 0:
+        bot.rounds[weapon] -= 1
+        items.rearm(bot, situation)
     if enemy.health > 0.0:  # the shot that kills gets the credit
         enemy.attacker = shooter - first_enemy(world, victim)
     enemy.health -= amount
     enemy.last_hit = situation.tick
     # An interval that is no whole number of ticks carries its remainder over.
     due = bot.next_shot if situation.tick - bot.next_shot < 1.0 else situation.tick
-    bot.next_shot = due + situation.shot_interval
+    bot.next_shot = due + max(1.0, items.INTERVAL[weapon] * situation.shot_interval) - 1e-9
     _enter_combat(world, shooter)
     _enter_combat(world, victim)
     reveal(world, shooter, False)
@@ -87,7 +93,7 @@ def remove_dead(world: World, agents: Table) -> None:
             killer = first_enemy(world, i) + bot.attacker
             bot.alive = world.contacts[i].alive = False
             bot.health, agents[i].state, agents[i].leader = 0.0, ABSENT, NONE
-            bot.deaths += 1
+            bot.deaths, bot.respawn = bot.deaths + 1, world.situation[0].tick + world.situation[0].respawn_delay
             world.bots[killer].kills += 1
             fire_trigger(world, i, ALLY_ELIMINATED)
             log_event(world, KILL, killer, i, 0.0)

@@ -4,18 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from fieldcraft.core.direct import Direct
 from fieldcraft.core.tables import Row, Table
 from fieldcraft.crowd.state import Flock
 from fieldcraft.game.arena import arena_for
-from fieldcraft.game.opening import new_mind, new_workspace, new_world
+from fieldcraft.game.opening import new_world
 from fieldcraft.game.records import Event, trigger_names
+from fieldcraft.game.rig import new_rig
 from fieldcraft.game.settings import Settings
-from fieldcraft.game.state import DECISION, EVENT, EVENT_KINDS, FRAME, SHOT, World
+from fieldcraft.game.state import DECISION, EVENT, EVENT_KINDS, FRAME, SHOT, TAKE, World
 from fieldcraft.game.tick import run_ticks
 from fieldcraft.levels.level import Level
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams.team import RuleTeam
 
+_RUN_TICKS = Direct(run_ticks)
 _CHUNK_TICKS = 256  # recorded between two visits to Python
 
 
@@ -23,25 +26,25 @@ class Engine:
     def __init__(self, level: Level, teams: tuple[RuleTeam, RuleTeam], settings: Settings, record: bool) -> None:
         self.level, self.teams, self.settings = level, teams, settings
         self.arena = arena_for(level, settings)
-        self.world, self.flock = new_world(self.arena, settings, level.scale, record)
+        self.world, self.flock = self._new_world(record)
         self.frames: Table = np.empty((_CHUNK_TICKS if record else 0, 2 * settings.team_size), FRAME)
         self._past: list[tuple[Table, Table]] = []
         self._equip()
         self.advance(0)
 
+    def _new_world(self, record: bool) -> tuple[World, Flock]:
+        queries = max(len(team.positions) for team in self.teams)
+        return new_world(self.arena, self.settings, self.level.scale, queries, record)
+
     def _equip(self) -> None:
         """Make what holds no state of the match."""
-        self._minds = new_mind(self.teams[0], self.arena), new_mind(self.teams[1], self.arena)
-        self._work = new_workspace(self.arena, len(self.world.bots))
+        self.rig = new_rig(self.arena, self.teams, self.settings, self.level.scale)
         self.situation: Row = self.world.situation[0]
         self.ledger: Row = self.world.ledger[0]
 
     def advance(self, ticks: int) -> None:
         """Play `ticks` ticks, or to the end of the match, or until a watched side has a trigger."""
-        arena = self.arena
-        while ticks := run_ticks(
-            self.world, self.flock, self._minds, arena.terrain, arena.optics, self._work, self.frames, ticks
-        ):
+        while ticks := _RUN_TICKS.call(self.world, self.flock, self.rig, self.frames, ticks):
             self._past.append(self._chunk())
             self.ledger.frames = self.ledger.events = 0
 
@@ -56,6 +59,8 @@ class Engine:
     def event(self, row: Row) -> Event:
         common = int(row.tick), EVENT_KINDS[row.kind], int(row.bot), None if row.other == NONE else int(row.other)
         position = float(row.x), float(row.y)
+        if row.kind == TAKE:
+            return Event(*common[:3], None, position, item=self.arena.items[row.other][0])
         if row.kind == DECISION:
             return Event(*common, position, 0.0, self.rule_name(row.bot, row.rule), trigger_names(int(row.amount)))
         return Event(*common, position, float(row.amount) if row.kind == SHOT else 0.0)
@@ -64,16 +69,15 @@ class Engine:
         return None if rule == NONE else self.teams[bot // self.settings.team_size].rules[rule].name
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name) for name in ("level", "teams", "settings", "world", "flock", "frames", "_past")
-        }
+        state = {name: getattr(self, name) for name in ("level", "teams", "settings", "flock", "frames", "_past")}
+        return state | {"world": self.world._replace(walks=self.world.walks[:0])}  # the arena has that
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.arena = arena_for(self.level, self.settings)
         # Fresh tables, filled in: unpickled ones have dtypes of their own, which make every call slower.
-        world, flock = new_world(self.arena, self.settings, self.level.scale, len(self.frames) > 0)
-        self.world = World(*map(_filled, world, self.world))
+        world, flock = self._new_world(len(self.frames) > 0)
+        self.world = World(*map(_filled, world, self.world._replace(walks=world.walks)))
         self.flock = Flock(*map(_filled, flock, self.flock))
         self.frames = _filled(np.empty(self.frames.shape, FRAME), self.frames)
         self._past = list(self._past)
@@ -81,5 +85,6 @@ class Engine:
 
 
 def _filled(blank: Table, values: Table) -> Table:
-    blank[...] = values
+    if values is not blank:
+        blank[...] = values
     return blank

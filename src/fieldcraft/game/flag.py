@@ -3,12 +3,22 @@
 from fieldcraft.core.geometry import distance
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.rng import uniform
-from fieldcraft.core.tables import Row
 from fieldcraft.crowd.state import position
-from fieldcraft.game.rays import is_clear
-from fieldcraft.game.state import CAPTURE, DROP, ELIMINATION, PICKUP, SCORE, TIME_LIMIT, World, log_event, side_of
+from fieldcraft.game.rays import can_touch
+from fieldcraft.game.state import (
+    CAPTURE,
+    DROP,
+    ELIMINATION,
+    PICKUP,
+    SCORE,
+    TIME_LIMIT,
+    World,
+    end_match,
+    log_event,
+    side_of,
+)
 from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.teams.knowledge import CARRIED_BY_RED, DROPPED, FLAG_NOW, OVER
+from fieldcraft.teams.knowledge import CARRIED_BY_RED, DROPPED, FLAG_NOW
 from fieldcraft.teams.vocabulary import FLAG_MOVED, PHASE_CHANGED
 
 
@@ -31,17 +41,6 @@ def referee_flag(world: World, seeing: Mesh) -> None:
             return
     if situation.tick >= situation.time_limit:
         end_match(world, NONE, TIME_LIMIT)
-
-
-@kernel
-def end_match(world: World, winner: int, reason: int) -> None:
-    world.ledger[0].winner, world.ledger[0].reason, world.situation[0].phase = winner, reason, OVER
-
-
-@kernel
-def can_touch(seeing: Mesh, bot: Row, thing: Row, reach: float) -> bool:
-    """Near enough, and not through a wall."""
-    return distance(position(bot), position(thing)) <= reach and is_clear(seeing, position(bot), position(thing))
 
 
 @kernel

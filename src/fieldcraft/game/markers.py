@@ -1,6 +1,7 @@
 """Bases, spawns and the flag: checking those that a level has, and placing the rest."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import shapely
@@ -26,6 +27,7 @@ class Markers:
     flag: Marker
     spawns: tuple[tuple[Point, ...], tuple[Point, ...]]
     ground: Polygon  # the connected part of the walking region that holds them all
+    check: Callable[[Point, str, float], Marker]  # (point, what it is, from how far a bot can touch it)
 
 
 def markers_for(level: Level, region: MultiPolygon, settings: Settings) -> Markers:
@@ -47,7 +49,7 @@ def markers_for(level: Level, region: MultiPolygon, settings: Settings) -> Marke
         bases.append(point and given.marker(point, f"{team}'s base", settings.return_distance * level.scale))
     point = settings.flag_position or level.flag
     flag = point and given.marker(point, "the flag", settings.pickup_distance * level.scale)
-    ground = given.ground or max(region.geoms, key=lambda part: part.area)
+    ground = given.ground = given.ground or max(region.geoms, key=lambda part: part.area)
 
     red, blue = bases
     if red is None or blue is None or flag is None:
@@ -59,7 +61,7 @@ def markers_for(level: Level, region: MultiPolygon, settings: Settings) -> Marke
         if len(points) < settings.team_size:
             raise LevelError(f"{level.name}: there is room for only {len(points)} bots a side. Lower team_size.")
         teams.append(points)
-    return Markers((red, blue), flag, (teams[0], teams[1]), ground)
+    return Markers((red, blue), flag, (teams[0], teams[1]), ground, given.marker)
 
 
 def nearest_in(region: Polygon | MultiPolygon, point: Point) -> Point:
@@ -73,7 +75,7 @@ class _Given:
     def __init__(self, level: Level, region: MultiPolygon, radius: float) -> None:
         self._level, self._parts, self._radius = level, shapely.get_parts(region), radius
         self.ground: Polygon | None = None
-        self._first = ""
+        self._first = ""  # the marker that the others must be connected with
 
     def marker(self, point: Point, what: str, reach: float) -> Marker:
         level, where = self._level, f"{what} at ({point[0]:g}, {point[1]:g})"
@@ -84,7 +86,7 @@ class _Given:
             if not level.walkable.intersects(shapely.Point(point)):
                 cause = "it is not on the floor"
             elif self.ground:
-                cause = f"no way wide enough for a bot of radius {self._radius:g} m joins it to {self._first}"
+                cause = f"no way wide enough for a bot of radius {self._radius:g} m joins it to {self._first or 'the bases'}"
             else:
                 cause = f"there is no room for a bot of radius {self._radius:g} m"
             raise LevelError(

@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 
 from fieldcraft.core.files import PathLike
 from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats
+from fieldcraft.core.tables import Floats, Ints
 from fieldcraft.game import orders
 from fieldcraft.game.coaching import TeamSource, consult, enlist
 from fieldcraft.game.engine import Engine
 from fieldcraft.game.records import Event, Result
 from fieldcraft.game.settings import gather_settings
-from fieldcraft.game.state import REASONS
+from fieldcraft.game.state import EVENT_KINDS, REASONS
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
 from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams.knowledge import BY_HAND, FLAG_NOW, OVER, PHASES
+from fieldcraft.teams.items import WEAPONS, Item
+from fieldcraft.teams.knowledge import BY_HAND, FIRST_ITEM, FLAG_NOW, OVER, PHASES
 from fieldcraft.teams.vocabulary import BEHAVIOURS, HEARTBEAT, SIDES
 
 
@@ -146,13 +147,14 @@ class Match:
 
     @property
     def phase(self) -> str:
-        """One of "flag_at_start", "carried_by_red", "carried_by_blue", "dropped" and "over"."""
+        """One of "flag_at_start", "carried_by_red", "carried_by_blue", "dropped", "deathmatch" and "over"."""
         return PHASES[int(self._engine.situation["phase"])]
 
     @property
-    def flag(self) -> Point:
+    def flag(self) -> Point | None:
+        """Where the flag is; None in deathmatch."""
         place = self._engine.world.places[FLAG_NOW]
-        return float(place.x), float(place.y)
+        return None if self._engine.situation["deathmatch"] else (float(place.x), float(place.y))
 
     @property
     def carrier(self) -> int | None:
@@ -186,6 +188,23 @@ class Match:
         return self._engine.world.bots["alive"].copy()
 
     @property
+    def kills(self) -> Ints:
+        """How many enemies each bot has eliminated."""
+        return self._engine.world.bots["kills"].copy()
+
+    @property
+    def weapons(self) -> tuple[str, ...]:
+        """Each bot's best loaded weapon: "sidearm", "rifle", "shotgun" or "railgun"."""
+        return tuple(WEAPONS[weapon] for weapon in self._engine.world.bots["weapon"])
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        stock = self._engine.world.stock[FIRST_ITEM:].tolist()
+        return tuple(
+            Item(name, at.point, stock[k] <= self.tick) for k, (name, at) in enumerate(self._engine.arena.items)
+        )
+
+    @property
     def behaviours(self) -> tuple[str | None, ...]:
         """Each bot's behaviour; None for one that is dead or driven by hand."""
         bots = self._engine.world.bots
@@ -208,7 +227,8 @@ class Match:
     def events(self) -> tuple[Event, ...]:
         """What happened on the latest tick, in order."""
         engine = self._engine
-        return tuple(map(engine.event, engine.world.events[engine.ledger.tick_events : engine.ledger.events]))
+        rows = engine.world.events[engine.ledger.tick_events : engine.ledger.events]
+        return tuple(engine.event(row) for row in rows if row.kind < len(EVENT_KINDS))
 
     @property
     def shots(self) -> tuple[Event, ...]:

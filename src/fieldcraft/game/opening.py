@@ -1,26 +1,25 @@
 """The tables of a match before its first tick."""
 
+import functools
 import math
 import random
+from dataclasses import replace
 
 import numpy as np
 
 from fieldcraft.core.rng import seeded
 from fieldcraft.core.tables import Table
 from fieldcraft.crowd import flocking_defaults
-from fieldcraft.crowd.state import IDLE, ROUTE_WINDOW, STEERING, Flock, new_agents, new_scratch, size_of
+from fieldcraft.crowd.state import IDLE, ROUTE_WINDOW, STEERING, Flock, new_agents, size_of
 from fieldcraft.game.arena import Arena
 from fieldcraft.game.settings import Settings
 from fieldcraft.game.state import EVENT, EVENTS_PER_BOT, LEDGER, SIDE, World
-from fieldcraft.game.walking import Workspace
 from fieldcraft.mesh.mesh import NONE
-from fieldcraft.paths.field.route import new_search
+from fieldcraft.tactics.picking import TERM_COUNT
 from fieldcraft.teams import knowledge
-from fieldcraft.teams.conditions import STACK_SIZE
-from fieldcraft.teams.deciding import Mind
-from fieldcraft.teams.knowledge import FLAG_HOME, NEVER, TICK_SECONDS
-from fieldcraft.teams.team import RuleTeam
-from fieldcraft.teams.vocabulary import CAMP, FACTS, HERE, PHASE_CHANGED, POINT
+from fieldcraft.teams.ground import ANSWER
+from fieldcraft.teams.knowledge import FIGHTING, FLAG_HOME, NEVER, TICK_SECONDS
+from fieldcraft.teams.vocabulary import CAMP, HERE, PHASE_CHANGED
 
 _ESCORT_RING = 5.0  # radii
 _LENGTHS = (
@@ -34,7 +33,8 @@ _LENGTHS = (
 )
 
 
-def new_world(arena: Arena, settings: Settings, scale: float, record: bool) -> tuple[World, Flock]:
+def new_world(arena: Arena, settings: Settings, scale: float, queries: int, record: bool) -> tuple[World, Flock]:
+    """`queries` is the most position queries that a team has."""
     count = 2 * settings.team_size
     lots = random.Random(settings.seed)  # only .random() is used: that alone is promised to stay the same
     order = np.argsort([[lots.random() for _ in range(settings.team_size)] for _ in range(2)], axis=1)
@@ -51,20 +51,31 @@ def new_world(arena: Arena, settings: Settings, scale: float, record: bool) -> t
     bots["chance"] = [lots.random() for _ in range(count)]
     bots["spin"] = [1 if lots.random() < 0.5 else -1 for _ in range(count)]
     bots["health"], bots["alive"], bots["behaviour"], bots["target"] = settings.max_health, True, CAMP, HERE
-    bots["last_combat"] = bots["last_hit"] = bots["last_plan"] = NEVER
-    bots["attacker"] = bots["subject"] = bots["enemy"] = bots["rule"] = NONE
+    bots["last_combat"] = bots["last_hit"] = bots["last_plan"] = bots["boost_ends"] = NEVER
+    bots["attacker"] = bots["subject"] = bots["enemy"] = bots["rule"] = bots["via"] = NONE
 
     contacts = np.zeros(count, knowledge.CONTACT)
     contacts["tick"], contacts["alive"], contacts["health"] = NEVER, True, settings.max_health
+    bots["power"] = contacts["power"] = 1.0
+    bots["reach"] = contacts["reach"] = settings.shoot_range * scale
+    answers, ledger = np.zeros((count, queries), ANSWER), np.zeros(1, LEDGER)
+    answers["tick"], ledger["recording"] = NEVER, record
+    # A recording is emptied when it is half full, so half must hold the busiest tick.
+    events = (EVENTS_PER_BOT + record * (ROUTE_WINDOW + TERM_COUNT)) * count + len(arena.items)
     world = World(
         bots,
         contacts,
         np.zeros((count, settings.team_size), np.bool_),
         arena.places.copy(),
-        _situation(settings, scale),
-        np.zeros(1, LEDGER),
+        np.zeros(len(arena.places), np.int32),
+        np.zeros((2, len(arena.places)), knowledge.NEWS),
+        np.zeros((2, settings.team_size), knowledge.CONTACT),
+        answers,
+        arena.walks,
+        _situation(replace(settings, seed=0), scale, len(arena.items)).copy(),
+        ledger,
         np.array([(PHASE_CHANGED, False)] * 2, SIDE),
-        np.empty(EVENTS_PER_BOT * count * (16 if record else 1), EVENT),
+        np.empty(events * (4 if record else 1), EVENT),
         seeded(int(lots.random() * 2**53)),
     )
     return world, _flock(bots, settings, scale, 1 if lots.random() < 0.5 else -1)
@@ -74,16 +85,19 @@ def _ticks(seconds: float) -> int:
     return math.ceil(round(seconds / TICK_SECONDS, 6))
 
 
-def _situation(settings: Settings, scale: float) -> Table:
+@functools.lru_cache(maxsize=16)
+def _situation(settings: Settings, scale: float, items: int) -> Table:
     situation = np.zeros(1, knowledge.SITUATION)
     row, turn = situation[0], math.radians(min(180.0, settings.turn_rate * TICK_SECONDS))
     for name in _LENGTHS:
         row[name] = getattr(settings, name) * scale
-    for name in ("team_size", "max_health", "min_damage", "max_damage"):
+    for name in ("team_size", "max_health", "min_damage", "max_damage", "kill_limit"):
         row[name] = getattr(settings, name)
-    for name in ("regen_delay", "heartbeat", "time_limit"):
+    for name in ("regen_delay", "heartbeat", "time_limit", "respawn_delay", "item_respawn"):
         row[name] = _ticks(getattr(settings, name))
     row.carrier, row.scale, row.radius = NONE, scale, settings.bot_radius * scale
+    row["items"], row.deathmatch = items, settings.mode == "deathmatch"
+    row.phase = FIGHTING if row.deathmatch else knowledge.AT_START
     row.carrier_speed = settings.carrier_speed * row.speed
     # Rounded, because maths libraries differ in the last bit.
     row.turn_cos, row.turn_sin = round(math.cos(turn), 12), round(math.sin(turn), 12)
@@ -105,18 +119,3 @@ def _flock(bots: Table, settings: Settings, scale: float, handedness: int) -> Fl
     method = flocking_defaults.METHODS.index(settings.flocking)
     steering = (method, settings.avoidance, handedness, settings.attraction, settings.repulsion, settings.alignment)
     return Flock(agents, routes, np.array([steering], STEERING))
-
-
-def new_mind(team: RuleTeam, arena: Arena) -> Mind:
-    rules, code = team.tables
-    points = np.flatnonzero(rules["target"] == POINT)
-    if len(points):
-        rules = rules.copy()
-        for rule in (rules[k] for k in points):
-            (rule.x, rule.y), rule.face = arena.standing_place((rule.x, rule.y))
-    facts = np.zeros(1, FACTS)
-    return Mind(rules, code, facts, facts.view(np.float64), np.empty(STACK_SIZE))
-
-
-def new_workspace(arena: Arena, bots: int) -> Workspace:
-    return Workspace(new_scratch(bots), new_search(arena.mesh), np.empty((ROUTE_WINDOW, 2)))

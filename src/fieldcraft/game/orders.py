@@ -14,6 +14,8 @@ from fieldcraft.teams.vocabulary import ATTACK, BEHAVIOURS, DEFEND, MOVE, PLACE_
 
 Target = int | str | Sequence[float]
 
+_PLACES = [place for place in PLACE_TARGETS if place != "interception"]
+
 
 def drive(
     engine: Engine, bot: int, move: Sequence[float], face: Sequence[float] | None, shoot: int | bool | None
@@ -52,8 +54,8 @@ def order(engine: Engine, bot: int, behaviour: str, target: Target, shoot: int |
             raise ArgumentError(f"Bot {bot} cannot {behaviour} with bot {other} as its target. Choose a team mate.")
         word, subject = words.NEAREST_ALLY if is_ally else words.NEAREST_ENEMY, other % size
     elif isinstance(target, str):
-        if target not in PLACE_TARGETS:
-            raise ArgumentError(f"There is no place '{target}'. {suggest(target, PLACE_TARGETS)}")
+        if target not in _PLACES:
+            raise ArgumentError(f"There is no place '{target}'. {suggest(target, _PLACES)}")
         word = list(TARGETS).index(target)
     else:
         word, place = words.POINT, engine.arena.standing_place(as_point(target, "target"))
@@ -71,7 +73,7 @@ def release(engine: Engine, bot: int) -> None:
     if row.control != BY_RULES:
         row.behaviour, row.target, row.subject, row.enemy = words.CAMP, words.HERE, NONE, NONE
         row.place_x, row.place_y, row.place_face = row.x, row.y, row.face
-    row.control, row.rule = BY_RULES, NONE
+    row.control, row.rule, row.via = BY_RULES, NONE, NONE
     if agent.state == DRIVEN:
         agent.state = IDLE
 

@@ -29,7 +29,7 @@ def place_fairly(
     given = [point for point in (red, blue, flag) if point]
     apart = _APART * level.scale
     anchor = given[0] if given else _heart(ground, apart)
-    survey = Survey(level, ground if len(given) > 1 else _around(ground, anchor, 1.5 * apart))
+    survey = Survey(level, ground if len(given) > 1 else around(ground, anchor, 1.5 * apart))
     nav = Navigator(level, radius)
     if flag is None:
         red = red or survey.far_from(anchor, apart if blue else apart / 2)
@@ -72,10 +72,10 @@ def _heart(ground: Polygon, size: float) -> Point:
     starts = [_point(row) for row in shapely.get_coordinates(shapely.shortest_line(ground, tries))[::2]]
     if ground.area < size * size:
         return starts[0]
-    return max(starts, key=lambda start: round(_around(ground, start, size / 2).area / (size * size), 1))
+    return max(starts, key=lambda start: round(around(ground, start, size / 2).area / (size * size), 1))
 
 
-def _around(ground: Polygon, point: Point, reach: float) -> Polygon:
+def around(ground: Polygon, point: Point, reach: float) -> Polygon:
     """The ground within `reach` of the point along each axis, and connected with it there."""
     window = shapely.box(point[0] - reach, point[1] - reach, point[0] + reach, point[1] + reach)
     parts = [part for part in shapely.get_parts(ground.intersection(window)) if isinstance(part, Polygon)]
@@ -115,7 +115,7 @@ class Survey:
         t = (lead[crossed] / (lead[crossed] - lead[following[crossed]]))[:, None]
         points = self._tails[crossed] * (1 - t) + self._tails[following[crossed]] * t
         cost = from_red[crossed] * (1 - t[:, 0]) + from_red[following[crossed]] * t[:, 0]
-        return _point(points[np.argmax(self._room(points) - 0.3 * cost)])
+        return _point(points[np.argmax(self.room(points) - 0.3 * cost)])
 
     def opposite(self, base: Point, flag: Point, limit: float) -> Point:
         """A spot a little further from the flag than `base` is, and as far from `base` as the limit allows."""
@@ -145,11 +145,11 @@ class Survey:
     def _at_corners(self, mesh: Mesh, point: Point) -> Floats:
         return np.asarray(solve_field(mesh, point, self._nearest_spot(point))[mesh.edges["vertex"]])
 
-    def _room(self, points: Floats) -> Floats:
+    def room(self, points: Floats) -> Floats:
         _, room = self._walls.query_nearest(shapely.points(points), return_distance=True, all_matches=False)
         return np.minimum(room, self._roomy)
 
     def _roomiest(self, score: Floats, slack: float) -> Point:
         """Of the spots that score within `slack` of the best."""
         good = np.flatnonzero(score >= score.max() - slack)
-        return _point(self.spots[good[np.argmax(self._room(self.spots[good]) + 0.05 * score[good])]])
+        return _point(self.spots[good[np.argmax(self.room(self.spots[good]) + 0.05 * score[good])]])

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.core.geometry import Point
+from fieldcraft.core.geometry import Point, distance_squared
 from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats
+from fieldcraft.core.tables import Floats, Row
+from fieldcraft.crowd.state import position
 from fieldcraft.game.state import Optics
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh
@@ -16,6 +17,13 @@ from fieldcraft.mesh.rays import trace
 def is_clear(mesh: Mesh, p: Point, q: Point) -> bool:
     face = locate(mesh, p)
     return face != NONE and trace(mesh, face, p, q).clear
+
+
+@kernel
+def can_touch(seeing: Mesh, bot: Row, thing: Row, reach: float) -> bool:
+    """Near enough, and not through a wall."""
+    p, q = position(bot), position(thing)
+    return distance_squared(p, q) <= reach * reach and is_clear(seeing, p, q)
 
 
 @kernel

@@ -11,7 +11,7 @@ class Result:
 
     Attributes:
         winner: "red", "blue", or None for a draw.
-        reason: "capture", "elimination", "time_limit" or "forfeit".
+        reason: "capture", "elimination", "kill_limit", "time_limit" or "forfeit".
         ticks: how long it lasted, in ticks of 0.1 s.
         hash: of every bot's position, facing and health on every tick.
         fault: for a forfeit, which side did what.
@@ -29,11 +29,12 @@ class Event:
     """Something that a bot did.
 
     Attributes:
-        kind: "decision", "shot", "kill", "pickup", "drop" or "capture".
+        kind: "decision", "shot", "kill", "pickup", "drop" or "capture" (of the flag), "item" or "respawn".
         target: the bot that was shot or killed, or that a decision is about.
         position: where `bot` stood.
         damage: of a shot. Every shot hits.
         rule, triggers: the name of the rule that made a decision, and of the triggers that it was made on.
+        item: the one that was taken.
     """
 
     tick: int
@@ -44,6 +45,7 @@ class Event:
     damage: float = 0.0
     rule: str | None = None
     triggers: tuple[str, ...] = ()
+    item: str | None = None
 
 
 def trigger_names(mask: int) -> tuple[str, ...]:

@@ -50,9 +50,12 @@ def _note_sight(world: World, viewer: int, column: int, seen: int, sees: bool) -
 
 
 @kernel
-def reveal(world: World, bot: int, with_health: bool) -> None:
-    """Let the other team know where this bot is now."""
-    contact, actual = world.contacts[bot], world.bots[bot]
-    contact.x, contact.y, contact.face, contact.tick = actual.x, actual.y, actual.face, world.situation[0].tick
-    if with_health:
-        contact.health = actual.health
+def reveal(world: World, bot: int, seen: bool) -> None:
+    """Let the other team know where this bot is now; if it is seen, also how it faces, fares and is armed."""
+    contact, actual, tick = world.contacts[bot], world.bots[bot], world.situation[0].tick
+    if seen:
+        contact.facing_x, contact.facing_y = facing(actual)
+        contact.health, contact.power, contact.reach = actual.health, actual.power, actual.reach
+    elif contact.tick != tick:
+        contact.facing_x = contact.facing_y = 0.0
+    contact.x, contact.y, contact.face, contact.tick = actual.x, actual.y, actual.face, tick

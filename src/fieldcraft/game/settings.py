@@ -14,6 +14,8 @@ from fieldcraft.crowd import flocking_defaults as flock
 
 FORMAT_VERSION = 1
 
+_DEATHMATCH_DEFAULTS = {"time_limit": 1800.0, "items": True}
+
 
 def _number(default: float, least: float, most: float, unit: str, meaning: str, *, whole: bool = False) -> Any:
     return field(default=default, metadata={"limits": (least, most), "whole": whole, "unit": unit, "meaning": meaning})
@@ -27,10 +29,14 @@ def _choice(default: object, choices: tuple[object, ...], meaning: str) -> Any:
 class Settings:
     """In metres, seconds and degrees. `level.scale` converts metres to the level's units."""
 
-    mode: str = _choice("ctf", ("ctf",), "the game: capture the flag")
+    mode: str = _choice("ctf", ("ctf", "deathmatch"), "capture the flag, or deathmatch")
     seed: int = _number(0, 0, 2**63 - 1, "", "the same seed gives the same match", whole=True)
     team_size: int = _number(5, 1, 200, "bots", "on each side", whole=True)
-    time_limit: float = _number(300.0, 0.1, 86400, "s", "then the match is a draw")
+    time_limit: float = _number(300.0, 0.1, 86400, "s", "after which the match ends; 1800 in deathmatch")
+    kill_limit: int = _number(25, 1, 10**6, "kills", "that win a deathmatch", whole=True)
+    respawn_delay: float = _number(3.0, 0.1, 3600, "s", "from death to respawning, in deathmatch")
+    items: bool = _choice(False, (True, False), "health packs, weapons, ammunition, adrenaline; true in deathmatch")
+    item_respawn: float = _number(25.0, 0.1, 86400, "s", "until an item that was taken is back")
     speed: float = _number(5.0, 0.01, 100, "m/s", "on plain ground; terrain divides it by its cost")
     carrier_speed: float = _number(0.5, 0.01, 10, "× speed", "of the bot that has the flag")
     turn_rate: float = _number(270.0, 0.1, 36000, "°/s", "how fast a bot turns")
@@ -39,12 +45,12 @@ class Settings:
     view_angle: float = _number(120.0, 1, 360, "°", "the whole width of the view cone")
     sight: str = _choice("exact", ("exact", "raster"), "the ray: exact, or Bresenham's line on a raster")
     raster_cell_size: float = _number(0.25, 0.01, 100, "m", "of that raster")
-    shoot_range: float = _number(25.0, 0.01, 1e6, "m", "a shot does half its damage at this distance, none beyond")
+    shoot_range: float = _number(25.0, 0.01, 1e6, "m", "of the sidearm; a shot does half its damage there")
     shot_interval: float = _number(0.5, 0.1, 3600, "s", "between a bot's shots")
     min_damage: float = _number(10.0, 0, 1e6, "health", "of a shot at no distance")
     max_damage: float = _number(20.0, 0, 1e6, "health", "of a shot at no distance")
     max_health: float = _number(100.0, 0.01, 1e6, "health", "which a bot starts with")
-    regen_delay: float = _number(5.0, 0, 86400, "s", "out of combat before health returns")
+    regen_delay: float = _number(5.0, 0, 86400, "s", "out of combat before health returns, in ctf")
     regen_rate: float = _number(10.0, 0, 1e6, "health/s", "at which it returns")
     pickup_distance: float = _number(1.0, 0.05, 1e3, "m", "from which a bot takes the flag")
     return_distance: float = _number(2.0, 0.05, 1e3, "m", "from its base at which a carrier scores")
@@ -78,7 +84,8 @@ def gather_settings(file: PathLike | Settings | None = None, overrides: Mapping[
             raise SettingsError(f"{toml.place('version')}: only version {FORMAT_VERSION} is known. Upgrade Fieldcraft.")
         places = {key: f"{toml.place(key)}: " for key in values.keys() - (overrides or {}).keys()}
     values.update(overrides or {})
-    settings = Settings(**{key: _checked(key, value, places.get(key, "")) for key, value in values.items()})
+    values = {key: _checked(key, value, places.get(key, "")) for key, value in values.items()}
+    settings = Settings(**(_DEATHMATCH_DEFAULTS | values if values.get("mode") == "deathmatch" else values))
     if settings.min_damage > settings.max_damage:
         raise SettingsError(
             f"{places.get('min_damage') or places.get('max_damage', '')}min_damage ({settings.min_damage:g}) is above "

@@ -5,21 +5,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fieldcraft.core.geometry import Point
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.rng import Rng
-from fieldcraft.core.tables import Floats, Row, Table, row_type
-from fieldcraft.crowd.grounds import Grounds
+from fieldcraft.core.tables import Floats, Ints, Row, Table, row_type
 from fieldcraft.mesh.mesh import Mesh
-from fieldcraft.teams.knowledge import View
+from fieldcraft.teams.knowledge import OVER, View
 
-REASONS = ("capture", "elimination", "time_limit", "forfeit")
-CAPTURE, ELIMINATION, TIME_LIMIT, FORFEIT = range(4)
+REASONS = ("capture", "elimination", "time_limit", "forfeit", "kill_limit")
+CAPTURE, ELIMINATION, TIME_LIMIT, FORFEIT, KILL_LIMIT = range(5)
 
-EVENT_KINDS = ("decision", "shot", "kill", "pickup", "drop", "capture")
-DECISION, SHOT, KILL, PICKUP, DROP, SCORE = range(6)
-EVENTS_PER_BOT = 6  # the most that one bot can cause in a tick
+EVENT_KINDS = ("decision", "shot", "kill", "pickup", "drop", "capture", "item", "respawn")
+DECISION, SHOT, KILL, PICKUP, DROP, SCORE, TAKE, RESPAWN = range(8)
+# Notes are for replays alone. `other` numbers a new route's waypoints from 0, or the term of a picked position.
+WAYPOINT, TERM = range(8, 10)
+EVENTS_PER_BOT = 7  # the most that one bot can cause in a tick, items and notes apart
 
-# `other` is the bot aimed at. A decision's `amount` is its triggers; a shot's is its damage.
+# `other` is the bot aimed at, or the item taken. A decision's `amount` is its triggers; a shot's is its damage.
 EVENT = row_type(
     tick=np.int32,
     kind=np.int32,
@@ -41,6 +43,7 @@ LEDGER = row_type(
     flag_noted_x=np.float64,  # where the flag was when it last counted as moved
     flag_noted_y=np.float64,
     started=np.bool_,
+    recording=np.bool_,
 )
 SIDE = row_type(triggers=np.int64, watched=np.bool_)  # watched: hand back to Python whenever a trigger fires
 FRAME = row_type(
@@ -50,6 +53,12 @@ FRAME = row_type(
     facing_y=np.float32,
     health=np.float32,  # 0 when it is dead
     behaviour=np.int8,  # NONE when it is driven by hand
+    known=np.bool_,  # to the other team
+    boosted=np.bool_,
+    weapon=np.int8,
+    rounds=np.int8,
+    adrenaline=np.int8,
+    role=np.int16,
 )
 
 
@@ -60,6 +69,11 @@ class World(NamedTuple):
     contacts: Table
     sight: NDArray[np.bool_]  # [bot, enemy within the other team]
     places: Table
+    stock: Ints  # for each place, the tick from which its item is there
+    news: Table  # [side, place]
+    charted: Table  # [side, enemy]: contacts as they were when the side last thought its routes over
+    answers: Table  # [bot, position query]
+    walks: NDArray[np.float32]  # the arena's own: never written
     situation: Table
     ledger: Table
     sides: Table
@@ -75,13 +89,6 @@ class Optics(NamedTuple):
     raster: Floats  # its left, bottom and cells in a unit
 
 
-class Terrain(NamedTuple):
-    """What bots walk on. Matches on one level share it, and only read it."""
-
-    grounds: Grounds
-    fields: Floats  # [place, vertex]: the cost of the way to each base and to the flag's home
-
-
 @kernel
 def view_of(world: World, side: int) -> View:
     size = len(world.bots) // 2
@@ -92,6 +99,8 @@ def view_of(world: World, side: int) -> View:
         world.contacts[other : other + size],
         world.sight[own : own + size],
         world.places,
+        world.news[side],
+        world.walks,
         world.situation,
     )
 
@@ -122,5 +131,18 @@ def log_event(world: World, kind: int, bot: int, other: int, amount: float) -> N
 
 
 @kernel
-def facing(bot: Row) -> tuple[float, float]:
+def log_note(world: World, kind: int, bot: int, number: int, amount: float, at: Point) -> None:
+    if world.ledger[0].recording:
+        log_event(world, kind, bot, number, amount)
+        note = world.events[world.ledger[0].events - 1]
+        note.x, note.y = at
+
+
+@kernel
+def end_match(world: World, winner: int, reason: int) -> None:
+    world.ledger[0].winner, world.ledger[0].reason, world.situation[0].phase = winner, reason, OVER
+
+
+@kernel
+def facing(bot: Row) -> Point:
     return bot.facing_x, bot.facing_y

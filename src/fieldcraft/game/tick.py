@@ -1,66 +1,80 @@
 """The tick, and the one entry point that runs it."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.rng import mix
-from fieldcraft.core.tables import Table
-from fieldcraft.crowd.state import Flock
+from fieldcraft.core.tables import Floats, Table
+from fieldcraft.crowd.grounds import Grounds
+from fieldcraft.crowd.state import Flock, Scratch
 from fieldcraft.game.combat import regenerate, remove_dead, shoot
+from fieldcraft.game.command import command
+from fieldcraft.game.deathmatch import referee_deathmatch
 from fieldcraft.game.flag import referee_flag
+from fieldcraft.game.pickups import collect_items, watch_places
 from fieldcraft.game.sensing import sense
-from fieldcraft.game.state import DECISION, EVENTS_PER_BOT, Optics, Terrain, World, log_event, view_of
-from fieldcraft.game.walking import Workspace, walk
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams import vocabulary as words
-from fieldcraft.teams.deciding import Mind, decide, survey
-from fieldcraft.teams.knowledge import BY_HAND, BY_RULES, OVER
+from fieldcraft.game.state import Optics, World, side_of, view_of
+from fieldcraft.game.walking import Router, move_and_turn, needs_plan, plan, set_goals, weigh_ground
+from fieldcraft.mesh.mesh import NONE, Mesh
+from fieldcraft.teams.deciding import Doctrine, Mind
+from fieldcraft.teams.ground import Atlas, Desk
+from fieldcraft.teams.knowledge import BY_HAND, OVER
+
+
+class Rig(NamedTuple):
+    """What a match is played with, as opposed to its state: the map, the teams' rules, and scratch."""
+
+    minds: tuple[Mind, Mind]
+    doctrines: tuple[Doctrine, Doctrine]
+    atlas: Atlas
+    spans: Table  # with the walking mesh, the crowd's `Grounds`
+    opaque: NDArray[np.bool_]  # with the seeing mesh, the `Optics`
+    raster: Floats
+    respawns: Table
+    crowd: Scratch
+    router: Router
+    desk: Desk
 
 
 @entry
-def run_ticks(
-    world: World,
-    flock: Flock,
-    minds: tuple[Mind, Mind],
-    terrain: Terrain,
-    optics: Optics,
-    work: Workspace,
-    frames: Table,
-    ticks: int,
-) -> int:
+def run_ticks(world: World, flock: Flock, rig: Rig, frames: Table, ticks: int) -> int:
     """Play up to `ticks` ticks; fewer if the match ends or a watched side has a trigger.
 
-    Returns 0, or the ticks still to play if the recording has filled up.
-
-    A tick's sensing is done as the one before it ends, so that between ticks the sight table fits the positions.
-    `frames` is [tick, bot], and has no rows if the match is not recorded.
+    Returns 0, or the ticks still to play if the recording has filled up. `frames` is [tick, bot], and has no rows if
+    the match is not recorded. A tick's sensing is done as the one before it ends, so that between ticks the sight table
+    fits the positions.
     """
-    ledger, situation, recording = world.ledger[0], world.situation[0], len(frames) > 0
+    ledger, situation = world.ledger[0], world.situation[0]
+    optics = Optics(rig.atlas.seeing, rig.opaque, rig.raster)
     while True:
         if ledger.started:
             if ticks <= 0 or situation.phase == OVER:
                 return 0
-            if not recording:
+            if not ledger.recording:
                 ledger.events = 0
-            elif ledger.frames == len(frames) or ledger.events + EVENTS_PER_BOT * len(world.bots) > len(world.events):
+            elif ledger.frames == len(frames) or 2 * ledger.events > len(world.events):
                 return ticks
             ledger.tick_events = ledger.events
-            for side in range(2):
-                _command(world, minds[side], side)
-            situation.tick += 1
-            for k in range(ledger.tick_events, ledger.events):
-                world.events[k].tick = situation.tick  # decisions belong to the tick that they steer
-            walk(world, flock, terrain, work)
+            _decide(world, rig)
+            _move(world, flock, rig)
             shoot(world, optics)
             remove_dead(world, flock.agents)
-            referee_flag(world, optics.mesh)
-            regenerate(world.bots, situation)
+            collect_items(world, optics.mesh)
+            if situation.deathmatch:
+                referee_deathmatch(world, flock.agents, rig.respawns)
+            else:
+                referee_flag(world, optics.mesh)
+                regenerate(world.bots, situation)
             ticks -= 1
         ledger.started = True
         sense(world, optics)
+        watch_places(world, optics)
         ledger.hash = _digest(world.bots, ledger.hash)
-        if recording:
-            _record(world.bots, frames[ledger.frames])
+        if ledger.recording:
+            _record(world, frames[ledger.frames])
             ledger.frames += 1
         for side in range(2):
             if world.sides[side].watched and world.sides[side].triggers != 0:
@@ -68,19 +82,30 @@ def run_ticks(
 
 
 @kernel
-def _command(world: World, mind: Mind, side: int) -> None:
-    triggers, world.sides[side].triggers = world.sides[side].triggers, 0
-    if triggers == 0:
-        return
-    view, size = view_of(world, side), len(world.bots) // 2
-    survey(view, mind, triggers)
-    for me in range(size):
-        bot = view.allies[me]
-        if bot.alive and bot.control == BY_RULES and decide(view, mind, me, triggers):
-            other = NONE if bot.enemy == NONE else (1 - side) * size + bot.enemy
-            if bot.subject != NONE:
-                other = (1 - side if bot.target < words.CARRIER else side) * size + bot.subject
-            log_event(world, DECISION, side * size + me, other, float(triggers))
+def _decide(world: World, rig: Rig) -> None:
+    for side in range(2):
+        if world.sides[side].triggers != 0:
+            command(world, side, rig.minds[side], rig.doctrines[side], rig.atlas, rig.desk)
+    world.situation[0].tick += 1
+    for k in range(world.ledger[0].tick_events, world.ledger[0].events):
+        world.events[k].tick += 1  # decisions belong to the tick that they steer
+
+
+@kernel
+def _move(world: World, flock: Flock, rig: Rig) -> None:
+    walking, situation = rig.atlas.walking, world.situation[0]
+    grounds = Grounds(walking, rig.spans)
+    set_goals(world, flock, grounds)
+    for i in range(len(world.bots)):
+        if needs_plan(world.bots[i], flock.agents[i], situation.tick):
+            side = side_of(world, i)
+            least = weigh_ground(
+                view_of(world, side), i % situation.team_size, rig.doctrines[side], rig.atlas, rig.desk
+            )
+            weights = rig.desk.weights if least > 0.0 else walking.weights
+            mesh = Mesh(walking.edges, walking.vertices, weights, walking.cells, walking.frame)
+            plan(world, flock, i, mesh, rig.atlas.fields, rig.router, least)
+    move_and_turn(world, flock, grounds, rig.crowd)
 
 
 @kernel
@@ -93,8 +118,11 @@ def _digest(bots: Table, digest: np.uint64) -> np.uint64:
 
 
 @kernel
-def _record(bots: Table, frame: Table) -> None:
-    for i in range(len(bots)):
-        bot, row = bots[i], frame[i]
+def _record(world: World, frame: Table) -> None:
+    tick = world.situation[0].tick
+    for i in range(len(world.bots)):
+        bot, row = world.bots[i], frame[i]
         row.x, row.y, row.facing_x, row.facing_y, row.health = bot.x, bot.y, bot.facing_x, bot.facing_y, bot.health
         row.behaviour = NONE if bot.control == BY_HAND else bot.behaviour
+        row.known, row.boosted = world.contacts[i].tick == tick, tick < bot.boost_ends
+        row.weapon, row.rounds, row.adrenaline, row.role = bot.weapon, bot.rounds[bot.weapon], bot.adrenaline, bot.role

@@ -3,61 +3,94 @@
 from typing import NamedTuple
 
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row, Table
+from fieldcraft.core.tables import Floats, Row
+from fieldcraft.crowd.grounds import Grounds
 from fieldcraft.crowd.routes import adopt_route
 from fieldcraft.crowd.state import ARRIVED, DRIVEN, MOVING, STUCK_SECONDS, Flock, Scratch, position
 from fieldcraft.crowd.stepping import move_agents, update_goals
 from fieldcraft.game.behaviours import direct, turn
-from fieldcraft.game.state import Terrain, World, fire_trigger, side_of, view_of
+from fieldcraft.game.state import WAYPOINT, World, fire_trigger, log_note, side_of, view_of
+from fieldcraft.mesh.mesh import Mesh
 from fieldcraft.paths.field.route import FieldSearch, find_route
-from fieldcraft.teams.knowledge import TICK_SECONDS
-from fieldcraft.teams.vocabulary import REACHED_GOAL, STUCK
+from fieldcraft.tactics.costs import weigh
+from fieldcraft.tactics.influences import THREAT
+from fieldcraft.teams.deciding import Doctrine
+from fieldcraft.teams.ground import Atlas, Desk, caution, note_players
+from fieldcraft.teams.items import BOOST_SPEED
+from fieldcraft.teams.knowledge import FLAG_NOW, TICK_SECONDS, View
+from fieldcraft.teams.vocabulary import ATTACK, REACHED_GOAL, STUCK
 
 _PLAN_GAP = 3  # ticks between two plans for one bot, so none waits longer than 0.3 s
 
 
-class Workspace(NamedTuple):
-    """Scratch: nothing in it outlasts a tick."""
+class Router(NamedTuple):
+    """Scratch for finding routes."""
 
-    crowd: Scratch
     search: FieldSearch
     points: Floats
+    cheapest: float  # of the terrain
 
 
 @kernel
-def walk(world: World, flock: Flock, terrain: Terrain, work: Workspace) -> None:
+def set_goals(world: World, flock: Flock, grounds: Grounds) -> None:
     bots, agents, situation = world.bots, flock.agents, world.situation[0]
-    size = len(bots) // 2
     for i in range(len(bots)):
-        agents[i].speed = situation.carrier_speed if i == situation.carrier else situation.speed
+        speed = situation.carrier_speed if i == situation.carrier else situation.speed
+        agents[i].speed = speed * BOOST_SPEED if situation.tick <= bots[i].boost_ends else speed
         if bots[i].alive and agents[i].state != DRIVEN:
-            direct(view_of(world, side_of(world, i)), i % size, agents[i])
-
-    if update_goals(terrain.grounds, flock, TICK_SECONDS) > 0:
-        for i in range(len(bots)):
-            travels = agents[i].state == MOVING or agents[i].state == ARRIVED
-            if travels and agents[i].wants_route and situation.tick - bots[i].last_plan >= _PLAN_GAP:
-                bots[i].last_plan = situation.tick
-                _plan(terrain, world.places, agents[i], flock.routes[i], work.search, work.points)
-    move_agents(terrain.grounds, flock, work.crowd, TICK_SECONDS)
-
-    for i in range(len(bots)):
-        if bots[i].alive:
-            _catch_up(world, i, agents[i])
-    for i in range(len(bots)):
-        if bots[i].alive:
-            turn(view_of(world, side_of(world, i)), i % size, agents[i])
+            direct(view_of(world, side_of(world, i)), i % situation.team_size, agents[i])
+    update_goals(grounds, flock, TICK_SECONDS)
 
 
 @kernel
-def _plan(terrain: Terrain, places: Table, agent: Row, route: Table, search: FieldSearch, points: Floats) -> None:
-    goal, known = (agent.aim_x, agent.aim_y), terrain.fields[0][:0]
-    for k in range(len(terrain.fields)):
-        if places[k].stand_x == goal[0] and places[k].stand_y == goal[1]:
-            known = terrain.fields[k]
-    count = find_route(terrain.grounds.joined, search, known, position(agent), agent.face, goal, agent.aim_face, points)
-    adopt_route(agent, route, points, count)
-    agent.yields = False
+def needs_plan(bot: Row, agent: Row, tick: int) -> bool:
+    wanted = agent.wants_route or (bot.rethink and agent.state == MOVING)
+    return bool(wanted and (agent.state == MOVING or agent.state == ARRIVED) and tick - bot.last_plan >= _PLAN_GAP)
+
+
+@kernel
+def weigh_ground(view: View, me: int, doctrine: Doctrine, atlas: Atlas, desk: Desk) -> float:
+    """Fill in the desk's weights for a bot. Returns the least factor in them, or 0 if the terrain's own will do."""
+    bot = view.allies[me]
+    if len(doctrine.weighting) == 0 or (bot.behaviour == ATTACK and view.sight[me, bot.enemy]):
+        return 0.0  # a bot that has its target in sight would only lose it by taking cover
+    weighting, count, threatened = doctrine.weighting[0], note_players(view, me, desk.influences), False
+    for k in range(count):
+        if desk.influences[k].kind == THREAT:
+            desk.influences[k].strength *= caution(view, me)
+            threatened = weighting.threats > 0.0 or weighting.allies > 0.0
+    if not threatened and weighting.exposure == 0.0 and weighting.cover == 0.0:
+        return 0.0
+    players = desk.influences[: count if threatened else 0]
+    return weigh(atlas.survey, desk.scratch, doctrine.calm, weighting, players, desk.weights)
+
+
+@kernel
+def plan(world: World, flock: Flock, number: int, mesh: Mesh, fields: Floats, router: Router, least: float) -> None:
+    """`mesh` has tactical weights if `least`, the lowest factor in them, is above 0."""
+    agent, bot, route = flock.agents[number], world.bots[number], flock.routes[number]
+    goal, known = (agent.aim_x, agent.aim_y), fields[0][:0]
+    for k in range(0 if least > 0.0 else len(fields)):
+        if world.places[k].stand_x == goal[0] and world.places[k].stand_y == goal[1] and k != FLAG_NOW:
+            known = fields[k]
+    router.search.wave.state[0].cheapest = router.cheapest * (least if least > 0.0 else 1.0)
+    count = find_route(mesh, router.search, known, position(agent), agent.face, goal, agent.aim_face, router.points)
+    adopt_route(agent, route, router.points, count)
+    agent.yields, agent.faithful = False, least > 0.0
+    bot.last_plan, bot.rethink = world.situation[0].tick, False
+    for k in range(agent.corners):
+        log_note(world, WAYPOINT, number, k, 0.0, position(route[k]))
+
+
+@kernel
+def move_and_turn(world: World, flock: Flock, grounds: Grounds, scratch: Scratch) -> None:
+    move_agents(grounds, flock, scratch, TICK_SECONDS)
+    for i in range(len(world.bots)):
+        if world.bots[i].alive:
+            _catch_up(world, i, flock.agents[i])
+    for i in range(len(world.bots)):
+        if world.bots[i].alive:
+            turn(view_of(world, side_of(world, i)), i % world.situation[0].team_size, flock.agents[i])
 
 
 @kernel

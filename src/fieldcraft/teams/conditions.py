@@ -63,10 +63,10 @@ class _Emitter:
         match node:
             case ast.Constant(value=int() | float() as value):
                 yield CONSTANT, 0, float(value) if value < 1e300 else math.inf
+            case ast.Name(id=name) if name in self._constants:  # first, so that a new variable breaks no file
+                yield CONSTANT, 0, self._constants[name]
             case ast.Name(id=name) if name in self._variables:
                 yield VARIABLE, self._variables[name], 0.0
-            case ast.Name(id=name) if name in self._constants:
-                yield CONSTANT, 0, self._constants[name]
             case ast.Name(id=name):
                 raise TeamError(f"there is no variable '{name}'. {suggest(name, [*self._variables, *self._constants])}")
             case ast.UnaryOp(op=ast.Not(), operand=operand):

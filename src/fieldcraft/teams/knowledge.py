@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.core.tables import Table, row_type
+from fieldcraft.teams.items import WEAPON_COUNT
 
 TICK_SECONDS = 0.1
 NEVER = -(2**30)  # the tick of something that has not happened
 
-PHASES = ("flag_at_start", "carried_by_red", "carried_by_blue", "dropped", "over")
-AT_START, CARRIED_BY_RED, CARRIED_BY_BLUE, DROPPED, OVER = range(5)
+PHASES = ("flag_at_start", "carried_by_red", "carried_by_blue", "dropped", "over", "deathmatch")
+AT_START, CARRIED_BY_RED, CARRIED_BY_BLUE, DROPPED, OVER, FIGHTING = range(6)
 
 # Who controls a bot: its team's rules, the caller's order, or the caller's move, turn and shoot.
 BY_RULES, BY_ORDER, BY_HAND = range(3)
@@ -37,24 +38,39 @@ BOT = row_type(
     alive=np.bool_,
     at_goal=np.bool_,
     stuck=np.bool_,
+    respawn=np.int32,  # the tick on which a dead bot comes back
+    # What it carries.
+    power=np.float64,  # of its best loaded weapon, `weapon`
+    reach=np.float64,  # of its longest
+    rounds=(np.int32, WEAPON_COUNT),
+    owns=(np.int8, WEAPON_COUNT),
+    weapon=np.int32,
+    adrenaline=np.int32,
+    boost_ends=np.int32,
     # Its order.
     control=np.int8,
     behaviour=np.int8,
     target=np.int8,  # a word of TARGETS
-    subject=np.int32,  # the bot that the word picked
+    subject=np.int32,  # the bot, place or spot that the word picked
     enemy=np.int32,  # whom to shoot
     place_face=np.int32,
     place_x=np.float64,  # where to go; by hand, where to look
     place_y=np.float64,
     rule=np.int32,
-    triggers=np.int32,
+    role=np.int32,
+    via=np.int32,  # the place of an item to take in on the way
+    rethink=np.bool_,  # the threats have changed since its route was planned
     last_plan=np.int32,
 )
 # A bot as the other team knows it.
 CONTACT = row_type(
     x=np.float64,
     y=np.float64,
+    facing_x=np.float64,  # zero unless the latest news was a sighting
+    facing_y=np.float64,
     health=np.float64,
+    power=np.float64,
+    reach=np.float64,
     face=np.int32,
     tick=np.int32,  # of the latest news
     alive=np.bool_,
@@ -64,9 +80,12 @@ PLACE = row_type(
     y=np.float64,
     stand_x=np.float64,  # the nearest point that a bot can stand on
     stand_y=np.float64,
-    face=np.int64,
+    face=np.int32,
+    item=np.int32,
 )
-RED_BASE, BLUE_BASE, FLAG_HOME, FLAG_NOW = range(4)
+RED_BASE, BLUE_BASE, FLAG_HOME, FLAG_NOW, FIRST_ITEM = range(5)  # the items are followed by posts to patrol
+# A place as one team knows it: the ticks when it was last seen, and when its item is expected.
+NEWS = row_type(seen=np.int32, ready=np.int32)
 
 # What everybody knows, in one row: the score, and the settings in ticks and the level's units.
 SITUATION = row_type(
@@ -74,6 +93,11 @@ SITUATION = row_type(
     phase=np.int64,
     carrier=np.int64,  # numbered over both teams, red first
     team_size=np.int64,
+    deathmatch=np.bool_,
+    items=np.int64,  # how many there are
+    kill_limit=np.int64,
+    respawn_delay=np.int64,
+    item_respawn=np.int64,
     scale=np.float64,
     speed=np.float64,
     carrier_speed=np.float64,
@@ -105,4 +129,6 @@ class View(NamedTuple):
     enemies: Table  # contacts
     sight: NDArray[np.bool_]  # [ally, enemy]
     places: Table
+    news: Table
+    walks: NDArray[np.float32]  # [face, place]: the least cost of the way from anywhere in the face
     situation: Table

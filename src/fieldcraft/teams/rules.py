@@ -1,18 +1,22 @@
-"""One rule: checked, and compiled to data."""
+"""The parts of a team file, each checked: rules, roles, position queries and tactics."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from fieldcraft.core.checks import as_point
-from fieldcraft.core.errors import ArgumentError, TeamError, suggest
-from fieldcraft.teams.conditions import Instruction, compile_condition
-from fieldcraft.teams.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TARGETS, VARIABLES
+from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.toml_files import TomlFile
+from fieldcraft.tactics.costs import CONSIDERATIONS
+from fieldcraft.tactics.picking import TERMS
+from fieldcraft.teams.conditions import Instruction
+from fieldcraft.teams.sections import Section
+from fieldcraft.teams.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TARGETS
 
-_KEYS = ("name", "when", "behaviour", "target", "shoot")
-_VARIABLE_NUMBERS = {name: number for number, name in enumerate(VARIABLES)}
 _TARGETS_OF = {"attack": ENEMY_TARGETS, "sneak": ENEMY_TARGETS, "defend": ALLY_TARGETS}
 _MAY_SHOOT = ("defend", "flee", "camp")
+_NEEDS = {"line_of_fire": "enemy", "range": "enemy", "flank": "enemy", "overlooks": "place", "near_place": "place"}
+
+Constants = Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -21,52 +25,86 @@ class Rule:
     when: str
     code: tuple[Instruction, ...]
     behaviour: str
-    target: str | tuple[float, float]
+    target: str | tuple[float, float]  # a word, the name of a position query, or a point
     shoot: str | None
 
 
-def read_rule(table: Mapping[str, Any], constants: Mapping[str, float], place: Callable[[str | None], str]) -> Rule:
-    """The rule that a TOML table describes. `place(key)` names the file and line of a key, for messages."""
+@dataclass(frozen=True)
+class Role:
+    name: str
+    bots: int
+    when: tuple[Instruction, ...]
+    prefer: tuple[Instruction, ...]
 
-    def fault(key: str | None, cause: str) -> TeamError:
-        label = f"rule '{table['name']}': " if isinstance(table.get("name"), str) else ""
-        return TeamError(f"{place(key)}: {label}{cause}")
 
-    def word(key: str, choices: Mapping[str, str] | tuple[str, ...], what: str) -> str:
-        value = table[key]
-        if not isinstance(value, str) or value.strip().lower() not in choices:
-            raise fault(key, f"{value!r} is not {what}. {suggest(str(value), choices)}")
-        return value.strip().lower()
+@dataclass(frozen=True)
+class Position:
+    """A position query. Lengths are in metres; `weights` and `least` have a number for every term."""
 
-    for key in table:
-        if key not in _KEYS:
-            raise fault(key, f"a rule has no key '{key}'. {suggest(key, _KEYS)}")
-    for key in ("name", "behaviour", "target"):
-        if key not in table:
-            raise fault(None, f'the {key} is missing. Add a line {key} = "...".')
-    when = table.get("when", True)
-    when = str(when).lower() if isinstance(when, bool) else when
-    for key, value in (("name", table["name"]), ("when", when)):
-        if not isinstance(value, str) or not value.strip():
-            raise fault(key, f"{key} must be text in quotes, and not empty.")
-    try:
-        code = tuple(compile_condition(when, _VARIABLE_NUMBERS, constants))
-    except TeamError as error:
-        raise fault("when", str(error)) from None
+    name: str
+    around: str
+    within: float
+    enemy: str | None
+    range: float
+    place: str | None
+    keep: float
+    weights: tuple[float, ...]
+    least: tuple[float, ...]
 
-    behaviour = word("behaviour", BEHAVIOURS, "a behaviour")
+
+def read_rule(section: Section, constants: Constants, positions: Collection[str]) -> Rule:
+    section.allow(("name", "when", "behaviour", "target", "shoot", "before", "after"))
+    code = section.expression("when", constants, "true")
+    behaviour = section.word("behaviour", BEHAVIOURS, "a behaviour")
     target: str | tuple[float, float]
-    if isinstance(table["target"], list) and behaviour not in _TARGETS_OF:
+    if isinstance(section.values.get("target"), list) and behaviour not in _TARGETS_OF:
         try:
-            target = as_point(table["target"], "the target")
+            target = as_point(section.values["target"], "the target")
         except ArgumentError as error:
-            raise fault("target", str(error)) from None
+            raise section.fault("target", str(error)) from None
     else:
-        target = word("target", _TARGETS_OF.get(behaviour, TARGETS), f"a target for {behaviour}")
-    if "shoot" in table and behaviour not in _MAY_SHOOT:
-        raise fault("shoot", f"only {', '.join(_MAY_SHOOT)} take an enemy to shoot. Remove the line.")
-    shoot = word("shoot", ENEMY_TARGETS, "an enemy to shoot") if "shoot" in table else None
-    return Rule(table["name"], when, code, behaviour, target, shoot)
+        target = section.word("target", _TARGETS_OF.get(behaviour, [*positions, *TARGETS]), f"a target for {behaviour}")
+    if "shoot" in section and behaviour not in _MAY_SHOOT:
+        raise section.fault("shoot", f"only {', '.join(_MAY_SHOOT)} take an enemy to shoot. Remove the line.")
+    shoot = section.word("shoot", ENEMY_TARGETS, "an enemy to shoot") if "shoot" in section else None
+    return Rule(section.text("name"), str(section.values.get("when", "true")), code, behaviour, target, shoot)
 
 
-FALLBACK = read_rule({"name": "(no rule applies)", "behaviour": "camp", "target": "here"}, {}, str)
+def read_role(section: Section, constants: Constants) -> Role:
+    section.allow(("name", "bots", "when", "prefer"))
+    when, prefer = section.expression("when", constants, "true"), section.expression("prefer", constants, "0")
+    return Role(section.text("name"), round(section.number("bots", constants, 1, 0, 200)), when, prefer)
+
+
+def read_position(name: str, section: Section, constants: Constants) -> Position:
+    section.allow(("around", "within", "enemy", "range", "place", "keep", "weights", "require"))
+    weights, least = section.child("weights"), section.child("require")
+    for terms in (weights, least):
+        terms.allow(TERMS, "term")
+        for term in terms.values:
+            for key in {_NEEDS.get(term), "range" if term == "range" else None} - {None}:
+                if key not in section.values:
+                    raise terms.fault(term, f"the term '{term}' needs the query's {key}. Add a line {key} = ...")
+    if not weights.values:
+        raise section.fault(None, "it has no weights. Add a line such as weights = { hidden = 1, near = 0.5 }.")
+    return Position(
+        name,
+        section.word("around", TARGETS, "a target to search around", "here"),
+        section.number("within", constants, 12, 0, 200),
+        section.word("enemy", ENEMY_TARGETS, "an enemy") if "enemy" in section else None,
+        section.number("range", constants, 0, 0),
+        section.word("place", TARGETS, "a target") if "place" in section else None,
+        section.number("keep", constants, 1, 0, 3600),
+        tuple(weights.number(term, constants, 0) for term in TERMS),
+        tuple(least.number(term, constants, 0, 0, 1) for term in TERMS),
+    )
+
+
+def read_tactics(section: Section, constants: Constants) -> dict[str, float]:
+    section.allow(CONSIDERATIONS, "consideration")
+    return {key: section.number(key, constants, 0, 0, 0.5 if key == "allies" else 1000) for key in section.values}
+
+
+FALLBACK = read_rule(
+    Section({"name": "(no rule applies)", "behaviour": "camp", "target": "here"}, TomlFile("", "")), {}, ()
+)

@@ -8,7 +8,8 @@ from fieldcraft.core.tables import Row, wide
 from fieldcraft.crowd.state import position
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams import vocabulary as words
-from fieldcraft.teams.knowledge import FLAG_HOME, FLAG_NOW, NEVER, View
+from fieldcraft.teams.knowledge import NEVER, View
+from fieldcraft.teams.places import pick_place
 
 
 @kernel
@@ -44,7 +45,7 @@ def pick_enemy(view: View, me: int, word: int) -> int:
         if word == words.LAST_SEEN_ENEMY:
             fits, score = contact.alive and contact.tick != NEVER, -contact.tick - 1.0 / (1.0 + away)
         elif word == words.WEAKEST_ENEMY:
-            fits = view.sight[me, j] and away <= situation.shoot_range
+            fits = view.sight[me, j] and away <= bot.reach
             score = contact.health + 1e-3 * away / situation.shoot_range
         else:
             fits, score = view.sight[me, j] if word == words.VISIBLE_ENEMY else is_known(contact, situation), away
@@ -68,10 +69,8 @@ def pick_ally(view: View, me: int, word: int) -> int:
 
 
 @kernel
-def place_of(side: int, word: int) -> int:
-    """The row of the places table for FLAG, FLAG_START, BASE or ENEMY_BASE."""
-    if word == words.FLAG:
-        return FLAG_NOW
-    if word == words.FLAG_START:
-        return FLAG_HOME
-    return side if word == words.BASE else 1 - side
+def resolve(view: View, me: int, word: int) -> int:
+    """The enemy, ally or place that a word before HERE means, or NONE."""
+    if word < words.CARRIER:
+        return pick_enemy(view, me, word)
+    return pick_ally(view, me, word) if word < words.FLAG else pick_place(view, me, word)

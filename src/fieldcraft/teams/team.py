@@ -2,45 +2,52 @@
 
 import functools
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from fieldcraft.core.errors import TeamError, suggest
+from fieldcraft.core.errors import FieldcraftError, TeamError, suggest
 from fieldcraft.core.files import PathLike, read_text
-from fieldcraft.core.tables import Table
 from fieldcraft.core.toml_files import MAX_TOML_BYTES, TomlFile
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams.conditions import INSTRUCTION
-from fieldcraft.teams.deciding import RULE
-from fieldcraft.teams.rules import FALLBACK, Rule, read_rule
-from fieldcraft.teams.vocabulary import BEHAVIOURS, POINT, TARGETS
-
-FORMAT_VERSION = 1
+from fieldcraft.teams.conditions import VARIABLE
+from fieldcraft.teams.inheritance import Parameter, outline_of, read_top
+from fieldcraft.teams.rules import FALLBACK, Position, Role, Rule, read_position, read_role, read_rule, read_tactics
+from fieldcraft.teams.vocabulary import ANALYSIS_VARIABLES, VARIABLES
 
 _BUNDLED = Path(__file__).parent / "bundled"
-_KEYS = ("version", "name", "description", "rule")
+_MAX_CHAIN = 16
+_MAX_RULES = 1000
+_ANALYSED = frozenset(list(VARIABLES).index(name) for name in ANALYSIS_VARIABLES)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RuleTeam:
     name: str
     description: str
     rules: tuple[Rule, ...]  # the last always applies
+    roles: tuple[Role, ...] = ()
+    positions: tuple[Position, ...] = ()
+    tactics: tuple[tuple[str, float], ...] = ()  # the considerations that have a weight
+    parameter_list: tuple[tuple[str, Parameter], ...] = ()
+    sources: tuple[TomlFile, ...] = ()  # its own file, then those that it extends
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        return dict(self.parameter_list)
+
+    @property
+    def extends_bundled(self) -> bool:
+        return any(read_top(file).text("extends", "") in bundled_teams() for file in self.sources)
 
     @functools.cached_property
-    def tables(self) -> tuple[Table, Table]:
-        """The rules and their code, as the kernels read them."""
-        rows, start, targets = [], 0, list(TARGETS)
-        for rule in self.rules:
-            target, point = (
-                (targets.index(rule.target), (0, 0)) if isinstance(rule.target, str) else (POINT, rule.target)
-            )
-            shoot = NONE if rule.shoot is None else targets.index(rule.shoot)
-            rows.append((start, start + len(rule.code), BEHAVIOURS.index(rule.behaviour), target, shoot, NONE, *point))
-            start += len(rule.code)
-        return np.array(rows, RULE), np.array([step for rule in self.rules for step in rule.code], INSTRUCTION)
+    def uses_analysis(self) -> bool:
+        code = [*(rule.code for rule in self.rules), *(role.when + role.prefer for role in self.roles)]
+        reads = any(op == VARIABLE and number in _ANALYSED for steps in code for op, number, _ in steps)
+        return bool(reads or self.positions or self.tactics or any(r.target == "interception" for r in self.rules))
+
+    def with_values(self, values: Mapping[str, float]) -> "RuleTeam":
+        """The same team with other values for some of its parameters."""
+        return team_from_sources(self.sources, values)
 
 
 @functools.cache
@@ -54,42 +61,86 @@ def load_team(source: PathLike | RuleTeam) -> RuleTeam:
         return source
     if not isinstance(source, str | os.PathLike):
         raise TeamError(f"A team is a bundled name or the path of a .toml file, not {source!r}.")
-    if source in bundled_teams():
-        return _bundled(source)
-    path = Path(source)
-    if not path.suffix and not path.is_file():
-        raise TeamError(f"There is no team '{source}'. {suggest(str(source), bundled_teams())} Or give a .toml file.")
-    return parse_team(TomlFile(str(source), read_text(path, MAX_TOML_BYTES)))
+    return _bundled(source) if source in bundled_teams() else team_from_sources(_chain(source))
 
 
 @functools.cache
 def _bundled(name: str) -> RuleTeam:
-    return load_team(_BUNDLED / f"{name}.toml")
+    return team_from_sources(_chain(name))
+
+
+def _read(source: PathLike, folder: Path) -> tuple[Path, TomlFile]:
+    if source in bundled_teams():
+        path = _BUNDLED / f"{source}.toml"
+        return path, TomlFile(path.name, read_text(path))
+    path = folder / source
+    if not path.suffix and not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on some names
+        raise TeamError(f"There is no team '{source}'. {suggest(str(source), bundled_teams())} Or give a .toml file.")
+    return path, TomlFile(str(path), read_text(path, MAX_TOML_BYTES))
+
+
+def _chain(source: PathLike) -> tuple[TomlFile, ...]:
+    path, file = _read(source, Path())
+    chain = {path.resolve(): file}
+    while "extends" in (top := read_top(file)):
+        parent = top.text("extends")
+        try:
+            path, file = _read(parent, path.parent)
+        except FieldcraftError as error:
+            raise top.fault("extends", f"cannot extend '{parent}'. {error}") from None
+        if path.resolve() in chain:
+            circle = " extends ".join(link.name for link in (*chain.values(), file))
+            raise top.fault("extends", f"the files extend each other in a circle: {circle}. Remove one link.")
+        if len(chain) == _MAX_CHAIN:
+            raise top.fault("extends", f"more than {_MAX_CHAIN} files extend one another. Merge some of them.")
+        chain[path.resolve()] = file
+    return tuple(chain.values())
+
+
+def team_from_sources(sources: Sequence[TomlFile], values: Mapping[str, float] | None = None) -> RuleTeam:
+    """A team from the text of its files, which need not exist. `values` overrides parameters."""
+    return _assemble(tuple(sources), tuple((values or {}).items()))
 
 
 @functools.lru_cache(maxsize=256)
-def parse_team(file: TomlFile) -> RuleTeam:
-    document = file.parse(TeamError)
-    version = document.get("version", 1)
-    if version != FORMAT_VERSION:
-        raise TeamError(
-            f"{file.place('version')}: this Fieldcraft reads team files of version {FORMAT_VERSION}, not {version!r}. "
-            "Upgrade Fieldcraft, or correct the number."
-        )
-    for key, value in document.items():
-        if key not in _KEYS:
-            raise TeamError(f"{file.place(key)}: a team file has no key '{key}'. {suggest(key, _KEYS)}")
-        if key in ("name", "description") and not isinstance(value, str):
-            raise TeamError(f"{file.place(key)}: the {key} must be text in quotes.")
-    tables = document.get("rule")
-    if not isinstance(tables, list) or not tables or not all(isinstance(table, dict) for table in tables):
-        raise TeamError(f"{file.place('rule')}: a team needs at least one rule, each under a line [[rule]].")
+def _assemble(sources: tuple[TomlFile, ...], values: tuple[tuple[str, float], ...]) -> RuleTeam:
+    tops = [read_top(file) for file in sources]
+    top, outline = tops[0], outline_of(tops)
+    for name, value in values:
+        if name not in outline.parameters:
+            raise top.fault("parameters", f"there is no parameter '{name}'. {suggest(name, outline.parameters)}")
+        outline.parameters[name] = replace(outline.parameters[name], value=float(value))
+    if not 1 <= len(outline.rules) <= _MAX_RULES:
+        raise top.fault("rule", f"a team needs from 1 to {_MAX_RULES} rules, each under a line [[rule]].")
 
-    rules: list[Rule] = []
-    for index, table in enumerate(tables):
-        place = functools.partial(file.place, table="rule", index=index)
-        rule = read_rule(table, {}, place)
-        if any(rule.name == earlier.name for earlier in rules):
-            raise TeamError(f"{place('name')}: an earlier rule is also named '{rule.name}'. Rename one of them.")
-        rules.append(rule)
-    return RuleTeam(document.get("name") or Path(file.name).stem, document.get("description", ""), (*rules, FALLBACK))
+    numbers = {name: parameter.value for name, parameter in outline.parameters.items()}
+    for name in outline.roles.keys() & numbers:
+        raise outline.roles[name].fault("name", "a parameter has the same name. Rename one of them.")
+    constants = {**numbers, **{name: number + 1.0 for number, name in enumerate(outline.roles)}}
+    tactics = {key: weight for section in outline.tactics for key, weight in read_tactics(section, numbers).items()}
+    return RuleTeam(
+        top.text("name", Path(sources[0].name).stem),
+        top.text("description", ""),
+        (*(read_rule(section, constants, outline.positions) for section in outline.rules.values()), FALLBACK),
+        tuple(read_role(section, constants) for section in outline.roles.values()),
+        tuple(read_position(name, section, numbers) for name, section in outline.positions.items()),
+        tuple((key, weight) for key, weight in tactics.items() if weight),
+        tuple(outline.parameters.items()),
+        sources,
+    )
+
+
+def tuned_text(team: RuleTeam, values: Mapping[str, float], folder: PathLike = ".") -> str:
+    """The team's own file, comments and all, with other values for its parameters, to be saved in `folder`."""
+    import tomlkit
+
+    document = tomlkit.parse(team.sources[0].text)
+    if len(team.sources) > 1 and document["extends"] not in bundled_teams():
+        document["extends"] = Path(os.path.relpath(team.sources[1].name, folder)).as_posix()
+    parameters = document.setdefault("parameters", tomlkit.table())
+    for name, value in values.items():
+        if isinstance(parameters.get(name), dict):
+            parameters[name]["value"] = float(value)
+        else:
+            parameters[name] = float(value)
+    return tomlkit.dumps(document)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from fieldcraft.core.geometry import Point
 from fieldcraft.levels.level import Level
 from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams.knowledge import BY_HAND, FLAG_HOME, FLAG_NOW, NEVER, PHASES, TICK_SECONDS, View
+from fieldcraft.teams.items import ITEMS, POWER, WEAPONS, Item
+from fieldcraft.teams.knowledge import BY_HAND, FIRST_ITEM, FLAG_HOME, FLAG_NOW, NEVER, PHASES, TICK_SECONDS, View
 from fieldcraft.teams.vocabulary import BEHAVIOURS, SIDES
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ class Ally:
         in_combat: whether it has fired or been hit within `regen_delay`.
         attacker: the number of the enemy that hit it last, within that time.
         sees: the numbers of the enemies that it sees now.
+        weapon, rounds: its best loaded weapon, and what is in it; the sidearm needs no rounds.
+        adrenaline: at 100 it buys a boost.
     """
 
     number: int
@@ -42,6 +45,10 @@ class Ally:
     in_combat: bool
     attacker: int | None
     sees: tuple[int, ...]
+    weapon: str
+    rounds: int
+    adrenaline: int
+    boosted: bool
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,8 @@ class Enemy:
         health: when it was last seen.
         known: whether `position` is where it is now: it is seen, has just hit somebody, or has the flag.
         seen_ago: seconds since the latest news of it; infinite if there has been none.
+        facing: None unless that news was a sighting.
+        weapon: its best loaded one, when it was last seen.
     """
 
     number: int
@@ -63,6 +72,8 @@ class Enemy:
     carrying: bool
     known: bool
     seen_ago: float
+    facing: Point | None
+    weapon: str
 
 
 class Briefing:
@@ -163,6 +174,10 @@ class TeamView:
                 in_combat=tick - bot["last_combat"] < delay,
                 attacker=first_enemy + bot["attacker"] if tick - bot["last_hit"] < delay else None,
                 sees=tuple(first_enemy + j for j, seen in enumerate(sight[i]) if seen),
+                weapon=WEAPONS[bot["weapon"]],
+                rounds=int(bot["rounds"][bot["weapon"]]),
+                adrenaline=bot["adrenaline"],
+                boosted=tick < bot["boost_ends"],
             )
             for i, bot in enumerate(_plain(bots))
         )
@@ -181,8 +196,21 @@ class TeamView:
                 carrying=carrier == first + j,
                 known=contact["alive"] and contact["tick"] == tick,
                 seen_ago=float("inf") if contact["tick"] == NEVER else (tick - contact["tick"]) * TICK_SECONDS,
+                facing=(contact["facing_x"], contact["facing_y"])
+                if contact["facing_x"] or contact["facing_y"]
+                else None,
+                weapon=WEAPONS[POWER.tolist().index(contact["power"])],
             )
             for j, contact in enumerate(_plain(contacts))
+        )
+
+    @functools.cached_property
+    def items(self) -> tuple[Item, ...]:
+        """Every item's place, and whether the team takes it to be there."""
+        known = self._known
+        return tuple(
+            Item(ITEMS[known.places[row]["item"]], self._place(row), bool(known.news[row]["ready"] <= self.tick))
+            for row in range(FIRST_ITEM, FIRST_ITEM + known.situation[0]["items"])
         )
 
     def bot(self, number: int) -> Ally | Enemy:

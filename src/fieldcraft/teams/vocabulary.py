@@ -16,11 +16,12 @@ TRIGGERS = {
     "combat_entered": "a team mate fired or was hit, having been out of combat",
     "arrived": "a team mate reached its goal",
     "stuck": "a team mate has got nowhere for 3 s",
+    "item_changed": "the team has seen an item appear or go",
+    "respawned": "a team mate has come back to life",
     "heartbeat": "the slow beat that fires whatever happens",
 }
-(PHASE_CHANGED, FLAG_MOVED, SIGHT_CHANGED, ALLY_ELIMINATED, COMBAT_ENTERED, REACHED_GOAL, STUCK, HEARTBEAT) = (
-    1 << bit for bit in range(len(TRIGGERS))
-)
+PHASE_CHANGED, FLAG_MOVED, SIGHT_CHANGED, ALLY_ELIMINATED, COMBAT_ENTERED = 1, 2, 4, 8, 16
+REACHED_GOAL, STUCK, ITEM_CHANGED, RESPAWNED, HEARTBEAT = 32, 64, 128, 256, 512
 
 ENEMY_TARGETS = {
     "nearest_enemy": "the nearest enemy whose position the team knows now",
@@ -40,44 +41,82 @@ PLACE_TARGETS = {
     "flag_start": "where the flag began",
     "base": "the team's own base",
     "enemy_base": "the other team's base",
+    "patrol": "the place that the team has seen least lately",
+    "item": "the item that the bot needs most for the walk",
+    "health_item": "the nearest health pack that the team takes to be there",
+    "ammunition_item": "likewise ammunition, if the bot has room for it",
+    "adrenaline_item": "likewise adrenaline",
+    "weapon_item": "likewise a weapon that the bot lacks, or has run low on",
     "here": "where the bot stands",
+    "interception": "the narrowest point of the flag's way to the enemy's base that the bot can reach before a carrier",
 }
 TARGETS = {**ENEMY_TARGETS, **ALLY_TARGETS, **PLACE_TARGETS}
 NEAREST_ENEMY, VISIBLE_ENEMY, WEAKEST_ENEMY, ATTACKER, ENEMY_CARRIER, LAST_SEEN_ENEMY = range(6)
 CARRIER, NEAREST_ALLY, WEAKEST_ALLY = range(6, 9)
-FLAG, FLAG_START, BASE, ENEMY_BASE, HERE, POINT = range(9, 15)
+FLAG, FLAG_START, BASE, ENEMY_BASE, PATROL, ITEM, HEALTH_ITEM = range(9, 16)
+HERE, INTERCEPTION, POINT, POSITION = range(19, 23)  # the last two have no word: a rule gives a point or names a query
 
-# Distances are straight lines in metres, and infinite where there is nothing to measure to.
+# A distance is in metres, and infinite where there is nothing to measure to. Those "on foot" count terrain costs.
+ANALYSIS_VARIABLES = {
+    "exposure": "how much of the level sees the ground here, from 0 to 1",
+    "cover": "how well walls close by shelter the ground here, from 0 to 1",
+    "traffic": "how likely the way between bases, flag and items is to pass here, from 0 to 1",
+    "width": "of the space that this bot is in",
+    "choke_distance": "on foot to the nearest choke point",
+    "exposed_to": "how many known enemies have a clear line to the ground here, whichever way they face",
+}
 VARIABLES = {
-    "health": "this bot's health, from 0 to 1",
+    "health": "this bot's health, as a share of `max_health`; health packs take it up to 2",
     "carrying": "whether this bot has the flag",
     "in_combat": "whether this bot has fired or been hit within `regen_delay`",
     "hit_ago": "seconds since this bot was hit",
     "at_goal": "whether this bot has reached the goal of its order",
     "is_stuck": "whether this bot has got nowhere for 3 s",
     "number": "this bot's place among the living of its team, from 0",
+    "role": "this bot's role, to compare with a role's name; 0 if it has none",
     "flag_rank": "how many team mates are nearer to the flag",
     "chance": "a number from 0 to 1, drawn for this bot when the match starts",
+    "x": "this bot's position, in the level's units",
+    "y": "likewise",
+    "firepower": "the damage a second of this bot's best loaded weapon, from 1 for the sidearm to 3",
+    "ammunition": "how full the emptiest weapon that this bot has picked up is, from 0 to 1",
+    "adrenaline": "from 0 to 1, at which it buys a boost",
+    "boosted": "whether this bot's boost is running",
+    "shoot_range": "that of this bot's longest loaded weapon",
     "enemies_visible": "how many enemies this bot sees",
     "enemies_known": "how many enemies the team knows the position of now",
-    "enemies_near": "how many known enemies are within shooting range of this bot",
-    "allies_near": "how many team mates are within half the shooting range of this bot",
-    "enemies_alive": "how many enemies are left",
-    "allies_alive": "how many of the team are left, this bot included",
-    "enemy_distance": "metres to `nearest_enemy`",
-    "enemy_health": "the health of `nearest_enemy` when it was last seen, from 0 to 1; 1 if there is none",
+    "enemies_near": "how many of those are within this bot's `shoot_range`",
+    "allies_near": "how many team mates are within half the sidearm's range of this bot",
+    "allies_engaged": "how many team mates see an enemy",
+    "enemies_alive": "how many enemies are alive",
+    "allies_alive": "how many of the team are alive, this bot included",
+    "team_size": "the setting",
+    "enemy_distance": "in a straight line to `nearest_enemy`",
+    "enemy_health": "the health of `nearest_enemy` when it was last seen, as a share; 1 if there is none",
+    "enemy_firepower": "likewise its `firepower`",
+    "enemy_faces_me": "whether `nearest_enemy` is in the team's sight and has this bot in its view cone",
     "enemy_seen_ago": "seconds since the team had news of `last_seen_enemy`",
-    "ally_distance": "metres to `nearest_ally`",
-    "flag_distance": "metres to the flag",
-    "base_distance": "metres to the team's own base",
-    "enemy_base_distance": "metres to the other team's base",
+    "last_seen_distance": "in a straight line to where `last_seen_enemy` was",
+    "ally_distance": "in a straight line to `nearest_ally`",
+    "flag_distance": "in a straight line to the flag",
+    "flag_x": "the flag's position, in the level's units",
+    "flag_y": "likewise",
+    "base_distance": "on foot to the team's own base",
+    "enemy_base_distance": "on foot to the other team's base",
+    "flag_to_base": "on foot from the flag to the team's own base",
+    "flag_to_enemy_base": "on foot from the flag to the other team's base",
+    "item_distance": "on foot to `item`",
+    "health_item_distance": "on foot to `health_item`",
     "flag_at_start": "whether nobody has touched the flag yet",
     "flag_dropped": "whether the flag lies where a carrier fell",
     "we_have_flag": "whether this team has the flag",
     "they_have_flag": "whether the other team has the flag",
-    "shoot_range": "the setting, in metres",
+    "deathmatch": "whether the mode is deathmatch",
+    "kills": "by this team",
+    "deaths": "in this team",
     "time": "seconds since the match began",
     "time_left": "seconds until the time limit",
+    **ANALYSIS_VARIABLES,
     **{f"on_{trigger}": f"whether this trigger fired: {meaning}" for trigger, meaning in TRIGGERS.items()},
 }
 FACTS = row_type(**dict.fromkeys(VARIABLES, "f8"))

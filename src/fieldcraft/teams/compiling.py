@@ -1,0 +1,66 @@
+"""A team as the tables that the kernels read."""
+
+import functools
+import math
+
+import numpy as np
+
+from fieldcraft.core.tables import Floats, Table
+from fieldcraft.mesh.mesh import NONE
+from fieldcraft.tactics.costs import WEIGHTING, calm_weights
+from fieldcraft.tactics.picking import QUERY
+from fieldcraft.teams.conditions import INSTRUCTION, STACK_SIZE, Instruction
+from fieldcraft.teams.deciding import ROLE, RULE, Doctrine, Mind
+from fieldcraft.teams.ground import QUESTION, Atlas
+from fieldcraft.teams.knowledge import TICK_SECONDS
+from fieldcraft.teams.team import RuleTeam
+from fieldcraft.teams.vocabulary import BEHAVIOURS, FACTS, POINT, POSITION, TARGETS
+
+
+def _word(name: str | None) -> int:
+    return NONE if name is None else list(TARGETS).index(name)
+
+
+@functools.lru_cache(maxsize=256)
+def _program(team: RuleTeam) -> tuple[Table, Table, Table]:
+    code: list[Instruction] = []
+
+    def added(steps: tuple[Instruction, ...]) -> int:
+        code.extend(steps)
+        return len(code)
+
+    queries, rules = [position.name for position in team.positions], []
+    for rule in team.rules:
+        if not isinstance(rule.target, str):
+            target, detail, point = POINT, NONE, rule.target
+        elif rule.target in queries and rule.behaviour in ("move", "flee", "camp") and rule is not team.rules[-1]:
+            target, detail, point = POSITION, queries.index(rule.target), (0, 0)
+        else:
+            target, detail, point = _word(rule.target), NONE, (0, 0)
+        span = len(code), added(rule.code)
+        rules.append((*span, BEHAVIOURS.index(rule.behaviour), target, _word(rule.shoot), detail, *point))
+    roles = [(len(code), added(role.when), added(role.prefer), role.bots) for role in team.roles]
+    return np.array(rules, RULE), np.array(roles, ROLE), np.array(code, INSTRUCTION)
+
+
+def new_mind(team: RuleTeam, team_size: int) -> Mind:
+    """The caller must still find the face of each rule whose target is a POINT."""
+    rules, roles, code = _program(team)
+    facts = np.zeros(team_size, FACTS)
+    return Mind(rules.copy(), roles, code, facts, facts.view(np.float64).reshape(team_size, -1), np.empty(STACK_SIZE))
+
+
+def new_doctrine(team: RuleTeam, atlas: Atlas, scale: float) -> Doctrine:
+    questions, queries = np.zeros(len(team.positions), QUESTION), np.zeros(len(team.positions), QUERY)
+    for question, query, position in zip(questions, queries, team.positions, strict=True):
+        question.around, question.enemy, question.place = map(_word, (position.around, position.enemy, position.place))
+        question.keep = math.ceil(position.keep / TICK_SECONDS)
+        query.within, query.range = position.within * scale, position.range * scale
+        query["weights"], query["least"] = position.weights, position.least
+    weighting = np.zeros(1 if team.tactics else 0, WEIGHTING)
+    calm: Floats = atlas.walking.weights
+    if team.tactics:
+        for consideration, weight in team.tactics:
+            weighting[consideration] = weight
+        calm = calm_weights(atlas.survey, calm, weighting[0])
+    return Doctrine(questions, queries, weighting, calm)
