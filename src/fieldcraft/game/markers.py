@@ -86,7 +86,8 @@ class _Given:
             if not level.walkable.intersects(shapely.Point(point)):
                 cause = "it is not on the floor"
             elif self.ground:
-                cause = f"no way wide enough for a bot of radius {self._radius:g} m joins it to {self._first or 'the bases'}"
+                rest = self._first or "the bases"
+                cause = f"no way wide enough for a bot of radius {self._radius:g} m joins it to {rest}"
             else:
                 cause = f"there is no room for a bot of radius {self._radius:g} m"
             raise LevelError(
