@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from shapely import MultiPolygon
 from shapely.geometry.base import BaseGeometry
 
+from fieldcraft.core.kernel import entry
 from fieldcraft.core.tables import Floats, Ints
 
 _SMALLEST_ANGLE = math.radians(20)  # refinement runs away beyond this
+_SUPER = 3  # the corners of the triangle round everything come first among the points
 
 
 def triangulate(
@@ -23,18 +25,22 @@ def triangulate(
     No triangle straddles the border of one of `outlines`. With a `spacing`, points are added until the triangles are
     well shaped and their sides about that long.
     """
-    points, segments = _constraints(region, outlines, precision)
+    given, segments = _constraints(region, outlines, precision)
     triangulation = cdt.Triangulation(
         cdt.VertexInsertionOrder.AUTO, cdt.IntersectingConstraintEdges.TRY_RESOLVE, precision
     )
-    triangulation.insert_vertices(points.ravel().data)
+    triangulation.insert_vertices(given.ravel().data)
     triangulation.insert_edges(segments.ravel().data)
     shapely.prepare(region)
     if spacing is not None:
         _refine(triangulation, region, spacing)
 
     points, corners, across = _arrays(triangulation)
-    kept = _inside(region, points, corners)
+    only_walls = not outlines and spacing is None and triangulation.fixed_edges_count() == len(segments)
+    if only_walls and triangulation.vertices_count() == len(given) + _SUPER:
+        kept = _inside_by_parity(segments.astype(np.int64) + _SUPER, corners, across)
+    else:
+        kept = _inside(region, points, corners)
     renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
     return points, corners[kept], renumbered[across[kept]]
 
@@ -69,6 +75,35 @@ def _arrays(triangulation: cdt.Triangulation) -> tuple[Floats, Ints, Ints]:
     points = triangulation.vertices_array().view(np.float64).reshape(-1, 2)
     triangles = triangulation.triangles_array()
     return points, triangles["vertices"].astype(np.int32), triangles["neighbors"].astype(np.int32)
+
+
+def _inside_by_parity(walls: NDArray[np.int64], corners: Ints, across: Ints) -> NDArray[np.bool_]:
+    """In linear time, where every constraint is a whole wall: a point test costs as much as the walls beside it."""
+    low, high = walls.min(axis=1), walls.max(axis=1)
+    starts = np.append(0, np.cumsum(np.bincount(low, minlength=corners.max() + 1))).astype(np.int32)
+    sides, stack = np.zeros(len(corners), np.int32), np.empty(len(corners), np.int32)
+    stack[0] = corners.min(axis=1).argmin()
+    _spread_sides(starts, high[np.argsort(low, kind="stable")].astype(np.int32), corners, across, sides, stack)
+    return sides > 0
+
+
+@entry
+def _spread_sides(starts: Ints, ends: Ints, corners: Ints, across: Ints, sides: Ints, stack: Ints) -> None:
+    """From the outside triangle on the stack, mark each -1 or 1. Walls join v to ends[starts[v]:starts[v + 1]]."""
+    sides[stack[0]], size = -1, 1
+    while size > 0:
+        size -= 1
+        face = stack[size]
+        for k in range(3):
+            other = across[face, k]
+            if other >= 0 and sides[other] == 0:
+                a, b = corners[face, k], corners[face, (k + 1) % 3]
+                sides[other] = sides[face]
+                for wall in range(starts[min(a, b)], starts[min(a, b) + 1]):
+                    if ends[wall] == max(a, b):
+                        sides[other] = -sides[other]
+                stack[size] = other
+                size += 1
 
 
 def _inside(region: MultiPolygon, points: Floats, corners: Ints) -> NDArray[np.bool_]:
