@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from fieldcraft.teams.python_team import Order as Order
     from fieldcraft.teams.python_team import Team as Team
     from fieldcraft.teams.team_view import TeamView as TeamView
+    from fieldcraft.viewer.replay import Replay as Replay
+    from fieldcraft.viewer.replay import load_replay as load_replay
 
 __version__ = "0.1.0"
 
@@ -47,6 +49,8 @@ _HOMES = {
     "Status": "paths.route",
     "Hit": "paths.probes",
     "warm_up": "paths.warming",
+    "Replay": "viewer.replay",
+    "load_replay": "viewer.replay",
 }
 
 __all__ = list(_HOMES)

@@ -7,9 +7,13 @@ import typer
 
 from fieldcraft.cli.convert import convert
 from fieldcraft.cli.path import path
+from fieldcraft.cli.play import play
+from fieldcraft.cli.view import view
 from fieldcraft.core.errors import FieldcraftError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(play)
+app.command()(view)
 app.command()(path)
 app.command()(convert)
 

@@ -1,0 +1,51 @@
+"""`fieldcraft play`: one match, and its replay."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
+from fieldcraft.cli.match_options import BlueOption, RedOption, SetOption, SettingsOption
+from fieldcraft.cli.output import JsonFlag, report
+from fieldcraft.cli.showing import NoOpenFlag, check_output, deliver, outcome
+
+_REPLAY_HELP = "Write the page (.html), an animation (.gif), or a replay file (any other name, such as match.replay)."
+
+
+@with_level_options
+def play(
+    load: LevelLoader,
+    level: LevelArgument = "keep",
+    red: RedOption = "regular",
+    blue: BlueOption = "regular",
+    seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same match.")] = None,
+    assignments: SetOption = None,
+    settings: SettingsOption = None,
+    replay: Annotated[Path | None, typer.Option(metavar="FILE", help=_REPLAY_HELP)] = None,
+    no_open: NoOpenFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play a match and watch its replay."""
+    check_output(replay, level, settings, red, blue, *(team.rpartition(":")[0] for team in (red, blue)))
+
+    from fieldcraft.game.match import Match
+    from fieldcraft.game.settings import parse_assignments
+    from fieldcraft.teams.knowledge import TICK_SECONDS
+
+    overrides = parse_assignments(assignments or ()) | ({} if seed is None else {"seed": seed})
+    record = replay is not None or not as_json
+    with contextlib.redirect_stdout(sys.stderr):  # a Python team may print
+        match = Match(load(level), red, blue, settings=settings, record=record, **overrides)
+        result = match.run()
+    facts = {"winner": result.winner, "reason": result.reason, "ticks": result.ticks, "hash": result.hash}
+    facts |= {"fault": result.fault} if result.fault else {}
+    teams = match._engine.teams
+    text = outcome(result, (teams[0].name, teams[1].name), TICK_SECONDS)
+    if record:
+        from fieldcraft.viewer.replay import Replay
+
+        text += "\n" + deliver(Replay(match), replay, no_open or as_json)[1]
+    report(as_json, facts, text)

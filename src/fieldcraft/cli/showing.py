@@ -1,0 +1,64 @@
+"""What the commands that write pages share."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fieldcraft.core.errors import FileError
+
+if TYPE_CHECKING:
+    from fieldcraft.game.records import Result
+    from fieldcraft.viewer.replay import Replay
+
+NoOpenFlag = Annotated[bool, typer.Option("--no-open", help="Print the page's path, and open no browser.")]
+
+
+def check_output(path: Path | None, *inputs: str | Path | None) -> None:
+    """Refuse a file that cannot be written, or is one of the `inputs`, before any work is done for it."""
+    if path is None:
+        return
+    target = Path(os.path.realpath(path))
+    if any(given and target == Path(os.path.realpath(given)) for given in inputs):
+        raise FileError(f"{path}: this command reads that file, and will not write over it. Choose another name.")
+    try:
+        if target.exists() and not target.is_file():
+            raise FileError(f"{path}: cannot be written, because it is a folder or a device. Name a file.")
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except FileNotFoundError:
+        raise FileError(f"{path}: cannot be written, because its folder does not exist. Make it first.") from None
+    except OSError as error:
+        raise FileError(f"{path}: cannot be written: {error.strerror}. Choose another place.") from None
+
+
+def offer(page: Path, what: str, no_open: bool) -> str:
+    """Open a page if that is wanted and possible. Returns the line that says where it is."""
+    from fieldcraft.viewer.browser import open_page
+
+    return f"{what}: {page}" + ("" if no_open or open_page(page) else "\nOpen that file in a browser.")
+
+
+def deliver(replay: "Replay", file: Path | None, no_open: bool) -> tuple[Path, str]:
+    """Save a replay, as a page in the cache if there is no `file`. Returns its path, and what to tell the user."""
+    from fieldcraft.viewer.replay import PAGE_SUFFIXES
+
+    if file is None:
+        file = replay._keep_page()
+    else:
+        replay.save(file)
+    if file.suffix.lower() in PAGE_SUFFIXES:
+        return file, offer(file, "Replay", no_open)
+    return file, f"Replay: {file}" + ("" if file.suffix.lower() == ".gif" else "\nWatch it with `fieldcraft view`.")
+
+
+def outcome(result: "Result | None", teams: tuple[str, str], tick_seconds: float) -> str:
+    if result is None:
+        return "The match was not over."
+    red, blue = teams
+    who = {"red": f"Red ({red}) beats blue ({blue})", "blue": f"Blue ({blue}) beats red ({red})"}
+    verdict = who.get(result.winner or "", f"Red ({red}) and blue ({blue}) draw")
+    how = f"by {result.reason}" if "limit" not in result.reason else f"at the {result.reason.replace('_', ' ')}"
+    text = f"{verdict} {how}, after {result.ticks * tick_seconds:.1f} s ({result.ticks} ticks; hash {result.hash})."
+    return f"{text}\n{result.fault}" if result.fault else text

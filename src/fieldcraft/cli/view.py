@@ -1,0 +1,34 @@
+"""`fieldcraft view`: watch a replay file, or export it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fieldcraft.cli.output import JsonFlag, report
+from fieldcraft.cli.showing import NoOpenFlag, check_output, deliver, outcome
+from fieldcraft.core.errors import ArgumentError
+
+
+def view(
+    replay: Annotated[Path, typer.Argument(metavar="REPLAY", help="A file from `fieldcraft play --replay`.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the page (.html) or a GIF (.gif).")] = None,
+    no_open: NoOpenFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Watch a replay, or export it as a page or an animation."""
+    if out is not None and out.suffix.lower() not in (".html", ".htm", ".gif"):
+        raise ArgumentError(f"--out {out}: the name must end in .html or .gif.")
+    check_output(out, replay)
+
+    from fieldcraft.viewer.replay import load_replay
+
+    loaded = load_replay(replay)
+    recording, result = loaded._recording, loaded.result
+    red, blue = recording.team_names
+    facts: dict[str, object] = {name: getattr(result, name, None) for name in ("winner", "reason", "ticks", "hash")}
+    facts |= {"ticks": recording.ticks, "level": recording.level.name, "red": red, "blue": blue}
+    text = outcome(result, (red, blue), recording.header["tick_seconds"])
+    if out is not None or not as_json:
+        text += "\n" + deliver(loaded, out, no_open or as_json)[1]
+    report(as_json, facts, text)

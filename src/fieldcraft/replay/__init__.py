@@ -1,0 +1,1 @@
+"""What happened in a match, and the file that holds it."""

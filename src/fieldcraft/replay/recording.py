@@ -1,0 +1,72 @@
+"""A `Recording`: all that happened in a match, as plain data that owes nothing to the code that played it."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from fieldcraft.levels.level import Level
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
+
+# The columns of each table. Codes index the header's `words`, and -1 is none. Positions are in the level's units.
+TABLES = {
+    # Indexed [tick, bot]. `heading` is in radians from +x towards +y; `known` is whether the other team knows the bot.
+    "frames": {
+        "x": "<f8",
+        "y": "<f8",
+        "heading": "<f4",
+        "health": "<f4",
+        "behaviour": "i1",
+        "known": "u1",
+        "weapon": "i1",
+        "ammo": "<i2",
+        "adrenaline": "<f4",
+        "boost": "u1",
+    },
+    # `other` is a bot, or for an item's event the item. `amount` is a shot's damage, or a decision's triggers as bits.
+    "events": {
+        "tick": "<i4",
+        "kind": "i1",
+        "bot": "<i2",
+        "other": "<i4",
+        "rule": "<i4",
+        "amount": "<f8",
+        "x": "<f8",
+        "y": "<f8",
+    },
+    "routes": {"tick": "<i4", "bot": "<i2", "count": "<i4"},  # each takes the next `count` waypoints
+    "waypoints": {"x": "<f8", "y": "<f8"},
+    "picks": {"tick": "<i4", "bot": "<i2", "x": "<f8", "y": "<f8", "count": "<i4"},  # each takes `count` scores
+    "scores": {"term": "<i2", "score": "<f4", "weight": "<f4"},
+}
+RESULT_FIELDS = ("winner", "reason", "ticks", "hash", "fault")
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """`header` is JSON: the settings, the teams and their rules, the markers, the result, and the words for codes."""
+
+    level: Level
+    header: dict[str, Any]
+    tables: dict[str, Columns]
+
+    @property
+    def frames(self) -> Columns:
+        return self.tables["frames"]
+
+    @property
+    def ticks(self) -> int:
+        return len(self.frames["x"]) - 1
+
+    @property
+    def team_names(self) -> tuple[str, str]:
+        red, blue = self.header["teams"]
+        return red["name"], blue["name"]
+
+    def events(self, *kinds: str) -> Columns:
+        """The events of some kinds, in order."""
+        events, words = self.tables["events"], self.header["words"]["events"]
+        wanted = [code for code, word in enumerate(words) if word in kinds]
+        chosen = (events["kind"][:, None] == wanted).any(axis=1)
+        return {name: column[chosen] for name, column in events.items()}

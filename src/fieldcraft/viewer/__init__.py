@@ -1,0 +1,1 @@
+"""Replays and reports as self-contained HTML."""

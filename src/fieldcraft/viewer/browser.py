@@ -1,0 +1,55 @@
+"""Where pages go when nobody has named a file, and opening them."""
+
+import contextlib
+import hashlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from fieldcraft.core.errors import FileError
+from fieldcraft.core.files import PathLike, write_atomically
+from fieldcraft.core.kernel_cache import cache_directory
+
+_PAGES_KEPT = 30
+_TEXT_BROWSERS = re.compile(r"\b(lynx|w3m|e?links2?|www-browser)\b")
+
+
+def keep_page(page: str, name: str) -> Path:
+    """Write a page among the latest few in the user's cache, or else in a new temporary folder."""
+    stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "page"
+    file = f"{stem}-{hashlib.sha256(page.encode()).hexdigest()[:8]}.html"
+    folder = cache_directory().absolute() / "pages"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / file, page)
+    except (OSError, FileError):
+        folder = Path(tempfile.mkdtemp(prefix="fieldcraft-"))
+        write_atomically(folder / file, page)
+    with contextlib.suppress(OSError):  # another process may be tidying too
+        for old in sorted(folder.glob("*.html"), key=os.path.getmtime)[:-_PAGES_KEPT]:
+            old.unlink()
+    return folder / file
+
+
+def open_page(path: PathLike) -> bool:
+    """Ask for the page in a graphical browser, without waiting. Returns false where there can be none."""
+    # Python falls back on text browsers only where TERM is set.
+    environment = {key: value for key, value in os.environ.items() if key != "TERM"}
+    if _TEXT_BROWSERS.search(environment.get("BROWSER", "")):
+        del environment["BROWSER"]
+    has_desktop = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in environment
+    if not has_desktop and not any(map(environment.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+        return False
+    command = [sys.executable, "-I", "-m", "webbrowser", "-t", Path(path).resolve().as_uri()]
+    quiet = subprocess.DEVNULL
+    try:
+        opener = subprocess.Popen(
+            command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment, start_new_session=True
+        )
+    except OSError:
+        return False
+    opener.returncode = 0  # it is meant to outlive us; without this, Python warns that it is still running
+    return True

@@ -1,0 +1,59 @@
+"""A level's shapes as a page draws them: in metres from the top left corner, with y down, as flat arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike, NDArray
+
+from fieldcraft.levels.level import Level
+from fieldcraft.mesh.mesh import Mesh
+
+
+class Sheet:
+    """The page's frame. A canvas has 32-bit floats, so a level far from the origin must be brought to it."""
+
+    def __init__(self, level: Level) -> None:
+        left, bottom, right, top = level.bounds
+        self.level = level
+        self.origin = np.array([left, bottom if level.y_down else top])
+        self.factor = np.array([1.0, 1.0 if level.y_down else -1.0]) / level.scale
+        self.size = (right - left) / level.scale, (top - bottom) / level.scale
+
+    def points(self, points: ArrayLike) -> NDArray[np.float32]:
+        return np.asarray((np.asarray(points, float).reshape(-1, 2) - self.origin) * self.factor, np.float32)
+
+    def lines(self, lines: Sequence[ArrayLike]) -> dict[str, Any]:
+        """Line i is the next `counts[i]` of `points`."""
+        placed = [self.points(line) for line in lines]
+        return {"points": np.concatenate([self.points([]), *placed]), "counts": np.array(list(map(len, placed)), "i4")}
+
+    def shape(self, shape: Any) -> dict[str, Any]:
+        """The rings of polygons, as `lines`."""
+        rings = shapely.get_rings(shapely.get_parts(shapely.get_parts(shape)))
+        counts = shapely.get_num_coordinates(rings).astype("i4")
+        return {"points": self.points(shapely.get_coordinates(rings)), "counts": counts}
+
+    def mesh(self, mesh: Mesh) -> dict[str, Any]:
+        """Each face's corners turn from +x towards +y. They are given as steps from the one before, which are small."""
+        corners = mesh.edges["vertex"].reshape(-1, 3)[:, :: 1 if self.level.y_down else -1]
+        return {
+            "points": self.points(np.column_stack([mesh.vertices["x"], mesh.vertices["y"]])),
+            "steps": np.diff(corners.ravel(), prepend=0).astype("i4"),
+            "costs": mesh.weights.astype("f4"),
+        }
+
+    def ground(self) -> dict[str, Any]:
+        """All that `map/ground.js` draws."""
+        level = self.level
+        return {
+            "name": level.name,
+            "origin": self.origin.tolist(),
+            "factor": self.factor.tolist(),
+            "size": self.size,
+            "walkable": self.shape(level.walkable),
+            "open": self.shape(level._see_through) if level.pits else None,
+            "terrain": [{"cost": cost, "shape": self.shape(shape)} for shape, cost in level.terrain],
+            "doors": [{"name": door.name, "open": door.open, "shape": self.shape(door.shape)} for door in level.doors],
+        }

@@ -1,0 +1,75 @@
+"""`Replay`: a recorded match, to save and to watch."""
+
+import reprlib
+from pathlib import Path
+
+import numpy as np
+
+from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.files import PathLike, write_atomically
+from fieldcraft.core.tables import Floats
+from fieldcraft.game.match import Match
+from fieldcraft.game.records import Result
+from fieldcraft.levels.level import Level
+from fieldcraft.replay.capture import capture
+from fieldcraft.replay.file import encode, read_recording
+from fieldcraft.replay.recording import RESULT_FIELDS
+from fieldcraft.viewer.browser import keep_page, open_page
+from fieldcraft.viewer.page import framed
+from fieldcraft.viewer.replay_page import replay_page, title_of
+
+PAGE_SUFFIXES = (".html", ".htm")
+
+
+class Replay:
+    """What has happened so far in a match that was made with `record=True`. In a notebook, it plays in its cell."""
+
+    def __init__(self, match: Match) -> None:
+        if not isinstance(match, Match):
+            raise ArgumentError(f"Replay takes a Match, not {reprlib.repr(match)}. For a file, use load_replay.")
+        self._recording = capture(match)
+
+    @property
+    def level(self) -> Level:
+        return self._recording.level
+
+    @property
+    def result(self) -> Result | None:
+        """None if the match was not over."""
+        result = self._recording.header["result"]
+        return None if result is None else Result(**{name: result[name] for name in RESULT_FIELDS})
+
+    @property
+    def positions(self) -> Floats:
+        """An array indexed [tick, bot, x or y] from tick 0, in the level's units."""
+        frames = self._recording.frames
+        return np.stack([frames["x"], frames["y"]], axis=-1)
+
+    def save(self, path: PathLike) -> None:
+        """Write a page if `path` ends in .html, an animation if it ends in .gif, and otherwise a replay file."""
+        if Path(path).suffix.lower() in PAGE_SUFFIXES:
+            write_atomically(path, replay_page(self._recording))
+        else:
+            write_atomically(path, encode(self._recording))
+
+    def show(self) -> Path:
+        """Write the page to the user's cache, open it if there is a browser, and return its path."""
+        page = self._keep_page()
+        open_page(page)
+        return page
+
+    def _keep_page(self) -> Path:
+        return keep_page(replay_page(self._recording), title_of(self._recording))
+
+    def _repr_html_(self) -> str:
+        return framed(replay_page(self._recording), 640)
+
+    def __repr__(self) -> str:
+        return f"<Replay of {title_of(self._recording)}: {self._recording.ticks} ticks>"
+
+
+def load_replay(path: PathLike) -> Replay:
+    """Read a replay file. Nothing is played again, so the teams and the level need not be at hand."""
+    replay = object.__new__(Replay)
+    replay._recording = read_recording(path)
+    return replay

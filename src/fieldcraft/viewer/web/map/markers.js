@@ -1,0 +1,63 @@
+// Bases, the flag and items.
+import { alpha, GOLD, MINT, SIDES, TEAMS, VIOLET, VOID, WHITE } from "./palette.js";
+import { circle, dashed, fill, inPixels, label, stroke, trace, write } from "./pen.js";
+
+/** A team's shape about the origin: red's is round and blue's is square. */
+export function teamShape(ctx, side, radius) {
+  ctx.beginPath();
+  if (side === 0) circle(ctx, 0, 0, radius);
+  else ctx.roundRect(-0.92 * radius, -0.92 * radius, 1.84 * radius, 1.84 * radius, 0.3 * radius);
+}
+
+export function paintBase(ctx, px, [x, y], side, reach) {
+  const radius = Math.max(reach / px, 9);
+  inPixels(ctx, px, x, y, () => {
+    circle(ctx, 0, 0, radius);
+    fill(ctx, alpha(TEAMS[side], 0.16));
+    stroke(ctx, alpha(TEAMS[side], 0.8), 1.5);
+    teamShape(ctx, side, radius * 0.4);
+    stroke(ctx, alpha(TEAMS[side], 0.55), 1.5);
+  });
+  label(ctx, px, x, y, `${SIDES[side]} base`, TEAMS[side], radius + 10);
+}
+
+export function paintFlagStand(ctx, px, [x, y]) {
+  circle(ctx, x, y, Math.max(1, 7 * px));
+  fill(ctx, alpha(GOLD, 0.08));
+  dashed(ctx, alpha(GOLD, 0.6), px, [3 * px, 3 * px]);
+}
+
+/** `lift` raises the foot of the pole, in pixels. */
+export function paintFlag(ctx, px, [x, y], lift = 0) {
+  inPixels(ctx, px, x, y - lift * px, () => {
+    ctx.beginPath();
+    ctx.moveTo(0, 0);
+    ctx.lineTo(0, -22);
+    ctx.lineTo(15, -16.5);
+    ctx.lineTo(0, -11);
+    stroke(ctx, VOID, 4.5);
+    fill(ctx, GOLD);
+    stroke(ctx, GOLD, 2);
+  });
+}
+
+const ITEMS = { health: [MINT, "+"], adrenaline: [VIOLET, "»"], ammo: ["#c9c2a0", "≡"] };
+
+/** `ready` is 1 for an item that is there, and otherwise how much of its wait is over. */
+export function paintItem(ctx, px, [x, y], item, ready = 1) {
+  const [colour, sign] = Object.hasOwn(ITEMS, item) ? ITEMS[item] : [WHITE, item.slice(0, 1).toUpperCase()];
+  const radius = Math.min(11, Math.max(6, 0.6 / px));
+  inPixels(ctx, px, x, y, () => {
+    if (ready < 1) {
+      ctx.beginPath();
+      ctx.arc(0, 0, radius - 1, -Math.PI / 2, (2 * ready - 0.5) * Math.PI);
+      stroke(ctx, alpha(colour, 0.45), 1.5);
+    } else {
+      const corner = (k) => [Math.sin((k * Math.PI) / 3) * (radius + 1), Math.cos((k * Math.PI) / 3) * (radius + 1)];
+      trace(ctx, [0, 1, 2, 3, 4, 5, 6].map(corner));
+      fill(ctx, alpha(VOID, 0.8));
+      stroke(ctx, colour, 1.2);
+    }
+    write(ctx, sign, 0, 0.5, alpha(colour, ready < 1 ? 0.35 : 1), radius * 1.35, false);
+  });
+}

@@ -1,0 +1,28 @@
+// Orange-red against sky blue differ along the axis that red-green colour blindness keeps. Shapes differ too.
+export const TEAMS = ["#ff7a4d", "#55b4ff"];
+export const SIDES = ["red", "blue"];
+export const VOID = "#0b0e14";
+export const FLOOR = "#323c4d";
+export const RIM = "#8493ad";
+export const PIT = "#10293a";
+export const DOOR = "#d9a066";
+export const GOLD = "#ffd84d";
+export const WHITE = "#f4f7fb";
+export const MINT = "#5fdcae";
+export const VIOLET = "#d3a6ff";
+
+export function alpha(colour, opacity) {
+  const byte = Math.round(255 * Math.min(1, Math.max(0, opacity)));
+  return colour + byte.toString(16).padStart(2, "0");
+}
+
+export function channels(colour) {
+  return colour.match(/\w\w/g).map((pair) => Number.parseInt(pair, 16));
+}
+
+/** Browner the slower the ground, and greener the quicker. */
+export function terrainColour(cost) {
+  const share = Math.sqrt(Math.min(1, Math.abs(Math.log2(cost)) / 2.5));
+  const full = channels(cost > 1 ? "#66593a" : "#35705f");
+  return `rgb(${channels(FLOOR).map((plain, k) => Math.round(plain + (full[k] - plain) * share))})`;
+}

@@ -1,0 +1,129 @@
+// Why the selected bot does what it does.
+import { byId, el, percent, setText, spaced, styled } from "../dom.js";
+import { SIDES } from "../map/palette.js";
+import { lengthOf } from "../map/shortest.js";
+import { countBy, latest } from "./story.js";
+import { BEHAVIOUR_COLOURS, botName } from "./words.js";
+
+const HISTORY = 3;
+
+function facts(pairs) {
+  const entries = pairs.filter(Boolean).flatMap(([name, ...value]) => [el("dt", name), el("dd", value)]);
+  return el("dl", entries);
+}
+
+function tag(behaviour) {
+  return styled(el("span.tag", behaviour), { color: BEHAVIOUR_COLOURS[behaviour] ?? "" });
+}
+
+export class Inspector {
+  constructor(story, player, intents) {
+    Object.assign(this, { story, player, intents, shown: [] });
+    this.name = el("h2");
+    this.vitals = el("p.muted");
+    this.body = el("div.why");
+    const onclick = () => player.set({ following: !player.following });
+    this.follow = el("button.chip", "Follow", { id: "follow", title: "Keep it in the middle (F)", onclick });
+    const close = el("button.chip", "×", {
+      ariaLabel: "Close",
+      title: "Close (Esc)",
+      onclick: () => player.select(null),
+    });
+    byId("inspector").append(el("div.head", this.name, this.follow, close), this.vitals, this.body);
+  }
+
+  update() {
+    const { story } = this;
+    const { selected, tick, following } = this.player;
+    byId("inspector").hidden = selected === null;
+    if (selected === null) return;
+    const bot = story.botAt(selected, tick);
+    const intent = this.intents.of(selected, tick);
+    byId("inspector").className = SIDES[bot.side];
+    setText(this.name, story.nameOf(selected));
+    setText(this.vitals, this.vitalsOf(bot, tick).filter(Boolean).join(" · "));
+    this.follow.ariaPressed = following;
+    // Built again only when it would differ, so that its buttons last long enough to be clicked.
+    const showing = [selected, bot.alive, bot.behaviour, intent.decision, intent.route, intent.pick];
+    if (showing.every((part, k) => part === this.shown[k])) return;
+    this.shown = showing;
+    const parts = bot.alive ? [this.reasons(bot, intent), ...this.scores(intent.pick)] : [this.death(selected, tick)];
+    this.body.replaceChildren(...parts, ...this.history(selected, tick, bot.alive && intent.decision ? 1 : 0));
+  }
+
+  vitalsOf({ bot, alive, health, weapon, boost, known }, tick) {
+    const value = (column) => this.story.value(column, bot, tick);
+    if (!alive) return ["dead"];
+    return [
+      `${Math.ceil(health)} health`,
+      weapon && (value("ammo") < 0 ? weapon.name : `${weapon.name} (${value("ammo")})`),
+      boost ? "boosted" : value("adrenaline") > 0 && `${Math.floor(value("adrenaline"))} adrenaline`,
+      known ? "known to the enemy" : "unseen",
+    ];
+  }
+
+  death(bot, tick) {
+    const { story } = this;
+    const kill = latest(story.deathsOf[bot], tick);
+    return facts([kill && ["Killed by", botName(story, kill.bot), ` at ${story.clock(kill.tick)}`]]);
+  }
+
+  reasons({ behaviour }, { decision, rule, route }) {
+    const { story } = this;
+    if (!behaviour) return facts([["Behaviour", "driven by hand"]]);
+    const triggers = decision ? story.triggersOf(decision).map(spaced).join(", ") : "";
+    const shortest = route?.count && this.intents.shortest(route);
+    const metres = (points) => `${lengthOf(points).toFixed(1)} m`;
+    const detour = shortest && lengthOf(route.parts) / lengthOf(shortest) - 1;
+    return facts([
+      ["Behaviour", tag(behaviour)],
+      ["Rule", rule ? el("b", rule.name) : decision ? "an order from code" : "none yet"],
+      rule?.when && ["When", el("code", rule.when)],
+      decision && ["Trigger", triggers || "none", el("span.muted", ` at ${story.clock(decision.tick)}`)],
+      decision && ["Target", ...this.target(decision, rule, route)],
+      route?.count && [
+        "Route",
+        el("i.planned"),
+        metres(route.parts),
+        detour >= 0.005 && el("span.muted", ` ${Math.round(100 * detour) || "<1"}% longer`),
+      ],
+      shortest && ["Shortest", el("i.shortest"), metres(shortest)],
+    ]);
+  }
+
+  target({ other }, rule, route) {
+    const { story } = this;
+    const word = Array.isArray(rule?.target) ? rule.target.join(", ") : rule && spaced(String(rule.target));
+    const name = other >= 0 && botName(story, other);
+    const place = word ?? (route?.count ? story.ground.address(...route.parts.at(-1)) : "a place");
+    if (!name) return [place];
+    return word && rule.shoot ? [place, " · ", name] : [name, word && el("span.muted", ` ${word}`)];
+  }
+
+  scores(pick) {
+    if (!pick) return [];
+    const { story } = this;
+    const rows = pick.parts.flatMap(({ term, score, weight }) => [
+      el("span", spaced(story.words.terms[term])),
+      el("span.bar", styled(el("i"), { width: percent(score) })),
+      el("span", score.toFixed(2)),
+      el("span.muted", `× ${Number(weight.toPrecision(3))}`, { title: "The term's weight" }),
+    ]);
+    const heading = el("h3.eyebrow", "Picked position ", el("span", story.ground.address(...pick.at)));
+    return [heading, el("div.scores", rows)];
+  }
+
+  history(bot, tick, skipped) {
+    const { story, player } = this;
+    const end = countBy(story.decisions[bot], tick) - skipped;
+    const lines = story.decisions[bot].slice(Math.max(0, end - HISTORY), end).map((decision) => {
+      const onclick = () => player.step(decision.tick - player.tick);
+      const words = [
+        story.ruleOf(decision)?.name ?? "an order",
+        decision.other >= 0 && [" · ", botName(story, decision.other)],
+      ];
+      return el("button.row", el("time", story.clock(decision.tick)), el("span", ...words), { onclick });
+    });
+    return lines.length ? [el("h3.eyebrow", "Before that"), el("div.history", lines.reverse())] : [];
+  }
+}

@@ -1,0 +1,78 @@
+// The keyboard, and the list of keys that the help shows.
+import { byId, el } from "../dom.js";
+import { countBy } from "./story.js";
+
+export function listenForKeys(story, player, view, layers) {
+  const marks = [...story.kills, ...story.flagEvents].sort((a, b) => a.tick - b.tick);
+  const goTo = (tick) => player.step(tick - player.tick);
+  const second = Math.round(1 / story.tick_seconds);
+  const cycle = (step) => {
+    const count = story.bots.length;
+    player.select(((player.selected ?? (step > 0 ? -1 : 0)) + step + count) % count);
+  };
+  const nextViewpoint = () => player.set({ viewpoint: player.viewpoint === null ? 0 : player.viewpoint ? null : 1 });
+  const help = () => (byId("help").open ? byId("help").close() : byId("help").showModal());
+  const groups = [
+    ["Space", "play or pause", { " ": () => player.toggle() }],
+    [
+      "← →",
+      "one tick; with Shift, one second",
+      {
+        arrowleft: (shift) => player.step(shift ? -second : -1),
+        arrowright: (shift) => player.step(shift ? second : 1),
+      },
+    ],
+    [
+      "P N",
+      "previous or next kill or flag event",
+      {
+        p: () => goTo(marks[countBy(marks, player.tick - 1) - 1]?.tick ?? 0),
+        n: () => goTo(marks[countBy(marks, player.tick)]?.tick ?? story.ticks),
+      },
+    ],
+    ["Home End", "the start or the end", { home: () => goTo(0), end: () => goTo(story.ticks) }],
+    [
+      "[ ]",
+      "slower or faster",
+      { "[": () => player.setSpeed(player.speed / 2), "]": () => player.setSpeed(player.speed * 2) },
+    ],
+    ["↑ ↓", "select a bot", { arrowup: () => cycle(-1), arrowdown: () => cycle(1) }],
+    ["F", "follow it", { f: () => player.set({ following: !player.following && player.selected !== null }) }],
+    ["Esc", "select none", { escape: () => player.select(null) }],
+    ["K", "what red knows, what blue knows, or everything", { k: nextViewpoint }],
+    [
+      "+ − 0",
+      "zoom in, zoom out, fit",
+      {
+        "+": () => view.zoomBy(1.5),
+        "=": () => view.zoomBy(1.5),
+        "-": () => view.zoomBy(1 / 1.5),
+        0: () => view.fit(),
+      },
+    ],
+    [
+      "W A S D",
+      "pan",
+      { w: () => view.pan(0, 60), a: () => view.pan(60, 0), s: () => view.pan(0, -60), d: () => view.pan(-60, 0) },
+    ],
+    ...layers.all.map(({ id, name, key }) => [
+      key.toUpperCase(),
+      name.toLowerCase(),
+      { [key]: () => layers.toggle(id) },
+    ]),
+    ["?", "this list", { "?": help }],
+  ];
+  const actions = new Map(groups.flatMap(([, , bound]) => Object.entries(bound)));
+  byId("keys").append(...groups.flatMap(([keys, meaning]) => [el("dt", el("kbd", keys)), el("dd", meaning)]));
+  byId("ask").onclick = help;
+
+  addEventListener("keydown", (event) => {
+    const action = actions.get(event.key.toLowerCase());
+    const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+    if (!action || isShortcut || (byId("help").open && action !== help)) return;
+    event.preventDefault();
+    action(event.shiftKey);
+  });
+  // Space would also press whichever button was clicked last.
+  addEventListener("keyup", (event) => event.key === " " && !byId("help").open && event.preventDefault());
+}

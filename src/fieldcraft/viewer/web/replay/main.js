@@ -1,0 +1,91 @@
+// The replay page.
+import { run } from "../data.js";
+import { byId, el } from "../dom.js";
+import { Ground } from "../map/ground.js";
+import { Layers } from "../map/layers.js";
+import { MapView } from "../map/view.js";
+import { Inspector } from "./inspector.js";
+import { listenForKeys } from "./keys.js";
+import { Link } from "./link.js";
+import { Player } from "./player.js";
+import { Scene } from "./scene.js";
+import { Scoreboard } from "./scoreboard.js";
+import { Story } from "./story.js";
+import { Timeline } from "./timeline.js";
+
+const SURROUNDINGS = 10; // metres shown round the action
+
+/** The part of a large level that the match used; nothing if that is much of it. */
+function homeOf(story) {
+  const [width, height] = story.ground.size;
+  const [x0, y0, x1, y1] = story.bounds();
+  const [left, top] = [x0, y0].map((least) => Math.max(0, least - SURROUNDINGS));
+  const [right, bottom] = [Math.min(width, x1 + SURROUNDINGS), Math.min(height, y1 + SURROUNDINGS)];
+  const isSmall = right - left < 0.75 * width || bottom - top < 0.75 * height;
+  return isSmall && Math.max(width, height) > 120 && left < right && top < bottom
+    ? [left, top, right, bottom]
+    : undefined;
+}
+
+function viewpointChips(player) {
+  const chips = [
+    [null, "button.chip", "All", "Show everything"],
+    [0, "button.chip.red", "Red", "Show only what red knows"],
+    [1, "button.chip.blue", "Blue", "Show only what blue knows"],
+  ].map(([viewpoint, spec, name, about]) => {
+    const onclick = () => player.set({ viewpoint });
+    return [viewpoint, el(spec, name, { id: `known-${name.toLowerCase()}`, title: `${about} (K)`, onclick })];
+  });
+  byId("viewpoints").append(...chips.map(([, chip]) => chip));
+  return {
+    update() {
+      for (const [viewpoint, chip] of chips) chip.ariaPressed = viewpoint === player.viewpoint;
+    },
+  };
+}
+
+function main(data) {
+  const ground = new Ground(data.ground);
+  const story = new Story(data, ground);
+  const player = new Player(story, update);
+  const scene = new Scene(data, story, player);
+  const layers = new Layers(scene.layers, byId("layers"), byId("legend"), () => {
+    view.repaint();
+    link.update();
+  });
+  const view = new MapView(byId("map"), ground, {
+    home: homeOf(story),
+    paintStill: (ctx, px) => scene.paintStill(ctx, px, layers),
+    paint: (ctx, px) => scene.paint(ctx, px, layers),
+    click: (x, y) => player.select(scene.botNear(x, y)),
+    isClickable: (x, y) => scene.botNear(x, y) !== null,
+    describe: (x, y) => scene.describe(x, y),
+    panned: () => player.set({ following: false }),
+  });
+  const link = new Link(player, layers);
+  const timeline = new Timeline(story, player);
+  const inspector = new Inspector(story, player, scene.intents);
+  const panels = [inspector, new Scoreboard(story, player), timeline, viewpointChips(player), link];
+  let shown = "";
+
+  function update() {
+    const { tick, playing, speed, selected, viewpoint, following } = player;
+    if (following) {
+      const { x, y } = story.botAt(selected, player.time);
+      view.camera.lookAt(x, y);
+    }
+    timeline.move();
+    view.request();
+    const state = [tick, playing, speed, selected, viewpoint, following].join();
+    if (state !== shown) for (const panel of panels) panel.update();
+    shown = state;
+  }
+
+  listenForKeys(story, player, view, layers);
+  if (!link.read() && !matchMedia("(prefers-reduced-motion: reduce)").matches) player.play();
+  view.resize();
+  view.draw();
+  return { story, player, scene, view, layers };
+}
+
+run(main);

@@ -1,0 +1,60 @@
+// Where the viewer is in the match, and what they have chosen to look at.
+import { clamp } from "../dom.js";
+
+export class Player {
+  constructor(story, onChange) {
+    Object.assign(this, { story, onChange, time: 0, playing: false, speed: 1, frame: 0 });
+    Object.assign(this, { selected: null, viewpoint: null, following: false }); // a bot, a side
+  }
+
+  get tick() {
+    return Math.floor(this.time);
+  }
+
+  set(changes) {
+    Object.assign(this, changes);
+    this.onChange();
+  }
+
+  seek(time) {
+    this.set({ time: clamp(time, 0, this.story.ticks) });
+  }
+
+  step(ticks) {
+    this.pause();
+    this.seek(this.tick + ticks);
+  }
+
+  setSpeed(speed) {
+    this.set({ speed: clamp(speed, 1 / 16, 64) });
+  }
+
+  select(bot) {
+    this.set({ selected: bot, following: this.following && bot !== null });
+  }
+
+  /** Pausing settles on a tick, so that what stands still is what was simulated. */
+  pause() {
+    cancelAnimationFrame(this.frame);
+    this.set({ playing: false, time: this.tick });
+  }
+
+  play() {
+    cancelAnimationFrame(this.frame);
+    let before;
+    const advance = (now) => {
+      const seconds = Math.min(0.25, (now - (before ?? now)) / 1000); // a hidden tab does not skip ahead
+      before = now;
+      this.frame = requestAnimationFrame(advance);
+      this.seek(this.time + (seconds * this.speed) / this.story.tick_seconds);
+      if (this.time === this.story.ticks) this.pause();
+    };
+    this.frame = requestAnimationFrame(advance);
+    this.set({ playing: true, time: this.time === this.story.ticks ? 0 : this.time });
+  }
+
+  toggle() {
+    if (this.playing) this.pause();
+    else this.play();
+  }
+}

@@ -1,0 +1,111 @@
+// One moment of the match on the map, layer by layer.
+import { clamp } from "../dom.js";
+import { paintBase, paintFlag, paintFlagStand, paintItem } from "../map/markers.js";
+import { Mesh } from "../map/mesh.js";
+import { Overlays } from "../map/overlays.js";
+import { TEAMS } from "../map/palette.js";
+import { paintBot, paintFallen, paintGhost, paintShots, paintTrail } from "./actors.js";
+import { Intents } from "./intent.js";
+import { countBy } from "./story.js";
+import { Vision } from "./vision.js";
+
+const MOVING_LAYERS = [
+  { id: "cones", name: "View cones", key: "v", about: "What each bot sees" },
+  { id: "trails", name: "Trails", key: "t", about: "Where each bot has been in the last 6 s" },
+  { id: "routes", name: "Routes", key: "r", about: "Every bot's latest planned route" },
+  {
+    id: "threat",
+    name: "Threat",
+    key: "h",
+    about: "Ground under fire: from both teams, or from the enemies of the chosen bot or team",
+    legend: [
+      [`${TEAMS[0]}90`, "red can hit"],
+      [`${TEAMS[1]}90`, "blue can hit"],
+    ],
+  },
+];
+
+export class Scene {
+  constructor(data, story, player) {
+    Object.assign(this, { story, player, ground: story.ground, bots: [] });
+    this.overlays = new Overlays(data, story.ground);
+    this.vision = new Vision(new Mesh(data.seeing, story.ground.size), story.settings);
+    this.intents = new Intents(story, () => this.overlays.walking());
+    this.layers = [...MOVING_LAYERS, ...this.overlays.layers];
+  }
+
+  paintStill(ctx, px, layers) {
+    const { story } = this;
+    this.overlays.paintLevel(ctx, px, layers);
+    if (!story.flag) return;
+    paintFlagStand(ctx, px, story.flag);
+    for (const side of [0, 1]) paintBase(ctx, px, story.bases[side], side, story.settings.return_distance);
+  }
+
+  /** Where the chosen team last knew of the enemies that it does not know of now. */
+  ghosts() {
+    const { story, player } = this;
+    return this.bots.flatMap(({ bot, shown }) => {
+      const then = shown ? -1 : story.lastKnown(bot, player.tick);
+      return then < 0 ? [] : [{ ...story.botAt(bot, then), age: (player.tick - then) * story.tick_seconds }];
+    });
+  }
+
+  paint(ctx, px, layers) {
+    const { story, vision } = this;
+    const { time, tick, selected, viewpoint } = this.player;
+    const isOurs = (bot) => viewpoint === null || bot.side === viewpoint;
+    this.bots = story.bots.map((number) => story.botAt(number, time));
+    for (const bot of this.bots) bot.shown = isOurs(bot) || bot.known || !bot.alive;
+    const living = this.bots.filter((bot) => bot.alive && bot.shown);
+    const ours = living.filter(isOurs);
+    const ghosts = this.ghosts();
+    const smallest = clamp(Math.min(ctx.canvas.clientWidth, 1.5 * ctx.canvas.clientHeight) / 110, 5, 8);
+    const radius = Math.max(story.settings.bot_radius / px, this.bots.length > 40 ? 3.5 : smallest);
+    this.reach = (radius + 8) * px;
+
+    this.paintItems(ctx, px, time);
+    if (viewpoint !== null) vision.paintFog(ctx, ours);
+    if (layers.has("threat")) {
+      const safe = viewpoint ?? this.bots[selected]?.side;
+      const enemies = [...living, ...ghosts].filter((bot) => bot.side !== safe);
+      vision.paintThreat(ctx, px, enemies);
+    }
+    if (layers.has("cones")) vision.paintCones(ctx, px, ours, selected);
+    if (layers.has("trails")) for (const bot of ours) paintTrail(ctx, px, story, bot, tick);
+    if (layers.has("routes")) for (const bot of ours) this.intents.paintRoute(ctx, px, bot, tick);
+    for (const bot of this.bots) if (!bot.alive) paintFallen(ctx, px, bot, radius);
+    if (this.bots[selected]?.shown) this.intents.paintSelected(ctx, px, this.bots, selected, tick, radius);
+    for (const ghost of ghosts) paintGhost(ctx, px, ghost, radius);
+    paintShots(ctx, px, story, time, radius);
+    const lastIfSelected = (a, b) => (a.bot === selected) - (b.bot === selected);
+    for (const bot of living.sort(lastIfSelected)) {
+      paintBot(ctx, px, bot, radius, bot.health / story.settings.max_health);
+    }
+    const { carrier, at } = story.flagAt(tick);
+    if (carrier !== undefined) paintFlag(ctx, px, [this.bots[carrier].x, this.bots[carrier].y], radius);
+    else if (at) paintFlag(ctx, px, at);
+  }
+
+  paintItems(ctx, px, time) {
+    for (const { item, at, events } of this.story.items) {
+      const count = countBy(events, time);
+      const [last, back] = [events[count - 1], events[count]];
+      const ready = last?.kind !== "item_taken" ? 1 : back ? (time - last.tick) / (back.tick - last.tick) : 0;
+      paintItem(ctx, px, at, item, ready);
+    }
+  }
+
+  /** The bot that is drawn at a point; a living one, if there is a choice. */
+  botNear(x, y) {
+    const gap = (bot) => Math.hypot(bot.x - x, bot.y - y);
+    const near = this.bots.filter((bot) => bot.shown && gap(bot) <= this.reach);
+    return near.sort((a, b) => b.alive - a.alive || gap(a) - gap(b))[0]?.bot ?? null;
+  }
+
+  describe(x, y) {
+    const bot = this.botNear(x, y);
+    if (bot !== null) return this.story.nameOf(bot);
+    return this.story.items.find(({ at }) => Math.hypot(at[0] - x, at[1] - y) <= this.reach)?.item;
+  }
+}

@@ -1,0 +1,67 @@
+// View cones, fire and fog: all of them what a bot can see, cut by walls.
+import { alpha, TEAMS } from "../map/palette.js";
+import { fill, newCanvas, stroke, trace } from "../map/pen.js";
+import { viewCone } from "../map/sight.js";
+
+function fading(ctx, { x, y, side }, range, near, far) {
+  const gradient = ctx.createRadialGradient(x, y, 0, x, y, range);
+  gradient.addColorStop(0, alpha(TEAMS[side], near));
+  gradient.addColorStop(1, alpha(TEAMS[side], far));
+  return gradient;
+}
+
+export class Vision {
+  constructor(mesh, settings) {
+    Object.assign(this, { mesh, settings });
+    this.veil = newCanvas(1, 1).getContext("2d");
+  }
+
+  /** Kept on the bot, which lasts for one frame. */
+  cone(bot) {
+    const { sight_range, view_angle } = this.settings;
+    bot.cone ??= viewCone(this.mesh, bot.x, bot.y, sight_range, bot.heading, (view_angle * Math.PI) / 180);
+    return bot.cone;
+  }
+
+  paintCones(ctx, px, bots, selected) {
+    const strength = Math.min(1, Math.sqrt(10 / bots.length));
+    for (const bot of bots) {
+      const chosen = bot.bot === selected;
+      const near = chosen ? 0.3 : (selected === null ? 0.17 : 0.07) * strength;
+      trace(ctx, this.cone(bot));
+      fill(ctx, fading(ctx, bot, this.settings.sight_range, near, near / 8));
+      ctx.closePath();
+      if (chosen) stroke(ctx, alpha(TEAMS[bot.side], 0.5), px);
+    }
+  }
+
+  /** The ground that each bot could hit if it turned. A shot does half its damage at full range. */
+  paintThreat(ctx, px, bots) {
+    for (const bot of bots) {
+      const range = bot.weapon?.range ?? this.settings.shoot_range;
+      trace(ctx, viewCone(this.mesh, bot.x, bot.y, range));
+      fill(ctx, fading(ctx, bot, range, 0.24, 0.12));
+      stroke(ctx, alpha(TEAMS[bot.side], 0.25), px);
+    }
+  }
+
+  /** Darkens all that none of `bots` sees. */
+  paintFog(ctx, bots) {
+    const { veil } = this;
+    const { width, height } = ctx.canvas;
+    if (veil.canvas.width !== width || veil.canvas.height !== height) Object.assign(veil.canvas, { width, height });
+    veil.reset();
+    veil.fillStyle = "#0b0e14a0";
+    veil.fillRect(0, 0, width, height);
+    veil.setTransform(ctx.getTransform());
+    veil.globalCompositeOperation = "destination-out";
+    for (const bot of bots) {
+      trace(veil, this.cone(bot));
+      fill(veil, "#000");
+    }
+    ctx.save();
+    ctx.resetTransform();
+    ctx.drawImage(veil.canvas, 0, 0);
+    ctx.restore();
+  }
+}
