@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-import fieldcraft
 from fieldcraft.core.errors import ReplayError
 from fieldcraft.core.tables import Table
 from fieldcraft.game.engine import Engine
@@ -41,7 +40,6 @@ def _frames(frames: Table) -> Columns:
 def _header(match: Match, engine: Engine) -> dict[str, Any]:
     markers, result = engine.arena.markers, match.result
     return {
-        "made_by": f"fieldcraft {fieldcraft.__version__}",
         "tick_seconds": TICK_SECONDS,
         "settings": dict(match.settings),
         "teams": [_team(team) for team in engine.teams],
