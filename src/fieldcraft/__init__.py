@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fieldcraft.levels.level import Door as Door
     from fieldcraft.levels.level import Level as Level
     from fieldcraft.levels.load import load_level as load_level
+    from fieldcraft.paths.field.plan import Plan as Plan
     from fieldcraft.paths.navigator import Navigator as Navigator
     from fieldcraft.paths.probes import Hit as Hit
     from fieldcraft.paths.route import Route as Route
@@ -44,6 +45,7 @@ _HOMES = {
     "Level": "levels.level",
     "load_level": "levels.load",
     "Navigator": "paths.navigator",
+    "Plan": "paths.field.plan",
     "Route": "paths.route",
     "Routes": "paths.route",
     "Status": "paths.route",

@@ -18,6 +18,7 @@ from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes
 from fieldcraft.mesh.mesh import Mesh
 from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_points
+from fieldcraft.paths.field.plan import Plan
 from fieldcraft.paths.goals import nearest_of
 from fieldcraft.paths.ground import AgentKind, Ground
 from fieldcraft.paths.planners import planner_for
@@ -118,6 +119,10 @@ class Navigator:
         if as_flag(snap, "snap"):
             a, points = snapped(ground.mesh, a), as_points([snapped(ground.mesh, (x, y)) for x, y in points], "goals")
         return nearest_of(ground, planner_for(ground, planner), a, points)
+
+    def plan(self, goal: Place) -> Plan:
+        """A Field D* search towards `goal` that is kept, serves any start, and is repaired when things change."""
+        return Plan(self._kind, goal)
 
     def reachable(self, start: Place, goal: Place) -> bool:
         """Whether there is a way, found without a search."""

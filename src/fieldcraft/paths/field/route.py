@@ -12,12 +12,11 @@ from fieldcraft.core.tables import Floats, Table
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.rays import trace
 from fieldcraft.mesh.surfaces import spacing_for
+from fieldcraft.paths.batches import UNLIMITED
 from fieldcraft.paths.field.corridor import GATE, corridor_room, descend
 from fieldcraft.paths.field.knots import KNOT
 from fieldcraft.paths.field.straighten import straighten
 from fieldcraft.paths.field.wave import Wave, aim, drop_aim, new_wave, restart, seed, spread
-
-UNLIMITED = 2**62
 
 
 class FieldSearch(NamedTuple):
@@ -39,7 +38,7 @@ def new_search(mesh: Mesh) -> FieldSearch:
     room = corridor_room(len(mesh.weights))
     cheapest = float(mesh.weights.min(initial=math.inf))
     wave = new_wave(len(mesh.vertices), cheapest if cheapest < math.inf else 1.0)
-    return FieldSearch(wave, np.zeros(room, GATE), np.zeros(room, GATE), np.zeros(2 * room, KNOT))
+    return FieldSearch(wave, np.zeros(room, GATE), np.zeros(room, GATE), np.zeros(room + 2, KNOT))
 
 
 def solve_field(mesh: Mesh, goal: Point, goal_face: int) -> Floats:
@@ -52,7 +51,7 @@ def solve_field(mesh: Mesh, goal: Point, goal_face: int) -> Floats:
 
 @entry
 def _flood(mesh: Mesh, wave: Wave, goal: Point, goal_face: int) -> None:
-    seed(mesh, wave, goal, goal_face, 0.0)
+    seed(mesh, wave, goal, goal_face)
     spread(mesh, wave, math.inf, UNLIMITED)
 
 
@@ -78,13 +77,18 @@ def find_route(
     if bound > wave.state[0].cheapest * distance(start, goal) * (1.0 + 1e-9):
         if len(known) == 0:
             restart(wave, start, 0.0)
-            seed(mesh, wave, goal, goal_face, 0.0)
+            seed(mesh, wave, goal, goal_face)
             spread(mesh, wave, aim(mesh, wave, start, start_face), UNLIMITED)
             drop_aim(mesh, wave, start_face)
             known = wave.costs
-        count, cost = follow_field(mesh, search, known, start, start_face, goal, goal_face, points)
-        if cost < bound or bound == math.inf:
+        count = follow_field(mesh, search, known, start, start_face, NONE, goal, goal_face, points, bound)[0]
+        if count > 0 or bound == math.inf:
             return count
+    return write_line(start, goal, points)
+
+
+@kernel
+def write_line(start: Point, goal: Point, points: Floats) -> int:
     for k in range(min(2, len(points))):
         points[k, 0], points[k, 1] = goal if k else start
     return 2
@@ -110,10 +114,22 @@ def connected(mesh: Mesh, face: int, other: int) -> bool:
 
 @kernel
 def follow_field(
-    mesh: Mesh, search: FieldSearch, costs: Floats, start: Point, face: int, root: Point, root_face: int, points: Floats
+    mesh: Mesh,
+    search: FieldSearch,
+    costs: Floats,
+    start: Point,
+    face: int,
+    corner: int,
+    root: Point,
+    root_face: int,
+    points: Floats,
+    bound: float,
 ) -> tuple[int, float]:
-    """The straightened route down a field to its root: the count of its points and its cost."""
-    count = descend(mesh, costs, start, face, root, root_face, search.gates)
+    """Write the straightened route down a field to its root, if it costs under `bound`. Returns its count and cost.
+
+    The descent begins at the tail of edge `corner`, or where the field suggests if that is NONE.
+    """
+    count = descend(mesh, costs, start, face, corner, root, root_face, search.gates)
     if count == NONE:
-        return 0, math.inf
-    return straighten(mesh, search.gates, search.spare_gates, count, search.knots, start, face, root, points)
+        return 0, bound
+    return straighten(mesh, search.gates, search.spare_gates, count, search.knots, start, face, root, points, bound)

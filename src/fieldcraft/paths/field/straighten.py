@@ -29,15 +29,20 @@ def straighten(
     face: int,
     goal: Point,
     points: Floats,
+    bound: float,
 ) -> tuple[int, float]:
-    """Write the best route found from the corridor in `gates` into `points`. Returns its count and its cost."""
-    best, written, stalls = math.inf, 0, 0
+    """Write the best route found from the corridor in `gates` into `points`, if it costs under `bound`.
+
+    Returns its count, which is 0 if it does not, and its cost.
+    """
+    best, written, stalls, gain = math.inf, 0, 0, 0.0
     for _ in range(_ROUNDS):
         size = pull_taut(mesh, gates, count, start, face, goal, knots)
         cost = cost_between(knots, 0, size - 1)
-        stalls = stalls + 1 if cost > best * (1.0 - _WORTHWHILE) else 0
-        if cost < best:
-            best, written = cost, _write(knots, size, 0.25 * mesh.frame[0].tolerance, points)
+        stalls = stalls + 1 if cost >= best * (1.0 - _WORTHWHILE if gain > 0.0 else 1.0) else 0
+        best = min(best, cost)
+        if cost < bound:
+            bound, written = cost, _write(knots, size, 0.25 * mesh.frame[0].tolerance, points)
         if stalls >= _PATIENCE:
             break
         gain = refract(mesh.edges, gates, knots, size)
@@ -45,7 +50,7 @@ def straighten(
         if not changed and gain <= _WORTHWHILE * cost:
             break
         gates, spare = spare, gates
-    return written, best
+    return written, bound
 
 
 @kernel

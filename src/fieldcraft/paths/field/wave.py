@@ -14,6 +14,7 @@ from fieldcraft.paths.field.interpolation import through_edge, to_corner
 UNSEEN, IDLE = -2, -1  # slots outside the queue: never listed in `seen`; listed, but not waiting
 
 _REOPEN = 0.02  # a vertex is expanded again for a gain of this share of an edge's cost
+_TRUST = 0.98  # a field is only this sure not to overestimate
 _DESCENT = 1e-3  # a vertex costs more than its cheaper parent by this share of an edge's cost, so descent always ends
 
 NODE = row_type(
@@ -29,6 +30,11 @@ STATE = row_type(
     focus_x=np.float64,  # the wave leans towards this disc
     focus_y=np.float64,
     focus_radius=np.float64,
+    guide_lead=np.float64,  # the cost between the root of the guide and the focus
+    root_x=np.float64,  # this and the next three are for a wave that is kept
+    root_y=np.float64,
+    root_face=np.int64,
+    disordered=np.bool_,  # the queue holds keys that are out of date
     queued=np.int64,
     seen=np.int64,
     expansions=np.int64,
@@ -41,13 +47,15 @@ class Wave(NamedTuple):
     queue: Table  # a binary heap, in which a vertex stands at most once
     seen: Ints  # the vertices to wipe before the next search
     state: Table  # one row
+    guide: Floats  # empty, or another wave's costs to a root near the focus
 
 
 def new_wave(vertex_count: int, cheapest: float) -> Wave:
     nodes, state = np.zeros(vertex_count, NODE), np.zeros(1, STATE)
     nodes["toll"], nodes["slot"], state["cheapest"] = math.inf, UNSEEN, cheapest
     costs = np.full(vertex_count, math.inf)
-    return Wave(costs, nodes, np.zeros(vertex_count + 1, QUEUED), np.zeros(vertex_count, np.int32), state)
+    queue, seen = np.zeros(vertex_count + 1, QUEUED), np.zeros(vertex_count, np.int32)
+    return Wave(costs, nodes, queue, seen, state, np.zeros(0))
 
 
 @kernel
@@ -56,16 +64,15 @@ def restart(wave: Wave, focus: Point, focus_radius: float) -> None:
     for k in range(state.seen):
         v = wave.seen[k]
         wave.costs[v], wave.nodes[v].slot = math.inf, UNSEEN
-    state.seen = state.queued = state.expansions = 0
+    state.seen = state.queued = 0
     state.focus_x, state.focus_y, state.focus_radius = focus[0], focus[1], focus_radius
 
 
 @kernel
-def seed(mesh: Mesh, wave: Wave, root: Point, face: int, base: float) -> None:
-    """Start the wave at `root`, whose cost is `base`."""
+def seed(mesh: Mesh, wave: Wave, root: Point, face: int) -> None:
     for e in range(3 * face, 3 * face + 3):
         v, corner = mesh.edges[e].vertex, tail(mesh.edges, e)
-        cost = base + to_corner(mesh, e, root)[0]
+        cost = to_corner(mesh, e, root)[0]
         if cost < wave.costs[v]:
             node = wave.nodes[v]
             wave.costs[v], node.radius, node.parent, node.other_parent = cost, distance(root, corner), NONE, NONE
@@ -136,15 +143,23 @@ def key_of(wave: Wave, v: int, p: Point) -> float:
     """The cost of vertex v, which stands at p, and the least that the rest of the way to the focus can cost."""
     state = wave.state[0]
     rest = max(0.0, distance(p, (state.focus_x, state.focus_y)) - state.focus_radius)
-    key: float = wave.costs[v] + state.cheapest * rest
+    rest *= state.cheapest
+    if len(wave.guide):
+        rest = max(rest, _TRUST * wave.guide[v] - state.guide_lead)
+    key: float = wave.costs[v] + rest
     return key
 
 
 @kernel
 def enqueue(wave: Wave, v: int, p: Point) -> None:
-    """Put vertex v in the queue, or move it forward after its cost has fallen."""
+    promote(wave, v, key_of(wave, v, p))
+
+
+@kernel
+def promote(wave: Wave, v: int, key: float) -> None:
+    """Put vertex v in the queue, or move it forward after its key has fallen."""
     queue, nodes, state = wave.queue, wave.nodes, wave.state[0]
-    key, hole = key_of(wave, v, p), nodes[v].slot
+    hole = nodes[v].slot
     if hole == UNSEEN:
         wave.seen[state.seen] = v
         state.seen += 1

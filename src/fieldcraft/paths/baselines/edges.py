@@ -1,0 +1,150 @@
+"""Dijkstra and A* along the edges of a weighted mesh. The ends are joined to the corners of their faces."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fieldcraft.core.geometry import Point, distance
+from fieldcraft.core.kernel import entry, kernel
+from fieldcraft.core.tables import Floats, Ints, Row, Table
+from fieldcraft.mesh.mesh import NONE, Mesh, tail, turn
+from fieldcraft.paths.batches import Planner, conclude
+from fieldcraft.paths.exact.queries import point
+from fieldcraft.paths.field.painting import UNCUT, locate_piece
+from fieldcraft.paths.field.planner import field_planner
+from fieldcraft.paths.field.route import connected
+from fieldcraft.paths.field.wave import Wave, dequeue, enqueue, new_wave, restart
+from fieldcraft.paths.ground import Ground
+from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE, Route
+
+
+def edge_planner(ground: Ground, heuristic: bool = True) -> "EdgePlanner":
+    """The planner on the mesh that Field D* uses, so that the two differ only in how they cross it."""
+    field = field_planner(ground)
+    return ground.cached(("edge planner", heuristic), lambda: EdgePlanner(field.mesh, heuristic, field.siblings))
+
+
+class EdgePlanner(Planner[Wave]):
+    """A* with the straight line over the cheapest ground as its `heuristic`, or Dijkstra without. For any thread."""
+
+    def __init__(self, mesh: Mesh, heuristic: bool = True, siblings: Ints = UNCUT) -> None:
+        super().__init__(lambda: new_wave(len(mesh.vertices), 0.0))
+        self.mesh, self.siblings, self._heuristic = mesh, siblings, heuristic
+        self._cheapest = _least(mesh.weights)
+
+    def route(
+        self,
+        start: Point,
+        goal: Point,
+        max_steps: int | None = None,
+        weights: Floats | None = None,
+        cheapest: float | None = None,
+    ) -> Route:
+        """The cheapest route, under `weights` in place of the mesh's if they are given; none is below `cheapest`."""
+        if weights is None:
+            return self._route(start, goal, max_steps)
+        least = _least(weights) if cheapest is None else cheapest
+        return self._route(start, goal, max_steps, self.mesh._replace(weights=weights), least)
+
+    def _solve(self, scratch: Wave, requests: Table, points: Floats, steps: int, *options: Any) -> int:
+        mesh, cheapest = options or (self.mesh, self._cheapest)
+        return _walk_edges(mesh, self.siblings, scratch, requests, points, steps, cheapest if self._heuristic else 0.0)
+
+
+def _least(weights: Floats) -> float:
+    return float(weights[weights > 0].min(initial=np.finfo(float).max))  # a sheet's spare rows weigh nothing
+
+
+@entry
+def _walk_edges(
+    mesh: Mesh, siblings: Ints, wave: Wave, requests: Table, points: Floats, budget: int, cheapest: float
+) -> int:
+    used, wave.state[0].cheapest = 0, cheapest
+    for k in range(len(requests)):
+        used += _answer(mesh, siblings, wave, requests[k], points[used:], budget)
+        if used > len(points):
+            return k
+    return len(requests)
+
+
+@kernel
+def _answer(mesh: Mesh, siblings: Ints, wave: Wave, request: Row, points: Floats, budget: int) -> int:
+    start, goal = (request.start_x, request.start_y), (request.goal_x, request.goal_y)
+    face, goal_face = locate_piece(mesh, siblings, start), locate_piece(mesh, siblings, goal)
+    status, last = COMPLETE, NONE
+    if not connected(mesh, face, goal_face):
+        status = OUTSIDE if min(face, goal_face) == NONE else UNREACHABLE
+    elif face != goal_face:
+        status, last = _search(mesh, wave, start, face, goal, goal_face, budget)
+    if status > PARTIAL:
+        conclude(request, status, points, 0, math.inf)
+        return 0
+
+    count, v = 2 if status == COMPLETE else 1, last
+    while v != NONE:
+        count, v = count + 1, wave.nodes[v].parent
+    if count > len(points):
+        return count
+    points[count - 1, 0], points[count - 1, 1] = goal
+    k, v = count - 2 if status == COMPLETE else count - 1, last
+    while v != NONE:
+        points[k, 0], points[k, 1] = mesh.vertices[v].x, mesh.vertices[v].y
+        k, v = k - 1, wave.nodes[v].parent
+    points[0, 0], points[0, 1] = start
+    count = _without_repeats(points, count) if count > 2 else count
+    cost = 0.0 if last == NONE else wave.costs[last]
+    if status == COMPLETE:
+        before = start if last == NONE else (mesh.vertices[last].x, mesh.vertices[last].y)
+        cost += mesh.weights[goal_face] * distance(before, goal)
+    conclude(request, status, points, count, cost)
+    return count
+
+
+@kernel
+def _without_repeats(points: Floats, count: int) -> int:
+    """An end may lie on a vertex."""
+    kept = 1
+    for k in range(1, count):
+        if point(points, k) != point(points, kept - 1):
+            points[kept, 0], points[kept, 1] = point(points, k)
+            kept += 1
+    return kept
+
+
+@kernel
+def _search(
+    mesh: Mesh, wave: Wave, start: Point, face: int, goal: Point, goal_face: int, budget: int
+) -> tuple[int, int]:
+    """The status and the last vertex of the route. Out of budget, that is the one nearest to the goal."""
+    edges = mesh.edges
+    restart(wave, goal, 0.0)
+    for e in range(3 * face, 3 * face + 3):
+        _offer(edges, wave, e, mesh.weights[face] * distance(start, tail(edges, e)), NONE)
+    best, last, least_gap, nearest = math.inf, NONE, distance(start, goal), NONE
+    while wave.state[0].queued > 0 and wave.queue[0].key < best:
+        if budget <= 0:
+            return (PARTIAL, nearest) if last == NONE else (COMPLETE, last)
+        budget -= 1
+        wave.state[0].expansions += 1
+        v = dequeue(wave)
+        spoke = first = mesh.vertices[v].edge
+        gap = distance(tail(edges, spoke), goal)
+        if gap < least_gap:
+            least_gap, nearest = gap, v
+        while spoke != NONE:  # an edge is offered from both its faces, so the cheaper one counts
+            weight, back = mesh.weights[edges[spoke].face], edges[spoke].prev
+            _offer(edges, wave, edges[spoke].next, wave.costs[v] + weight * edges[spoke].length, v)
+            _offer(edges, wave, back, wave.costs[v] + weight * edges[back].length, v)
+            if edges[spoke].face == goal_face and wave.costs[v] + weight * gap < best:
+                best, last = wave.costs[v] + weight * gap, v
+            spoke = turn(edges, spoke, first)
+    return UNREACHABLE if last == NONE else COMPLETE, last
+
+
+@kernel
+def _offer(edges: Table, wave: Wave, corner: int, cost: float, parent: int) -> None:
+    v = edges[corner].vertex
+    if cost < wave.costs[v]:
+        wave.costs[v], wave.nodes[v].parent = cost, parent
+        enqueue(wave, v, tail(edges, corner))

@@ -1,0 +1,130 @@
+"""Field D* for single queries: each is a search of its own."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fieldcraft.core.direct import Direct
+from fieldcraft.core.geometry import Point
+from fieldcraft.core.tables import Floats, Ints, Table
+from fieldcraft.mesh.mesh import NONE, Mesh
+from fieldcraft.mesh.surfaces import spacing_for, weighted_mesh
+from fieldcraft.paths.batches import Planner
+from fieldcraft.paths.field.painting import UNCUT
+from fieldcraft.paths.field.queries import MANY_GOALS, ONE_GOAL, TARGET, answer_all
+from fieldcraft.paths.field.route import FieldSearch, new_search
+from fieldcraft.paths.field.sheet import Sheet
+from fieldcraft.paths.ground import AgentKind, Ground
+from fieldcraft.paths.route import Route, Status, no_route
+
+_FACES = 3000  # the least that a level is refined to
+_RIM_POINTS = 48
+_ANSWER_ALL = Direct(answer_all)
+
+
+def refined_mesh(kind: AgentKind) -> Mesh:
+    """The mesh that Field D* uses for this kind of agent, before any door, obstacle or added terrain."""
+
+    def build() -> Mesh:
+        faces = max(_FACES, 2 * len(kind.terrain))
+        spacing = spacing_for(kind.region, faces) if kind.region.area else None
+        return seal_slivers(weighted_mesh(kind.region, kind.terrain, kind.level._precision, spacing))
+
+    return kind.cached("field mesh", build)
+
+
+def seal_slivers(mesh: Mesh) -> Mesh:
+    """Give each face of no width the greatest weight beside it, in place.
+
+    Where terrain was drawn up to a slanting wall, or to other terrain, rounding leaves such faces between them. They
+    would be a cheap lane through dear ground.
+    """
+    edges, weights = mesh.edges, mesh.weights
+    x, y, twins = (edges[name].reshape(-1, 3) for name in ("x", "y", "twin"))
+    doubled_area = (x[:, 1] - x[:, 0]) * (y[:, 2] - y[:, 0]) - (y[:, 1] - y[:, 0]) * (x[:, 2] - x[:, 0])
+    thin = np.flatnonzero(doubled_area < 2 * mesh.frame["tolerance"] * edges["length"].reshape(-1, 3).max(axis=1))
+    beside = np.column_stack([thin, np.where(twins[thin] == NONE, thin[:, None], twins[thin] // 3)])
+    while ((raised := weights[beside].max(axis=1)) > weights[thin]).any():
+        weights[thin] = raised
+    return mesh
+
+
+def field_planner(ground: Ground) -> "FieldPlanner":
+    return ground.cached("field planner", lambda: _planner_for(ground))
+
+
+def _planner_for(ground: Ground) -> "FieldPlanner":
+    base = refined_mesh(ground.kind)
+    if not (ground.blockers or ground.patches):
+        return FieldPlanner(base)
+    sheet = Sheet(base, 512 + 64 * (len(ground.blockers) + len(ground.patches)))
+    for handle, (shape, cost) in ground.patches.items():
+        sheet.add(handle, shape, cost, handle)
+    for key, shape in ground.blockers.items():
+        sheet.add(key, shape, math.inf, 0)
+    return FieldPlanner(sheet.mesh, sheet.cuts.siblings, sheet.cheapest)
+
+
+class FieldPlanner(Planner[tuple[FieldSearch, Table]]):
+    """Routes on one weighted mesh, which may be that of a `Sheet`. Any thread may use it."""
+
+    def __init__(self, mesh: Mesh, siblings: Ints = UNCUT, cheapest: float | None = None) -> None:
+        super().__init__(lambda: (new_search(mesh), np.zeros(1, TARGET)))
+        self.mesh, self.siblings = mesh, siblings
+        self._cheapest = float(mesh.weights.min(initial=math.inf)) if cheapest is None else cheapest
+
+    def route(
+        self,
+        start: Point,
+        goal: Point,
+        max_steps: int | None = None,
+        weights: Floats | None = None,
+        cheapest: float | None = None,
+    ) -> Route:
+        """The cheapest route, under `weights` in place of the mesh's if they are given; none is below `cheapest`."""
+        if weights is None:
+            return self._route(start, goal, max_steps)
+        weights = np.array(weights, np.float64)
+        least = float(weights[weights > 0].min(initial=math.inf)) if cheapest is None else cheapest
+        return self._route(start, goal, max_steps, None, self.mesh._replace(weights=weights), float(least))
+
+    def nearest(self, start: Point, goals: Floats, max_steps: int | None = None) -> tuple[int, Route]:
+        """Which of `goals` is the cheapest to reach, or -1, and the route to it, from one search."""
+        if len(goals) == 0:
+            return NONE, no_route(Status.UNREACHABLE)
+        targets = np.zeros(len(goals), TARGET)
+        targets["x"], targets["y"] = goals.T
+        route = self._route(start, start, max_steps, targets)
+        return int(targets["estimate"][0]), route
+
+    def within(self, start: Point, goal: Point, reach: float, ends: Floats, max_steps: int | None = None) -> Route:
+        """The cheapest route to the circle of radius `reach` about `goal`, from a start outside it.
+
+        `ends` are the points where the circle meets walls, for a narrow way may have no other point of the search.
+        """
+        centre, step = complex(*goal), math.tau / _RIM_POINTS
+        rim = _as_points(centre + reach * np.exp(1j * step * np.arange(_RIM_POINTS)))
+        chosen, route = self.nearest(start, np.concatenate([rim, ends]), max_steps)
+        if chosen == NONE:
+            is_placed = route.status is Status.OUTSIDE and self.route(start, start)
+            return no_route(Status.UNREACHABLE) if is_placed else route
+        last, before = (complex(*p) - centre for p in route.points[[-1, -2]])
+        angles = np.append(np.angle(last) + step * np.linspace(-1.0, 1.0, 12), np.angle(before))
+        chosen, closer = self.nearest(start, _as_points(centre + reach * np.exp(1j * angles)), max_steps)
+        return closer if chosen != NONE and closer.cost < route.cost else route
+
+    def _solve(
+        self, scratch: tuple[FieldSearch, Table], requests: Table, points: Floats, steps: int, *options: Any
+    ) -> int:
+        search, targets = scratch
+        mesh, cheapest, mode = self.mesh, self._cheapest, ONE_GOAL
+        if len(options) == 1:
+            targets, mode = options[0], MANY_GOALS
+        elif options:
+            _, mesh, cheapest = options
+        return _ANSWER_ALL.call(mesh, self.siblings, search, requests, points, targets, mode, steps, cheapest)
+
+
+def _as_points(numbers: Any) -> Floats:
+    return np.column_stack([numbers.real, numbers.imag])
