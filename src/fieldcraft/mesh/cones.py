@@ -21,10 +21,10 @@ CONE = row_type(
     right_y=np.float64,
     left_x=np.float64,
     left_y=np.float64,
-    side=np.int32,  # where it leaves its room: the tail is on its right
+    side=np.uint32,  # where it leaves its room: the tail is on its right
     root=np.int32,  # for the caller
 )
-SEEN = row_type(distance=np.float64, vertex=np.int64)
+SEEN = row_type(distance=np.float64, corner=np.uint32)
 
 # A cone enters room r if gates[r] >= key. The last gate, gates[NONE], stands for the walls.
 WALLS_TOO, ALL_ROOMS, ALWAYS = -1, 0, 2**62
@@ -34,21 +34,26 @@ class View(NamedTuple):
     cones: Table
     seen: Table
     gates: NDArray[np.int64]
+    bends: NDArray[np.int64]  # likewise for each corner: a path through the open rooms can bend at it
 
 
 def new_view(rooms: Rooms, spare: int) -> View:
     """A view with `spare` rows more than one call can fill. Its pockets are shut to any key above ALL_ROOMS."""
     gates = np.append(np.where(rooms.rooms["way_out"] == NONE, ALWAYS, ALL_ROOMS), WALLS_TOO).astype(np.int64)
+    bends = np.where(rooms.corners["juts"], ALWAYS, np.where(rooms.corners["side"] == NONE, WALLS_TOO, ALL_ROOMS))
     size = len(rooms.sides) + spare
-    return View(np.empty(size, CONE), np.empty(size, SEEN), gates)
+    return View(np.empty(size, CONE), np.empty(size, SEEN), gates, bends.astype(np.int64))
 
 
 @kernel
-def open_pocket(rooms: Table, gates: NDArray[np.int64], room: int, key: int) -> None:
+def open_pocket(layout: Rooms, view: View, room: int, key: int) -> None:
     """Let `key` through from the outside to `room`."""
-    while gates[room] < key:
-        gates[room] = key
-        room = rooms[room].way_out
+    while view.gates[room] < key:
+        view.gates[room] = key
+        for e in range(layout.rooms[room].first, layout.rooms[room].end):
+            if ALL_ROOMS <= view.bends[layout.sides[e].corner] < key:
+                view.bends[layout.sides[e].corner] = key
+        room = layout.rooms[room].way_out
 
 
 @kernel
@@ -89,7 +94,7 @@ def shine(
     sides = layout.sides
     for e in range(layout.rooms[room].first, layout.rooms[room].end):
         to_tail = sub(tail(sides, e), eye)
-        seen = _see(view.seen, seen, sides[e].vertex, norm(to_tail))
+        seen = _see(view.seen, seen, sides[e].corner, norm(to_tail))
         if (
             view.gates[sides[e].beyond] >= key
             and inset(sides, e, eye) > NOISE * tolerance
@@ -115,7 +120,7 @@ def spread(
             ray = left
             if past_left <= noise and following != entrance:
                 reach = norm(offset)
-                seen = _see(view.seen, seen, sides[following].vertex, reach)
+                seen = _see(view.seen, seen, sides[following].corner, reach)
                 if past_left < -noise:
                     ray = scale(offset, 1.0 / reach)
             if past_right > noise:
@@ -151,7 +156,7 @@ def shadow(
     while spoke != NONE:
         was_open, is_open = is_open, view.gates[room] >= key
         if is_open and not was_open and (to_right or passed):
-            seen = _see(view.seen, seen, sides[sides[spoke].next].vertex, norm(a))
+            seen = _see(view.seen, seen, sides[sides[spoke].next].corner, norm(a))
         e = sides[spoke].next
         while sides[e].next != spoke:
             if passed and to_right:
@@ -161,7 +166,7 @@ def shadow(
             holds = not passed and cross(heading, a) <= 0.0 < cross(heading, b) and (is_wide or dot(heading, b) > 0.0)
             passed |= holds
             if is_open and (to_right or passed or sides[sides[e].next].twin == NONE):
-                seen = _see(view.seen, seen, sides[sides[e].next].vertex, norm(b))
+                seen = _see(view.seen, seen, sides[sides[e].next].corner, norm(b))
                 if is_wide and (to_right or passed) and view.gates[sides[e].beyond] >= key:
                     right = heading if holds and not to_right else unit(a)
                     left = heading if holds and to_right else unit(b)
@@ -181,8 +186,8 @@ def _touches(sides: Table, e: int, p: Point, tolerance: float) -> bool:
 
 
 @kernel
-def _see(seen: Table, count: int, vertex: int, reach: float) -> int:
-    seen[count].vertex, seen[count].distance = vertex, reach
+def _see(seen: Table, count: int, corner: int, reach: float) -> int:
+    seen[count].corner, seen[count].distance = corner, reach
     return count + 1
 
 

@@ -1,14 +1,14 @@
 """The triangles of a mesh merged into convex polygons, called rooms, so that a cone of sight has fewer sides to cross.
 
 A room's sides are consecutive rows, anticlockwise. Rooms that hang off the rest like the twigs of a tree are pockets:
-a shortest path enters one only to start or end there.
+a shortest path enters one only to start or end there. The others come first, and so share the processor's cache.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, add, cross, left_of, orient, sub, unit
+from fieldcraft.core.geometry import Point, add, cross, dot, left_of, orient, sub, unit
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Ints, Row, Table, row_type
 from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
@@ -17,13 +17,13 @@ SIDE = row_type(
     x=np.float64,  # the tail; `tail`, `head` and `inset` work on sides as they do on a mesh's edges
     y=np.float64,
     length=np.float64,
-    vertex=np.int32,
+    corner=np.uint32,  # unsigned indices spare the test for a negative one
+    next=np.uint32,
     twin=np.int32,
-    next=np.int32,
     beyond=np.int32,  # the room across it; NONE on a wall
 )
 ROOM = row_type(first=np.int32, end=np.int32, way_out=np.int32)  # way_out: NONE unless the room is in a pocket
-CORNER = row_type(
+CORNER = row_type(  # one for each vertex of the mesh
     x=np.float64,
     y=np.float64,
     out_x=np.float64,  # unit vectors along its two walls: the floor spreads anticlockwise from `out` to `back`
@@ -32,7 +32,10 @@ CORNER = row_type(
     back_y=np.float64,
     side=np.int32,  # the wall along `out`; NONE where the floor spans under half a turn, so no path bends
     room=np.int32,  # the room of that side
+    juts=np.bool_,  # the floor spans half a turn even without the pockets
 )
+_LINK = row_type(next=np.int32, prev=np.int32, side=np.int32)  # for a half-edge; next is NONE once it is merged away
+_FACE = row_type(exits=np.int32, way_out=np.int32)  # way_out: an edge
 
 _STRAIGHT = 1e-9  # the sine below which two walls count as one
 
@@ -40,24 +43,19 @@ _STRAIGHT = 1e-9  # the sine below which two walls count as one
 class Rooms(NamedTuple):
     sides: Table
     rooms: Table
-    corners: Table  # a row for each vertex of the mesh
+    corners: Table
     of_face: Ints
 
 
 def merge_faces(mesh: Mesh) -> Rooms:
-    edges = mesh.edges
+    edges, faces, vertices = mesh.edges, len(mesh.weights), len(mesh.vertices)
     inner = np.flatnonzero(edges["twin"] > np.arange(len(edges)))
     longest_first = inner[np.argsort(-edges["length"][inner], kind="stable")].astype(np.int32)
-    faces = len(mesh.weights)
     made = Rooms(
-        np.empty(len(edges), SIDE),
-        np.empty(faces, ROOM),
-        np.zeros(len(mesh.vertices), CORNER),
-        np.empty(faces, np.int32),
+        np.empty(3 * faces, SIDE), np.empty(faces, ROOM), np.zeros(vertices, CORNER), np.empty(faces, np.int32)
     )
-    made.corners["x"], made.corners["y"], made.corners["side"] = mesh.vertices["x"], mesh.vertices["y"], NONE
-    following, previous = edges["next"].copy(), edges["prev"].copy()
-    sides, rooms = _merge(edges, longest_first, following, previous, np.full(len(edges), NONE, np.int32), made)
+    scratch = np.empty(len(edges), _LINK), np.empty(faces, _FACE), np.full(vertices, NONE, np.int32)
+    sides, rooms = _merge(edges, longest_first, mesh.cells[mesh.cells[0] :], *scratch, made)
     return made._replace(sides=made.sides[:sides], rooms=made.rooms[:rooms])
 
 
@@ -77,83 +75,110 @@ def bends_right(corner: Row, heading: Point) -> bool:
 
 
 @entry
-def _merge(edges: Table, order: Ints, following: Ints, previous: Ints, side_of: Ints, made: Rooms) -> tuple[int, int]:
-    """Fill in `made`; returns how many sides and rooms there are."""
-    for e in order:
-        twin = edges[e].twin
-        if _stays_convex(edges, previous[e], following[twin]) and _stays_convex(edges, previous[twin], following[e]):
-            for gone, other in ((e + 0, twin + 0), (twin + 0, e + 0)):
-                following[previous[gone]], previous[following[other]] = following[other], previous[gone]
-            following[e] = following[twin] = NONE
-    side_count, room_count = _number(edges, following, side_of, made)
+def _merge(
+    edges: Table, order: Ints, by_place: Ints, links: Table, faces: Table, corner_of: Ints, made: Rooms
+) -> tuple[int, int]:
+    """Fill in `made`, merging across the edges in `order`; returns how many sides and rooms there are."""
+    _find_pockets(edges, faces)
     for e in range(len(edges)):
-        if following[e] != NONE and edges[e].twin != NONE:
-            side = made.sides[side_of[e]]
-            side.twin, side.beyond = side_of[edges[e].twin], made.of_face[edges[edges[e].twin].face]
-        elif following[e] != NONE:
-            _describe_corner(edges, e, side_of[e], made)
-    _find_pockets(made, room_count, previous)
-    return side_count, room_count
+        links[e].next, links[e].prev, links[e].side = edges[e].next, edges[e].prev, NONE
+    for e in order:
+        one, other = links[e], links[edges[e].twin]
+        is_alike = _in_pocket(edges, faces, e) == _in_pocket(edges, faces, edges[e].twin)
+        if is_alike and _stays_convex(edges, one.prev, other.next) and _stays_convex(edges, other.prev, one.next):
+            links[one.prev].next, links[other.next].prev = other.next, one.prev
+            links[other.prev].next, links[one.next].prev = one.next, other.prev
+            one.next = other.next = NONE
 
-
-@kernel
-def _stays_convex(edges: Table, arriving: int, leaving: int) -> bool:
-    return (
-        edges[arriving].twin != leaving
-        and orient(tail(edges, arriving), tail(edges, leaving), head(edges, leaving)) >= 0
-    )
-
-
-@kernel
-def _number(edges: Table, following: Ints, side_of: Ints, made: Rooms) -> tuple[int, int]:
-    sides, rooms = 0, 0
-    for first in range(len(edges)):
-        if following[first] != NONE and side_of[first] == NONE:
-            room, e = made.rooms[rooms], first
-            room.first, room.way_out = sides, NONE
-            while side_of[e] == NONE:
-                side_of[e], side = sides, made.sides[sides]
-                side.x, side.y, side.length, side.vertex = edges[e].x, edges[e].y, edges[e].length, edges[e].vertex
-                side.next, side.twin, side.beyond = sides + 1, NONE, NONE
-                made.of_face[edges[e].face] = rooms
-                spoke = edges[e].next
-                while spoke != following[e]:  # the faces between this side and the next
-                    made.of_face[edges[edges[spoke].twin].face] = rooms
-                    spoke = edges[edges[spoke].twin].next
-                sides, e = sides + 1, following[e]
-            made.sides[sides - 1].next, room.end = room.first, sides
-            rooms += 1
+    sides = rooms = corners = 0
+    for pockets in range(2):
+        for face in by_place:
+            for e in range(3 * face, 3 * face + 3):
+                if links[e].next != NONE and links[e].side == NONE and _in_pocket(edges, faces, e) == pockets:
+                    sides, corners = _add_room(edges, links, corner_of, made, e, rooms, sides, corners)
+                    rooms += 1
+    for e in range(len(edges)):
+        if links[e].next != NONE and edges[e].twin != NONE:
+            side = made.sides[links[e].side]
+            side.twin, side.beyond = links[edges[e].twin].side, made.of_face[edges[edges[e].twin].face]
+            if faces[edges[e].face].way_out == e:
+                made.rooms[made.of_face[edges[e].face]].way_out = side.beyond
+        elif links[e].next != NONE:
+            corner = made.corners[corner_of[edges[e].vertex]]
+            if _describe(corner, edges, faces, e):
+                corner.side, corner.room = links[e].side, made.of_face[edges[e].face]
     return sides, rooms
 
 
 @kernel
-def _describe_corner(edges: Table, wall: int, side: int, made: Rooms) -> None:
-    arriving = edges[wall].prev
-    while edges[arriving].twin != NONE:
-        arriving = edges[edges[arriving].twin].prev
-    here = tail(edges, wall)
-    out, back = unit(sub(head(edges, wall), here)), unit(sub(tail(edges, arriving), here))
-    sine = cross(out, back)
-    if sine < 0.0 or (sine < _STRAIGHT and out[0] * back[0] + out[1] * back[1] < 0.0):
-        corner = made.corners[edges[wall].vertex]
-        corner.out_x, corner.out_y = out
-        corner.back_x, corner.back_y = back
-        corner.side, corner.room = side, made.of_face[edges[wall].face]
+def _find_pockets(edges: Table, faces: Table) -> None:
+    """Peel off, again and again, the faces that have one way out."""
+    for face in range(len(faces)):
+        faces[face].exits, faces[face].way_out = 0, NONE
+        for e in range(3 * face, 3 * face + 3):
+            faces[face].exits += edges[e].twin != NONE
+    for face in range(len(faces)):
+        while faces[face].exits == 1:
+            e = 3 * face
+            while edges[e].twin == NONE or _in_pocket(edges, faces, edges[e].twin):
+                e += 1
+            faces[face].exits, faces[face].way_out = 0, e
+            face = edges[edges[e].twin].face
+            faces[face].exits -= 1
 
 
 @kernel
-def _find_pockets(made: Rooms, count: int, exits: Ints) -> None:
-    """Peel off, again and again, the rooms that have one way out."""
-    for r in range(count):
-        exits[r] = 0
-        for e in range(made.rooms[r].first, made.rooms[r].end):
-            exits[r] += made.sides[e].beyond != NONE
-    for first in range(count):
-        r = first
-        while exits[r] == 1:
-            e = made.rooms[r].first
-            while made.sides[e].beyond == NONE or exits[made.sides[e].beyond] == 0:
-                e += 1
-            exits[r], made.rooms[r].way_out = 0, made.sides[e].beyond
-            r = made.sides[e].beyond
-            exits[r] -= 1
+def _in_pocket(edges: Table, faces: Table, e: int) -> bool:
+    inside: bool = faces[edges[e].face].way_out != NONE
+    return inside
+
+
+@kernel
+def _stays_convex(edges: Table, arriving: int, leaving: int) -> bool:
+    turn = orient(tail(edges, arriving), tail(edges, leaving), head(edges, leaving))
+    return edges[arriving].twin != leaving and turn >= 0.0
+
+
+@kernel
+def _add_room(
+    edges: Table, links: Table, corner_of: Ints, made: Rooms, e: int, room: int, sides: int, corners: int
+) -> tuple[int, int]:
+    """Number the ring of edges that e is in. Returns the new counts of sides and corners."""
+    first = sides
+    while links[e].side == NONE:
+        edge, side, links[e].side = edges[e], made.sides[sides], sides
+        if corner_of[edge.vertex] == NONE:
+            corner_of[edge.vertex], corner = corners, made.corners[corners]
+            corner.x, corner.y, corner.side = edge.x, edge.y, NONE
+            corners += 1
+        side.x, side.y, side.length, side.corner = edge.x, edge.y, edge.length, corner_of[edge.vertex]
+        side.next, side.twin, side.beyond = sides + 1, NONE, NONE
+        made.of_face[edge.face], spoke = room, edge.next
+        while spoke != links[e].next:  # the faces between this side and the next
+            made.of_face[edges[edges[spoke].twin].face], spoke = room, edges[edges[spoke].twin].next
+        sides, e = sides + 1, links[e].next
+    made.sides[sides - 1].next = first
+    made.rooms[room].first, made.rooms[room].end, made.rooms[room].way_out = first, sides, NONE
+    return sides, corners
+
+
+@kernel
+def _describe(corner: Row, edges: Table, faces: Table, wall: int) -> bool:
+    """Walk round the tail of `wall`. Returns whether a path can bend there."""
+    here, spoke = tail(edges, wall), wall
+    out = back = core_out = core_back = unit(sub(head(edges, wall), here))
+    has_core = False
+    while spoke != NONE:
+        behind, back = back, unit(sub(tail(edges, edges[spoke].prev), here))
+        if not _in_pocket(edges, faces, spoke):
+            core_out, core_back, has_core = core_out if has_core else behind, back, True
+        spoke = edges[edges[spoke].prev].twin
+    corner.out_x, corner.out_y = out
+    corner.back_x, corner.back_y = back
+    corner.juts = _spans_half_a_turn(core_out, core_back) and _spans_half_a_turn(out, back)
+    return _spans_half_a_turn(out, back)
+
+
+@kernel
+def _spans_half_a_turn(first: Point, last: Point) -> bool:
+    return cross(first, last) < (_STRAIGHT if dot(first, last) < 0.0 else 0.0)

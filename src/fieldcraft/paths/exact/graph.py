@@ -79,7 +79,7 @@ def _find_pairs(
             cones, seen = shadow(layout, view, ALL_ROOMS, corner, scale(other_wall, -1.0), to_right, tolerance, 0, 0)
             while True:
                 for k in range(seen):
-                    end = view.seen[k].vertex
+                    end = view.seen[k].corner
                     heading = sub((corners[end].x, corners[end].y), eye)
                     is_arc = grazes(corner, heading, tolerance) and grazes(corners[end], heading, tolerance)
                     if is_arc and corners[end].side != NONE and listed[end] != vertex and norm(heading) > 0.0:

@@ -81,7 +81,7 @@ def _meet(
     goal_spots = rooms_at(layout, goal_room, goal, tolerance, work.spots, 0)
     spots = rooms_at(layout, start_room, start, tolerance, work.spots, goal_spots)
     for spot in range(spots):
-        open_pocket(layout.rooms, work.sight.gates, work.spots[spot], stamp)
+        open_pocket(layout, work.sight, work.spots[spot], stamp)
         if spot < goal_spots:
             work.goal_stamps[work.spots[spot]] = stamp
         elif work.goal_stamps[work.spots[spot]] == stamp:
@@ -146,10 +146,10 @@ def _look_round(
 @kernel
 def _list_exits(corners: Table, index: Index, work: Lookup, eye: Point, seen: int, size: int, tolerance: float) -> int:
     for k in range(seen):
-        vertex, reach = work.sight.seen[k].vertex, work.sight.seen[k].distance
+        vertex, reach = work.sight.seen[k].corner, work.sight.seen[k].distance
         corner = corners[vertex]
         heading = sub((corner.x, corner.y), eye)
-        if (corner.side != NONE) & (reach > 0.0) & grazes(corner, heading, tolerance):
+        if (work.sight.bends[vertex] >= work.goal_stamps[-1]) & (reach > 0.0) & grazes(corner, heading, tolerance):
             way, to_right = work.exits[size], bends_right(corner, heading)
             way.first, way.end = index.first[2 * vertex + to_right], index.first[2 * vertex + to_right + 1]
             way.distance, way.swing = reach, swing(corner, scale(heading, 1.0 / reach), to_right) + SWING_MARGIN

@@ -49,11 +49,13 @@ _STATE = row_type(
     target=np.int64,
 )
 _NO_SPACE = -1
+_LOOK_AHEAD = 1.02
 
 
 class Search(NamedTuple):
     sight: View
     queue: Table  # a cone's row, or ~vertex for a corner
+    stack: Ints  # cones that skip the queue
     marks: Table
     goal_stamps: Table  # equal to the stamp for a room with a goal
     spot_rooms: Ints  # one spot for each goal and each room that it is in
@@ -68,7 +70,16 @@ def new_search(layout: Rooms, spare: int) -> Search:
     spots = 2 * len(layout.rooms) + spare
     queue = np.empty(len(view.cones) + len(layout.sides) + 1, heap.HEAP_ENTRY)
     stamps = np.zeros(len(layout.rooms), np.int64)
-    return Search(view, queue, marks, stamps, np.empty(spots, np.int32), np.empty((spots, 3)), np.zeros(1, _STATE))
+    return Search(
+        view,
+        queue,
+        np.empty(len(view.cones), np.int32),
+        marks,
+        stamps,
+        np.empty(spots, np.int32),
+        np.empty((spots, 3)),
+        np.zeros(1, _STATE),
+    )
 
 
 @entry
@@ -128,7 +139,7 @@ def _aim(mesh: Mesh, layout: Rooms, work: Search, query: Row, targets: Floats, c
         end = rooms_at(layout, layout.of_face[face], settled, state.tolerance, work.spot_rooms, state.spots)
         for spot in range(state.spots, end):
             work.goal_stamps[work.spot_rooms[spot]] = state.stamp
-            open_pocket(layout.rooms, work.sight.gates, work.spot_rooms[spot], state.stamp)
+            open_pocket(layout, work.sight, work.spot_rooms[spot], state.stamp)
             put(work.spot_goals, spot, goal)
             work.spot_goals[spot, 2] = target
         state.spots, status = end, COMPLETE
@@ -144,38 +155,43 @@ def _search(layout: Rooms, work: Search, room: int, start: Point, steps: int) ->
     marks[NONE].x, marks[NONE].y = start
     root, eye, cost, first, cones, seen, queued = NONE, start, 0.0, 0, 0, 0, 0
     for spot in range(state.spots, rooms_at(layout, room, start, tolerance, work.spot_rooms, state.spots)):
-        open_pocket(layout.rooms, view.gates, work.spot_rooms[spot], stamp)
+        open_pocket(layout, view, work.spot_rooms[spot], stamp)
         _look_for_goals(layout, work, work.spot_rooms[spot], root, anywhere, anywhere)
         cones, seen = shine(layout, view, key, work.spot_rooms[spot], start, tolerance, cones, seen)
-    closest, least = NONE, distance(start, centre)
+    closest, least, stacked, horizon = NONE, distance(start, centre), 0, 0.0
 
     for _ in range(steps):
         for k in range(seen):
-            vertex, reach = view.seen[k].vertex, view.seen[k].distance
+            vertex, reach = view.seen[k].corner + 0, view.seen[k].distance
             mark = marks[vertex]
             if mark.stamp != stamp or (cost + reach < mark.cost and not mark.cast):
                 mark.stamp, mark.cost, mark.parent, mark.cast = stamp, cost + reach, root, False
                 corner, here = layout.corners[vertex], (mark.x, mark.y)
-                if corner.side != NONE and reach > 0.0 and grazes(corner, sub(here, eye), tolerance):
+                if view.bends[vertex] >= key and reach > 0.0 and grazes(corner, sub(here, eye), tolerance):
                     left_to_go = distance(here, centre)
                     queued = heap.push(queue, queued, mark.cost + left_to_go, ~vertex)
                     if left_to_go < least:
                         closest, least = vertex, left_to_go
-        item = NONE
-        if cones == first + 1 and seen == 0:  # the same cone, one room further
-            item, view.cones[first].root = first, root
-        else:
-            for k in range(first, cones):
+        for k in range(first, cones):
+            estimate = 0.0  # for the same cone, one room further
+            if seen > 0 or cones > first + 1:
                 estimate = _estimate(sides, marks, view.cones[k], eye, cost, centre, stamp, tolerance)
-                if estimate < math.inf:
-                    view.cones[k].root = root
-                    queued = heap.push(queue, queued, estimate, k)
-            if queued == 0 or queue[0].key - state.spread >= state.best - tolerance:
-                return COMPLETE if state.best < math.inf else UNREACHABLE
-            item = queue[0].value
+            view.cones[k].root = root
+            if estimate <= horizon:
+                work.stack[stacked] = k
+                stacked += 1
+            elif estimate < math.inf:
+                queued = heap.push(queue, queued, estimate, k)
+        if max(cones, queued) + len(sides) > len(view.cones):
+            return _NO_SPACE
+        if stacked > 0:
+            stacked -= 1
+            item = work.stack[stacked]
+        elif queued == 0 or queue[0].key - state.spread >= state.best - tolerance:
+            return COMPLETE if state.best < math.inf else UNREACHABLE
+        else:
+            item, horizon = queue[0].value, min(queue[0].key * _LOOK_AHEAD, state.best + state.spread)
             queued = heap.pop(queue, queued)
-            if max(cones, queued) + len(sides) > len(view.cones):
-                return _NO_SPACE
 
         if item >= 0:
             cone = view.cones[item]
@@ -190,10 +206,8 @@ def _search(layout: Rooms, work: Search, room: int, start: Point, steps: int) ->
             eye, cost = (marks[root].x, marks[root].y), marks[root].cost
             cones, seen = _cast_shadow(layout, work, key, root, cones)
 
-    if state.best == math.inf:
-        state.last, state.end_x, state.end_y = closest, marks[closest].x, marks[closest].y
-        return PARTIAL
-    return COMPLETE
+    state.last, state.end_x, state.end_y = closest, marks[closest].x, marks[closest].y
+    return PARTIAL
 
 
 @kernel
@@ -225,7 +239,7 @@ def _estimate(
     right_end, left_end = lerp(a, b, right_share), lerp(a, b, left_share)
     right_reach, left_reach = dot(right_end, right), dot(left_end, left)
 
-    at_a, at_b, beaten = marks[side.vertex], marks[sides[side.next].vertex], cost - 4.0 * tolerance
+    at_a, at_b, beaten = marks[side.corner], marks[sides[side.next].corner], cost - 4.0 * tolerance
     if at_a.stamp == stamp and at_a.cost + left_share * side.length < beaten + left_reach:
         return math.inf
     if at_b.stamp == stamp and at_b.cost + (1.0 - right_share) * side.length < beaten + right_reach:
