@@ -19,8 +19,13 @@ def gated(angle=0.0, is_open=True):
     def turned(shape):
         return affinity.rotate(shape, angle, origin=(0, 0))
 
-    walls, door = [turned(box(9, 0, 11, 4)), turned(box(9, 6, 11, 18))], fc.Door("gate", turned(box(9, 4, 11, 6)), is_open)
-    return fc.Level(turned(box(0, 0, 20, 20)), walls, doors=[door]), *turned(shapely.LineString([(2, 5), (18, 5)])).coords
+    walls, door = (
+        [turned(box(9, 0, 11, 4)), turned(box(9, 6, 11, 18))],
+        fc.Door("gate", turned(box(9, 4, 11, 6)), is_open),
+    )
+    return fc.Level(turned(box(0, 0, 20, 20)), walls, doors=[door]), *turned(
+        shapely.LineString([(2, 5), (18, 5)])
+    ).coords
 
 
 @pytest.mark.parametrize("angle", [0, 17, 133])

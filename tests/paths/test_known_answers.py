@@ -35,7 +35,14 @@ def test_a_map_too_intricate_for_its_budget_is_still_exact(data):
 
 @pytest.mark.parametrize(
     ("degrees", "scale", "shift"),
-    [(0, 1, (0, 0)), (0, 1, (-1234.5, 987.25)), (90, 1, (0, 0)), (37, 1, (0, 0)), (211, 1e-3, (0.3, 0)), (73, 1e3, (5e4, 9))],
+    [
+        (0, 1, (0, 0)),
+        (0, 1, (-1234.5, 987.25)),
+        (90, 1, (0, 0)),
+        (37, 1, (0, 0)),
+        (211, 1e-3, (0.3, 0)),
+        (73, 1e3, (5e4, 9)),
+    ],
 )
 def test_layouts_that_break_path_finders(data, degrees, scale, shift):
     cosine, sine = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))

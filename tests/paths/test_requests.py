@@ -18,7 +18,11 @@ SPLIT = fc.Level(box(0, 0, 20, 10), [box(9, 0, 10, 10), box(3, 3, 5, 7)], doors=
 
 def test_a_failed_route_has_no_points_and_no_finite_length():
     nav = fc.Navigator(SPLIT)
-    for start, goal, status in [((1, 1), (12, 1), "unreachable"), ((4, 5), (1, 1), "outside"), ((1, 1), (-1, 1), "outside")]:
+    for start, goal, status in [
+        ((1, 1), (12, 1), "unreachable"),
+        ((4, 5), (1, 1), "outside"),
+        ((1, 1), (-1, 1), "outside"),
+    ]:
         route = nav.path(start, goal)
         assert (route.status, route.points.shape, route.length, route.cost) == (status, (0, 2), math.inf, math.inf)
         assert not route
