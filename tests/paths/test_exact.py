@@ -95,7 +95,7 @@ def test_shortest_ignores_terrain_but_pays_for_it():
 
 def test_a_search_grows_its_buffers():
     rng = np.random.default_rng(1)
-    walkable = rng.random((100, 100)) > 0.1
+    walkable = rng.random((100, 100)) > 0.04
     walkable[:, 95], walkable[0], walkable[-1] = False, True, True
     nav = fc.Navigator(fc.Level.from_grid(walkable[:-1]))
     start, goal = nav.snap((1.5, 98.5)), nav.snap((98.5, 98.5))

@@ -33,7 +33,7 @@ def test_a_failed_route_has_no_points_and_no_finite_length():
 @pytest.mark.parametrize("planner", PLANNERS)
 def test_every_planner_takes_every_option(planner):
     nav = fc.Navigator(SPLIT, 0.5)
-    near = 0.2 if planner.startswith("grid") else 1e-6
+    near = 0.75 if planner.startswith("grid") else 1e-6  # a grid's routes run between cell centres
     partial = nav.path((1, 5), (18, 5), planner=planner, partial=True)
     assert partial.status == "partial"
     assert partial.points[-1] == pytest.approx((8.5, 5), abs=near)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fieldcraft.paths.scenario import Scenario
 
 _ROUTE, _START, _GOAL = "#d6453d", "#2f9e6b", "#2f6fd0"
+_PLANNERS = "shortest, field, edges, edges-dijkstra, grid or grid-4. Default: field on terrain, else shortest."
 _MOST_DRAWN = 200
 _ADVICE = {
     "unreachable": "No way leads from the start to the goal. --partial goes as near as it can.",
@@ -34,9 +35,7 @@ def path(
     goal: Annotated[str | None, typer.Option("--to", metavar="X,Y", help="Where it ends.")] = None,
     scen: Annotated[Path | None, typer.Option(metavar="FILE", help="Check a .scen file's answers instead.")] = None,
     radius: Annotated[float, typer.Option(metavar="R", help="The agent's radius, in the level's units.")] = 0.0,
-    planner: Annotated[
-        str | None, typer.Option(metavar="NAME", help="shortest, field, edges or grid. Default: the best that applies.")
-    ] = None,
+    planner: Annotated[str | None, typer.Option(metavar="NAME", help=_PLANNERS)] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Go as near as possible to a goal out of reach.")] = False,
     snap: Annotated[bool, typer.Option("--snap", help="Move the ends to where the agent can stand.")] = False,
     bake: Annotated[bool, typer.Option("--bake", help="Index the level first, for quicker shortest paths.")] = False,

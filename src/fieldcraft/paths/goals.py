@@ -7,6 +7,7 @@ import numpy as np
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats
 from fieldcraft.mesh.mesh import NONE, Mesh
+from fieldcraft.paths.field.planner import FieldPlanner
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.planners import Planner
 from fieldcraft.paths.route import Route, Status, no_route
@@ -19,6 +20,8 @@ def approach(ground: Ground, planner: Planner, start: Point, goal: Point, reach:
     rounding = 4 * math.ulp(reach + abs(goal[0]) + abs(goal[1]))
     reach = max(reach - rounding, reach / 2)  # so that the end passes the caller's own test
     crossings = _rim_crossings(ground.cached("walls", lambda: _walls(ground.mesh)), goal, reach, ground.mesh)
+    if isinstance(planner, FieldPlanner):
+        return planner.within(start, goal, reach, crossings, steps)
     direct, _ = ground.exact.route_to_any(start, goal, crossings, reach, steps)
     if planner is ground.exact or direct.status is not Status.COMPLETE:
         return direct
@@ -33,6 +36,9 @@ def nearest_of(ground: Ground, planner: Planner, start: Point, goals: Floats) ->
         centre = (goals.min(axis=0) + goals.max(axis=0)) / 2
         spread = float(np.hypot(*(goals - centre).T).max())
         route, target = ground.exact.route_to_any(start, tuple(centre), goals, -spread, None)
+        return (target if route else None), route
+    if isinstance(planner, FieldPlanner):
+        target, route = planner.nearest(start, goals)
         return (target if route else None), route
     bounds = np.hypot(*(goals - start).T) * ground.mesh.weights.min(initial=1.0)
     chosen, best = None, no_route(Status.OUTSIDE)

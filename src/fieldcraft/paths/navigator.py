@@ -79,7 +79,8 @@ class Navigator:
         """The way from `start` to `goal`.
 
         Args:
-            planner: "shortest", "field", "edges" or "grid". The default is "field" on terrain, otherwise "shortest".
+            planner: "shortest" or "field", which is the default on terrain; or one of the baselines "edges",
+                "edges-dijkstra", "grid" and "grid-4".
             partial: if the goal cannot be reached, go to the nearest point that can.
             snap: move an end where the agent cannot stand to the nearest point where it can.
             within: stop this near the goal, which may then be anywhere, even in a wall.

@@ -7,6 +7,9 @@ from typing import Any, Protocol
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats
+from fieldcraft.paths.baselines.edges import edge_planner
+from fieldcraft.paths.baselines.grid import grid_planner
+from fieldcraft.paths.field.planner import field_planner
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.route import Route, Routes
 
@@ -21,12 +24,17 @@ class Planner(Protocol):
 
 PLANNERS: dict[str, Callable[[Ground], Planner]] = {
     "shortest": lambda ground: ground.exact,
+    "field": field_planner,
+    "edges": edge_planner,
+    "edges-dijkstra": lambda ground: edge_planner(ground, heuristic=False),
+    "grid": grid_planner,
+    "grid-4": lambda ground: grid_planner(ground, diagonals=False),
 }
 
 
 def planner_for(ground: Ground, name: Any) -> Planner:
     if name is None:
-        return ground.exact
+        return field_planner(ground) if ground.weighted else ground.exact
     if not isinstance(name, str) or name not in PLANNERS:
         raise ArgumentError(f"There is no planner {reprlib.repr(name)}. {suggest(str(name), PLANNERS)}")
     return PLANNERS[name](ground)

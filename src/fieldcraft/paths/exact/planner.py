@@ -54,11 +54,14 @@ class ExactPlanner:
 
     def __init__(self, mesh: Mesh, weighted: bool) -> None:
         self.mesh, self.weighted = mesh, weighted
-        self.layout = merge_faces(mesh)
         self.index: Index | None = None
         self.guide: ExactPlanner | None = None
         self._desks: list[_Desk] = []  # those not in use; taking one and putting it back are atomic
         self._baking = threading.Lock()
+
+    @cached_property
+    def layout(self) -> Rooms:
+        return merge_faces(self.mesh)
 
     def bake(self, budget: float) -> bool:
         with self._baking:
