@@ -8,10 +8,13 @@ from fieldcraft.core.errors import ReplayError
 from fieldcraft.core.tables import Table
 from fieldcraft.game.engine import Engine
 from fieldcraft.game.match import Match
-from fieldcraft.game.state import EVENT_KINDS
+from fieldcraft.game.state import DECISION, EVENT_KINDS, TAKE, TERM, WAYPOINT
 from fieldcraft.replay.recording import RESULT_FIELDS, TABLES, Columns, Recording
+from fieldcraft.tactics.picking import TERMS
+from fieldcraft.teams.items import RANGE, WEAPONS
 from fieldcraft.teams.knowledge import TICK_SECONDS
-from fieldcraft.teams.vocabulary import BEHAVIOURS, TRIGGERS
+from fieldcraft.teams.team import RuleTeam
+from fieldcraft.teams.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TRIGGERS
 
 
 def capture(match: Match) -> Recording:
@@ -19,42 +22,78 @@ def capture(match: Match) -> Recording:
     engine = match._engine
     if not len(engine.frames):
         raise ReplayError("This match was not recorded. Make it with Match(..., record=True).")
-    frames, events = engine.recording()
-    tables: dict[str, Columns] = {
-        "frames": _frames(frames),
-        "events": {name: events[name] for name in TABLES["events"]},
-    }
+    frames, log = engine.recording()
+    events = log[log["kind"] < len(EVENT_KINDS)]
+    events["amount"][events["kind"] == TAKE] = engine.situation["item_respawn"]
+    tables: dict[str, Any] = {"frames": _frames(frames), "events": events, **_routes(log), **_picks(log, engine)}
     typed = {
-        table: {name: np.array(tables.get(table, {}).get(name, ()), kind) for name, kind in columns.items()}
+        table: {name: np.array(tables[table][name], kind) for name, kind in columns.items()}
         for table, columns in TABLES.items()
     }
     return Recording(engine.level, _header(match, engine), typed)
 
 
 def _frames(frames: Table) -> Columns:
-    columns = {name: frames[name] for name in ("x", "y", "health", "behaviour")}
-    columns["heading"] = np.arctan2(frames["facing_y"], frames["facing_x"])
-    return columns | {name: np.zeros(frames.shape) for name in ("known", "weapon", "ammo", "adrenaline", "boost")}
+    columns = {name: frames[name] for name in TABLES["frames"] if name != "heading"}
+    return columns | {"heading": np.arctan2(frames["facing_y"], frames["facing_x"])}
+
+
+def _runs(rows: Table, starts: Table) -> Columns:
+    """The first row of each run, and how many rows it has."""
+    firsts = {name: rows[name][starts] for name in ("tick", "bot", "x", "y")}
+    return firsts | {"count": np.diff(starts, append=len(rows))}
+
+
+def _routes(log: Table) -> dict[str, Any]:
+    waypoints = log[log["kind"] == WAYPOINT]
+    return {"routes": _runs(waypoints, np.flatnonzero(waypoints["other"] == 0)), "waypoints": waypoints}
+
+
+def _picks(log: Table, engine: Engine) -> dict[str, Any]:
+    is_term = log["kind"] == TERM
+    terms, decision = log[is_term], np.cumsum(log["kind"] == DECISION)[is_term]
+    weights = []
+    for bot, rule, term in terms[["bot", "rule", "other"]].tolist():
+        team = engine.teams[bot // engine.settings.team_size]
+        weights.append(next(p for p in team.positions if p.name == team.rules[rule].target).weights[term])
+    return {
+        "picks": _runs(terms, np.flatnonzero(np.diff(decision, prepend=-1))),
+        "scores": {"term": terms["other"], "score": terms["amount"], "weight": weights},
+    }
 
 
 def _header(match: Match, engine: Engine) -> dict[str, Any]:
-    markers, result = engine.arena.markers, match.result
+    markers, settings, result = engine.arena.markers, engine.settings, match.result
+    weapons = [
+        {"name": name, "range": float(reach * settings.shoot_range)} for name, reach in zip(WEAPONS, RANGE, strict=True)
+    ]
     return {
         "tick_seconds": TICK_SECONDS,
         "settings": dict(match.settings),
         "teams": [_team(team) for team in engine.teams],
         "bases": [list(base.point) for base in markers.bases],
-        "flag": list(markers.flag.point),
-        "items": [],
-        "weapons": [],
-        "words": {"behaviours": list(BEHAVIOURS), "events": list(EVENT_KINDS), "triggers": list(TRIGGERS), "terms": []},
+        "flag": None if match.flag is None else list(markers.flag.point),
+        "items": [{"item": item, "position": list(marker.point)} for item, marker in engine.arena.items],
+        "weapons": weapons if settings.items else [],
+        "words": {
+            "behaviours": list(BEHAVIOURS),
+            "events": list(EVENT_KINDS),
+            "triggers": list(TRIGGERS),
+            "terms": list(TERMS),
+        },
         "result": result and {name: getattr(result, name) for name in RESULT_FIELDS},
     }
 
 
-def _team(team: Any) -> dict[str, Any]:
+def _team(team: RuleTeam) -> dict[str, Any]:
     rules = [
-        {"name": rule.name, "when": rule.when, "behaviour": rule.behaviour, "target": rule.target, "shoot": rule.shoot}
+        {
+            "name": rule.name,
+            "when": rule.when,
+            "behaviour": rule.behaviour,
+            "target": rule.target if isinstance(rule.target, str) else "{:g}, {:g}".format(*rule.target),
+            "targets_bot": rule.target in ENEMY_TARGETS or rule.target in ALLY_TARGETS,
+        }
         for rule in team.rules
     ]
-    return {"name": team.name, "rules": rules}
+    return {"name": team.name, "roles": [role.name for role in team.roles], "rules": rules}

@@ -11,7 +11,8 @@ from fieldcraft.replay.recording import Recording
 # The shape of the header. A list holds any number of its one entry, a tuple exactly its entries, a set one of its own.
 _POSITIVE, _POINT = "positive", (float, float)
 _NUMBERS = ("bot_radius", "view_angle", "shoot_range", "max_health", "return_distance")
-_TEAM = {"name": str, "rules": [{"name": str, "when": str, "behaviour": str, "target": object, "shoot": object}]}
+_RULE = {"name": str, "when": str, "behaviour": str, "target": str, "targets_bot": bool}
+_TEAM = {"name": str, "roles": [str], "rules": [_RULE]}
 _HEADER = {
     "tick_seconds": _POSITIVE,
     "settings": {"mode": str, "seed": int, "sight_range": float, **dict.fromkeys(_NUMBERS, _POSITIVE)},
@@ -76,10 +77,9 @@ def _fault_in_codes(recording: Recording) -> str | None:
         ("frames", "behaviour"): (-1, len(words["behaviours"])),
         ("frames", "weapon"): (-1, max(1, len(header["weapons"]))),
         ("events", "kind"): (0, len(words["events"])),
-        ("events", "bot"): (-1, bots),
         ("events", "other"): (-1, max(bots, len(header["items"]))),
         ("scores", "term"): (0, len(words["terms"])),
-        **{(table, "bot"): (0, bots) for table in ("routes", "picks")},
+        **{(table, "bot"): (0, bots) for table in ("events", "routes", "picks")},
         **{(table, "tick"): (0, ticks) for table in ("events", "routes", "picks")},
     }
     for (table, name), (least, end) in ranges.items():
@@ -88,4 +88,8 @@ def _fault_in_codes(recording: Recording) -> str | None:
             return f"{table}/{name} is out of range"
         if name == "tick" and (np.diff(column) < 0).any():
             return f"its {table} are out of order"
+    for kinds, end in ((("shot", "kill"), bots), (("item",), len(header["items"]))):
+        others = recording.events(*kinds)["other"]
+        if ((others < 0) | (others >= end)).any():
+            return "events/other is out of range"
     return None

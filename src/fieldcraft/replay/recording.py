@@ -19,12 +19,14 @@ TABLES = {
         "health": "<f4",
         "behaviour": "i1",
         "known": "u1",
+        "boosted": "u1",
         "weapon": "i1",
-        "ammo": "<i2",
-        "adrenaline": "<f4",
-        "boost": "u1",
+        "rounds": "<i2",
+        "adrenaline": "<i2",
+        "role": "<i2",  # from 1; 0 is none
     },
-    # `other` is a bot, or for an item's event the item. `amount` is a shot's damage, or a decision's triggers as bits.
+    # `other` is a bot, or the item taken. `amount` is a shot's damage, a decision's triggers as bits, or the ticks
+    # until an item is back. (x, y) is where `bot` stood.
     "events": {
         "tick": "<i4",
         "kind": "i1",

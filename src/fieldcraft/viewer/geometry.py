@@ -1,6 +1,5 @@
 """A level's shapes as a page draws them: in metres from the top left corner, with y down, as flat arrays."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,16 +23,15 @@ class Sheet:
     def points(self, points: ArrayLike) -> NDArray[np.float32]:
         return np.asarray((np.asarray(points, float).reshape(-1, 2) - self.origin) * self.factor, np.float32)
 
-    def lines(self, lines: Sequence[ArrayLike]) -> dict[str, Any]:
-        """Line i is the next `counts[i]` of `points`."""
-        placed = [self.points(line) for line in lines]
-        return {"points": np.concatenate([self.points([]), *placed]), "counts": np.array(list(map(len, placed)), "i4")}
+    def lines(self, lines: Any) -> dict[str, Any]:
+        """An array of Shapely lines or rings: line i is the next `counts[i]` of `points`."""
+        lines = np.asarray(lines, object)
+        counts = shapely.get_num_coordinates(lines).astype("i4")
+        return {"points": self.points(shapely.get_coordinates(lines)), "counts": counts}
 
     def shape(self, shape: Any) -> dict[str, Any]:
         """The rings of polygons, as `lines`."""
-        rings = shapely.get_rings(shapely.get_parts(shapely.get_parts(shape)))
-        counts = shapely.get_num_coordinates(rings).astype("i4")
-        return {"points": self.points(shapely.get_coordinates(rings)), "counts": counts}
+        return self.lines(shapely.get_rings(shapely.get_parts(shapely.get_parts(shape))))
 
     def mesh(self, mesh: Mesh) -> dict[str, Any]:
         """Each face's corners turn from +x towards +y. They are given as steps from the one before, which are small."""

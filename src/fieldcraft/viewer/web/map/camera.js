@@ -16,7 +16,12 @@ export class Camera {
 
   fit(box) {
     this.zoom = this.zoomToFit(box);
-    this.lookAt((box[0] + box[2]) / 2, (box[1] + box[3]) / 2);
+    // The box stays in view, with as little as can be of the void beyond the level.
+    const middle = (axis, pixels) => {
+      const half = Math.min(this.size[axis] / 2, (0.47 * pixels) / this.zoom);
+      return clamp((box[axis] + box[axis + 2]) / 2, half, this.size[axis] - half);
+    };
+    this.lookAt(middle(0, this.width), middle(1, this.height));
   }
 
   lookAt(x, y) {

@@ -41,12 +41,14 @@ export function paintFlag(ctx, px, [x, y], lift = 0) {
   });
 }
 
-const ITEMS = { health: [MINT, "+"], adrenaline: [VIOLET, "»"], ammo: ["#c9c2a0", "≡"] };
+const ITEMS = { health: [MINT, "+"], adrenaline: [VIOLET, "»"], ammunition: ["#c9c2a0", "≡"] };
 
 /** `ready` is 1 for an item that is there, and otherwise how much of its wait is over. */
 export function paintItem(ctx, px, [x, y], item, ready = 1) {
-  const [colour, sign] = Object.hasOwn(ITEMS, item) ? ITEMS[item] : [WHITE, item.slice(0, 1).toUpperCase()];
-  const radius = Math.min(11, Math.max(6, 0.6 / px));
+  const [colour, sign] = Object.hasOwn(ITEMS, item)
+    ? ITEMS[item]
+    : [WHITE, item.replace("railgun", "G").slice(0, 1).toUpperCase()];
+  const radius = Math.min(11, Math.max(5.5, 0.8 / px));
   inPixels(ctx, px, x, y, () => {
     if (ready < 1) {
       ctx.beginPath();
@@ -58,6 +60,6 @@ export function paintItem(ctx, px, [x, y], item, ready = 1) {
       fill(ctx, alpha(VOID, 0.8));
       stroke(ctx, colour, 1.2);
     }
-    write(ctx, sign, 0, 0.5, alpha(colour, ready < 1 ? 0.35 : 1), radius * 1.35, false);
+    write(ctx, sign, 0, 0.5, alpha(colour, ready < 1 ? 0.4 : 1), radius * (ready < 1 ? 1 : 1.3), false);
   });
 }

@@ -1,19 +1,53 @@
-// The layers that belong to the level, and so stand still.
+// The layers that belong to the level, and so stand still. One may have `picture(spots)`, which lies on the floor.
+import { gradientOf, RAMPS, Spots } from "./fields.js";
 import { Mesh } from "./mesh.js";
-import { terrainColour } from "./palette.js";
-import { stroke } from "./pen.js";
+import { alpha, GOLD, MINT, terrainColour, VOID } from "./palette.js";
+import { label, pathOf, stroke } from "./pen.js";
 
 const MOST_COSTS_LISTED = 6;
+const LEAST_LABELLED = 16; // pixels across a choke point
+
+export function fieldLayer(id, name, about, ramp, meaning, picture) {
+  return { id, name, about, group: "floor", legend: [[gradientOf(ramp), meaning]], picture };
+}
+
+function costLegend(ground) {
+  const costs = [...new Set([1, ...ground.terrain.map(({ cost }) => cost)])].sort((a, b) => a - b);
+  const listed = costs.length > MOST_COSTS_LISTED ? [costs[0], costs[costs.length >> 1], costs.at(-1)] : costs;
+  return listed.map((cost) => [terrainColour(cost), `cost ${Number(cost.toPrecision(3))}`]);
+}
 
 export class Overlays {
   constructor(data, ground) {
-    Object.assign(this, { data, ground });
-    const costs = [...new Set([1, ...ground.terrain.map(({ cost }) => cost)])].sort((a, b) => a - b);
-    const listed = costs.length > MOST_COSTS_LISTED ? [costs[0], costs[costs.length >> 1], costs.at(-1)] : costs;
-    const legend = listed.map((cost) => [terrainColour(cost), `cost ${Number(cost.toPrecision(3))}`]);
+    Object.assign(this, { data, ground, pictures: new Map() });
+    const scores = (id, name, about, ramp, meaning) =>
+      fieldLayer(id, name, about, ramp, meaning, (spots) => spots.ofScores(data.fields[id], ramp));
     this.layers = [
-      { id: "mesh", name: "Mesh", key: "m", about: "The triangles that bots plan on, and their costs", legend },
+      { ...scores("cover", "Cover", "How near a wall is", RAMPS.shelter, "open to sheltered"), key: "c" },
+      { ...scores("exposure", "Exposure", "How much ground sees it", RAMPS.glare, "hidden to exposed"), key: "e" },
+      {
+        id: "axis",
+        name: "Medial axis",
+        key: "x",
+        about: "The lines midway between the walls",
+        legend: [[MINT, "medial axis"]],
+      },
+      {
+        id: "chokes",
+        name: "Choke points",
+        key: "o",
+        about: "Necks between wider spaces",
+        legend: [[GOLD, "choke point"]],
+      },
+      {
+        id: "mesh",
+        name: "Mesh",
+        key: "m",
+        about: "The triangles that bots plan on, and the cost of the terrain",
+        legend: costLegend(ground),
+      },
     ];
+    if (data.cropped) for (const { legend } of this.layers) legend[0][1] += " (near the action only)";
   }
 
   walking() {
@@ -21,11 +55,43 @@ export class Overlays {
     return this.mesh;
   }
 
+  /** `layers` has `all` and `has(id)`. */
   paintLevel(ctx, px, layers) {
-    this.ground.paint(ctx, px, () => {});
+    this.ground.paint(ctx, px, () => {
+      for (const layer of layers.all) if (layer.picture && layers.has(layer.id)) this.paintPicture(ctx, layer);
+    });
     if (layers.has("mesh")) {
       this.wires ??= this.walking().wires();
       stroke(ctx, "#a9c4f050", 0.7 * px, this.wires);
+    }
+    if (layers.has("axis")) {
+      this.axis ??= pathOf(this.data.axis, false);
+      stroke(ctx, alpha(MINT, 0.7), Math.min(1.3 * px, Math.max(0.25, 0.6 * px)), this.axis);
+    }
+    if (layers.has("chokes")) this.paintChokes(ctx, px);
+  }
+
+  paintPicture(ctx, { id, picture }) {
+    this.spots ??= new Spots(this.data.spots);
+    if (!this.pictures.has(id)) this.pictures.set(id, picture(this.spots));
+    this.spots.paint(ctx, this.pictures.get(id));
+  }
+
+  paintChokes(ctx, px) {
+    const points = this.data.chokes;
+    const path = pathOf({ points, counts: new Array(points.length / 4).fill(2) }, false);
+    const width = Math.min(3 * px, Math.max(0.5, 1.2 * px));
+    stroke(ctx, alpha(VOID, 0.6), 1.8 * width, path);
+    stroke(ctx, GOLD, width, path);
+    const written = [];
+    for (let k = 0; k < points.length && written.length < 500; k += 4) {
+      const [ax, ay, bx, by] = points.subarray(k, k + 4);
+      const [x, y, across] = [(ax + bx) / 2, (ay + by) / 2, Math.hypot(bx - ax, by - ay)];
+      const isCrowded = ([u, v]) => Math.abs(u - x) < 46 * px && Math.abs(v - y) < 24 * px;
+      if (across < LEAST_LABELLED * px || px > 0.14 || written.some(isCrowded)) continue;
+      written.push([x, y]);
+      const isLevel = Math.abs(bx - ax) > Math.abs(by - ay);
+      label(ctx, px, isLevel ? x : x + 21 * px, y, `${across.toFixed(1)} m`, GOLD, isLevel ? -10 : 0);
     }
   }
 }

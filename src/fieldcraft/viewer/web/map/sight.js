@@ -77,3 +77,13 @@ export function viewCone(mesh, px, py, range, heading = 0, width = TAU) {
   }
   return outline;
 }
+
+/** Whether a point lies within an outline. */
+export function encloses(outline, [x, y]) {
+  let inside = false;
+  outline.forEach(([ax, ay], k) => {
+    const [bx, by] = outline.at(k - 1);
+    if (ay > y !== by > y && x < ax + ((y - ay) * (bx - ax)) / (by - ay)) inside = !inside;
+  });
+  return inside;
+}

@@ -29,7 +29,7 @@ export function paintFallen(ctx, px, { x, y, side }, radius) {
 export function paintBot(ctx, px, bot, radius, share) {
   const colour = TEAMS[bot.side];
   inPixels(ctx, px, bot.x, bot.y, () => {
-    if (bot.boost) {
+    if (bot.boosted) {
       circle(ctx, 0, 0, radius + 6);
       fill(ctx, alpha(VIOLET, 0.45));
     }

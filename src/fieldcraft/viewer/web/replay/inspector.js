@@ -44,20 +44,29 @@ export class Inspector {
     setText(this.vitals, this.vitalsOf(bot, tick).filter(Boolean).join(" · "));
     this.follow.ariaPressed = following;
     // Built again only when it would differ, so that its buttons last long enough to be clicked.
-    const showing = [selected, bot.alive, bot.behaviour, intent.decision, intent.route, intent.pick];
+    const showing = [
+      selected,
+      bot.alive,
+      bot.behaviour,
+      bot.role,
+      tick === 0,
+      intent.decision,
+      intent.route,
+      intent.pick,
+    ];
     if (showing.every((part, k) => part === this.shown[k])) return;
     this.shown = showing;
     const parts = bot.alive ? [this.reasons(bot, intent), ...this.scores(intent.pick)] : [this.death(selected, tick)];
     this.body.replaceChildren(...parts, ...this.history(selected, tick, bot.alive && intent.decision ? 1 : 0));
   }
 
-  vitalsOf({ bot, alive, health, weapon, boost, known }, tick) {
+  vitalsOf({ bot, alive, health, weapon, boosted, known }, tick) {
     const value = (column) => this.story.value(column, bot, tick);
     if (!alive) return ["dead"];
     return [
       `${Math.ceil(health)} health`,
-      weapon && (value("ammo") < 0 ? weapon.name : `${weapon.name} (${value("ammo")})`),
-      boost ? "boosted" : value("adrenaline") > 0 && `${Math.floor(value("adrenaline"))} adrenaline`,
+      weapon && (value("rounds") > 0 ? `${weapon.name} (${value("rounds")})` : weapon.name),
+      boosted ? "boosted" : value("adrenaline") > 0 && `${Math.floor(value("adrenaline"))} adrenaline`,
       known ? "known to the enemy" : "unseen",
     ];
   }
@@ -68,19 +77,22 @@ export class Inspector {
     return facts([kill && ["Killed by", botName(story, kill.bot), ` at ${story.clock(kill.tick)}`]]);
   }
 
-  reasons({ behaviour }, { decision, rule, route }) {
+  reasons({ behaviour, role }, { decision, rule, route }) {
     const { story } = this;
+    if (this.player.tick === 0) return facts([["Behaviour", "none yet"]]);
     if (!behaviour) return facts([["Behaviour", "driven by hand"]]);
     const triggers = decision ? story.triggersOf(decision).map(spaced).join(", ") : "";
     const shortest = route?.count && this.intents.shortest(route);
     const metres = (points) => `${lengthOf(points).toFixed(1)} m`;
     const detour = shortest && lengthOf(route.parts) / lengthOf(shortest) - 1;
     return facts([
+      role && ["Role", role],
       ["Behaviour", tag(behaviour)],
-      ["Rule", rule ? el("b", rule.name) : decision ? "an order from code" : "none yet"],
+      ["Rule", rule ? el("b", rule.name) : "an order from code"],
       rule?.when && ["When", el("code", rule.when)],
       decision && ["Trigger", triggers || "none", el("span.muted", ` at ${story.clock(decision.tick)}`)],
-      decision && ["Target", ...this.target(decision, rule, route)],
+      ["Target", ...this.target(decision, rule, route)],
+      rule && !rule.targets_bot && decision.other >= 0 && ["Shoots", botName(story, decision.other)],
       route?.count && [
         "Route",
         el("i.planned"),
@@ -91,13 +103,11 @@ export class Inspector {
     ]);
   }
 
-  target({ other }, rule, route) {
+  target(decision, rule, route) {
     const { story } = this;
-    const word = Array.isArray(rule?.target) ? rule.target.join(", ") : rule && spaced(String(rule.target));
-    const name = other >= 0 && botName(story, other);
-    const place = word ?? (route?.count ? story.ground.address(...route.parts.at(-1)) : "a place");
-    if (!name) return [place];
-    return word && rule.shoot ? [place, " · ", name] : [name, word && el("span.muted", ` ${word}`)];
+    const name = decision?.other >= 0 && botName(story, decision.other);
+    if (rule) return rule.targets_bot ? [name, el("span.muted", ` ${spaced(rule.target)}`)] : [spaced(rule.target)];
+    return [name || (route?.count ? story.ground.address(...route.parts.at(-1)) : "where it stands")];
   }
 
   scores(pick) {

@@ -10,12 +10,10 @@ export class Intents {
 
   of(bot, tick) {
     const { story } = this;
-    const decision = story.current(story.decisions, bot, tick);
+    const decision = story.decisionAt(bot, tick);
     const route = story.value("behaviour", bot, tick) >= 0 ? story.current(story.routes, bot, tick) : undefined;
     const pick = story.current(story.picks, bot, tick);
-    // A pick belongs to the rule that it was made under.
-    const stands = pick && story.current(story.decisions, bot, pick.tick)?.rule === decision?.rule;
-    return { decision, rule: story.ruleOf(decision), route, pick: stands ? pick : undefined };
+    return { decision, rule: story.ruleOf(decision), route, pick: pick?.tick === decision?.tick ? pick : undefined };
   }
 
   /** The shortest way between the ends of a route, or null. */

@@ -4,9 +4,10 @@ import { paintBase, paintFlag, paintFlagStand, paintItem } from "../map/markers.
 import { Mesh } from "../map/mesh.js";
 import { Overlays } from "../map/overlays.js";
 import { TEAMS } from "../map/palette.js";
+import { encloses } from "../map/sight.js";
 import { paintBot, paintFallen, paintGhost, paintShots, paintTrail } from "./actors.js";
 import { Intents } from "./intent.js";
-import { countBy } from "./story.js";
+import { latest } from "./story.js";
 import { Vision } from "./vision.js";
 
 const MOVING_LAYERS = [
@@ -60,18 +61,18 @@ export class Scene {
     const living = this.bots.filter((bot) => bot.alive && bot.shown);
     const ours = living.filter(isOurs);
     const ghosts = this.ghosts();
-    const smallest = clamp(Math.min(ctx.canvas.clientWidth, 1.5 * ctx.canvas.clientHeight) / 110, 5, 8);
-    const radius = Math.max(story.settings.bot_radius / px, this.bots.length > 40 ? 3.5 : smallest);
+    // Bots are drawn larger than life until the zoom catches up.
+    const radius = Math.max(story.settings.bot_radius / px, this.bots.length > 40 ? 3.5 : clamp(0.85 / px, 6, 8));
     this.reach = (radius + 8) * px;
 
-    this.paintItems(ctx, px, time);
     if (viewpoint !== null) vision.paintFog(ctx, ours);
     if (layers.has("threat")) {
       const safe = viewpoint ?? this.bots[selected]?.side;
       const enemies = [...living, ...ghosts].filter((bot) => bot.side !== safe);
       vision.paintThreat(ctx, px, enemies);
     }
-    if (layers.has("cones")) vision.paintCones(ctx, px, ours, selected);
+    if (layers.has("cones")) vision.paintCones(ctx, px, ours, selected, layers.has("threat"));
+    this.paintItems(ctx, px, time, viewpoint !== null && ours);
     if (layers.has("trails")) for (const bot of ours) paintTrail(ctx, px, story, bot, tick);
     if (layers.has("routes")) for (const bot of ours) this.intents.paintRoute(ctx, px, bot, tick);
     for (const bot of this.bots) if (!bot.alive) paintFallen(ctx, px, bot, radius);
@@ -87,12 +88,12 @@ export class Scene {
     else if (at) paintFlag(ctx, px, at);
   }
 
-  paintItems(ctx, px, time) {
+  /** With `watchers`, an item that none of them sees is only a place where one may be. */
+  paintItems(ctx, px, time, watchers) {
     for (const { item, at, events } of this.story.items) {
-      const count = countBy(events, time);
-      const [last, back] = [events[count - 1], events[count]];
-      const ready = last?.kind !== "item_taken" ? 1 : back ? (time - last.tick) / (back.tick - last.tick) : 0;
-      paintItem(ctx, px, at, item, ready);
+      const taken = latest(events, time);
+      const isSeen = !watchers || watchers.some((bot) => encloses(this.vision.cone(bot), at));
+      paintItem(ctx, px, at, item, !isSeen ? 0 : taken ? (time - taken.tick) / taken.amount : 1);
     }
   }
 

@@ -20,7 +20,7 @@ export class Scoreboard {
 
     const isWeapon = ({ other }) => story.weapons.some(({ name }) => name === story.items[other]?.item);
     const isNews = (event) =>
-      ["kill", "pickup", "drop", "capture"].includes(event.kind) || (event.kind === "item_taken" && isWeapon(event));
+      ["kill", "pickup", "drop", "capture"].includes(event.kind) || (event.kind === "item" && isWeapon(event));
     this.news = story.events.filter(isNews);
     this.lines = this.news.map((event) => this.newLine(event.tick, event.kind, tell(story, event)));
     this.news.push({ tick: story.ticks });
@@ -75,7 +75,7 @@ export class Scoreboard {
     bar.style.width = percent(Math.min(1, bot.health / story.settings.max_health));
     setText(behaviour, bot.alive ? (bot.behaviour ?? "driven") : "dead");
     styled(behaviour, { color: (bot.alive && BEHAVIOUR_COLOURS[bot.behaviour]) || "" });
-    setText(rule, (bot.behaviour && story.ruleOf(story.current(story.decisions, number, tick))?.name) || "");
+    setText(rule, (bot.behaviour && story.ruleOf(story.decisionAt(number, tick))?.name) || "");
     setText(tally, story.isDeathmatch ? `${kills}/${countBy(story.deathsOf[number], tick)}` : kills || "");
   }
 

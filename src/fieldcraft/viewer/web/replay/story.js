@@ -51,9 +51,10 @@ export class Story {
     this.decisions = this.byBot(this.eventsOf("decision"));
     this.killsBy = this.byBot(this.kills);
     this.deathsOf = this.byBot(this.kills, "other");
-    this.routes = this.byBot(withParts(tables.routes, rows(tables.waypoints).map(place)));
+    const waypoints = rows(tables.waypoints).map(({ x, y }) => [x, y]);
+    this.routes = this.byBot(withParts(tables.routes, waypoints));
     this.picks = this.byBot(withParts(tables.picks, rows(tables.scores)).map((pick) => ({ ...pick, at: place(pick) })));
-    const itemEvents = this.eventsOf("item_taken", "item_respawned");
+    const itemEvents = this.eventsOf("item");
     this.items = header.items.map(({ item, position }, number) => ({
       item,
       at: ground.place(...position),
@@ -109,8 +110,9 @@ export class Story {
       health: this.value("health", bot, tick),
       behaviour: this.words.behaviours[this.value("behaviour", bot, tick)],
       known: this.value("known", bot, tick) > 0,
+      role: this.teams[this.sideOf(bot)].roles[this.value("role", bot, tick) - 1],
       weapon: this.weapons[this.value("weapon", bot, tick)],
-      boost: this.value("boost", bot, tick) > 0,
+      boosted: this.value("boosted", bot, tick) > 0,
     };
   }
 
@@ -126,6 +128,13 @@ export class Story {
     const entry = latest(lists[bot], tick);
     const death = latest(this.deathsOf[bot], tick);
     return entry && !(death && death.tick >= entry.tick) ? entry : undefined;
+  }
+
+  /** The decision that a bot is acting on. An order from code overrules one, and may have left no record. */
+  decisionAt(bot, tick) {
+    const decision = this.current(this.decisions, bot, tick);
+    const rule = this.ruleOf(decision);
+    return rule && rule.behaviour !== this.words.behaviours[this.value("behaviour", bot, tick)] ? undefined : decision;
   }
 
   ruleOf(decision) {

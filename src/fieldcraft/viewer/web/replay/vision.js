@@ -3,10 +3,10 @@ import { alpha, TEAMS } from "../map/palette.js";
 import { fill, newCanvas, stroke, trace } from "../map/pen.js";
 import { viewCone } from "../map/sight.js";
 
-function fading(ctx, { x, y, side }, range, near, far) {
+function fading(ctx, { x, y }, colour, range, near, far) {
   const gradient = ctx.createRadialGradient(x, y, 0, x, y, range);
-  gradient.addColorStop(0, alpha(TEAMS[side], near));
-  gradient.addColorStop(1, alpha(TEAMS[side], far));
+  gradient.addColorStop(0, alpha(colour, near));
+  gradient.addColorStop(1, alpha(colour, far));
   return gradient;
 }
 
@@ -23,15 +23,17 @@ export class Vision {
     return bot.cone;
   }
 
-  paintCones(ctx, px, bots, selected) {
+  /** `plain` cones have no colour, which is then left to mean threat. */
+  paintCones(ctx, px, bots, selected, plain) {
     const strength = Math.min(1, Math.sqrt(10 / bots.length));
     for (const bot of bots) {
       const chosen = bot.bot === selected;
       const near = chosen ? 0.3 : (selected === null ? 0.17 : 0.07) * strength;
       trace(ctx, this.cone(bot));
-      fill(ctx, fading(ctx, bot, this.settings.sight_range, near, near / 8));
+      const colour = plain ? WHITE : TEAMS[bot.side];
+      fill(ctx, fading(ctx, bot, colour, this.settings.sight_range, plain ? near / 3 : near, near / 8));
       ctx.closePath();
-      if (chosen) stroke(ctx, alpha(TEAMS[bot.side], 0.5), px);
+      if (chosen) stroke(ctx, alpha(colour, 0.5), px);
     }
   }
 
@@ -40,7 +42,7 @@ export class Vision {
     for (const bot of bots) {
       const range = bot.weapon?.range ?? this.settings.shoot_range;
       trace(ctx, viewCone(this.mesh, bot.x, bot.y, range));
-      fill(ctx, fading(ctx, bot, range, 0.24, 0.12));
+      fill(ctx, fading(ctx, bot, TEAMS[bot.side], range, 0.24, 0.12));
       stroke(ctx, alpha(TEAMS[bot.side], 0.25), px);
     }
   }

@@ -21,7 +21,7 @@ export function botName(story, bot) {
 export function tell(story, { kind, bot, other }) {
   if (kind === "kill")
     return [botName(story, bot), story.isDeathmatch ? " killed " : " eliminated ", botName(story, other)];
-  if (kind === "item_taken") return [botName(story, bot), ` took the ${spaced(story.items[other].item)}`];
+  if (kind === "item") return [botName(story, bot), ` took the ${spaced(story.items[other].item)}`];
   return [botName(story, bot), DEEDS[kind]];
 }
 
