@@ -46,6 +46,7 @@ export function paintBot(ctx, px, bot, radius, share) {
     fill(ctx, colour);
     if (radius >= 6) write(ctx, bot.bot, 0, radius * 0.08, VOID, radius * (bot.bot > 9 ? 1.05 : 1.4), false);
 
+    if (share === 1 && radius < 9) return; // in a throng, bars that say nothing hide those that do
     const [left, top, width] = [-radius - 2, radius + 4, 2 * radius + 4];
     ctx.fillStyle = VOID;
     ctx.fillRect(left - 1, top - 1, width + 2, 4.5);

@@ -89,8 +89,8 @@ export class Inspector {
       role && ["Role", role],
       ["Behaviour", tag(behaviour)],
       ["Rule", rule ? el("b", rule.name) : "an order from code"],
-      rule?.when && ["When", el("code", rule.when)],
-      decision && ["Trigger", triggers || "none", el("span.muted", ` at ${story.clock(decision.tick)}`)],
+      rule && ["When", rule.when === "true" ? "no rule above it applies" : el("code", rule.when)],
+      decision && ["Trigger", triggers || "none", " ", el("time", story.clock(decision.tick))],
       ["Target", ...this.target(decision, rule, route)],
       rule && !rule.targets_bot && decision.other >= 0 && ["Shoots", botName(story, decision.other)],
       route?.count && [

@@ -33,7 +33,11 @@ export class Scoreboard {
     const parts = { bar: el("i"), behaviour: el("span.behaviour"), rule: el("span.rule"), tally: el("span.tally") };
     const onclick = () => player.select(player.selected === bot ? null : bot);
     const cells = [el("b.badge", String(bot)), el("span.bar", parts.bar), parts.behaviour, parts.rule, parts.tally];
-    const row = el(`button.row.${SIDES[story.sideOf(bot)]}`, cells, { id: `bot-${bot}`, onclick });
+    const row = el(`button.row.${SIDES[story.sideOf(bot)]}`, cells, {
+      id: `bot-${bot}`,
+      title: story.nameOf(bot),
+      onclick,
+    });
     parts.tally.title = story.isDeathmatch ? "Kills / deaths" : "Kills";
     return { row, ...parts };
   }
@@ -53,7 +57,7 @@ export class Scoreboard {
     this.rows.forEach((row, bot) => {
       this.updateRow(row, bot, tick, selected);
     });
-    this.updateFeed(countBy(this.news, tick));
+    this.updateFeed(countBy(this.news, tick), selected);
   }
 
   status(tick) {
@@ -79,9 +83,9 @@ export class Scoreboard {
     setText(tally, story.isDeathmatch ? `${kills}/${countBy(story.deathsOf[number], tick)}` : kills || "");
   }
 
-  updateFeed(count) {
-    if (count === this.told) return;
-    this.told = count;
+  updateFeed(count, selected) {
+    if (count === this.told && selected === this.beside) return;
+    [this.told, this.beside] = [count, selected]; // the inspector takes some of the feed's room
     this.lines.forEach((line, k) => {
       line.classList.toggle("later", k >= count);
     });

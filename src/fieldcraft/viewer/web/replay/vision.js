@@ -1,5 +1,5 @@
 // View cones, fire and fog: all of them what a bot can see, cut by walls.
-import { alpha, TEAMS } from "../map/palette.js";
+import { alpha, TEAMS, WHITE } from "../map/palette.js";
 import { fill, newCanvas, stroke, trace } from "../map/pen.js";
 import { viewCone } from "../map/sight.js";
 
@@ -53,7 +53,7 @@ export class Vision {
     const { width, height } = ctx.canvas;
     if (veil.canvas.width !== width || veil.canvas.height !== height) Object.assign(veil.canvas, { width, height });
     veil.reset();
-    veil.fillStyle = "#0b0e14a0";
+    veil.fillStyle = "#0b0e1490";
     veil.fillRect(0, 0, width, height);
     veil.setTransform(ctx.getTransform());
     veil.globalCompositeOperation = "destination-out";
