@@ -66,6 +66,12 @@ def test_properties_pick_features(load):
         assert load(text).area == 95
 
 
+def test_a_chance_name_does_not_hide_the_other_features(load):
+    text = collection(feature(box(0, 0, 9, 9)), feature(PILLAR, name="Old Wall"), feature(box(5, 5, 7, 7), name="Inn"))
+    with pytest.warns(UserWarning, match=r"(?s)1 of the shapes.*'Inn'"):
+        assert load(text).area == 80
+
+
 # The lengths of a degree of longitude and of latitude on WGS 84, as tabled.
 @pytest.mark.parametrize(
     ("longitude", "latitude", "east", "north"), [(18, -30, 96486, 110852), (180, 60, 55800, 111412)]

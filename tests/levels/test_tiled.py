@@ -143,6 +143,17 @@ def test_classes_and_properties_say_what_things_are(load):
     assert level.items == (("health", (7, 8)),)
 
 
+def test_ground_beyond_a_layer_called_floor_is_mentioned(load):
+    layers = {"Grass": [9, 9, 9, 9, 9], "Floor": [1, 1, 1], "Walls": [0, 2]}
+    with pytest.warns(UserWarning, match=r"(?s)beyond the floor.*'Grass'"):
+        assert load(*(maps.tile_layer(name, [row]) for name, row in layers.items())).area == 200
+
+
+def test_a_bad_tile_is_named(load):
+    with pytest.raises(fc.FieldcraftError, match="line 3, layer 'a': tile 2 must be a whole number"):
+        load(maps.tile_layer("a", [[1, 7]]).replace("7", "x"))
+
+
 def test_whatever_a_shape_in_a_layer_of_walls_is_called_it_blocks(load):
     names = ["floor", "tree base", "flag"]
     body = "".join(f'<object name="{name}" x="{10 * i}" y="5" width="2" height="2"/>' for i, name in enumerate(names))

@@ -11,7 +11,7 @@ from fieldcraft.core.checks import MAX_COORDINATE
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.outline import trace_cells
-from fieldcraft.levels.shapes import Valid
+from fieldcraft.levels.shapes import Valid, rounded
 
 
 def grid_shapes(
@@ -35,10 +35,10 @@ def grid_shapes(
         terrain = _terrain(np.where(cells, prices, 1.0), cell_size)
     if not cells.any():
         raise LevelError("No cell of the grid is walkable.")
-    return Valid(placed(trace_cells(cells), cell_size)), terrain
+    return Valid(rounded(_placed(trace_cells(cells), cell_size))), terrain
 
 
-def placed(cells: MultiPolygon, cell_size: float, left: float = 0.0, top: float = 0.0) -> MultiPolygon:
+def _placed(cells: MultiPolygon, cell_size: float, left: float = 0.0, top: float = 0.0) -> MultiPolygon:
     """Polygons in cells, as polygons in the level's units; `left` and `top` are in cells."""
     if (cell_size, left, top) == (1, 0, 0):
         return cells
@@ -71,5 +71,5 @@ def _terrain(prices: NDArray[np.float64], cell_size: float) -> list[tuple[Valid,
             shape = MultiPolygon([shapely.box(0, 0, 1, 1)])
         else:
             shape = trace_cells(prices[top : y.max() + 1, left : x.max() + 1] == cost)
-        terrain.append((Valid(placed(shape, cell_size, left, top)), cost))
+        terrain.append((Valid(_placed(shape, cell_size, left, top)), cost))
     return terrain

@@ -86,6 +86,13 @@ def precision_for(bounds: Sequence[float]) -> float:
     return math.ldexp(1.0, math.ceil(math.log2(max(size * 2.0**-34, reach * 2.0**-45, 1e-100))))
 
 
+def rounded(cells: MultiPolygon) -> MultiPolygon:
+    """An outline of cells on the grid of `precision_for`. Cells are so much larger that no overlay is needed."""
+    if cells.is_empty or is_rounded(cells, precision := precision_for(cells.bounds)):
+        return cells
+    return shapely.transform(cells, lambda points: np.rint(points / precision) * precision)
+
+
 def is_rounded(shape: BaseGeometry, precision: float) -> bool:
     steps = shapely.get_coordinates(shape) / precision
     return bool((steps == np.rint(steps)).all())

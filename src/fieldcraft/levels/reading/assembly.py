@@ -22,7 +22,7 @@ from fieldcraft.levels.reading.sketch import Cells, Piece, Sketch, is_area
 from fieldcraft.levels.reading.smoothing import smoothed
 from fieldcraft.levels.reading.sorting import is_declared, sort_pieces
 from fieldcraft.levels.reading.source import Source
-from fieldcraft.levels.shapes import Valid, hairlines, merged, united
+from fieldcraft.levels.shapes import Valid, hairlines, merged, rounded, united
 
 _MARGIN = 0.05  # of open ground round walls that have no floor, as a share of their extent
 
@@ -41,10 +41,12 @@ def assemble(sketch: Sketch, source: Source) -> Level:
     cell_size = None
     if len(grids) == 1 and all(isinstance(piece.shape, Cells) for piece in floors):
         cells, frame = _masks(floors)[0]
-        for blocked, _ in _masks(walls):
-            cells &= ~blocked
+        blocked = next((mask for mask, _ in _masks(walls)), np.zeros_like(cells))
+        if not source.options.floor:
+            _mention_other_ground(by_kind[None], cells | blocked, source)
+        cells &= ~blocked
         walls = [piece for piece in walls if not isinstance(piece.shape, Cells)]
-        floor, cell_size = _traced(cells, frame, smooth), None if smooth else _cell_size(frame)
+        floor, cell_size = rounded(_traced(cells, frame, smooth)), None if smooth else _cell_size(frame)
     else:
         floor = _area(floors, smooth)
     if floor.is_empty:
@@ -71,6 +73,12 @@ def assemble(sketch: Sketch, source: Source) -> Level:
     except LevelError as error:
         raise LevelError(f"{str(error).removeprefix(source.name + ': ')} {contents(sketch.pieces)}") from None
     return level._with(_cell_size=cell_size)
+
+
+def _mention_other_ground(unnamed: list[Piece], known: NDArray[np.bool_], source: Source) -> None:
+    """A layer called "Floor" may be only the inside of a house, with grass in another layer all round it."""
+    if any((tiles & ~known).sum() > known.sum() / 10 for tiles, _ in _masks(unnamed)):
+        source.warn(f"many tiles lie beyond the floor. If bots may walk there, use --floor. {contents(unnamed)}")
 
 
 def _floors(sketch: Sketch, by_kind: dict[str | None, list[Piece]], source: Source) -> list[Piece]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.levels.outline import Points
-from fieldcraft.levels.shapes import check_coordinates, polygons_of, repaired
+from fieldcraft.levels.shapes import check_coordinates, polygons_of
 
 Matrix: TypeAlias = NDArray[np.float64]
 G = TypeVar("G", bound=BaseGeometry)
@@ -71,7 +71,7 @@ def filled(rings: Sequence[Points], *, even_odd: bool) -> BaseGeometry:
     for ring in rings:
         check_coordinates(ring, "a shape")
     if len(rings) == 1 and (simple := shapely.Polygon(rings[0])).is_valid:
-        return repaired(simple, "a shape")
+        return simple
     if not rings:
         return shapely.Polygon()
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all([shapely.LineString(ring) for ring in rings])]))

@@ -39,6 +39,9 @@ def guess(sketch: Sketch, source: Source) -> None:
     if "wall" in kinds:
         if _holds(shapes[largest], [piece.shape for piece in sketch.pieces if piece.kind == "wall"]):
             rest[largest].kind = "floor"
+        if not source.options.walls:
+            with_walls = {piece.layers for piece in sketch.pieces if piece.kind == "wall"}
+            _mention_left_out([piece for piece in rest if piece.layers in with_walls], source)
         return
 
     painted = [by_colour(piece, sketch) for piece in rest]
@@ -47,8 +50,7 @@ def guess(sketch: Sketch, source: Source) -> None:
             piece.kind, piece.cost = kind, cost
         if rest[largest].kind is None and _holds(shapes[largest], shapes):
             rest[largest].kind = "floor"
-        if left := sum(piece.kind is None for piece in rest):
-            source.warn(f"{left} shapes are left out, as neither name nor colour says what they are. {contents(rest)}")
+        _mention_left_out(rest, source)
         return
 
     if len({piece.layers[-1:] for piece in rest}) > 1:
@@ -61,10 +63,15 @@ def guess(sketch: Sketch, source: Source) -> None:
         reading, kind, largest = "the shapes are read as walls on open ground", "wall", -1
     for i, piece in enumerate(rest):
         piece.kind = "floor" if i == largest else kind
-    if len(rest) > 1:
+    if shapely.get_num_geometries(shapes).sum() > 1:
         source.warn(
             f"no name says what is wall or floor, so {reading}. Use --walls or --floor to say. {contents(rest)}"
         )
+
+
+def _mention_left_out(pieces: list[Piece], source: Source) -> None:
+    if left := [piece for piece in pieces if piece.kind is None]:
+        source.warn(f"nothing says what {len(left)} of the shapes are, so they are left out. {contents(left)}")
 
 
 def _holds(outer: BaseGeometry, shapes: Any) -> bool:

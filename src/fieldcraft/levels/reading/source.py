@@ -86,8 +86,8 @@ def within(place: str) -> Iterator[None]:
     except KeyError as error:
         raise LevelError(f"{prefix}{error} is missing. Save the file again from its editor.") from None
     except (TypeError, ValueError, AttributeError, IndexError, ArithmeticError, ShapelyError) as error:
-        cause = str(error).strip()[:120]
-        raise LevelError(f"{prefix}something is malformed ({cause}). Save the file again from its editor.") from None
+        cause = f" ({str(error).strip()[:120]})" if str(error).strip() else ""
+        raise LevelError(f"{prefix}something is malformed{cause}. Save the file again from its editor.") from None
 
 
 def parse_json(text: str) -> Any:

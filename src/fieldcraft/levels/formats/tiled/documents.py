@@ -90,8 +90,10 @@ def decode_tiles(chunk: Node, layer: Node) -> NDArray[np.uint32]:
         raw = _unpacked(chunk["data"], layer.get("compression") or "", 4 * width * height)
         tiles = np.frombuffer(raw, "<u4", len(raw) // 4)
     else:
-        with within("the tile data"):
+        try:
             tiles = np.array(chunk["data"], np.int64).astype(np.uint32)
+        except (TypeError, ValueError, OverflowError):
+            tiles = np.array([whole(tile, f"tile {i}") for i, tile in enumerate(chunk["data"], 1)], np.uint32)
     if tiles.shape != (width * height,):
         raise LevelError(f"there are {tiles.size} tiles, but {width} × {height} are needed. Is the data cut off?")
     return tiles.reshape(height, width)
