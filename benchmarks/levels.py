@@ -122,10 +122,14 @@ def growth(folder):
     pairs = {}
     for title, pattern in (("caves", caves), ("10% of cells at random", scattered(0.1))):
         sides = (324, SIDE)
-        pairs[f"{title}, 324² and 1024²"] = [(write_grid(folder / f"{title} {n}.map", made(pattern, n)), n) for n in sides]
+        pairs[f"{title}, 324² and 1024²"] = [
+            (write_grid(folder / f"{title} {n}.map", made(pattern, n)), n) for n in sides
+        ]
     for count in (200, 2000):
         files = {folder / f"{n}.geojson": n for n in (count, 10 * count)}
-        pairs[f"GeoJSON, {count:,} and {10 * count:,} boxes"] = [(path, write_boxes(path, n)) for path, n in files.items()]
+        pairs[f"GeoJSON, {count:,} and {10 * count:,} boxes"] = [
+            (path, write_boxes(path, n)) for path, n in files.items()
+        ]
     for title, pair in pairs.items():
         runs = [[in_this_process(*case) for case in pair] for _ in range(REPEATS)]
         small, large = map(statistics.median, zip(*runs, strict=True))

@@ -29,6 +29,12 @@ def test_each_format_gives_the_same_level_and_path(tmp_path, name):
     assert pickle.loads(pickle.dumps(level))._digest == level._digest
 
 
+@pytest.mark.parametrize("name", maps.SAMPLES)
+def test_a_match_plays_on_each_format(tmp_path, name):
+    result = fc.Match(fc.load_level(maps.sample(tmp_path, name), scale=0.5), team_size=3, seed=1).run()
+    assert result.reason in ("capture", "elimination")
+
+
 @pytest.mark.parametrize("name", TEXTS)
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_marks_line_ends_capitals_and_accents_change_nothing(tmp_path, name, encoding):

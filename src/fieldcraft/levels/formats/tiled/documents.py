@@ -12,7 +12,7 @@ from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.reading.markup import Markup, parse_xml
 from fieldcraft.levels.reading.sketch import lowered
-from fieldcraft.levels.reading.source import Source, inflate, parse_json, within
+from fieldcraft.levels.reading.source import Source, inflate, parse_json
 
 Node: TypeAlias = dict[str, Any]
 
