@@ -31,7 +31,7 @@ route = fc.Navigator(level).path((0.5, 0.5), (1023.5, 1023.5))
 assert route.status == "complete", route.status
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 import shapely
-print(loaded - start, peak, shapely.get_num_coordinates(level.walkable))
+print(loaded - start, time.process_time(), peak, shapely.get_num_coordinates(level.walkable))
 """
 
 
@@ -107,14 +107,19 @@ def in_this_process(path, side):
 
 
 def first_paths(folder):
-    print(f"| {SIDE} × {SIDE} grid | Corners | Loading, s | File to first path, s | Peak memory, MB |")
-    print("|---|--:|--:|--:|--:|")
+    print(
+        f"| {SIDE} × {SIDE} grid | Corners | Loading, s | File to first path, s | Of that on the CPU, s | Peak memory, MB |"
+    )
+    print("|---|--:|--:|--:|--:|--:|")
     cases = [("rooms", rooms, ".map"), *(("caves", caves, suffix) for suffix in (".map", ".png", ".tmx"))]
     cases += [(f"{share:.0%} of cells at random", scattered(share), ".map") for share in (0.1, 0.25)]
     for title, pattern, suffix in cases:
         path = write_grid(folder / f"grid{suffix}", made(pattern, SIDE))
-        whole, loading, peak, corners = np.median([in_a_fresh_process(path) for _ in range(REPEATS)], axis=0)
-        print(f"| {title}, `{suffix}` | {corners:,.0f} | {loading:.2f} | {whole:.2f} | {peak:.0f} |", flush=True)
+        whole, loading, busy, peak, corners = np.median([in_a_fresh_process(path) for _ in range(REPEATS)], axis=0)
+        print(
+            f"| {title}, `{suffix}` | {corners:,.0f} | {loading:.2f} | {whole:.2f} | {busy:.2f} | {peak:.0f} |",
+            flush=True,
+        )
 
 
 def growth(folder):
