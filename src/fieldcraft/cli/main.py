@@ -6,8 +6,13 @@ import sys
 import typer
 
 from fieldcraft.cli.convert import convert
+from fieldcraft.cli.experiment import experiment
+from fieldcraft.cli.listing import list_things
 from fieldcraft.cli.path import path
 from fieldcraft.cli.play import play
+from fieldcraft.cli.team import team
+from fieldcraft.cli.tournament import rematch, tournament
+from fieldcraft.cli.tune import tune
 from fieldcraft.cli.view import view
 from fieldcraft.core.errors import FieldcraftError
 
@@ -16,6 +21,12 @@ app.command()(play)
 app.command()(view)
 app.command()(path)
 app.command()(convert)
+app.command()(tournament)
+app.command()(rematch)
+app.command()(tune)
+app.command()(experiment)
+app.command("list")(list_things)
+app.add_typer(team, name="team")
 
 
 @app.callback()

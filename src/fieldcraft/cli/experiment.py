@@ -1,0 +1,54 @@
+"""`fieldcraft experiment`: repeat a published experiment."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fieldcraft.cli.lab_options import MAX_SEEDS, WorkersOption
+from fieldcraft.cli.level_options import LevelLoader, with_level_options
+from fieldcraft.cli.match_options import SetOption
+from fieldcraft.cli.output import JsonFlag, report
+from fieldcraft.core.errors import ArgumentError, FileError, suggest
+from fieldcraft.lab.experiments import EXPERIMENTS
+from fieldcraft.lab.extras import MissingExtraError
+
+_NAME_HELP = " ".join(f"{name}: {meaning}." for name, meaning in EXPERIMENTS.items())
+
+
+@with_level_options
+def experiment(
+    load: LevelLoader,
+    name: Annotated[str, typer.Argument(metavar="NAME", help=_NAME_HELP)],
+    levels: Annotated[
+        list[str] | None, typer.Option("--level", metavar="LEVEL", help="In place of its own; repeat it for more.")
+    ] = None,
+    seeds: Annotated[int | None, typer.Option(metavar="N", min=1, max=MAX_SEEDS, help="Trials of each case.")] = None,
+    assignments: SetOption = None,
+    workers: WorkersOption = None,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where NAME.csv and NAME.png go.")] = Path(),
+    as_json: JsonFlag = False,
+) -> None:
+    """Repeat a published experiment: a table beside the published figures, a plot, and CSV."""
+    if name not in EXPERIMENTS:
+        raise ArgumentError(f"There is no experiment '{name}'. {suggest(name, EXPERIMENTS)}")
+
+    from fieldcraft.game.settings import parse_assignments
+    from fieldcraft.lab.experiments.findings import Design, run_experiment
+
+    design = Design([load(level) for level in levels or ()], seeds, parse_assignments(assignments or ()), workers)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(f"{out}: the folder cannot be made: {error.strerror}. Choose another --out.") from None
+    findings = run_experiment(name, design)
+    csv, plot = out / f"{name}.csv", out / f"{name}.png"
+    findings.write_csv(csv)
+    files = {"csv": str(csv), "plot": None}
+    try:
+        findings.write_plot(plot)
+        files["plot"] = str(plot)
+    except MissingExtraError as error:  # the figures are worth having without it
+        typer.echo(f"warning: {error}", err=True)
+    facts = {"experiment": name, **findings.summary, "rows": findings.rows, **files}
+    report(as_json, facts, f"{findings.text}\n\nWrote {' and '.join(filter(None, files.values()))}.")

@@ -1,0 +1,114 @@
+"""`fieldcraft tune`: CMA-ES over a team's parameters, or over the flocking weights."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fieldcraft.cli.lab_options import MAX_SEEDS, ClusterOption, WorkersOption
+from fieldcraft.cli.level_options import LevelLoader, with_level_options
+from fieldcraft.cli.match_options import SetOption, SettingsOption
+from fieldcraft.cli.output import JsonFlag, report
+from fieldcraft.cli.showing import check_output
+from fieldcraft.core.errors import ArgumentError, TeamError
+from fieldcraft.core.files import write_atomically
+
+if TYPE_CHECKING:
+    from fieldcraft.lab.tuning.search import Objective, Verdict
+
+
+def _many(flag: str, metavar: str, text: str) -> object:
+    return typer.Option(flag, metavar=metavar, help=f"{text} Repeat it for more.")
+
+
+def _count(least: int, most: int, text: str) -> object:
+    return typer.Option(metavar="N", min=least, max=most, help=text)
+
+
+@with_level_options
+def tune(
+    load: LevelLoader,
+    team: Annotated[str | None, typer.Argument(metavar="TEAM", help="A bundled name or a .toml file.")] = None,
+    flocking: Annotated[bool, typer.Option("--flocking", help="Tune the flocking weights, not a team.")] = False,
+    against: Annotated[list[str] | None, _many("--against", "TEAM", "An opponent; by default regular.")] = None,
+    names: Annotated[list[str] | None, _many("--parameter", "NAME", "One to tune; by default all.")] = None,
+    levels: Annotated[list[str] | None, _many("--level", "LEVEL", "One to train on.")] = None,
+    test_levels: Annotated[list[str] | None, _many("--test-level", "LEVEL", "One to measure the gain on.")] = None,
+    generations: Annotated[int, _count(1, 10**5, "Steps of the search.")] = 20,
+    population: Annotated[int | None, _count(4, 10**4, "Candidates in each. Default: by the parameters.")] = None,
+    seeds: Annotated[int, _count(1, MAX_SEEDS, "New seeds for each level in each generation.")] = 3,
+    test_seeds: Annotated[int, _count(2, MAX_SEEDS, "Seeds for each test level.")] = 40,
+    assignments: SetOption = None,
+    settings: SettingsOption = None,
+    workers: WorkersOption = None,
+    cluster: ClusterOption = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: NAME-tuned.toml.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Search for better parameters, write them to a new file, and measure the gain. Run again, it resumes."""
+    if (team is None) != flocking or (flocking and (against or names or cluster)):
+        raise ArgumentError("Give either a TEAM, or --flocking without --against, --parameter and --cluster.")
+
+    from fieldcraft.game.settings import gather_settings, parse_assignments
+    from fieldcraft.lab.extras import require
+    from fieldcraft.lab.running.runner import open_runner
+    from fieldcraft.lab.tournament.entries import gather_entries
+    from fieldcraft.lab.tuning.flocking_objective import FlockingObjective
+    from fieldcraft.lab.tuning.plan import TEST_LEVELS, TRAINING_LEVELS, TrainingPlan
+    from fieldcraft.lab.tuning.search import search
+    from fieldcraft.lab.tuning.team_objective import TeamObjective
+    from fieldcraft.levels.load import load_level
+    from fieldcraft.teams.python_files import split_spec
+    from fieldcraft.teams.team import load_team
+
+    require("cmaes", "lab", "Tuning")
+    if split_spec(team):
+        raise TeamError(f"{team}: only a rule file has named parameters to tune. Give a .toml file.")
+    rules = None if team is None else load_team(team)
+    opponents = gather_entries(against or ["regular"])
+    out = out or Path(f"{Path(team or 'flocking').stem}-tuned.toml")
+    files = [*(rules.sources if rules else ()), *(file for entry in opponents for file in entry.entrant.sources)]
+    check_output(out, settings, *(levels or ()), *(test_levels or ()), *(file.name for file in files))
+    chosen = gather_settings(settings, parse_assignments(assignments or ()))
+    training = [*map(load, levels)] if levels else [*map(load_level, TRAINING_LEVELS)]
+    testing = [*map(load, test_levels)] if test_levels else [*map(load_level, TEST_LEVELS)]
+    plan = TrainingPlan(training, testing, chosen, seeds, test_seeds)
+
+    with open_runner(workers, cluster) as runner:
+        objective: Objective = (
+            FlockingObjective(plan) if rules is None else TeamObjective(rules, names or (), opponents, plan, runner)
+        )
+        values, resumed = search(objective, generations, population, chosen.seed, f"{out}.progress.json")
+        write_atomically(out, objective.text(values, out))
+        verdict = objective.test(values)
+    facts = {
+        "file": str(out),
+        "objective": objective.statement,
+        "generations": generations,
+        "resumed": resumed,
+        "parameters": {name: {"before": objective.space[name].start, "after": values[name]} for name in values},
+        "test_levels": [level.name for level in testing],
+        "samples": verdict.samples,
+        **{key: getattr(verdict, key).value for key in ("before", "after", "gain")},
+        "gain_interval": verdict.gain[1:],
+        "parts": {name: {"before": before, "after": after} for name, (before, after) in verdict.parts.items()},
+    }
+    text = _text(objective, values, verdict, ", ".join(level.name for level in testing))
+    report(as_json, facts, f"{text}\nWrote {out}.")
+
+
+def _text(objective: "Objective", values: dict[str, float], verdict: "Verdict", levels: str) -> str:
+    from fieldcraft.lab.tables import text_table
+
+    changes = [(name, f"{span.start:g}", f"{values[name]:g}") for name, span in objective.space.items()]
+    results = [(name, f"{before:.3f}", f"{after:.3f}") for name, (before, after) in verdict.parts.items()]
+    results.append(("objective", verdict.before.text(".3f"), verdict.after.text(".3f")))
+    finding = "better" if verdict.gain.low > 0 else "WORSE" if verdict.gain.high < 0 else "not shown to be better"
+    return "\n\n".join(
+        [
+            text_table(("Parameter", "Before", "After"), changes),
+            f"Objective: {objective.statement}.\nTested in {verdict.samples} trials each, with new seeds, on {levels}.",
+            text_table(("With 95% intervals", "Before", "After"), results),
+            f"Gain: {verdict.gain.text('+.3f')}. The new values are {finding}.",
+        ]
+    )

@@ -1,0 +1,6 @@
+"""Published experiments, repeated. Each is a module here with `run(design: Design) -> Findings`, and a line below."""
+
+EXPERIMENTS = {
+    "pathing": "Talbot's test of the track that a bot walks with Field D*, against the shortest path and A*",
+    "flocking": "Talbot's test of how closely team mates keep together in real matches, for each flocking method",
+}

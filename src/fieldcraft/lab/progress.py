@@ -1,0 +1,37 @@
+"""Progress on stderr: a bar in a terminal, and a line now and then in a log."""
+
+import contextlib
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+_LINE_SECONDS = 10.0
+
+log = logging.getLogger("fieldcraft")
+
+
+@contextlib.contextmanager
+def progress(what: str, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
+    """Yields a function to call after each piece of work. It is silent unless the "fieldcraft" logger shows INFO."""
+    if done < total and sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
+        from rich import progress as rich
+        from rich.console import Console
+
+        columns = rich.TextColumn(what), rich.BarColumn(), rich.MofNCompleteColumn(), rich.TimeRemainingColumn()
+        console = Console(stderr=True)
+        with rich.Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
+            task = bar.add_task(what, total=total, completed=done)
+            yield lambda: bar.advance(task)
+        return
+
+    noted = time.monotonic()
+
+    def advance() -> None:
+        nonlocal done, noted
+        done += 1
+        if done == total or time.monotonic() - noted >= _LINE_SECONDS:
+            noted = time.monotonic()
+            log.info("%s: %d/%d", what, done, total)
+
+    yield advance

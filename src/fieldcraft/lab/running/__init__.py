@@ -1,0 +1,1 @@
+"""Playing many matches: here, in worker processes, or on a Dask cluster."""

@@ -1,0 +1,91 @@
+"""The same work on Dask distributed. Each task carries its teams and its level, so no disk is shared."""
+
+import contextlib
+import pickle
+import threading
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from fieldcraft.core.errors import ArgumentError, FieldcraftError
+from fieldcraft.lab.extras import require
+from fieldcraft.lab.running.fixtures import Fixture, Outcome, engine_digest, play
+from fieldcraft.lab.running.keeper import Keeper
+from fieldcraft.lab.running.runner import batches
+
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 60
+_ATTEMPTS = 3
+
+_thread = threading.local()
+
+
+class ClusterRunner:
+    def __init__(self, address: str) -> None:
+        self._dask, self._address = require("distributed", "cluster", "--cluster"), address
+        try:
+            self._client = self._dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise ArgumentError(
+                f"--cluster {address}: no Dask scheduler answers there ({error}). Start one with 'dask scheduler'."
+            ) from None
+
+    def play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[tuple[Fixture, Outcome]]:
+        try:
+            if count:
+                yield from self._play(fixtures, count)
+        except (OSError, self._dask.CancelledError, self._dask.KilledWorker) as error:
+            raise FieldcraftError(
+                f"--cluster {self._address}: the cluster failed ({type(error).__name__}: {error}). Run this again."
+            ) from None
+
+    def _play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[tuple[Fixture, Outcome]]:
+        source, finished = batches(fixtures, count, self._threads()), self._dask.as_completed(loop=self._client.loop)
+        running: dict[str, tuple[list[Fixture], int]] = {}
+
+        def submit(batch: list[Fixture], attempt: int) -> None:
+            # As bytes, so that another version of Fieldcraft is noticed before it has to read them.
+            future = self._client.submit(_play_batch, engine_digest(), pickle.dumps(batch), pure=False)
+            running[future.key] = batch, attempt
+            finished.add(future)
+
+        threads = self._threads()
+        while True:
+            while len(running) < 3 * threads and (batch := next(source, None)):
+                submit(batch, 1)
+            if not running:
+                return
+            future = next(finished)
+            batch, attempt = running.pop(future.key)
+            try:
+                outcomes = future.result()
+            except self._dask.KilledWorker:  # the scheduler has lost several workers under it, and given up
+                if attempt == _ATTEMPTS:
+                    raise
+                submit(batch, attempt + 1)
+                continue
+            yield from zip(batch, outcomes, strict=True)
+            threads = max(1, sum(self._client.nthreads().values()))  # workers come and go
+
+    def _threads(self) -> int:
+        try:
+            self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise FieldcraftError(
+                f"--cluster {self._address}: it has no workers. Start some with 'dask worker {self._address}'."
+            ) from None
+        return max(1, sum(self._client.nthreads().values()))
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._client.close()
+
+
+def _play_batch(engine: str, packed: bytes) -> list[Outcome]:
+    """Runs on a Dask worker. Python teams get a process of their own, so that they cannot take the worker down."""
+    if engine != engine_digest():
+        raise FieldcraftError(f"A Dask worker has Fieldcraft {engine_digest()}, not {engine}. Install the same on all.")
+    batch: list[Fixture] = pickle.loads(packed)
+    if not any(fixture.runs_python for fixture in batch):
+        return [play(fixture) for fixture in batch]
+    kept: dict[str, Any] = vars(_thread)
+    return list(kept.setdefault("keeper", Keeper()).play(batch))

@@ -1,0 +1,163 @@
+"""A match as plain data that any process can play, and what comes of it."""
+
+import contextlib
+import functools
+import hashlib
+import json
+import random
+import sys
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from fieldcraft.core.errors import TeamError
+from fieldcraft.core.kernel_cache import source_digest
+from fieldcraft.core.toml_files import TomlFile
+from fieldcraft.game.coaching import Coach
+from fieldcraft.game.match import Match
+from fieldcraft.game.settings import Settings
+from fieldcraft.levels.formats.geojson import from_geojson, to_geojson
+from fieldcraft.levels.level import Level
+from fieldcraft.teams.knowledge import TICK_SECONDS
+from fieldcraft.teams.python_files import PythonFile
+from fieldcraft.teams.team import RuleTeam, team_from_sources
+from fieldcraft.teams.vocabulary import SIDES
+
+DEFAULT_TIMEOUT = 5.0
+
+# Entered while a side's Python code runs. The second argument says whether that is its file being loaded.
+Watch: TypeAlias = Callable[[int, bool], AbstractContextManager[object]]
+
+
+def digest_of(*facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:20]
+
+
+@functools.cache
+def engine_digest() -> str:
+    """Changes with any code that a match depends on."""
+    return f"{sys.modules['fieldcraft'].__version__}-{source_digest('fieldcraft.game.match')}"
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A team as the text of its files.
+
+    Attributes:
+        class_name: None for rule files.
+        values: for a rule file's parameters, in place of its own.
+        fault: why it cannot play.
+    """
+
+    name: str
+    sources: tuple[TomlFile, ...]
+    class_name: str | None = None
+    values: tuple[tuple[str, float], ...] = ()
+    fault: str | None = None
+
+    @classmethod
+    def of(cls, team: RuleTeam, values: Mapping[str, float] | None = None) -> "Entrant":
+        return cls(team.name, team.sources, values=tuple((values or {}).items()))
+
+    @property
+    def is_python(self) -> bool:
+        return self.class_name is not None
+
+    def load(self, side: int, watch: Watch) -> RuleTeam | Coach:
+        if self.class_name is None:
+            return team_from_sources(self.sources, dict(self.values))
+        with watch(side, True):
+            coach = Coach(PythonFile(self.sources[0].name, self.sources[0].text, self.class_name), side)
+        coach.watch = functools.partial(watch, side, False)
+        return coach
+
+
+@dataclass(frozen=True)
+class Venue:
+    """A level as compressed GeoJSON, which is how it is sent and how it is stored."""
+
+    name: str
+    digest: str
+    packed: bytes = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, level: Level) -> "Venue":
+        return cls(level.name, level._digest, zlib.compress(json.dumps(to_geojson(level)).encode()))
+
+
+@functools.lru_cache(maxsize=32)
+def _level_of(venue: Venue) -> Level:
+    return from_geojson(json.loads(zlib.decompress(venue.packed)), venue.name)
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """A match to be played. `seed` wins over the one in `settings`."""
+
+    red: Entrant
+    blue: Entrant
+    venue: Venue
+    settings: Settings
+    seed: int
+    timeout: float = DEFAULT_TIMEOUT  # seconds that a Python team may think at a time
+    record: bool = False
+
+    @property
+    def runs_python(self) -> bool:
+        return (self.red.is_python or self.blue.is_python) and not (self.red.fault or self.blue.fault)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Pairs are red's, then blue's. `match` is there if the fixture asked for a recording."""
+
+    winner: str | None
+    reason: str
+    ticks: int = 0
+    hash: str = ""
+    kills: tuple[int, int] = (0, 0)
+    deaths: tuple[int, int] = (0, 0)
+    seconds_alive: tuple[float, float] = (0.0, 0.0)
+    faults: tuple[str | None, str | None] = (None, None)
+    match: Match | None = field(default=None, compare=False)
+
+    def points(self, side: int) -> float:
+        """1 for a win, a half for a draw. Whoever forfeits gets nothing, even if both do."""
+        return 0.0 if self.faults[side] else 0.5 if self.winner is None else float(self.winner == SIDES[side])
+
+
+def forfeit(faults: Mapping[int, str]) -> Outcome:
+    winner = None if len(faults) == 2 else SIDES[1 - next(iter(faults))]
+    return Outcome(winner, "forfeit", faults=(faults.get(0), faults.get(1)))
+
+
+def play(fixture: Fixture, watch: Watch = lambda side, loading: contextlib.nullcontext()) -> Outcome:
+    """Play it in this process."""
+    entrants = fixture.red, fixture.blue
+    faults, teams = {side: entrant.fault for side, entrant in enumerate(entrants) if entrant.fault}, []
+    if fixture.runs_python:  # so that a team which uses the global generators can be played again too
+        random.seed(fixture.seed)
+        np.random.seed(fixture.seed % 2**32)  # noqa: NPY002
+    for side, entrant in enumerate(() if faults else entrants):
+        try:
+            teams.append(entrant.load(side, watch))
+        except TeamError as error:
+            faults[side] = str(error)
+    if faults:
+        return forfeit(faults)
+
+    level = _level_of(fixture.venue)
+    match = Match(level, *teams, settings=fixture.settings, record=fixture.record, seed=fixture.seed)  # type: ignore[arg-type]
+    result, bots = match.run(), match._engine.world.bots.reshape(2, -1)
+    kills, deaths, alive = (tuple(bots[name].sum(axis=1).tolist()) for name in ("kills", "deaths", "ticks_alive"))
+    match._coaches = []  # a finished match needs none, and they may not pickle
+    return Outcome(
+        *(result.winner, result.reason, result.ticks, result.hash, kills, deaths),
+        seconds_alive=(round(alive[0] * TICK_SECONDS, 1), round(alive[1] * TICK_SECONDS, 1)),
+        faults=(match._faults.get(0), match._faults.get(1)),
+        match=match if fixture.record else None,
+    )

@@ -1,0 +1,67 @@
+"""Estimates with 95% intervals."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fieldcraft.core.tables import Floats
+
+_Z = 1.959963984540054
+_ELO = 400 / math.log(10)
+_PRIOR = (_ELO / 400) ** 2  # as if ratings were known to spread by 400 points; it keeps an unbeaten team's finite
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    def text(self, form: str = ".2f") -> str:
+        return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
+
+
+def wilson(successes: float, trials: int) -> Estimate:
+    """A share. A draw may count as half a success, which makes the interval a little wider than it need be."""
+    if trials == 0:
+        return Estimate(0.5, 0.0, 1.0)
+    share, spread = successes / trials, _Z * _Z / trials
+    centre, half = share + spread / 2, math.sqrt(spread * (share * (1 - share) + spread / 4))
+    return Estimate(share, max(0.0, (centre - half) / (1 + spread)), min(1.0, (centre + half) / (1 + spread)))
+
+
+def bootstrap(rows: ArrayLike, of_means: Callable[[Floats], float] = lambda means: float(means[0])) -> Estimate:
+    """A function of the columns' means, by resampling the rows. What belongs together must share a row.
+
+    For a ratio of totals, pass rows of (a, b) and `lambda means: means[0] / means[1]`.
+    """
+    table = np.asarray(rows, float)
+    table, lots = table.reshape(len(table), -1), np.random.default_rng(0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        draws = [of_means(table[lots.integers(len(table), size=len(table))].mean(axis=0)) for _ in range(2000)]
+        low, high = np.nanquantile(draws, [0.025, 0.975], method="nearest")
+        return Estimate(float(of_means(table.mean(axis=0))), float(low), float(high))
+
+
+def ratings(points: Floats) -> list[Estimate]:
+    """Bradley-Terry strengths on the Elo scale, with a mean of 1500. `points[i, j]` is what i took from j.
+
+    They are fitted to all results at once, so their order does not matter. An interval is for a team's distance from
+    the mean, and comes from the curvature of the likelihood.
+    """
+    count, games = len(points), points + points.T
+    strength, curvature = np.zeros(count), np.eye(count)
+    for _ in range(200):
+        expected = 0.5 + 0.5 * np.tanh((strength[:, None] - strength[None, :]) / 2)
+        weights = games * expected * (1 - expected)
+        curvature = np.diag(weights.sum(axis=1) + _PRIOR) - weights
+        step = np.linalg.solve(curvature, (points - games * expected).sum(axis=1) - _PRIOR * strength)
+        strength += step / max(1.0, np.abs(step).max())
+        if np.abs(step).max() < 1e-10:
+            break
+    centring = np.eye(count) - 1 / count
+    margins = _Z * _ELO * np.sqrt(np.diag(centring @ np.linalg.inv(curvature) @ centring))
+    values = 1500 + _ELO * (strength - strength.mean())
+    return [Estimate(v, v - m, v + m) for v, m in zip(values.tolist(), margins.tolist(), strict=True)]

@@ -1,0 +1,1 @@
+"""Round robins: their entries, database, standings and reports."""

@@ -1,0 +1,89 @@
+"""A round robin: which matches it has, and playing those that its database lacks."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fieldcraft.core.errors import ArgumentError
+from fieldcraft.game.settings import FIELDS, Settings
+from fieldcraft.lab.progress import progress
+from fieldcraft.lab.running.fixtures import DEFAULT_TIMEOUT, Fixture, Outcome, Venue, digest_of, engine_digest
+from fieldcraft.lab.running.runner import Runner
+from fieldcraft.lab.tournament.database import Database
+from fieldcraft.lab.tournament.entries import Entry
+from fieldcraft.levels.level import Level
+
+
+class Pairing(NamedTuple):
+    """The id is a hash of all that the match depends on, so a stale row is one whose id is no longer asked for."""
+
+    id: str
+    red: Entry
+    blue: Entry
+    venue: Venue
+    seed: int
+
+
+class Tournament:
+    """Each pair plays each seed on each level twice, once from either side. Seeds count up from `settings.seed`."""
+
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        levels: Sequence[Level],
+        settings: Settings,
+        seeds: int,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> None:
+        if len(entries) < 2:
+            raise ArgumentError("A tournament needs two teams or more. To play one against itself, name it twice.")
+        if settings.seed + seeds - 1 > FIELDS["seed"].metadata["limits"][1]:
+            raise ArgumentError(f"{seeds} seeds from {settings.seed} go past the largest. Set a smaller seed.")
+        self.entries, self.settings, self.timeout = entries, settings, timeout
+        self.venues = [Venue.of(level) for level in {level._digest: level for level in levels}.values()]
+        self.seeds = range(settings.seed, settings.seed + seeds)
+        self._values = {name: value for name, value in vars(settings).items() if name != "seed"}
+        self._setup = digest_of(engine_digest(), self._values)
+
+    def __len__(self) -> int:
+        return len(self.venues) * len(self.seeds) * len(self.entries) * (len(self.entries) - 1)
+
+    def __iter__(self) -> Iterator[Pairing]:
+        """A level at a time, since preparing one costs more than a match."""
+        for venue in self.venues:
+            for seed in self.seeds:
+                for red, blue in itertools.permutations(self.entries, 2):
+                    timeout = self.timeout if red.entrant.is_python or blue.entrant.is_python else None
+                    match = "m" + digest_of(red.digest, blue.digest, venue.digest, self._setup, seed, timeout)[:15]
+                    yield Pairing(match, red, blue, venue, seed)
+
+    def play(self, database: Database, runner: Runner) -> int:
+        """Play and store what is missing. Returns how many that was."""
+        for entry in self.entries:
+            database.add_team(entry.digest, entry.entrant)
+        for venue in self.venues:
+            database.add_level(venue)
+        database.add_setup(self._setup, engine_digest(), self._values)
+        playing: dict[int, Pairing] = {}
+
+        def fixtures() -> Iterator[Fixture]:
+            for pairing in self:
+                if not database.has(pairing.id):
+                    _, red, blue, venue, seed = pairing
+                    fixture = Fixture(red.entrant, blue.entrant, venue, self.settings, seed, self.timeout)
+                    playing[id(fixture)] = pairing
+                    yield fixture
+
+        missing, played = sum(not database.has(pairing.id) for pairing in self), 0
+        with progress("Matches", len(self), len(self) - missing) as advance:
+            for fixture, outcome in runner.play(fixtures(), missing) if missing else ():
+                match, red, blue, venue, seed = playing.pop(id(fixture))
+                keys = red.digest, blue.digest, venue.digest, self._setup, seed, self.timeout
+                database.add_match(match, keys, outcome)
+                played += 1
+                advance()
+        return played
+
+    def results(self, database: Database) -> Iterator[tuple[Pairing, Outcome]]:
+        """In the order of the schedule, whatever the order of play."""
+        return ((pairing, database.outcome(pairing.id)) for pairing in self)
