@@ -45,3 +45,9 @@ def test_group_distances_leave_out_the_absent_and_the_lonely():
     centroid, nearest = group_distances(positions, np.array([[1, 1, 0], [1, 1, 1], [1, 0, 0]], bool))
     assert centroid.tolist() == [3, 3, 3, 2, 5]
     assert nearest.tolist() == [6, 6, 1, 1, 7]
+
+
+def test_an_entry_that_loses_everything_hardly_moves_the_others():
+    alone = ratings(np.array([[0, 15], [5, 0.0]]))
+    beside = ratings(np.array([[0, 15, 20], [5, 0, 20], [0, 0, 0.0]]))
+    assert np.array(beside[:2]) == pytest.approx(np.array(alone), abs=6)

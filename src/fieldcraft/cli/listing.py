@@ -57,7 +57,7 @@ def _settings() -> Listing:
         facts[name] = {"default": entry.default, "unit": about["unit"], "meaning": about["meaning"], **allowed}
         default = f"{entry.default:g}" if isinstance(entry.default, float) else str(entry.default).lower()
         if "limits" in about:
-            span = " [{:g} to {:g}]".format(*about["limits"])
+            span = " [{:,} to {:,}]".format(*(int(n) if n == int(n) else n for n in about["limits"]))
         else:
             span = f" [{', '.join(map(str, about['choices'])).lower()}]" if "choices" in about else ""
         lines[f"{name} = {default} {'' if entry.default is None else about['unit']}"] = about["meaning"] + span

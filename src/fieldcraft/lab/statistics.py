@@ -49,7 +49,8 @@ def ratings(points: Floats) -> list[Estimate]:
     """Bradley-Terry strengths on the Elo scale, with a mean of 1500. `points[i, j]` is what i took from j.
 
     They are fitted to all results at once, so their order does not matter. An interval is for a team's distance from
-    the mean, and comes from the curvature of the likelihood.
+    the mean, and comes from the curvature of the likelihood. Teams that won or lost everything are left out of
+    the mean, since so little is known of their ratings that they would widen everybody's interval.
     """
     count, games = len(points), points + points.T
     strength, curvature = np.zeros(count), np.eye(count)
@@ -61,7 +62,9 @@ def ratings(points: Floats) -> list[Estimate]:
         strength += step / max(1.0, np.abs(step).max())
         if np.abs(step).max() < 1e-10:
             break
-    centring = np.eye(count) - 1 / count
+    is_mixed = (points.sum(axis=1) > 0) & (points.sum(axis=0) > 0)
+    anchors = is_mixed if is_mixed.sum() >= 2 else np.ones(count, np.bool_)
+    centring = np.eye(count) - anchors / anchors.sum()
     margins = _Z * _ELO * np.sqrt(np.diag(centring @ np.linalg.inv(curvature) @ centring))
-    values = 1500 + _ELO * (strength - strength.mean())
+    values = 1500 + _ELO * centring @ strength
     return [Estimate(v, v - m, v + m) for v, m in zip(values.tolist(), margins.tolist(), strict=True)]
