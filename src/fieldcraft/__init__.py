@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from fieldcraft.paths.route import Routes as Routes
     from fieldcraft.paths.route import Status as Status
     from fieldcraft.paths.warming import warm_up as warm_up
+    from fieldcraft.tactics.analysis import Analysis as Analysis
+    from fieldcraft.tactics.players import Player as Player
+    from fieldcraft.tactics.tactics import Tactics as Tactics
     from fieldcraft.teams.items import Item as Item
     from fieldcraft.teams.python_team import Drive as Drive
     from fieldcraft.teams.python_team import Order as Order
@@ -53,6 +56,9 @@ _HOMES = {
     "warm_up": "paths.warming",
     "Replay": "viewer.replay",
     "load_replay": "viewer.replay",
+    "Analysis": "tactics.analysis",
+    "Player": "tactics.players",
+    "Tactics": "tactics.tactics",
 }
 
 __all__ = list(_HOMES)

@@ -22,6 +22,8 @@ def approach(ground: Ground, planner: Planner, start: Point, goal: Point, reach:
     crossings = _rim_crossings(ground.cached("walls", lambda: _walls(ground.mesh)), goal, reach, ground.mesh)
     if isinstance(planner, FieldPlanner):
         return planner.within(start, goal, reach, crossings, steps)
+    if hasattr(planner, "best_end") and (end := planner.best_end(start, goal, reach, crossings, steps)):
+        return planner.route(start, end, steps)
     direct, _ = ground.exact.route_to_any(start, goal, crossings, reach, steps)
     if planner is ground.exact or direct.status is not Status.COMPLETE:
         return direct

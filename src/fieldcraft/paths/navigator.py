@@ -21,6 +21,7 @@ from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_poin
 from fieldcraft.paths.field.plan import Plan
 from fieldcraft.paths.goals import nearest_of
 from fieldcraft.paths.ground import AgentKind, Ground
+from fieldcraft.paths.layers import CostModel, planner_under
 from fieldcraft.paths.planners import planner_for
 from fieldcraft.paths.probes import Hit, cast_ray, closest_wall, connected, snapped
 from fieldcraft.paths.requests import as_options, find_route, find_routes
@@ -71,6 +72,7 @@ class Navigator:
         goal: Place,
         *,
         planner: str | None = None,
+        tactics: CostModel | None = None,
         partial: bool = False,
         snap: bool = False,
         within: float | None = None,
@@ -81,15 +83,21 @@ class Navigator:
         Args:
             planner: "shortest" or "field", which is the default on terrain; or one of the baselines "edges",
                 "edges-dijkstra", "grid" and "grid-4".
+            tactics: a `Tactics`, whose costs multiply the terrain's. The planner is "field", "edges" or "shortest".
             partial: if the goal cannot be reached, go to the nearest point that can.
             snap: move an end where the agent cannot stand to the nearest point where it can.
             within: stop this near the goal, which may then be anywhere, even in a wall.
             max_steps: give up after this many steps of search, with a partial route.
         """
         a, b, ground = as_point(start, "start"), as_point(goal, "goal"), self._kind.ground()
+        if tactics is not None:
+            tactical = planner_under(tactics, ground, planner)
+            route = find_route(ground, a, b, as_options(tactical, partial, snap, within, max_steps))
+            route._lookout = tactical.lookout
+            return route
         if partial is snap is False and within is max_steps is None:
             return planner_for(ground, planner).route(a, b, None)
-        return find_route(ground, a, b, as_options(ground, planner, partial, snap, within, max_steps))
+        return find_route(ground, a, b, as_options(planner_for(ground, planner), partial, snap, within, max_steps))
 
     def paths(
         self,
@@ -97,6 +105,7 @@ class Navigator:
         goals: ArrayLike,
         *,
         planner: str | None = None,
+        tactics: CostModel | None = None,
         partial: bool = False,
         snap: bool = False,
         within: float | None = None,
@@ -108,9 +117,12 @@ class Navigator:
         A large batch uses every processor, unless `threads` says how many.
         """
         ground = self._ground()
-        options = as_options(ground, planner, partial, snap, within, max_steps)
+        tactical = None if tactics is None else planner_under(tactics, ground, planner)
+        options = as_options(tactical or planner_for(ground, planner), partial, snap, within, max_steps)
         threads = None if threads is None else as_index(threads, "threads", 1, 256)
-        return find_routes(ground, as_points(starts, "starts"), as_points(goals, "goals"), options, threads)
+        routes = find_routes(ground, as_points(starts, "starts"), as_points(goals, "goals"), options, threads)
+        routes._lookout = tactical.lookout if tactical else None
+        return routes
 
     def path_to_nearest(
         self, start: Place, goals: ArrayLike, *, planner: str | None = None, snap: bool = False

@@ -15,7 +15,7 @@ from fieldcraft.mesh.nearest import component_at, nearest_border
 from fieldcraft.paths.checks import as_flag, as_length
 from fieldcraft.paths.goals import approach
 from fieldcraft.paths.ground import Ground
-from fieldcraft.paths.planners import Planner, planner_for
+from fieldcraft.paths.planners import Planner
 from fieldcraft.paths.probes import snapped
 from fieldcraft.paths.route import PARTIAL, Route, Routes, Status
 
@@ -32,9 +32,9 @@ class Options(NamedTuple):
     steps: int | None
 
 
-def as_options(ground: Ground, planner: Any, partial: Any, snap: Any, within: Any, max_steps: Any) -> Options:
+def as_options(planner: Planner, partial: Any, snap: Any, within: Any, max_steps: Any) -> Options:
     return Options(
-        planner_for(ground, planner),
+        planner,
         as_flag(partial, "partial"),
         as_flag(snap, "snap"),
         0.0 if within is None else as_length(within, "within"),

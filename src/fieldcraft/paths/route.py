@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self, overload
+from typing import NamedTuple, Protocol, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,19 @@ STATUSES = tuple(Status)
 COMPLETE, PARTIAL, UNREACHABLE, OUTSIDE = range(4)  # a status as kernels and batches hold it
 
 
+class Stretch(NamedTuple):
+    """A part of a route: how far along it starts and ends, and its points as an (n, 2) array."""
+
+    start: float
+    end: float
+    points: Floats
+
+
+class Lookout(Protocol):
+    def __call__(self, points: Floats, /) -> tuple[tuple[Stretch, ...], Floats]:
+        """The exposed stretches of a route, and its cover points."""
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class Route:
     """A way across a level. It is true if it has points, that is, if it is complete or partial.
@@ -40,6 +53,23 @@ class Route:
     points: Floats
     length: float
     cost: float
+    _lookout: Lookout | None = None
+    _exposure: tuple[tuple[Stretch, ...], Floats] | None = None
+
+    @property
+    def exposed(self) -> tuple[Stretch, ...]:
+        """The stretches that a threat of the route's tactics has a line of fire to, in order: where to sprint."""
+        return self._look()[0]
+
+    @property
+    def cover_points(self) -> Floats:
+        """The hidden points of the route just before and after each exposed stretch, in order: where to wait."""
+        return self._look()[1]
+
+    def _look(self) -> tuple[tuple[Stretch, ...], Floats]:
+        if self._exposure is None:
+            self._exposure = self._lookout(self.points) if self._lookout and self else ((), np.empty((0, 2)))
+        return self._exposure
 
     def __bool__(self) -> bool:
         return len(self.points) > 0
@@ -60,6 +90,8 @@ class Routes(Sequence[Route]):
         lengths: an array with each route's length.
         costs: an array with each route's cost.
     """
+
+    _lookout: Lookout | None = None
 
     def __init__(self, codes: NDArray[np.int8], lengths: Floats, costs: Floats, points: Floats, counts: Table) -> None:
         self.lengths, self.costs = lengths, costs
@@ -84,7 +116,9 @@ class Routes(Sequence[Route]):
     def _chosen(self, indices: NDArray[np.intp]) -> Self:
         counts = np.diff(self._offsets)[indices]
         rows = np.arange(counts.sum()) + np.repeat(self._offsets[indices] - (counts.cumsum() - counts), counts)
-        return type(self)(self._codes[indices], self.lengths[indices], self.costs[indices], self._points[rows], counts)
+        some = type(self)(self._codes[indices], self.lengths[indices], self.costs[indices], self._points[rows], counts)
+        some._lookout = self._lookout
+        return some
 
     def _mended(self, indices: NDArray[np.intp], others: Self) -> Self:
         """This batch with `others` in place of the routes at `indices`."""
@@ -109,7 +143,7 @@ class Routes(Sequence[Route]):
             return self._chosen(np.arange(len(self))[index])
         i = range(len(self))[index]
         points = self._points[self._offsets[i] : self._offsets[i + 1]]
-        return Route(STATUSES[self._codes[i]], points, float(self.lengths[i]), float(self.costs[i]))
+        return Route(STATUSES[self._codes[i]], points, float(self.lengths[i]), float(self.costs[i]), self._lookout)
 
     def __repr__(self) -> str:
         return f"<Routes: {len(self)}, of which {np.count_nonzero(self._codes == COMPLETE)} complete>"

@@ -59,7 +59,7 @@ def centre_passes(discs: Discs, passes: Ints, on_axis: NDArray[np.bool_]) -> tup
         limit = 1.02 * blurred(clearances[first], discs.step)
         back, forth = (_follow(links, clearances, first, disc, limit) for disc in ends[first])
         neck = np.array([*reversed(back), first, *forth])
-        neck = neck[widths[neck] <= widths[neck].min() * (1 + 1e-4)]
+        neck = neck[widths[neck] <= widths[neck].min() + 2 * discs.mesh.frame[0].tolerance]
         middle = neck[len(neck) // 2]
         shift = (middles[neck[0]] + middles[neck[-1]]) / 2 - middles[middle]
         slides = shift @ shift <= discs.step**2 and abs(shift @ (gaps[middle, 0] - gaps[middle, 1])) < 1e-4 * limit**2

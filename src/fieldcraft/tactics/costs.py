@@ -14,7 +14,7 @@ from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Row, Table, row_type
 from fieldcraft.mesh.mesh import NONE, Mesh, tail
 from fieldcraft.tactics.influences import ALLY, ITEM, THREAT, danger
-from fieldcraft.tactics.survey import Scratch, Survey, place, spot_at
+from fieldcraft.tactics.survey import Pressures, Scratch, Survey, place, spot_at
 
 CONSIDERATIONS = {
     "threats": "the surcharge on ground under an enemy's full fire: 4 makes it five times as dear",
@@ -26,6 +26,8 @@ CONSIDERATIONS = {
 WEIGHTING = row_type(**dict.fromkeys(CONSIDERATIONS, np.float64))
 
 LADDER = (0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0, 48.0, 64.0)
+# The rung for each eighth from 0 up: every point halfway between two rungs is a whole number of eighths.
+_RUNGS = np.array(LADDER)[np.searchsorted(4 * np.add(LADDER[:-1], LADDER[1:]), np.arange(8 * LADDER[-1] + 1), "right")]
 _TOUCHED = 1e-300  # tells a face whose pressures cancel from one that has none
 
 
@@ -33,21 +35,27 @@ def calm_weights(survey: Survey, terrain: Floats, weighting: Row) -> Floats:
     """The weights with nobody about: those of the terrain, raised for exposure and for lack of cover."""
     if not len(survey.spots) or not (weighting["exposure"] or weighting["cover"]):
         return terrain.copy()
-    spots, shares = survey.spots, survey.shares[: len(survey.shares) // 2]
-    exposure, cover = spots["exposure"].astype(float), spots["cover"].astype(float)
-    surcharge = weighting["exposure"] * exposure + weighting["cover"] * (1.0 - cover)
-    by_face = np.bincount(shares["face"], surcharge[shares["spot"]] * shares["share"], len(terrain))
-    # Only differences steer a route, and a common surcharge would blunt the search's heuristic.
-    factors = (1.0 + by_face) / (1.0 + by_face.min())
-    ladder = np.array(LADDER)
-    weights: Floats = terrain * ladder[np.searchsorted((ladder[:-1] + ladder[1:]) / 2, factors, side="right")]
-    return weights
+    shares = survey.shares[: len(survey.shares) // 2]
+    by_face = np.bincount(shares["face"], surcharges(survey, weighting)[shares["spot"]] * shares["share"], len(terrain))
+    return terrain * calm_factors(by_face.astype(float))
+
+
+def surcharges(survey: Survey, weighting: Row) -> Floats:
+    """For each spot."""
+    exposure, cover = survey.spots["exposure"].astype(float), survey.spots["cover"].astype(float)
+    return np.asarray(weighting["exposure"] * exposure + weighting["cover"] * (1.0 - cover))
+
+
+def calm_factors(surcharge: Floats) -> Floats:
+    """Rungs from 1 up. Only differences steer a route, and a common surcharge would blunt the search's heuristic."""
+    factors = (1.0 + surcharge) / (1.0 + surcharge.min())
+    return np.asarray(_RUNGS[(8.0 * factors.clip(0.0, LADDER[-1])).astype(int)])
 
 
 @kernel
 def weigh(survey: Survey, scratch: Scratch, calm: Floats, weighting: Row, influences: Table, weights: Floats) -> float:
     """Fill in `weights`: `calm`, with the threats and allies among `influences`. Returns the least factor, or 1."""
-    count = 0
+    count, pressures = 0, scratch.pressures
     for k in range(len(influences)):
         source = influences[k]
         force, eye = force_of(source, weighting), spot_at(survey, source.face, place(source))
@@ -63,8 +71,8 @@ def weigh(survey: Survey, scratch: Scratch, calm: Floats, weighting: Row, influe
                 pressure = force * felt(source, place(spot))
                 if pressure != 0.0:
                     for j in range(spot.first_share, spot.end_share):
-                        count = press(scratch, count, survey.shares[j].face, pressure * survey.shares[j].share)
-    return settle(scratch, count, calm, weights)
+                        count = press(pressures, count, survey.shares[j].face, pressure * survey.shares[j].share)
+    return settle(pressures, count, calm, weights)
 
 
 @kernel
@@ -84,38 +92,33 @@ def felt(source: Row, p: Point) -> float:
 
 
 @kernel
-def press(scratch: Scratch, count: int, face: int, pressure: float) -> int:
+def press(pressures: Pressures, count: int, face: int, pressure: float) -> int:
     """Add to the pressure on a face. Returns how many faces are now pressed."""
-    before = scratch.pressure[face]
+    before = pressures.amounts[face]
     after = before + pressure
-    scratch.pressure[face] = after if after != 0.0 else _TOUCHED
-    if before != 0.0:
-        return count
-    scratch.pressed[count] = face
-    return count + 1
+    pressures.amounts[face] = after if after != 0.0 else _TOUCHED
+    pressures.pressed[count] = face  # kept only if it is new, without a branch to mispredict
+    return count + int(before == 0.0)
 
 
 @kernel
-def settle(scratch: Scratch, count: int, calm: Floats, weights: Floats) -> float:
+def settle(pressures: Pressures, count: int, calm: Floats, weights: Floats) -> float:
     """Turn the pressures into weights, and release them. Returns the least factor used, or 1."""
     for face in range(len(calm)):
         weights[face] = calm[face]
     least = 1.0
     for k in range(count):
-        face = scratch.pressed[k]
-        factor = rung(1.0 + scratch.pressure[face])
+        face = pressures.pressed[k]
+        factor = rung(1.0 + pressures.amounts[face])
         weights[face] *= factor
-        scratch.pressure[face], least = 0.0, min(least, factor)
+        pressures.amounts[face], least = 0.0, min(least, factor)
     return least
 
 
 @kernel
 def rung(factor: float) -> float:
     """The nearest number on LADDER."""
-    octave = LADDER[0]
-    while factor >= 1.75 * octave and octave < LADDER[-1]:
-        octave *= 2.0
-    return 1.5 * octave if factor >= 1.25 * octave and octave < LADDER[-1] else octave
+    return float(_RUNGS[int(8.0 * min(max(factor, 0.0), LADDER[-1]))])
 
 
 @kernel

@@ -66,15 +66,12 @@ def pick_position(
     """
     count = rank_positions(survey, seeing, scratch, query, origin, face, influences)
     while True:
-        best, most = NONE, -math.inf
-        for k in range(count):
-            if scratch.marks[scratch.order[k]].score > most:
-                best, most = k, scratch.marks[scratch.order[k]].score
+        best = leader(scratch, count)
         if best == NONE:
             return NONE
         spot: int = scratch.order[best] + 0
         if scratch.marks[spot].checked:
-            explain(survey, scratch, query, influences, spot, scores)
+            explain(survey, scratch, query, influences, best, scores)
             return spot
         _cast_rays(survey, seeing, scratch.marks[spot], spot, influences)
         _score(survey, scratch, query, influences, best, best + 1)
@@ -90,8 +87,8 @@ def rank_positions(
         return 0
     lead = distance(origin, place(survey.spots[first]))
     count = spread(survey, scratch, first, query.within - lead) if lead <= query.within else 0
-    for k in range(len(influences)):
-        _look_up_sight(survey, scratch.marks, query, influences[k])
+    for k in range(len(influences) if count else 0):
+        _look_up_sight(survey, scratch, query, influences[k])
     for k in range(count):
         spot = scratch.order[k]
         scratch.marks[spot].walk += lead
@@ -102,13 +99,23 @@ def rank_positions(
 
 
 @kernel
-def explain(survey: Survey, scratch: Scratch, query: Row, influences: Table, spot: int, scores: Floats) -> None:
-    """Write a ranked spot's score for each term in use."""
+def leader(scratch: Scratch, count: int) -> int:
+    """The place in `scratch.order` of the best candidate that is not out, or NONE. A tie goes to the nearer."""
+    best, most = NONE, -math.inf
+    for k in range(count):
+        if scratch.marks[scratch.order[k]].score > most:
+            best, most = k, scratch.marks[scratch.order[k]].score
+    return best
+
+
+@kernel
+def explain(survey: Survey, scratch: Scratch, query: Row, influences: Table, k: int, scores: Floats) -> None:
+    """Write the score of the k-th candidate for each term in use."""
     for term in range(TERM_COUNT):
         scores[term] = 0.0
         if _in_use(query, term):
-            subject, threat = _context(influences, term)
-            scores[term] = _term(survey, scratch.marks, query, influences, term, subject, threat, spot)
+            _evaluate(survey, scratch, query, influences, term, k, k + 1)
+            scores[term] = scratch.marks[scratch.order[k]].value
 
 
 @kernel
@@ -117,7 +124,7 @@ def _in_use(query: Row, term: int) -> bool:
 
 
 @kernel
-def _look_up_sight(survey: Survey, marks: Table, query: Row, source: Row) -> None:
+def _look_up_sight(survey: Survey, scratch: Scratch, query: Row, source: Row) -> None:
     """Mark all that `source` sees. Marks beyond the candidates are stale already, and may be written over."""
     wanted = (
         (source.kind == THREAT and source.strength > 0.0 and (_in_use(query, HIDDEN) or _in_use(query, COVER)))
@@ -126,8 +133,9 @@ def _look_up_sight(survey: Survey, marks: Table, query: Row, source: Row) -> Non
     )
     eye = spot_at(survey, source.face, place(source)) if wanted else NONE
     if eye != NONE:
+        marks, search = scratch.marks, scratch.search[0]
         for r in range(survey.spots[eye].first_run, survey.spots[eye].end_run):
-            for spot in range(survey.runs[r].first, survey.runs[r].end):
+            for spot in range(max(survey.runs[r].first, search.first), min(survey.runs[r].end, search.end)):
                 _note_sight(marks[spot], source)
 
 
@@ -161,13 +169,38 @@ def _score(survey: Survey, scratch: Scratch, query: Row, influences: Table, firs
         marks[order[k]].score = 0.0
     for term in range(TERM_COUNT):
         if _in_use(query, term):
-            subject, threat = _context(influences, term)
+            _evaluate(survey, scratch, query, influences, term, first, end)
             weight, least = query.weights[term], query.least[term] - _SLACK
             for k in range(first, end):
                 mark = marks[order[k]]
-                if mark.score > -math.inf:
-                    value = _term(survey, marks, query, influences, term, subject, threat, order[k])
-                    mark.score = mark.score + weight * value if value >= least else -math.inf
+                mark.score += weight * mark.value if mark.value >= least else -math.inf
+
+
+@kernel
+def _evaluate(survey: Survey, scratch: Scratch, query: Row, influences: Table, term: int, first: int, end: int) -> None:
+    """Mark each of these candidates with its value for one term."""
+    marks, (subject, threat) = scratch.marks, _context(influences, term)
+    for k in range(first, end):
+        spot, mark = survey.spots[scratch.order[k]], marks[scratch.order[k]]
+        if term == HIDDEN:
+            mark.value = _unseen(mark.seen, threat)
+        elif term == COVER:
+            seen = mark.seen
+            for step in range(spot.first_step, spot.end_step):
+                seen = min(seen, marks[survey.steps[step].spot].seen)
+            mark.value = spot.cover * _unseen(seen, threat)
+        elif term == AWAY:
+            mark.value = 1.0 - _nearness(influences, THREAT, place(spot))
+        elif term == ALLIES:
+            mark.value = _nearness(influences, ALLY, place(spot))
+        elif term == FREE:
+            mark.value = 0.0 if _nearness(influences, CLAIM, place(spot)) > 0.0 else 1.0
+        elif term == NEAR:
+            mark.value = max(0.0, 1.0 - mark.walk / query.within) if query.within > 0.0 else 1.0
+        elif term > NEAR:
+            mark.value = _surveyed(spot, term, survey.frame[0].scale)
+        else:
+            mark.value = 0.0 if subject == NONE else _relative(influences[subject], query, term, place(spot), mark)
 
 
 @kernel
@@ -180,33 +213,6 @@ def _context(influences: Table, term: int) -> tuple[int, float]:
         elif influences[k].kind == THREAT:
             threat += max(influences[k].strength, 0.0)
     return subject, threat
-
-
-@kernel
-def _term(
-    survey: Survey, marks: Table, query: Row, influences: Table, term: int, subject: int, threat: float, number: int
-) -> float:
-    spot, mark = survey.spots[number], marks[number]
-    if term == HIDDEN:
-        return _unseen(mark.seen, threat)
-    if term == COVER:
-        seen = mark.seen
-        for k in range(spot.first_step, spot.end_step):
-            seen = min(seen, marks[survey.steps[k].spot].seen)
-        return float(spot.cover * _unseen(seen, threat))
-    if term == AWAY:
-        return 1.0 - _nearness(influences, THREAT, place(spot))
-    if term == ALLIES:
-        return _nearness(influences, ALLY, place(spot))
-    if term == FREE:
-        return 0.0 if _nearness(influences, CLAIM, place(spot)) > 0.0 else 1.0
-    if term == NEAR:
-        return float(1.0 - mark.walk / query.within) if query.within > 0.0 else 1.0
-    if term == CHOKE:
-        return float(max(0.0, 1.0 - spot.choke_distance / (_CHOKE_METRES * survey.frame[0].scale)))
-    if term > NEAR:
-        return _surveyed(spot, term)
-    return 0.0 if subject == NONE else _relative(influences[subject], query, term, place(spot), mark)
 
 
 @kernel
@@ -225,7 +231,9 @@ def _nearness(influences: Table, kind: int, p: Point) -> float:
 
 
 @kernel
-def _surveyed(spot: Row, term: int) -> float:
+def _surveyed(spot: Row, term: int, scale: float) -> float:
+    if term == CHOKE:
+        return float(max(0.0, 1.0 - spot.choke_distance / (_CHOKE_METRES * scale)))
     if term == AMBUSH:
         return float(spot.ambush)
     if term == WATCH:

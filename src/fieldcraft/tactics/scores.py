@@ -34,6 +34,7 @@ def score_spots(survey: Survey, walking: Mesh, places: Floats, chokes: Floats) -
     close, distant = sum_in_sight(survey, area * traffic * funnelled, _AMBUSH_METRES * scale)
     surprise = close / np.maximum(close + distant, 1e-300)
     ambush = np.sqrt(_relative(close)) * surprise * surprise * shelter * (1.0 - 0.8 * traffic)
+    ambush *= 0.4 + 0.6 * np.clip(1.0 - to_choke / (_AMBUSH_METRES * scale), 0.0, 1.0)
 
     worth = np.bincount(at_chokes, 0.03 + traffic[at_chokes], len(spots)).astype(float)
     too_near, near_enough = (sum_in_sight(survey, worth, metres * scale)[0] for metres in _WATCH_METRES)

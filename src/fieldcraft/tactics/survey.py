@@ -46,12 +46,14 @@ FRAME = row_type(spacing=np.float64, sight_range=np.float64, scale=np.float64)
 MARK = row_type(
     walk=np.float64,
     seen=np.float64,  # the strength of the threats that see it
+    value=np.float64,  # for the term in hand
     score=np.float64,
     search=np.int64,  # the rest of the row is stale unless this is the latest search
     sees_target=np.bool_,
     sees_place=np.bool_,
     checked=np.bool_,  # by exact rays
 )
+SEARCH = row_type(number=np.int64, first=np.int64, end=np.int64)  # of the latest, and the span of the spots that it met
 
 
 class Survey(NamedTuple):
@@ -63,27 +65,34 @@ class Survey(NamedTuple):
     frame: Table  # one row
 
 
+class Pressures(NamedTuple):
+    amounts: Floats  # on each face; zero between queries
+    pressed: Ints  # the faces where it is not
+
+
 class Scratch(NamedTuple):
     """For one query at a time."""
 
     marks: Table  # a row a spot
     order: Ints
     heap: Table
-    searches: np.ndarray[tuple[int], np.dtype[np.int64]]  # one number: how many there have been
-    pressure: Floats  # on each face; zero between queries
-    pressed: Ints  # the faces where it is not
+    search: Table  # one row
+    pressures: Pressures
 
 
 def no_survey() -> Survey:
     """The same types with no spots, for a caller that has no use for the analysis."""
-    return Survey(*(np.zeros(0, row) for row in (SPOT, RUN, STEP, SHARE, FACE)), np.ones(1, FRAME))  # type: ignore[call-arg]
+    return Survey._make([*(np.zeros(0, row) for row in (SPOT, RUN, STEP, SHARE, FACE)), np.ones(1, FRAME)])
 
 
 def new_scratch(survey: Survey) -> Scratch:
     spots, faces = len(survey.spots), len(survey.faces)
     heap = np.empty(len(survey.steps) + spots + 1, HEAP_ENTRY)
-    order, pressed = np.empty(spots, np.int32), np.empty(faces, np.int32)
-    return Scratch(np.zeros(spots, MARK), order, heap, np.zeros(1, np.int64), np.zeros(faces), pressed)
+    return Scratch(np.zeros(spots, MARK), np.empty(spots, np.int32), heap, np.zeros(1, SEARCH), new_pressures(faces))
+
+
+def new_pressures(faces: int) -> Pressures:
+    return Pressures(np.zeros(faces), np.empty(faces + 1, np.int32))
 
 
 @kernel

@@ -38,6 +38,12 @@ def survey_for(
     return analyse(level, walking_region(level, 0.0, shut), region, walking, seeing, sight_range, places)[0]
 
 
+def key_places(level: Level) -> Floats:
+    """The bases, the flag and the items."""
+    flag = [] if level.flag is None else [level.flag]
+    return np.array([*level.bases.values(), *flag, *(point for _, point in level.items)], float).reshape(-1, 2)
+
+
 def analyse(
     level: Level,
     ground: MultiPolygon,
@@ -45,8 +51,7 @@ def analyse(
     walking: Mesh,
     seeing: Mesh,
     sight_range: float,
-    places: Sequence[Point],
-    *,
+    places: Sequence[Point] | Floats,
     cache: bool = True,
 ) -> tuple[Survey, Layout]:
     """Analyse a level, or load what an earlier call with the same arguments found.

@@ -14,8 +14,8 @@ def spread(survey: Survey, scratch: Scratch, spot: int, limit: float) -> int:
 
     They and their neighbours get fresh marks, with `walk` filled in.
     """
-    scratch.searches[0] += 1
-    search, marks, heap = scratch.searches[0], scratch.marks, scratch.heap
+    marks, heap, search = scratch.marks, scratch.heap, scratch.search[0].number + 1
+    least = most = spot
     _wipe(marks[spot], search)
     marks[spot].walk = 0.0
     size, count = push(heap, 0, 0.0, spot), 0
@@ -31,9 +31,11 @@ def spread(survey: Survey, scratch: Scratch, spot: int, limit: float) -> int:
             mark, further = marks[step.spot], walk + step.length
             if mark.search != search:
                 _wipe(mark, search)
+                least, most = min(least, step.spot), max(most, step.spot)
             if further < mark.walk and further <= limit:
                 mark.walk = further
                 size = push(heap, size, further, step.spot)
+    scratch.search[0].number, scratch.search[0].first, scratch.search[0].end = search, least, most + 1
     return count
 
 

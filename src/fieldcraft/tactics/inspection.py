@@ -1,0 +1,76 @@
+"""Looking over a finished route: what it costs, and where it is exposed."""
+
+import math
+
+import numpy as np
+import shapely
+
+from fieldcraft.core.geometry import distance, lerp
+from fieldcraft.core.kernel import entry
+from fieldcraft.core.tables import Floats, Ints, Table
+from fieldcraft.mesh.mesh import NONE, Mesh
+from fieldcraft.mesh.rays import trace
+from fieldcraft.paths.field.painting import locate_piece
+from fieldcraft.paths.route import Stretch
+from fieldcraft.paths.sight import Sight
+from fieldcraft.tactics.influences import THREAT
+
+_GRAZE = 16.0  # in tolerances: how far a route along a wall may stray into it
+_MOST_GRAZES = 12  # at one place, each skipped with twice the stride of the last
+
+
+def exposure_along(sight: Sight, players: Table, margin: float, points: Floats) -> tuple[tuple[Stretch, ...], Floats]:
+    """The stretches that some threat has a line of fire to, and the hidden points `margin` before and after each."""
+    threats = players[(players["kind"] == THREAT) & (players["strength"] > 0)]
+    graze = _GRAZE * sight.mesh.frame[0].tolerance
+    views = [sight.polygon((float(t.x), float(t.y)), float(t.range)).buffer(graze, join_style="bevel") for t in threats]
+    along = np.concatenate([[0.0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+    legs = shapely.linestrings(np.stack([points[:-1], points[1:]], axis=1))
+    spans = []
+    for view in views:
+        pieces, leg = shapely.get_parts(shapely.intersection(legs, view), return_index=True)
+        for piece, k in zip(pieces, leg, strict=True):
+            if len(reached := np.hypot(*(shapely.get_coordinates(piece) - points[k]).T)):
+                spans.append((float(along[k] + reached.min()), float(min(along[k] + reached.max(), along[-1]))))
+    joined: list[list[float]] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1] + graze:
+            joined[-1][1] = max(joined[-1][1], end)
+        else:
+            joined.append([start, end])
+    joined = [span for span in joined if span[1] - span[0] > 8 * graze]  # not the touch of a corner
+
+    def at(distances: list[float]) -> Floats:
+        return np.column_stack([np.interp(distances, along, values) for values in points.T])
+
+    stretches = tuple(Stretch(a, b, at([a, *along[(along > a) & (along < b)], b])) for a, b in joined)
+    cuts, stops = [0.0, *(end for span in joined for end in span), float(along[-1])], []
+    for k in range(0, len(cuts) if joined else 0, 2):
+        start, end = cuts[k : k + 2]  # of a hidden stretch
+        inner = [start + margin] * (k > 0) + [end - margin] * (k + 2 < len(cuts))
+        if end - start > graze:
+            stops += inner if end - start > 2 * margin else [(start + end) / 2]
+    return stretches, at(stops)
+
+
+@entry
+def price(mesh: Mesh, siblings: Ints, points: Floats) -> float:
+    """The cost of a route that was found on another mesh of the same ground; infinite if it crosses a blocked face."""
+    total, graze = 0.0, _GRAZE * mesh.frame[0].tolerance
+    for k in range(1, len(points)):
+        a, b = (points[k - 1, 0], points[k - 1, 1]), (points[k, 0], points[k, 1])
+        length, done, grazes, weight = distance(a, b), 0.0, 0, 1.0
+        while done < length:
+            p = lerp(a, b, done / length)
+            face = locate_piece(mesh, siblings, p)
+            if face != NONE:
+                ray = trace(mesh, face, p, b)
+                total, weight = total + ray.cost, mesh.weights[ray.face]
+                if ray.clear:
+                    break
+                done, grazes = done + ray.reach, 0 if ray.reach > graze else grazes
+            if grazes == _MOST_GRAZES:
+                return math.inf
+            stride = min(graze * 2.0**grazes, length - done)
+            total, done, grazes = total + weight * stride, done + graze * 2.0**grazes, grazes + 1
+    return total

@@ -1,0 +1,89 @@
+"""`Player`, and the checks on what users say about players, items and weights."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeAlias
+
+from fieldcraft.core.checks import as_point, as_positive
+from fieldcraft.core.errors import ArgumentError, suggest
+from fieldcraft.core.tables import Floats
+from fieldcraft.mesh.mesh import NONE
+from fieldcraft.paths.checks import as_length
+
+Place: TypeAlias = Sequence[float] | Floats
+Fields: TypeAlias = tuple[float, float, float, float, float, float, int, int, int]  # a row of INFLUENCE
+
+SIGHT_METRES, NEAR_METRES = 40.0, 8.0
+MOST_WEIGHT = 1e6
+
+
+@dataclass(frozen=True)
+class Player:
+    """An enemy or an ally, where a bare point does not say enough.
+
+    Args:
+        position: where it is, or was last seen.
+        strength: how much it counts; 1 is an ordinary player with an ordinary weapon.
+        range: how far an enemy's weapon reaches, 40 m by default; how near an ally counts as near, 8 m by default.
+        facing: the direction that it looks in. Ground more than 60° from that is less dangerous.
+    """
+
+    position: Place
+    _: KW_ONLY
+    strength: float = 1.0
+    range: float | None = None
+    facing: Place | None = None
+
+    def __post_init__(self) -> None:
+        checked: dict[str, Any] = {
+            "position": as_point(self.position, "a player's position"),
+            "strength": as_number(self.strength, "a player's strength", 0.0, MOST_WEIGHT),
+        }
+        if self.range is not None:
+            checked["range"] = as_length(as_positive(self.range, "a player's range"), "a player's range")
+        if self.facing is not None:
+            x, y = as_point(self.facing, "a player's facing")
+            length = math.hypot(x, y)
+            checked["facing"] = (x / length, y / length) if length else None
+        vars(self).update(checked)
+
+
+def as_number(value: Any, name: str, least: float, most: float) -> float:
+    is_number = type(value) is float or (isinstance(value, numbers.Real) and not isinstance(value, bool))
+    if is_number and least <= value <= most:
+        return float(value)
+    raise ArgumentError(f"{name} must be a number from {least:g} to {most:g}, not {reprlib.repr(value)}.")
+
+
+def as_list(values: Any, name: str, example: str) -> list[Any]:
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
+        raise ArgumentError(f"{name} must be a list such as {example}, not {reprlib.repr(values)}.")
+    return list(values)
+
+
+def as_row(player: Any, name: str, kind: int) -> Fields:
+    """A point or a `Player` as an influence. A range of 0 stands for the default, which depends on the level."""
+    if not isinstance(player, Player):
+        return (*as_point(player, name), 0.0, 0.0, 1.0, 0.0, NONE, NONE, kind)
+    (x, y), (ahead_x, ahead_y) = player.position, (0.0, 0.0) if player.facing is None else player.facing
+    return x, y, ahead_x, ahead_y, player.strength, player.range or 0.0, NONE, NONE, kind
+
+
+def as_rows(players: Any, name: str, kind: int) -> list[Fields]:
+    listed = players if type(players) in (list, tuple) else as_list(players, name, "[(30, 12)]")
+    if len(listed) == 2 and isinstance(listed[0], float | int):
+        raise ArgumentError(f"{name} must be a list of points, even for one: [{reprlib.repr(players)}].")
+    return [as_row(player, f"{name}[{i}]", kind) for i, player in enumerate(listed)]
+
+
+def as_weights(given: Any, name: str, known: Iterable[str] | None, least: float, most: float) -> dict[str, float]:
+    """A dict of numbers, whose keys are among `known` unless that is None."""
+    if not isinstance(given, Mapping):
+        raise ArgumentError(f"{name} must be a dict of names and numbers, not {reprlib.repr(given)}.")
+    for key in given:
+        if known is not None and key not in known:
+            raise ArgumentError(f"{name}: there is no term {reprlib.repr(key)}. {suggest(str(key), known)}")
+    return {key: as_number(value, f"{name}[{reprlib.repr(key)}]", least, most) for key, value in given.items()}

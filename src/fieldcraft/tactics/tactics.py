@@ -1,0 +1,115 @@
+"""`Tactics`: what a bot knows and needs, as costs for a Navigator's paths."""
+
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from fieldcraft.core.checks import as_point
+from fieldcraft.core.errors import ArgumentError, suggest
+from fieldcraft.core.geometry import Point
+from fieldcraft.paths.ground import Ground
+from fieldcraft.paths.layers import CostLayer
+from fieldcraft.tactics.costs import CONSIDERATIONS
+from fieldcraft.tactics.influences import ALLY, THREAT
+from fieldcraft.tactics.planning import Outlook, TacticalPlanner
+from fieldcraft.tactics.players import MOST_WEIGHT, Place, Player, as_list, as_number, as_rows, as_weights
+
+DEFAULT_WEIGHTS = {"threats": 4.0, "allies": 0.25, "items": 60.0, "exposure": 0.0, "cover": 0.0}
+_HEURISTICS = ("admissible", "thick_line")
+_PLANNERS = ("field", "edges", "shortest")
+
+
+class Tactics:
+    """Costs for `Navigator.path` that keep a route out of fire, near friends, and past the items that it needs.
+
+    It never changes: make another when the situation does. One that is used again need not weigh the ground again.
+
+    Args:
+        threats: enemies, as points or `Player`s. The ground that they have a line of fire to costs more.
+        allies: friends, as points or `Player`s. The ground near them costs less.
+        items: (kind, point) pairs, as in `level.items`. A route goes by way of one if that is worth the detour.
+        health, ammunition: how much the bot has, from 0 to 1. The less, the more it fears threats, up to twice as
+            much, and the more it needs items of these two kinds.
+        needs: how much the bot wants each kind of item, from 0 to 1, such as {"rifle": 0.8}.
+        weights: changes to {"threats": 4, "allies": 0.25, "items": 60, "exposure": 0, "cover": 0}.
+        layers: your own costs. Each takes points as an (n, 2) array, and returns a factor for the cost at each.
+        heuristic: "thick_line" guesses the players' costs ahead, and may miss the best route. It needs planner "edges".
+    """
+
+    def __init__(
+        self,
+        *,
+        threats: Iterable[Place | Player] = (),
+        allies: Iterable[Place | Player] = (),
+        items: Iterable[tuple[str, Place]] = (),
+        health: float = 1.0,
+        ammunition: float = 1.0,
+        needs: Mapping[str, float] | None = None,
+        weights: Mapping[str, float] | None = None,
+        layers: Iterable[CostLayer] = (),
+        heuristic: str = "admissible",
+    ) -> None:
+        if not isinstance(heuristic, str) or heuristic not in _HEURISTICS:
+            raise ArgumentError(
+                f"There is no heuristic {reprlib.repr(heuristic)}. {suggest(str(heuristic), _HEURISTICS)}"
+            )
+        lacks = {
+            "health": 1 - as_number(health, "health", 0, 1),
+            "ammunition": 1 - as_number(ammunition, "ammunition", 0, 1),
+        }
+        chosen = dict(DEFAULT_WEIGHTS)
+        if weights is not None:
+            chosen |= as_weights(weights, "weights", CONSIDERATIONS, 0.0, MOST_WEIGHT)
+            as_number(chosen["allies"], "weights['allies']", 0.0, 0.5)
+        chosen["threats"] *= 1 + (lacks["health"] + lacks["ammunition"]) / 2
+        if needs is not None:
+            lacks |= as_weights(needs, "needs", None, 0.0, 1.0)
+        self._outlook = Outlook(
+            as_rows(threats, "threats", THREAT) + as_rows(allies, "allies", ALLY),
+            [(kind, point, lacks[kind]) for kind, point in _as_items(items) if lacks.get(kind)],
+            chosen,
+            _as_layers(layers),
+            heuristic == "thick_line",
+        )
+        self._latest: TacticalPlanner | None = None
+
+    def _planner(self, ground: Ground, name: Any, /) -> TacticalPlanner:
+        is_thick = self._outlook.is_thick
+        name = ("edges" if is_thick else "field") if name is None else name
+        if not isinstance(name, str) or name not in _PLANNERS:
+            raise ArgumentError(
+                f"There is no planner {reprlib.repr(name)} for tactics. {suggest(str(name), _PLANNERS)}"
+            )
+        if is_thick and name != "edges":
+            raise ArgumentError(f"The heuristic 'thick_line' is for the planner 'edges', not '{name}'. Leave one out.")
+        latest = self._latest
+        if latest is None or latest.ground is not ground or latest.name != name:
+            latest = self._latest = TacticalPlanner(ground, name, self._outlook)
+        return latest
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_latest": None}
+
+    def __repr__(self) -> str:
+        players, items = self._outlook.players, self._outlook.items
+        threats = sum(row[-1] == THREAT for row in players)
+        return f"<Tactics: threats {threats}, allies {len(players) - threats}, items needed {len(items)}>"
+
+
+def _as_items(items: Any) -> list[tuple[str, Point]]:
+    found = []
+    for i, item in enumerate(items if type(items) is tuple else as_list(items, "items", "[('health', (3, 4))]")):
+        if not isinstance(item, tuple | list) or len(item) != 2 or not isinstance(item[0], str):
+            raise ArgumentError(
+                f"items[{i}] must be a kind and a point, such as ('health', (3, 4)), not {reprlib.repr(item)}."
+            )
+        found.append((item[0], as_point(item[1], f"the point of items[{i}]")))
+    return found
+
+
+def _as_layers(layers: Any) -> list[CostLayer]:
+    found = list(layers) if type(layers) is tuple else as_list(layers, "layers", "[fire]")
+    for i, layer in enumerate(found):
+        if not callable(layer):
+            raise ArgumentError(f"layers[{i}] must be a function from points to factors, not {reprlib.repr(layer)}.")
+    return found

@@ -1,0 +1,127 @@
+"""The kernels that a compiled tick calls, against the library's exact answers and against plain arithmetic."""
+
+import math
+
+import numpy as np
+import pytest
+from support.floor_plans import screen
+from support.layouts import points_in, rubble
+
+import fieldcraft as fc
+from fieldcraft.mesh.mesh import NONE, centroids
+from fieldcraft.mesh.surfaces import walking_mesh
+from fieldcraft.paths.field.route import solve_field
+from fieldcraft.tactics import costs, picking
+from fieldcraft.tactics.influences import ALLY, INFLUENCE, ITEM, TARGET, THREAT
+from fieldcraft.tactics.sampling import probe
+from fieldcraft.tactics.survey import new_scratch, no_survey, sees
+from fieldcraft.tactics.surveying import survey_for
+
+
+class Arena:
+    def __init__(self, level):
+        self.nav = fc.Navigator(level, 0.4)
+        self.region, self.seeing = self.nav._ground().region, self.nav._seeing()
+        self.mesh = walking_mesh(level, self.region, 3.0)
+        self.survey = survey_for(level, self.region, self.mesh, self.seeing, 40.0, [])
+        self.scratch = new_scratch(self.survey)
+
+    def face(self, point):
+        return int(probe(self.mesh, [point])[0][0])
+
+    def rows(self, *listed):
+        """Each is (kind, point, strength, range)."""
+        rows = [(*p, 0, 0, force, reach, self.face(p), k, kind) for k, (kind, p, force, reach) in enumerate(listed)]
+        return np.array(rows, INFLUENCE)
+
+    def weigh(self, rows):
+        weights = np.empty_like(self.mesh.weights)
+        return weights, costs.weigh(self.survey, self.scratch, self.mesh.weights, WEIGHTING, rows, weights)
+
+
+WEIGHTING = np.array([(4, 0.25, 30, 0, 0)], costs.WEIGHTING)[0]
+
+
+@pytest.fixture(scope="module")
+def arena():
+    return Arena(screen())
+
+
+def test_weights_follow_the_line_of_fire(arena):
+    weights, least = arena.weigh(arena.rows((THREAT, (30, 3), 1, 25)))
+    assert [weights[arena.face(p)] for p in [(30, 9), (30, 22), (2, 14)]] == [4, 1, 1]
+    assert least == 1
+    assert set(weights) <= set(costs.LADDER)
+    assert np.array_equal(arena.weigh(arena.rows())[0], arena.mesh.weights)  # nothing is left over
+
+
+def test_a_discount_is_bounded_and_reported(arena):
+    weights, least = arena.weigh(arena.rows(*[(ALLY, (30, 8), 1, 6)] * 9, (THREAT, (5, 25), -5, 10)))
+    assert weights.min() == least == 0.5
+    assert weights[arena.face((50, 8))] == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_weights_from_the_table_are_near_those_from_rays(seed):
+    arena = Arena(rubble(seed, terrain=True))
+    middles, spots = centroids(arena.mesh), arena.survey.spots
+    for spot in spots[:: len(spots) // 4]:
+        eye = float(spot.x), float(spot.y)
+        factors = arena.weigh(arena.rows((THREAT, eye, 1, 25)))[0] / arena.mesh.weights
+        seen = (probe(arena.seeing, [eye] * len(middles), middles)[1] == math.inf) & (np.hypot(*(middles - eye).T) < 25)
+        assert np.mean((factors > 2.2) == seen) > 0.9
+
+
+def test_rungs_are_the_nearest():
+    for factor in [-3, 0, 0.62, 0.63, 1.24, 1.26, 4.9, 5.1, 55, 57, 1e9]:
+        assert costs.rung(float(factor)) == min(costs.LADDER, key=lambda rung: abs(rung - factor))
+
+
+def test_calm_weights_rise_in_the_open(arena):
+    weighting = np.array([(0, 0, 0, 0, 2)], costs.WEIGHTING)[0]
+    calm = costs.calm_weights(arena.survey, arena.mesh.weights, weighting)
+    assert (calm.min(), calm[arena.face((30, 8))]) == (1, 3)
+    assert np.array_equal(costs.calm_weights(no_survey(), arena.mesh.weights, weighting), arena.mesh.weights)
+
+
+@pytest.mark.parametrize(("needs", "expected"), [((0, 0), NONE), ((0.1, 0.1), NONE), ((0.9, 0.1), 0), ((0.4, 0.9), 1)])
+def test_the_item_that_gains_most(arena, needs, expected):
+    start, goal, items = (5, 14), (55, 14), [(30, 27), (30, 1)]  # each a detour of about 6.4
+    rows = arena.rows(*[(ITEM, point, need, 0) for point, need in zip(items, needs, strict=True)])
+    fields = np.array([solve_field(arena.mesh, point, arena.face(point)) for point in items])
+    ends = (5.0, 14.0), arena.face(start), (55.0, 14.0), arena.face(goal)
+    assert costs.pick_detour(arena.survey, arena.mesh, fields, WEIGHTING, rows, *ends, 50.0) == expected
+
+
+def test_the_winner_holds_under_exact_rays():
+    arena, scores, answers = Arena(rubble(1)), np.empty(len(picking.TERMS)), 0
+    query = np.zeros(1, picking.QUERY)
+    query["within"], query["weights"][0, picking.NEAR] = 12, 1
+    query["least"][0, [picking.HIDDEN, picking.LINE_OF_FIRE]] = 1
+    for origin, threat, target in np.reshape(points_in(arena.region, 180, 0), (-1, 3, 2)).tolist():
+        rows, face = arena.rows((THREAT, threat, 0.3, 25), (TARGET, target, 1, 25)), arena.face(origin)
+        spot = picking.pick_position(
+            arena.survey, arena.seeing, arena.scratch, query[0], tuple(origin), face, rows, scores
+        )
+        if spot != NONE:
+            answers += 1
+            point = arena.survey.spots[spot].x, arena.survey.spots[spot].y
+            assert math.dist(point, threat) > 40 or not arena.nav.line_of_sight(point, threat)
+            assert arena.nav.line_of_sight(point, target)
+            assert arena.nav.path(origin, point).length <= 12 * (1 - scores[picking.NEAR]) + 1e-6
+    assert 15 < answers < 60
+
+
+def test_without_a_survey_there_is_no_answer(arena):
+    empty, query = no_survey(), np.zeros(1, picking.QUERY)[0]
+    rest = (5.0, 5.0), 0, arena.rows(), np.empty(len(picking.TERMS))
+    assert picking.pick_position(empty, arena.seeing, new_scratch(empty), query, *rest) == NONE
+
+
+def test_sees_reads_the_runs(arena):
+    spots = arena.survey.spots
+    points = np.column_stack([spots["x"], spots["y"]])
+    clear = (probe(arena.seeing, [points[40]] * len(points), points)[1] == math.inf) & (
+        np.hypot(*(points - points[40]).T) <= 40
+    )
+    assert [sees(arena.survey, 40, other) for other in range(len(spots))] == clear.tolist()
