@@ -108,7 +108,7 @@ def in_this_process(path, side):
 
 def first_paths(folder):
     print(
-        f"| {SIDE} × {SIDE} grid | Corners | Loading, s | File to first path, s | Of that on the CPU, s | Peak memory, MB |"
+        f"| {SIDE} × {SIDE} grid | Corners | Loading, s | To first path, s | On the CPU, s | Peak memory, MB |"
     )
     print("|---|--:|--:|--:|--:|--:|")
     cases = [("rooms", rooms, ".map"), *(("caves", caves, suffix) for suffix in (".map", ".png", ".tmx"))]
