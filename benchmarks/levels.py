@@ -107,9 +107,7 @@ def in_this_process(path, side):
 
 
 def first_paths(folder):
-    print(
-        f"| {SIDE} × {SIDE} grid | Corners | Loading, s | To first path, s | On the CPU, s | Peak memory, MB |"
-    )
+    print(f"| {SIDE} × {SIDE} grid | Corners | Loading, s | To first path, s | On the CPU, s | Peak memory, MB |")
     print("|---|--:|--:|--:|--:|--:|")
     cases = [("rooms", rooms, ".map"), *(("caves", caves, suffix) for suffix in (".map", ".png", ".tmx"))]
     cases += [(f"{share:.0%} of cells at random", scattered(share), ".map") for share in (0.1, 0.25)]
