@@ -50,4 +50,6 @@ def test_group_distances_leave_out_the_absent_and_the_lonely():
 def test_an_entry_that_loses_everything_hardly_moves_the_others():
     alone = ratings(np.array([[0, 15], [5, 0.0]]))
     beside = ratings(np.array([[0, 15, 20], [5, 0, 20], [0, 0, 0.0]]))
-    assert np.array(beside[:2]) == pytest.approx(np.array(alone), abs=6)
+    for before, after in zip(alone, beside, strict=False):
+        assert after.value == pytest.approx(before.value, abs=5)
+        assert after.high - after.low == pytest.approx(before.high - before.low, rel=0.1)

@@ -78,7 +78,8 @@ def _measure(level: Level, seed: int, settings: Mapping[str, Any]) -> dict[str, 
     walk(match, start)
     track = np.vstack([start, walk(match, goal), goal])  # any gap at either end counts against the bot
     lengths = {
-        "walked": float(np.linalg.norm(np.diff(track, axis=0), axis=1).sum()),
+        # Round a corner, not across it: straight lines between ticks would flatter the bot.
+        "walked": float(nav.paths(track[:-1], track[1:], planner="shortest", snap=True, threads=1).lengths.sum()),
         "shortest": nav.path(start, goal, planner="shortest").length,
         "grid4": grids[0].route(start, goal).length,
         "grid8": grids[1].route(start, goal).length,
