@@ -93,14 +93,15 @@ def test_shortest_ignores_terrain_but_pays_for_it():
         nav.bake()
 
 
-def test_a_search_grows_its_buffers():
+def test_a_search_grows_its_buffers(monkeypatch):
+    monkeypatch.setattr(planner, "_SPARE", 1)
     rng = np.random.default_rng(1)
     walkable = rng.random((100, 100)) > 0.04
     walkable[:, 95], walkable[0], walkable[-1] = False, True, True
     nav = fc.Navigator(fc.Level.from_grid(walkable[:-1]))
     start, goal = nav.snap((1.5, 98.5)), nav.snap((98.5, 98.5))
     searched = nav.path(start, goal)
-    assert nav._ground().exact._desks[0].spare > planner._Desk(nav._ground().exact.layout).spare
+    assert nav._ground().exact._desks[0].scratch.spare > 100
     nav.bake()
     assert searched.length == pytest.approx(nav.path(start, goal).length)
 

@@ -22,7 +22,14 @@ def build_mesh(
     region: MultiPolygon, precision: float, outlines: Sequence[BaseGeometry] = (), spacing: float | None = None
 ) -> Mesh:
     """A mesh of `region`, which may be empty, with every weight 1. See `triangulate` for the other arguments."""
-    edges = np.zeros(0, EDGE) if region.is_empty else _half_edges(*triangulate(region, outlines, precision, spacing))
+    if region.is_empty:
+        return linked_mesh(np.zeros((0, 2)), np.zeros((0, 3), np.int32), np.zeros((0, 3), np.int32), precision)
+    return linked_mesh(*triangulate(region, outlines, precision, spacing), precision)
+
+
+def linked_mesh(points: Floats, corners: Ints, across: Ints, precision: float) -> Mesh:
+    """A mesh of triangles such as `triangulate` returns, with every weight 1."""
+    edges = _half_edges(points, corners, across)
     face_count = len(edges) // 3
     vertices = np.zeros(len(edges), VERTEX)
     vertex_count = _link(edges, vertices, np.empty(face_count, np.int32))

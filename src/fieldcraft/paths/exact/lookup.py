@@ -20,6 +20,7 @@ from fieldcraft.paths.route import OUTSIDE, UNREACHABLE
 # A corner that an end sees, and the rows of the index that a taut path from there can use.
 _EXIT = row_type(distance=np.float64, first=np.int32, end=np.int32, swing=np.float32)
 _IN_SIGHT = -1
+NEEDS_SEARCH = -1
 
 
 class Lookup(NamedTuple):
@@ -38,12 +39,10 @@ def new_lookup(layout: Rooms) -> Lookup:
 
 @entry
 def look_up_all(mesh: Mesh, layout: Rooms, index: Index, work: Lookup, queries: Table, points: Floats) -> int:
-    """Answer queries until `points` is full or one needs a search; returns how many."""
+    """Answer queries until `points` is full or one needs a search; returns how many, or NEEDS_SEARCH if the first does."""
     tolerance, used = mesh.frame[0].tolerance, 0
     for i in range(len(queries)):
         query = queries[i]
-        if used + 2 * len(layout.corners) + 2 > len(points):
-            return i
         start, goal = (query.start_x, query.start_y), (query.goal_x, query.goal_y)
         start_face, goal_face = locate(mesh, start), locate(mesh, goal)
         if start_face == NONE or goal_face == NONE:
@@ -56,9 +55,11 @@ def look_up_all(mesh: Mesh, layout: Rooms, index: Index, work: Lookup, queries: 
                 layout, index, work, layout.of_face[start_face], a, layout.of_face[goal_face], b, tolerance
             )
             if outward != NONE and inward == NONE:
-                return i
+                return i if i > 0 else NEEDS_SEARCH
             middle = _follow(layout.corners, index.steps, outward, points, put(points, used, start))
             end = _follow(layout.corners, index.steps, inward, points, middle)
+            if end >= len(points):
+                return i
             reverse(points, middle, end)
             used = finish(query, points, used, put(points, end, goal), tolerance)
     return len(queries)

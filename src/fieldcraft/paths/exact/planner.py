@@ -1,4 +1,4 @@
-"""The Python side of the exact planners: their buffers, and turning rows of answers into routes."""
+"""The Python side of the exact planners: which kernel answers, and in what buffers."""
 
 import math
 import threading
@@ -12,25 +12,21 @@ from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats, Table
 from fieldcraft.mesh.mesh import Mesh
 from fieldcraft.mesh.rooms import Rooms, merge_faces
+from fieldcraft.paths.batches import Planner
 from fieldcraft.paths.exact.index import Index, bake_index
-from fieldcraft.paths.exact.lookup import Lookup, look_up_all, new_lookup
+from fieldcraft.paths.exact.lookup import NEEDS_SEARCH, Lookup, look_up_all, new_lookup
 from fieldcraft.paths.exact.queries import QUERY, price
-from fieldcraft.paths.exact.search import Search, new_search, search_all
-from fieldcraft.paths.route import STATUSES, Route, Routes
+from fieldcraft.paths.exact.search import NO_SPACE, Search, new_search, search_all
+from fieldcraft.paths.route import Route, Routes
 
-_UNLIMITED = 2**62
-_NO_POINTS = np.empty((0, 2))
+_SPARE = 4096  # rows that a search starts with, beyond what one step can need
+_NO_TARGETS = np.empty((0, 2))
 _search, _look_up, _price = Direct(search_all), Direct(look_up_all), Direct(price)
 
 
-class _Desk:
-    """The buffers that one query at a time works in."""
-
+class _Scratch:
     def __init__(self, layout: Rooms) -> None:
-        self.layout, self.spare = layout, 4096
-        self.points = np.empty((2 * len(layout.corners) + 8192, 2))
-        self.query = np.zeros(1, QUERY)
-        self.row: Any = self.query.view(np.float64).data
+        self.layout, self.spare = layout, _SPARE
 
     @cached_property
     def search(self) -> Search:
@@ -45,7 +41,7 @@ class _Desk:
         del self.search
 
 
-class ExactPlanner:
+class ExactPlanner(Planner[_Scratch]):
     """Shortest paths on one mesh, for any number of threads.
 
     Attributes:
@@ -53,10 +49,10 @@ class ExactPlanner:
     """
 
     def __init__(self, mesh: Mesh, weighted: bool) -> None:
+        super().__init__(lambda: _Scratch(self.layout))
         self.mesh, self.weighted = mesh, weighted
         self.index: Index | None = None
         self.guide: ExactPlanner | None = None
-        self._desks: list[_Desk] = []  # those not in use; taking one and putting it back are atomic
         self._baking = threading.Lock()
 
     @cached_property
@@ -68,76 +64,48 @@ class ExactPlanner:
             self.index = self.index or bake_index(self.layout, self.mesh.frame[0].tolerance, budget)
         return self.index is not None
 
-    def route(self, start: Point, goal: Point, steps: int | None) -> Route:
+    def route(self, start: Point, goal: Point, max_steps: int | None = None) -> Route:
         if (guide := self.guide) is not None and self.index is None:
-            route = guide.route(start, goal, None)
-            route.cost = self._try_out(route.points)
+            route = guide.route(start, goal)
+            route.cost = self._try_out(route.points, len(route.points)).item()
             if route.cost < math.inf:
                 return route
-        return self.route_to_any(start, goal, _NO_POINTS, 0.0, steps)[0]
+        return self._route(start, goal, max_steps)
+
+    def routes(self, starts: Floats, goals: Floats, max_steps: int | None = None) -> Routes:
+        if (guide := self.guide) is None or self.index is not None:
+            return self._routes(starts, goals, max_steps)
+        routes = guide.routes(starts, goals)
+        routes.costs = self._try_out(routes._points, np.diff(routes._offsets))
+        barred = np.flatnonzero(routes.costs == math.inf)
+        return routes._mended(barred, self._routes(starts[barred], goals[barred], max_steps))
 
     def route_to_any(
-        self, start: Point, centre: Point, targets: Floats, radius: float, steps: int | None
+        self, start: Point, centre: Point, targets: Floats, radius: float, max_steps: int | None
     ) -> tuple[Route, int]:
         """The route, and which target it ends at. See `search_all`."""
-        desk = self._take_desk()
-        row = desk.row
-        row[0], row[1] = start
-        row[2], row[3] = centre
-        self._answer(desk, desk.query, targets, radius, steps)
-        route = Route(STATUSES[int(row[4])], desk.points[: int(row[5])].copy(), row[6], row[7])
-        target = 0 if targets is _NO_POINTS else int(desk.search.state[0].target)
-        self._desks.append(desk)
-        return route, target
+        reached: list[int] = []
+        return self._route(start, centre, max_steps, targets, radius, reached), reached[-1]
 
-    def routes(self, starts: Floats, goals: Floats, steps: int | None) -> Routes:
-        if (guide := self.guide) is None or self.index is not None:
-            return self._answer_all(starts, goals, steps)
-        routes = guide.routes(starts, goals, None)
-        queries = np.zeros(len(routes), QUERY)
-        queries["count"], queries["cost"] = np.diff(routes._offsets), math.inf
-        _price.call(self.mesh, queries, routes._points, True)
-        routes.costs = queries["cost"].copy()
-        barred = np.flatnonzero(routes.costs == math.inf)
-        return routes._mended(barred, self._answer_all(starts[barred], goals[barred], steps))
+    def _try_out(self, points: Floats, counts: Any) -> Floats:
+        """The costs of the guide's routes; infinite for one that is barred."""
+        queries = np.zeros(np.size(counts), QUERY)
+        queries["count"], queries["cost"] = counts, math.inf
+        _price.call(self.mesh, queries, points, True)
+        return queries["cost"].copy()
 
-    def _try_out(self, points: Floats) -> float:
-        """The cost of the guide's route; infinite if it is barred."""
-        query = np.array([(0, 0, 0, 0, 0, len(points), 0, math.inf)], QUERY)
-        _price.call(self.mesh, query, points, True)
-        return float(query.item()[-1])
-
-    def _answer_all(self, starts: Floats, goals: Floats, steps: int | None) -> Routes:
-        table = np.zeros((len(starts), 8))
-        table[:, :2], table[:, 2:4] = starts, goals
-        queries, desk = table.view(QUERY).ravel(), self._take_desk()
-        done, points = 0, [_NO_POINTS]
-        while done < len(queries):
-            count = self._answer(desk, queries[done:], _NO_POINTS, 0.0, steps)
-            points.append(desk.points[: int(table[done : done + count, 5].sum())].copy())
-            done += count
-        self._desks.append(desk)
-        codes, counts, lengths, costs = table[:, 4:].T.copy()
-        return Routes(codes.astype(np.int8), lengths, costs, np.concatenate(points), counts)
-
-    def _take_desk(self) -> _Desk:
-        try:
-            return self._desks.pop()
-        except IndexError:
-            return _Desk(self.layout)
-
-    def _answer(self, desk: _Desk, queries: Table, targets: Floats, radius: float, steps: int | None) -> int:
-        """Answer at least the first of `queries`, with their points in `desk.points`; returns how many."""
-        count = 0
-        if self.index is not None and targets is _NO_POINTS:
-            count = _look_up.call(self.mesh, self.layout, self.index, desk.lookup, queries, desk.points)
-            queries = queries if count else queries[:1]
-        while not count:
-            count = _search.call(
-                self.mesh, self.layout, desk.search, queries, desk.points, targets, radius, steps or _UNLIMITED
-            )
-            if not count:
-                desk.enlarge()
+    def _solve(self, scratch: _Scratch, requests: Table, points: Floats, steps: int, *options: Any) -> int:
+        count, layout = NEEDS_SEARCH, scratch.layout
+        if self.index is not None and not options:
+            count = _look_up.call(self.mesh, layout, self.index, scratch.lookup, requests, points)
+            requests = requests[:1] if count == NEEDS_SEARCH else requests
+        if count == NEEDS_SEARCH:
+            targets, radius, reached = options or (_NO_TARGETS, 0.0, None)
+            arguments = requests, points, targets, radius, steps
+            while (count := _search.call(self.mesh, layout, scratch.search, *arguments)) == NO_SPACE:
+                scratch.enlarge()
+            if reached is not None:
+                reached.append(int(scratch.search.state[0].target))
         if self.weighted:
-            _price.call(self.mesh, queries[:count], desk.points, False)
+            _price.call(self.mesh, requests if count == len(requests) else requests[:count], points, False)
         return count

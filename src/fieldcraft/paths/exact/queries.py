@@ -32,7 +32,9 @@ def point(points: Floats, i: int) -> Point:
 
 @kernel
 def put(points: Floats, i: int, p: Point) -> int:
-    points[i, 0], points[i, 1] = p
+    """Write p to row i, if there is one. Returns the next row."""
+    if i < len(points):
+        points[i, 0], points[i, 1] = p
     return i + 1
 
 

@@ -48,7 +48,7 @@ _STATE = row_type(
     end_y=np.float64,
     target=np.int64,
 )
-_NO_SPACE = -1
+NO_SPACE = -1
 _LOOK_AHEAD = 1.02
 
 
@@ -86,7 +86,7 @@ def new_search(layout: Rooms, spare: int) -> Search:
 def search_all(
     mesh: Mesh, layout: Rooms, work: Search, queries: Table, points: Floats, targets: Floats, radius: float, steps: int
 ) -> int:
-    """Answer queries until `points` or `work` is full; returns how many.
+    """Answer queries until `points` or `work` is full; returns how many, or NO_SPACE if `work` is too small for one.
 
     With `targets`, the way leads to the nearest of them, and they lie within |radius| of the query's goal. If `radius`
     is above zero, any point that near will do, and the targets are where that circle meets walls.
@@ -95,15 +95,13 @@ def search_all(
     state.tolerance, state.spread, state.is_disc = mesh.frame[0].tolerance, abs(radius), radius > 0.0
     for i in range(len(queries)):
         query = queries[i]
-        if used + len(layout.corners) + 2 > len(points):
-            return i
         start = (query.start_x, query.start_y)
         face = locate(mesh, start)
         status = OUTSIDE if face == NONE else _aim(mesh, layout, work, query, targets, mesh.edges[3 * face].component)
         if status == COMPLETE:
             status = _search(layout, work, layout.of_face[face], settle(mesh, face, start), steps)
-        if status == _NO_SPACE:
-            return i
+        if status == NO_SPACE:
+            return i if i > 0 else NO_SPACE
         if status > PARTIAL:
             fail(query, status)
             continue
@@ -112,6 +110,8 @@ def search_all(
             end = put(points, end, (work.marks[vertex].x, work.marks[vertex].y))
             vertex = work.marks[vertex].parent
         end = put(points, end, start)
+        if end > len(points):
+            return i
         reverse(points, used, end)
         used = finish(query, points, used, end, state.tolerance)
         query.status = status
@@ -134,7 +134,7 @@ def _aim(mesh: Mesh, layout: Rooms, work: Search, query: Row, targets: Floats, c
             status = min(status, UNREACHABLE)
             continue
         if state.spots + 2 * len(layout.rooms) > len(work.spot_rooms):
-            return _NO_SPACE
+            return NO_SPACE
         settled = settle(mesh, face, goal)
         end = rooms_at(layout, layout.of_face[face], settled, state.tolerance, work.spot_rooms, state.spots)
         for spot in range(state.spots, end):
@@ -183,7 +183,7 @@ def _search(layout: Rooms, work: Search, room: int, start: Point, steps: int) ->
             elif estimate < math.inf:
                 queued = heap.push(queue, queued, estimate, k)
         if max(cones, queued) + len(sides) > len(view.cones):
-            return _NO_SPACE
+            return NO_SPACE
         if stacked > 0:
             stacked -= 1
             item = work.stack[stacked]

@@ -29,25 +29,9 @@ def refined_mesh(kind: AgentKind) -> Mesh:
     def build() -> Mesh:
         faces = max(_FACES, 2 * len(kind.terrain))
         spacing = spacing_for(kind.region, faces) if kind.region.area else None
-        return seal_slivers(weighted_mesh(kind.region, kind.terrain, kind.level._precision, spacing))
+        return weighted_mesh(kind.region, kind.terrain, kind.level._precision, spacing)
 
     return kind.cached("field mesh", build)
-
-
-def seal_slivers(mesh: Mesh) -> Mesh:
-    """Give each face of no width the greatest weight beside it, in place.
-
-    Where terrain was drawn up to a slanting wall, or to other terrain, rounding leaves such faces between them. They
-    would be a cheap lane through dear ground.
-    """
-    edges, weights = mesh.edges, mesh.weights
-    x, y, twins = (edges[name].reshape(-1, 3) for name in ("x", "y", "twin"))
-    doubled_area = (x[:, 1] - x[:, 0]) * (y[:, 2] - y[:, 0]) - (y[:, 1] - y[:, 0]) * (x[:, 2] - x[:, 0])
-    thin = np.flatnonzero(doubled_area < 2 * mesh.frame["tolerance"] * edges["length"].reshape(-1, 3).max(axis=1))
-    beside = np.column_stack([thin, np.where(twins[thin] == NONE, thin[:, None], twins[thin] // 3)])
-    while ((raised := weights[beside].max(axis=1)) > weights[thin]).any():
-        weights[thin] = raised
-    return mesh
 
 
 def field_planner(ground: Ground) -> "FieldPlanner":
