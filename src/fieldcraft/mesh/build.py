@@ -8,6 +8,7 @@ import shapely
 from shapely import MultiPolygon
 from shapely.geometry.base import BaseGeometry
 
+from fieldcraft.core.geometry import distance
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Ints, Table
 from fieldcraft.mesh.locate import cell_span, row_span
@@ -29,10 +30,9 @@ def build_mesh(
 
 def linked_mesh(points: Floats, corners: Ints, across: Ints, precision: float) -> Mesh:
     """A mesh of triangles such as `triangulate` returns, with every weight 1."""
-    edges = _half_edges(points, corners, across)
-    face_count = len(edges) // 3
-    vertices = np.zeros(len(edges), VERTEX)
-    vertex_count = _link(edges, vertices, np.empty(face_count, np.int32))
+    face_count = len(corners)
+    edges, vertices = np.zeros(3 * face_count, EDGE), np.zeros(3 * face_count, VERTEX)
+    vertex_count = _link(points, corners, across, edges, vertices, np.empty(face_count, np.int32))
     frame = _frame(edges, _TOLERANCE * precision)
     cells = np.zeros(frame[0].columns * frame[0].rows + 1, np.int32)
     needed = _file_faces(edges, frame, cells, False)
@@ -50,21 +50,6 @@ def faces_within(centroids: Floats, shape: BaseGeometry) -> Ints:
     return np.asarray(near[shapely.contains_xy(shape, x[near], y[near])], np.int32)
 
 
-def _half_edges(points: Floats, corners: Ints, across: Ints) -> Table:
-    edges = np.zeros(corners.size, EDGE)
-    face, k = np.divmod(np.arange(corners.size), 3)
-    following = 3 * face + (k + 1) % 3
-    tails, other = corners.ravel(), across.ravel()
-    x, y = points[tails].T
-    edges["x"], edges["y"], edges["face"] = x, y, face
-    edges["next"], edges["prev"] = following, 3 * face + (k + 2) % 3
-    edges["length"] = np.sqrt((x[following] - x) ** 2 + (y[following] - y) ** 2)
-    twin_corner = (corners[other] == tails[following, None]).argmax(axis=1)
-    edges["twin"] = np.where(other == NONE, NONE, 3 * other + twin_corner)
-    edges["vertex"] = edges["component"] = NONE
-    return edges
-
-
 def _frame(edges: Table, tolerance: float) -> Table:
     x, y = (edges["x"], edges["y"]) if len(edges) else (np.zeros(1), np.zeros(1))
     margin = 4 * tolerance
@@ -76,8 +61,10 @@ def _frame(edges: Table, tolerance: float) -> Table:
 
 
 @entry
-def _link(edges: Table, vertices: Table, stack: Ints) -> int:
-    """Number the components and the vertices, one for each fan; returns how many vertices there are."""
+def _link(points: Floats, corners: Ints, across: Ints, edges: Table, vertices: Table, stack: Ints) -> int:
+    """Fill in the edges, and number the components and the vertices, one for each fan. Returns the count of those."""
+    for e in range(len(edges)):
+        _describe_edge(points, corners, across, edges, e)
     count, components = 0, 0
     for on_wall in (True, False):  # an open fan must be entered at its wall
         for e in range(len(edges)):
@@ -94,6 +81,18 @@ def _link(edges: Table, vertices: Table, stack: Ints) -> int:
             _flood(edges, face, components, stack)
             components += 1
     return count
+
+
+@kernel
+def _describe_edge(points: Floats, corners: Ints, across: Ints, edges: Table, e: int) -> None:
+    edge, face, k = edges[e], e // 3, e % 3
+    start, end, other = corners[face, k], corners[face, (k + 1) % 3], across[face, k]
+    edge.x, edge.y, edge.face = points[start, 0], points[start, 1], face
+    edge.next, edge.prev = 3 * face + (k + 1) % 3, 3 * face + (k + 2) % 3
+    edge.length = distance((edge.x, edge.y), (points[end, 0], points[end, 1]))
+    edge.twin = edge.vertex = edge.component = NONE
+    if other != NONE:
+        edge.twin = 3 * other + (corners[other, 1] == end) + 2 * (corners[other, 2] == end)
 
 
 @kernel

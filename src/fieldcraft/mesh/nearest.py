@@ -2,6 +2,7 @@
 
 import math
 
+from fieldcraft.core.direct import Direct
 from fieldcraft.core.geometry import Point, distance, distance_squared, lerp, nearest_on_segment, orient
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Ints, Table
@@ -11,10 +12,19 @@ from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
 ANY = -1  # component
 
 
-@entry
 def component_at(mesh: Mesh, x: float, y: float) -> int:
     """The connected part of the mesh that holds the point, or NONE."""
-    face = locate(mesh, (x, y))
+    return _COMPONENT_AT.call(mesh, (float(x), float(y)))
+
+
+def nearest_border(mesh: Mesh, x: float, y: float, component: int) -> tuple[int, Point, Point]:
+    """The nearest wall of a component, or NONE; its nearest point; and one beside that, surely on the floor."""
+    return _NEAREST_BORDER.call(mesh, (float(x), float(y)), int(component))
+
+
+@entry
+def _component_at(mesh: Mesh, p: Point) -> int:
+    face = locate(mesh, p)
     return NONE if face == NONE else mesh.edges[3 * face].component + 0
 
 
@@ -26,14 +36,16 @@ def components_at(mesh: Mesh, points: Floats, components: Ints) -> None:
 
 
 @entry
-def nearest_border(mesh: Mesh, x: float, y: float, component: int) -> tuple[int, Point, Point]:
-    """The nearest wall of a component, or NONE; its nearest point; and one beside that, surely on the floor."""
-    wall = nearest_wall(mesh, (x, y), component)
+def _nearest_border(mesh: Mesh, p: Point, component: int) -> tuple[int, Point, Point]:
+    wall = nearest_wall(mesh, p, component)
     if wall == NONE:
-        return wall, (x, y), (x, y)
-    foot = nearest_on_segment((x, y), tail(mesh.edges, wall), head(mesh.edges, wall))
+        return wall, p, p
+    foot = nearest_on_segment(p, tail(mesh.edges, wall), head(mesh.edges, wall))
     inside = step_inside(mesh.edges, mesh.edges[wall].face, foot, 4.0 * mesh.frame[0].tolerance)
     return wall, foot, inside
+
+
+_COMPONENT_AT, _NEAREST_BORDER = Direct(_component_at), Direct(_nearest_border)
 
 
 @kernel

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from shapely import Polygon
 
-from fieldcraft.core.checks import as_index, as_point, as_positive
+from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes
 from fieldcraft.mesh.mesh import Mesh
-from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_points
+from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_place, as_points
 from fieldcraft.paths.field.plan import Plan
 from fieldcraft.paths.goals import nearest_of
 from fieldcraft.paths.ground import AgentKind, Ground
@@ -89,7 +89,7 @@ class Navigator:
             within: stop this near the goal, which may then be anywhere, even in a wall.
             max_steps: give up after this many steps of search, with a partial route.
         """
-        a, b, ground = as_point(start, "start"), as_point(goal, "goal"), self._kind.ground()
+        a, b, ground = as_place(start, "start"), as_place(goal, "goal"), self._kind.ground()
         if tactics is not None:
             tactical = planner_under(tactics, ground, planner)
             route = find_route(ground, a, b, as_options(tactical, partial, snap, within, max_steps))
@@ -128,9 +128,12 @@ class Navigator:
         self, start: Place, goals: ArrayLike, *, planner: str | None = None, snap: bool = False
     ) -> tuple[int | None, Route]:
         """The index of the goal that costs least to reach, or None if there is no way to any, and the route."""
-        a, points, ground = as_point(start, "start"), as_points(goals, "goals"), self._ground()
+        a, points, ground = as_place(start, "start"), as_points(goals, "goals"), self._ground()
         if as_flag(snap, "snap"):
-            a, points = snapped(ground.mesh, a), as_points([snapped(ground.mesh, (x, y)) for x, y in points], "goals")
+            a, points = (
+                snapped(ground.mesh, a),
+                as_points([snapped(ground.mesh, (x, y)) for x, y in points.tolist()], "goals"),
+            )
         return nearest_of(ground, planner_for(ground, planner), a, points)
 
     def plan(self, goal: Place) -> Plan:
@@ -139,7 +142,7 @@ class Navigator:
 
     def reachable(self, start: Place, goal: Place) -> bool:
         """Whether there is a way, found without a search."""
-        return connected(self._mesh(), as_point(start, "start"), as_point(goal, "goal"))
+        return connected(self._mesh(), as_place(start, "start"), as_place(goal, "goal"))
 
     def bake(self, *, max_megabytes: float = 512.0) -> bool:
         """Index the level as it is now, so that "shortest" gives the same answers sooner.
@@ -177,12 +180,12 @@ class Navigator:
 
     def snap(self, point: Place) -> Point:
         """The nearest point where the agent can stand: `point` itself, if it can."""
-        return snapped(self._standing_ground().mesh, as_point(point, "point"))
+        return snapped(self._standing_ground().mesh, as_place(point, "point"))
 
     def raycast(self, start: Place, end: Place, *, sight: bool = False) -> Hit | None:
         """Where the agent's centre stops if it walks straight, or with `sight` where a look does; None if neither."""
         mesh = self._seeing() if as_flag(sight, "sight") else self._mesh()
-        return cast_ray(mesh, as_point(start, "start"), as_point(end, "end"))
+        return cast_ray(mesh, as_place(start, "start"), as_place(end, "end"))
 
     def line_of_sight(self, start: Place, end: Place) -> bool:
         """Whether one point sees the other. Sight crosses pits, and ignores the radius."""
@@ -191,11 +194,11 @@ class Navigator:
     def visibility_polygon(self, point: Place, *, within: float | None = None) -> Polygon:
         """All that can be seen from `point`, up to a distance `within`, as a Shapely polygon; empty inside a wall."""
         reach = math.inf if within is None else as_length(within, "within")
-        return self._scene.sight().polygon(as_point(point, "point"), reach)
+        return self._scene.sight().polygon(as_place(point, "point"), reach)
 
     def nearest_wall(self, point: Place) -> Hit:
         """The nearest edge of anything that stops the agent, radius aside. From inside it the distance is negative."""
-        return closest_wall(self.with_radius(0.0)._standing_ground().mesh, as_point(point, "point"))
+        return closest_wall(self.with_radius(0.0)._standing_ground().mesh, as_place(point, "point"))
 
     def random_points(
         self, count: int, *, seed: int | None = None, near: Place | None = None, within: float | None = None
@@ -209,7 +212,7 @@ class Navigator:
         sampler = ground.cached("sampler", lambda: Sampler(ground.mesh))
         if near is not None:
             reach = math.inf if within is None else as_positive(within, "within")
-            return sampler.near(rng, count, as_point(near, "near"), reach)
+            return sampler.near(rng, count, as_place(near, "near"), reach)
         if within is not None:
             raise ArgumentError("within is a distance from a point. Give that point as near=(x, y).")
         return sampler.anywhere(rng, count)

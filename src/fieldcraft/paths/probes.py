@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from fieldcraft.core.direct import Direct
 from fieldcraft.core.geometry import Point, along, distance, dot, left_of, sub, unit
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Table
@@ -27,7 +28,7 @@ class Hit(NamedTuple):
 
 
 def cast_ray(mesh: Mesh, start: Point, end: Point) -> Hit | None:
-    is_clear, point, normal, reach = _cast(mesh, start, end)
+    is_clear, point, normal, reach = _CAST.call(mesh, start, end)
     return None if is_clear else Hit(point, normal, reach)
 
 
@@ -35,7 +36,7 @@ def closest_wall(mesh: Mesh, p: Point) -> Hit:
     """On a mesh that is not empty. The distance is negative if p is off the floor."""
     wall, foot, _ = nearest_border(mesh, *p, ANY)
     gap = math.dist(p, foot)
-    if gap > 4.0 * mesh.frame[0].tolerance:
+    if gap > 4.0 * mesh.frame["tolerance"].item():
         gap = -gap if component_at(mesh, *p) == NONE else gap
         return Hit(foot, ((p[0] - foot[0]) / gap, (p[1] - foot[1]) / gap), gap)
     a = mesh.edges[wall]
@@ -65,6 +66,9 @@ def _cast(mesh: Mesh, start: Point, end: Point) -> tuple[bool, Point, Point, flo
     if edges[ray.wall].twin != NONE or distance(point, tail(edges, ray.wall)) <= 4.0 * mesh.frame[0].tolerance:
         normal = _facing_wall(edges, mesh.vertices[edges[ray.wall].vertex].edge, heading)
     return False, point, normal, ray.reach
+
+
+_CAST = Direct(_cast)
 
 
 @kernel

@@ -39,7 +39,7 @@ def new_lookup(layout: Rooms) -> Lookup:
 
 @entry
 def look_up_all(mesh: Mesh, layout: Rooms, index: Index, work: Lookup, queries: Table, points: Floats) -> int:
-    """Answer queries until `points` is full or one needs a search; returns how many, or NEEDS_SEARCH if the first does."""
+    """Answer queries until `points` is full or one needs a search; returns how many, or NEEDS_SEARCH at once."""
     tolerance, used = mesh.frame[0].tolerance, 0
     for i in range(len(queries)):
         query = queries[i]
