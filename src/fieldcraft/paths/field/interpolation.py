@@ -38,9 +38,11 @@ def through_edge(mesh: Mesh, e: int, p: Point, costs: Point, radii: Point) -> tu
     lead = (costs[0] - costs[1]) / weight
     if not abs(lead) < length or beyond == math.inf:
         return math.inf, 0.0, 0.0
-    radius = max(radii[0] - 0.5 * lead, radii[1] + 0.5 * lead, 0.5 * length)
-    if beyond < weight:  # refraction flattens the front, entirely so where it runs along the border
-        squared = (lead * weight / length) ** 2
+    radius = max(radii[0] - 0.5 * lead, radii[1] + 0.5 * lead)
+    if radius < 0.49 * length:  # no one circle fits
+        radius = _FLAT * length
+    elif beyond < weight:  # refraction flattens the front, entirely so where it runs along the border
+        squared = lead * lead * weight * weight / (length * length)
         radius *= (weight - squared / weight) / max(beyond - squared / beyond, 1e-9 * beyond)
         radius = min(radius, _FLAT * length)
     x, y = in_edge_frame(mesh.edges, e, p)
@@ -50,7 +52,7 @@ def through_edge(mesh: Mesh, e: int, p: Point, costs: Point, radii: Point) -> tu
     crossing, span = centre * y + x * behind, length * (y + behind)
     if not 0.0 < crossing < span:
         return math.inf, 0.0, 0.0
-    radius = math.sqrt((x - centre) ** 2 + (y + behind) ** 2)
+    radius = math.sqrt((x - centre) * (x - centre) + (y + behind) * (y + behind))
     return costs[0] + weight * (radius - to_tail), radius, crossing / span
 
 

@@ -27,7 +27,7 @@ ONE_GOAL, MANY_GOALS, KEPT = range(3)
 
 _RIVAL = 1.05  # the field cannot rank targets whose costs are this close, so each of them gets a route
 _SECOND_LOOK = 0.01  # the share of a route's cost that its last face must hold for other ways out of it to be tried
-_CLEARANCE = 16.0  # in tolerances
+_CLEARANCE = 64.0  # in tolerances
 
 
 @entry

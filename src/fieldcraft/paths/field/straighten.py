@@ -3,7 +3,7 @@ the route back, and repeat."""
 
 import math
 
-from fieldcraft.core.geometry import Point, cross, distance, dot, scale, sub, unit
+from fieldcraft.core.geometry import Point, add, norm, cross, distance, dot, scale, sub, unit
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Table
 from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
@@ -55,18 +55,18 @@ def straighten(
 
 @kernel
 def _write(knots: Table, size: int, slack: float, points: Floats) -> int:
-    """Copy the knots, without those that repeat a point or lie on a straight line."""
-    count, last = 0, position(knots, 0)
+    """Copy the knots, without those that repeat a point or lie on a straight line over even ground."""
+    count, last, weight = 0, position(knots, 0), 0.0
     for k in range(size):
         p = position(knots, k)
         if 0 < k < size - 1:
             ahead, behind = sub(position(knots, k + 1), p), sub(p, last)
-            aside = cross(behind, ahead)
-            if dot(behind, ahead) >= 0.0 and aside * aside <= slack * slack * (dot(ahead, ahead) + dot(behind, behind)):
+            is_straight = dot(behind, ahead) >= 0.0 and abs(cross(behind, ahead)) <= slack * norm(add(ahead, behind))
+            if is_straight and (knots[k].weight == weight or min(norm(ahead), norm(behind)) <= slack):
                 continue
         if count < len(points):
             points[count, 0], points[count, 1] = p
-        count, last = count + 1, p
+        count, last, weight = count + 1, p, knots[k].weight
     return count
 
 

@@ -124,7 +124,7 @@ def _expand(mesh: Mesh, wave: Wave, v: int) -> None:
             corner, link, far = (edges[spoke].next, spoke, back) if side == 0 else (back, back, spoke)
             u, a, b = edges[corner].vertex, edges[far].vertex, edges[edges[far].next].vertex
             lower = min(costs[a], costs[b])
-            if costs[u] <= lower or weight == math.inf:
+            if costs[u] <= (here if nodes[u].slot == IDLE else lower) or weight == math.inf:
                 continue
             step, p = weight * edges[link].length, tail(edges, corner)
             cost, radius, _ = through_edge(mesh, far, p, (costs[a], costs[b]), (nodes[a].radius, nodes[b].radius))
