@@ -11,7 +11,7 @@ from fieldcraft.core.geometry import Point, distance, lerp, orient
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Table, row_type
 from fieldcraft.mesh.mesh import NONE, Mesh, head, tail, turn
-from fieldcraft.paths.field.interpolation import through_edge, to_corner, weight_beyond
+from fieldcraft.paths.field.interpolation import in_edge_frame, through_edge, to_corner, weight_beyond
 
 GATE = row_type(
     place=np.float64,  # from 0 at the tail to 1 at the head; matters only where the weight changes
@@ -30,7 +30,7 @@ def corridor_room(face_count: int) -> int:
 def add_gate(mesh: Mesh, gates: Table, count: int, e: int, place: float) -> int:
     """Returns the new count. Going straight back undoes the last gate, unless the route ran along cheaper ground."""
     if count > 0 and gates[count - 1].edge == mesh.edges[e].twin:
-        cheaper = mesh.weights[mesh.edges[e].face] < weight_beyond(mesh, e)
+        cheaper = mesh.weights[mesh.edges[e].face] < weight_beyond(mesh.edges, mesh.weights, e)
         if not cheaper or abs(gates[count - 1].place + place - 1.0) < _SHORTEST_DIP:
             return count - 1
     gates[count].edge, gates[count].place = e, place
@@ -76,7 +76,10 @@ def _exit_by(mesh: Mesh, costs: Floats, e: int, p: Point, ceiling: float) -> tup
     edges = mesh.edges
     weight = mesh.weights[edges[e].face]
     a, b = costs[edges[e].vertex], costs[edges[edges[e].next].vertex]
-    cost, _, place = through_edge(mesh, e, p, (a, b), (a / weight, b / weight))
+    beyond = weight_beyond(edges, mesh.weights, e)
+    pace = 1.0 / min(weight, beyond, 1.0)  # a field keeps no radii: take the front to be about as flat as it can be
+    local = in_edge_frame(edges, e, p)
+    cost, _, place = through_edge(edges[e].length, local, weight, beyond, (a, b), (a * pace, b * pace))
     if cost == math.inf:
         return cost, 0.0, 0.0
     left = cost - weight * distance(p, lerp(tail(edges, e), head(edges, e), place))
@@ -94,7 +97,7 @@ def best_exit(
     best, edge, place, left = math.inf, NONE, 0.0, 0.0
     for e in range(3 * face, 3 * face + 3):
         there = costs[mesh.edges[e].vertex]
-        cost = there + to_corner(mesh, e, p)[0]
+        cost = there + to_corner(mesh.edges, mesh.weights, e, p)[0]
         if cost < best:
             best, edge, place, left = cost, e, 0.0, there
         if e != came:
@@ -118,7 +121,7 @@ def _leave_vertex(
     while spoke != NONE:
         weight, far, back = mesh.weights[edges[spoke].face], edges[spoke].next, edges[spoke].prev
         if edges[spoke].face == root_face:
-            cost = to_corner(mesh, spoke, root)[0]
+            cost = to_corner(mesh.edges, mesh.weights, spoke, root)[0]
             if cost <= costs[v] * (1.0 + 1e-9):
                 return spoke, NONE, 0.0, 0.0
         if weight < math.inf:
@@ -157,7 +160,7 @@ def descend(mesh: Mesh, costs: Floats, p: Point, face: int, via: int, root: Poin
             _, e, place, left = best_exit(mesh, costs, edges[came].face, came, p, left if free_steps > 0 else -math.inf)
             continue
 
-        _, border, at = to_corner(mesh, e, p)
+        _, border, at = to_corner(mesh.edges, mesh.weights, e, p)
         if border != NONE:
             count = add_gate(mesh, gates, count, border, at)
             e = swing(edges, e, border == e)[1]
@@ -170,7 +173,7 @@ def descend(mesh: Mesh, costs: Floats, p: Point, face: int, via: int, root: Poin
             return NONE
         border, after = NONE, root
         if onward == NONE:
-            _, border, at = to_corner(mesh, spoke, root)
+            _, border, at = to_corner(mesh.edges, mesh.weights, spoke, root)
             if border != NONE:
                 spoke = swing(edges, spoke, border == spoke)[1]
         else:

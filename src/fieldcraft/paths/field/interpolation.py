@@ -4,17 +4,17 @@ import math
 
 from fieldcraft.core.geometry import Point, distance
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Table
-from fieldcraft.mesh.mesh import NONE, Mesh, tail
+from fieldcraft.core.tables import Floats, Table
+from fieldcraft.mesh.mesh import NONE, tail
 
 _FLAT = 1e4  # a front whose radius is this many edge lengths is as good as straight
 
 
 @kernel
-def weight_beyond(mesh: Mesh, e: int) -> float:
+def weight_beyond(edges: Table, weights: Floats, e: int) -> float:
     """The weight of the face across edge e; infinite at a wall."""
-    twin = mesh.edges[e].twin
-    return math.inf if twin == NONE else mesh.weights[mesh.edges[twin].face]
+    twin = edges[e].twin
+    return math.inf if twin == NONE else weights[edges[twin].face]
 
 
 @kernel
@@ -27,14 +27,15 @@ def in_edge_frame(edges: Table, e: int, p: Point) -> Point:
 
 
 @kernel
-def through_edge(mesh: Mesh, e: int, p: Point, costs: Point, radii: Point) -> tuple[float, float, float]:
-    """The cost from p through the inside of edge e of its face, the radius of the front at p, and where it crosses.
+def through_edge(
+    length: float, p: Point, weight: float, beyond: float, costs: Point, radii: Point
+) -> tuple[float, float, float]:
+    """The cost from p through the inside of an edge of its face, the radius of the front at p, and where it crosses.
 
-    `costs` and `radii` belong to the tail and the head of e. Between them the front is taken to be a circle. A straight
-    one, as in Ferguson and Stentz, overestimates behind every corner, and needs a far finer mesh for the same routes.
+    p is in the frame of the edge, and `costs` and `radii` belong to its tail and head. Between them the front is taken
+    to be a circle: a straight one overestimates behind every corner, and needs a far finer mesh for the same routes.
     The cost is infinite if the best way leads through an end of the edge.
     """
-    length, weight, beyond = mesh.edges[e].length, mesh.weights[mesh.edges[e].face], weight_beyond(mesh, e)
     lead = (costs[0] - costs[1]) / weight
     if not abs(lead) < length or beyond == math.inf:
         return math.inf, 0.0, 0.0
@@ -45,7 +46,7 @@ def through_edge(mesh: Mesh, e: int, p: Point, costs: Point, radii: Point) -> tu
         squared = lead * lead * weight * weight / (length * length)
         radius *= (weight - squared / weight) / max(beyond - squared / beyond, 1e-9 * beyond)
         radius = min(radius, _FLAT * length)
-    x, y = in_edge_frame(mesh.edges, e, p)
+    x, y = p
     to_tail = radius + 0.5 * lead
     centre = 0.5 * length + lead * radius / length
     behind = math.sqrt(max(0.0, to_tail * to_tail - centre * centre))
@@ -57,17 +58,16 @@ def through_edge(mesh: Mesh, e: int, p: Point, costs: Point, radii: Point) -> tu
 
 
 @kernel
-def to_corner(mesh: Mesh, corner: int, p: Point) -> tuple[float, int, float]:
+def to_corner(edges: Table, weights: Floats, corner: int, p: Point) -> tuple[float, int, float]:
     """The cost from p to the tail of edge `corner` in the same face.
 
     Where it pays to join a cheaper border at the critical angle, also that edge and the place on it; else NONE.
     """
-    edges = mesh.edges
-    weight = mesh.weights[edges[corner].face]
+    weight = weights[edges[corner].face]
     best, border, place = weight * distance(p, tail(edges, corner)), NONE, 0.0
     for side in range(2):
         e = corner if side == 0 else edges[corner].prev
-        beyond = weight_beyond(mesh, e)
+        beyond = weight_beyond(edges, weights, e)
         if beyond < weight:
             length = edges[e].length
             x, y = in_edge_frame(edges, e, p)

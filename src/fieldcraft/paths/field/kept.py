@@ -65,6 +65,10 @@ class KeptField(Planner[None]):
             return Routes._of(self.route((x, y), goal, max_steps) for x, y in starts.tolist())
         return self._routes(starts, goals, max_steps, self._search, KEPT)
 
+    def forget_everything(self) -> None:
+        """Make the next query start from nothing."""
+        self._root, self._search.wave.state["root_face"] = (math.nan, math.nan), NONE
+
     def _allocate(self) -> None:
         self._search = new_search(self._sheet.mesh)
         self._stack = np.empty(len(self._sheet.mesh.vertices) + 1, np.int32)
@@ -79,7 +83,7 @@ class KeptField(Planner[None]):
 
     def _guided_route(self, start: Point, goal: Point) -> Route | None:
         sheet, kept = self._sheet, self._search.wave
-        if self._guided_steps >= kept.state["seen"][0]:
+        if math.isnan(self._root[0]) or self._guided_steps >= kept.state["seen"][0]:
             return None
         drift = _prepare_guide(sheet.mesh, sheet.cuts.siblings, kept, self._root, start, goal, sheet.cheapest)
         if drift == math.inf:

@@ -169,7 +169,7 @@ def _best_route(
         for attempt in range(4):
             corner = NONE if attempt == 0 else 3 * face + attempt - 1
             if attempt > 0:
-                toll = to_corner(mesh, corner, p)[0]
+                toll = to_corner(mesh.edges, mesh.weights, corner, p)[0]
                 if toll < _SECOND_LOOK * cost or costs[mesh.edges[corner].vertex] - toll > cost:
                     continue
             found, price = follow_field(mesh, search, costs, p, face, corner, root, root_face, points, cost)

@@ -3,7 +3,7 @@ the route back, and repeat."""
 
 import math
 
-from fieldcraft.core.geometry import Point, add, norm, cross, distance, dot, scale, sub, unit
+from fieldcraft.core.geometry import Point, add, cross, distance, dot, norm, scale, sub, unit
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Table
 from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
@@ -137,7 +137,9 @@ def _gates_at(mesh: Mesh, gates: Table, count: int, k: int, corner: Point) -> tu
 def _passed_at(mesh: Mesh, gates: Table, k: int, corner: Point) -> bool:
     e = gates[k].edge
     place = 0.0 if tail(mesh.edges, e) == corner else 1.0 if head(mesh.edges, e) == corner else -1.0
-    return place >= 0.0 and (gates[k].place == place or mesh.weights[mesh.edges[e].face] == weight_beyond(mesh, e))
+    return place >= 0.0 and (
+        gates[k].place == place or mesh.weights[mesh.edges[e].face] == weight_beyond(mesh.edges, mesh.weights, e)
+    )
 
 
 @kernel

@@ -9,7 +9,7 @@ from fieldcraft.core.geometry import Point, distance
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Ints, Table, row_type
 from fieldcraft.mesh.mesh import NONE, Mesh, tail, turn
-from fieldcraft.paths.field.interpolation import through_edge, to_corner
+from fieldcraft.paths.field.interpolation import in_edge_frame, through_edge, to_corner, weight_beyond
 
 UNSEEN, IDLE = -2, -1  # slots outside the queue: never listed in `seen`; listed, but not waiting
 
@@ -72,7 +72,7 @@ def restart(wave: Wave, focus: Point, focus_radius: float) -> None:
 def seed(mesh: Mesh, wave: Wave, root: Point, face: int) -> None:
     for e in range(3 * face, 3 * face + 3):
         v, corner = mesh.edges[e].vertex, tail(mesh.edges, e)
-        cost = to_corner(mesh, e, root)[0]
+        cost = to_corner(mesh.edges, mesh.weights, e, root)[0]
         if cost < wave.costs[v]:
             node = wave.nodes[v]
             wave.costs[v], node.radius, node.parent, node.other_parent = cost, distance(root, corner), NONE, NONE
@@ -85,7 +85,7 @@ def aim(mesh: Mesh, wave: Wave, target: Point, face: int) -> float:
     bound = math.inf
     for e in range(3 * face, 3 * face + 3):
         v = mesh.edges[e].vertex
-        wave.nodes[v].toll = min(wave.nodes[v].toll, to_corner(mesh, e, target)[0])
+        wave.nodes[v].toll = min(wave.nodes[v].toll, to_corner(mesh.edges, mesh.weights, e, target)[0])
         bound = min(bound, wave.costs[v] + wave.nodes[v].toll)
     return bound
 
@@ -127,10 +127,13 @@ def _expand(mesh: Mesh, wave: Wave, v: int) -> None:
             if costs[u] <= (here if nodes[u].slot == IDLE else lower) or weight == math.inf:
                 continue
             step, p = weight * edges[link].length, tail(edges, corner)
-            cost, radius, _ = through_edge(mesh, far, p, (costs[a], costs[b]), (nodes[a].radius, nodes[b].radius))
-            cost, other = max(cost, lower + _DESCENT * step), a + b - v
-            if here + step <= cost:
-                cost, radius, other = here + step, carried + edges[link].length, NONE
+            cost, radius, other = here + step, carried + edges[link].length, NONE
+            if abs(costs[a] - costs[b]) < weight * edges[far].length:
+                local, beyond = in_edge_frame(edges, far, p), weight_beyond(edges, mesh.weights, far)
+                ends, radii = (costs[a], costs[b]), (nodes[a].radius, nodes[b].radius)
+                across, front, _ = through_edge(edges[far].length, local, weight, beyond, ends, radii)
+                if across < cost:
+                    cost, radius, other = max(across, lower + _DESCENT * step), front, a + b - v
             node = nodes[u]
             if cost + (_REOPEN * step if node.slot == IDLE else 0.0) < costs[u]:
                 costs[u], node.radius, node.parent, node.other_parent = cost, radius, v, other

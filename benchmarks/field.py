@@ -1,0 +1,190 @@
+"""Field D*: the cost of its routes, its speed beside the baselines, and repair beside a fresh plan.
+
+    python -m benchmarks.field [quality] [kernel] [repair]
+
+FIELDCRAFT_TEST_DATA names the folder of public maps. Without it, generated levels stand in, and the reference for
+cost is Field D* itself on a far finer mesh.
+"""
+
+import itertools
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+import fieldcraft as fc
+from fieldcraft.core.kernel import entry
+from fieldcraft.mesh.locate import locate
+from fieldcraft.mesh.surfaces import spacing_for, walking_mesh
+from fieldcraft.paths.field.planner import FieldPlanner
+from fieldcraft.paths.field.route import field_spacing, find_route, new_search, solve_field
+
+DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
+REPAIRS = 40
+
+
+def timed(call, *arguments, **keywords):
+    """The result, and the microseconds that it took."""
+    began = time.thread_time()
+    result = call(*arguments, **keywords)
+    return result, (time.thread_time() - began) * 1e6
+
+
+def table(title, heads, rows):
+    print(f"\n### {title}\n\n| {' | '.join(heads)} |\n|{'---|' * len(heads)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+def scenario(name):
+    rows = np.loadtxt(Path(DATA) / name, skiprows=1, usecols=range(4, 9))
+    return rows[:, :2].copy(), rows[:, 2:4].copy(), rows[:, 4]
+
+
+def random_queries(nav, count):
+    """Starts, goals and shortest lengths."""
+    starts, goals = nav.random_points(count, seed=1), nav.random_points(count, seed=2)
+    lengths = nav.paths(starts, goals, planner="shortest").lengths
+    return starts[np.isfinite(lengths)], goals[np.isfinite(lengths)], lengths[np.isfinite(lengths)]
+
+
+def priced(points, level):
+    """The cost of a route from its points and the level's shapes, without the mesh."""
+    legs, total = shapely.linestrings(list(itertools.pairwise(points))), 0.0
+    for shape, cost in reversed(level.terrain):
+        total += cost * shapely.length(shapely.intersection(legs, shape)).sum()
+        legs = shapely.difference(legs, shape)
+    return total + shapely.length(legs).sum()
+
+
+def weighted_problems():
+    if DATA:
+        for name in ("rough-1", "rough-2", "rough-3"):
+            yield (
+                name,
+                fc.Navigator(fc.load_level(f"{DATA}/weighted/{name}.geojson")),
+                *scenario(f"weighted/{name}.scen"),
+            )
+        return
+    nav = fc.Navigator(fc.load_level("marsh"))
+    starts, goals, _ = random_queries(nav, 60)
+    fine = FieldPlanner(nav._ground().build_mesh(spacing_for(nav.level.walkable, 50_000)))
+    yield "marsh", nav, starts, goals, fine.routes(starts, goals).costs
+
+
+def quality_rows():
+    for name, nav, starts, goals, reference in weighted_problems():
+        for planner in ("field", "edges", "grid", "shortest"):
+            runs = [timed(nav.paths, starts, goals, planner=planner, threads=1) for _ in range(4)]
+            pairs = [(route, cost) for route, cost in zip(runs[0][0], reference, strict=True) if len(route.points) > 1]
+            ratios = np.array([priced(route.points, nav.level) / cost for route, cost in pairs])
+            each = min(spent for _, spent in runs) / len(starts)
+            yield (
+                name,
+                planner,
+                f"{len(pairs)}/{len(starts)}",
+                f"{ratios.mean():.4f}",
+                f"{ratios.max():.4f}",
+                f"{each:.0f}",
+            )
+
+
+def quality():
+    heads = ["Level", "Planner", "Found", "Mean cost / reference", "Worst", "µs a route"]
+    table("Routes over terrain, priced from their points", heads, quality_rows())
+
+
+@entry
+def _find_routes(mesh, search, known, starts, goals, points, lengths):
+    for k in range(len(starts)):
+        a, b = (starts[k, 0], starts[k, 1]), (goals[k, 0], goals[k, 1])
+        lengths[k] = 0.0
+        for i in range(1, find_route(mesh, search, known, a, locate(mesh, a), b, locate(mesh, b), points)):
+            lengths[k] += np.hypot(points[i, 0] - points[i - 1, 0], points[i, 1] - points[i - 1, 1])
+
+
+def kernel_rows():
+    name = "den312d" if DATA else "keep"
+    nav = fc.Navigator(fc.load_level(f"{DATA}/movingai/{name}.map" if DATA else name), 0.4)
+    region = nav._ground().region
+    mesh = walking_mesh(nav.level, region, field_spacing(region))
+    mesh.weights[:] = 1.0
+    search, points = new_search(mesh), np.empty((1000, 2))
+    starts, goals, _ = random_queries(nav, 1000)
+    shared = tuple(goals[0])
+    near = np.array([nav.random_points(1, near=start, within=15.0, seed=k)[0] for k, start in enumerate(starts)])
+    for query, ends, known in (
+        ("anywhere to anywhere", goals, np.zeros(0)),
+        ("within 15 m", near, np.zeros(0)),
+        ("down a kept field", np.tile(shared, (len(starts), 1)), solve_field(mesh, shared, locate(mesh, shared))),
+    ):
+        lengths = np.empty(len(starts))
+        spent = min(timed(_find_routes, mesh, search, known, starts, ends, points, lengths)[1] for _ in range(8))
+        ratios = lengths / nav.paths(starts, ends, planner="shortest").lengths
+        yield name, query, f"{spent / len(starts):.1f}", f"{ratios.mean():.4f}", f"{(ratios <= 1.01).mean():.1%}"
+
+
+def kernel():
+    heads = ["Level", "Query", "µs a route", "Mean length / shortest", "Within 1%"]
+    table("Routes as the match finds them, radius 0.4", heads, kernel_rows())
+
+
+def changes(plan, route):
+    """Each changes the world a little, and gives the agent's place afterwards."""
+    line, start = shapely.LineString(route.points), route.points[0]
+    x, y = line.interpolate(4.0).coords[0]
+    square, handles = shapely.box(x - 1, y - 1, x + 1, y + 1), []
+    yield "an obstacle ahead", lambda: handles.append(plan.add_obstacle(square)), start
+    yield "it is taken away", lambda: plan.remove(handles.pop()), start
+    yield "mud ahead", lambda: plan.add_terrain(square, 5.0), start
+    yield "the agent moves", lambda: None, line.interpolate(8.0).coords[0]
+    yield "the goal moves", lambda: plan.move_goal(line.interpolate(-2.0).coords[0]), start
+
+
+def repair_rows(nav, starts, goals):
+    measured = {}
+    for start, goal in zip(starts, goals, strict=True):
+        plan, fresh = nav.plan(goal), nav.plan(goal)
+        route = plan.path(start)
+        for (name, change, agent), (_, same_change, _) in zip(changes(plan, route), changes(fresh, route), strict=True):
+            repaired, spent = timed(lambda: (change(), plan.path(agent))[1])  # noqa: B023
+            same_change()
+            fresh._catch_up()
+            fresh._field.forget_everything()  # so that its time is the search and the route alone
+            expected, fresh_spent = timed(fresh.path, agent)
+            if expected:
+                measured.setdefault(name, []).append((spent, fresh_spent, repaired.cost / expected.cost))
+    for name, rows in measured.items():
+        spent, fresh_spent, ratios = np.array(rows[1:]).T  # the first may have compiled
+        speed_ups = f"{fresh_spent.sum() / spent.sum():.1f}", f"{np.median(fresh_spent / spent):.1f}"
+        yield (
+            name,
+            f"{spent.mean():.0f}",
+            f"{fresh_spent.mean():.0f}",
+            *speed_ups,
+            f"{ratios.mean():.4f}",
+            f"{ratios.max():.4f}",
+        )
+
+
+def repair():
+    name = "Aurora" if DATA else "random:1:outdoor:400x400"
+    nav = fc.Navigator(fc.load_level(f"{DATA}/mesh/aurora.mesh" if DATA else name))
+    starts, goals, lengths = scenario("mesh/aurora.exact.scen") if DATA else random_queries(nav, 200)
+    chosen = np.flatnonzero(lengths > 20)
+    chosen = chosen[:: max(1, len(chosen) // REPAIRS)]
+    heads = ["Change", "Repair, µs", "Fresh, µs", "Times faster", "Median", "Mean cost / fresh", "Worst"]
+    table(
+        f"Repair on {name}: the change and the whole new route", heads, repair_rows(nav, starts[chosen], goals[chosen])
+    )
+    making = min(timed(nav.plan, goals[0])[1] for _ in range(3))
+    print(f"\nA fresh plan's time leaves out the {making / 1000:.1f} ms that it takes to make its tables.")
+
+
+if __name__ == "__main__":
+    parts = {"quality": quality, "kernel": kernel, "repair": repair}
+    for part in sys.argv[1:] or parts:
+        parts[part]()
