@@ -132,42 +132,44 @@ def kernel():
     table("Routes as the match finds them, radius 0.4", heads, kernel_rows())
 
 
-def changes(plan, route):
-    """Each changes the world a little, and gives the agent's place afterwards."""
+def changes(route):
+    """Small changes in turn. Each is a name, what to do to a plan, and the agent's place afterwards."""
     line, start = shapely.LineString(route.points), route.points[0]
     x, y = line.interpolate(4.0).coords[0]
-    square, handles = shapely.box(x - 1, y - 1, x + 1, y + 1), []
-    yield "an obstacle ahead", lambda: handles.append(plan.add_obstacle(square)), start
-    yield "it is taken away", lambda: plan.remove(handles.pop()), start
-    yield "mud ahead", lambda: plan.add_terrain(square, 5.0), start
-    yield "the agent moves", lambda: None, line.interpolate(8.0).coords[0]
-    yield "the goal moves", lambda: plan.move_goal(line.interpolate(-2.0).coords[0]), start
+    square, goal = shapely.box(x - 1, y - 1, x + 1, y + 1), line.interpolate(-2.0).coords[0]
+    yield "an obstacle ahead", lambda plan: plan.add_obstacle(square), start
+    yield "it is taken away", lambda plan: plan.remove(1), start
+    yield "mud ahead", lambda plan: plan.add_terrain(square, 5.0), start
+    yield "the agent moves", lambda plan: None, line.interpolate(8.0).coords[0]
+    yield "the goal moves", lambda plan: plan.move_goal(goal), start
+
+
+def repairs(nav, start, goal):
+    """For each change: its name; the microseconds to repair, to make a new plan and to query it; a cost ratio."""
+    plan, done = nav.plan(goal), []
+    for name, change, agent in changes(plan.path(start)):
+        change(plan)
+        done.append((name, change, agent, *timed(plan.path, agent)))
+    for count, (name, _, agent, repaired, spent) in enumerate(done, 1):
+        fresh, making = timed(nav.plan, goal)
+        for _, change, *_ in done[:count]:
+            change(fresh)
+        expected, searching = timed(fresh.path, agent)
+        if expected:
+            yield name, (spent, making, searching, repaired.cost / expected.cost)
 
 
 def repair_rows(nav, starts, goals):
     measured = {}
+    list(repairs(nav, starts[-1], goals[-1]))  # compiles
     for start, goal in zip(starts, goals, strict=True):
-        plan, fresh = nav.plan(goal), nav.plan(goal)
-        route = plan.path(start)
-        for (name, change, agent), (_, same_change, _) in zip(changes(plan, route), changes(fresh, route), strict=True):
-            repaired, spent = timed(lambda: (change(), plan.path(agent))[1])  # noqa: B023
-            same_change()
-            fresh._catch_up()
-            fresh._field.forget_everything()  # so that its time is the search and the route alone
-            expected, fresh_spent = timed(fresh.path, agent)
-            if expected:
-                measured.setdefault(name, []).append((spent, fresh_spent, repaired.cost / expected.cost))
+        for name, row in repairs(nav, start, goal):
+            measured.setdefault(name, []).append(row)
     for name, rows in measured.items():
-        spent, fresh_spent, ratios = np.array(rows[1:]).T  # the first may have compiled
-        speed_ups = f"{fresh_spent.sum() / spent.sum():.1f}", f"{np.median(fresh_spent / spent):.1f}"
-        yield (
-            name,
-            f"{spent.mean():.0f}",
-            f"{fresh_spent.mean():.0f}",
-            *speed_ups,
-            f"{ratios.mean():.4f}",
-            f"{ratios.max():.4f}",
-        )
+        spent, making, searching, ratio = np.mean(rows, axis=0)
+        times = (f"{value:.0f}" for value in (spent, making + searching, searching))
+        speed_ups = f"{(making + searching) / spent:.1f}", f"{searching / spent:.1f}"
+        yield name, *times, *speed_ups, f"{ratio:.4f}", f"{np.max(rows, axis=0)[3]:.4f}"
 
 
 def repair():
@@ -176,12 +178,9 @@ def repair():
     starts, goals, lengths = scenario("mesh/aurora.exact.scen") if DATA else random_queries(nav, 200)
     chosen = np.flatnonzero(lengths > 20)
     chosen = chosen[:: max(1, len(chosen) // REPAIRS)]
-    heads = ["Change", "Repair, µs", "Fresh, µs", "Times faster", "Median", "Mean cost / fresh", "Worst"]
-    table(
-        f"Repair on {name}: the change and the whole new route", heads, repair_rows(nav, starts[chosen], goals[chosen])
-    )
-    making = min(timed(nav.plan, goals[0])[1] for _ in range(3))
-    print(f"\nA fresh plan's time leaves out the {making / 1000:.1f} ms that it takes to make its tables.")
+    heads = ["Change", "Repair, µs", "Fresh plan, µs", "Its query alone, µs", "Times faster", "Than the query alone"]
+    title = f"Repair on {name}: means for the next `Plan.path`, which cuts the change in and gives the whole route"
+    table(title, [*heads, "Cost / fresh", "Worst"], repair_rows(nav, starts[chosen], goals[chosen]))
 
 
 if __name__ == "__main__":

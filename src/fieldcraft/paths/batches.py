@@ -55,13 +55,18 @@ class Planner(ABC, Generic[S]):
 
     def _route(self, start: Point, goal: Point, max_steps: int | None, *options: Any) -> Route:
         desk = self._take_desk()
+        route = self._route_at(desk, start, goal, max_steps, options)
+        self._desks.append(desk)
+        return route
+
+    def _route_at(
+        self, desk: Desk[S], start: Point, goal: Point, max_steps: int | None, options: tuple[Any, ...]
+    ) -> Route:
         row = desk.row
         row[0], row[1] = start
         row[2], row[3] = goal
         self._answer(desk, desk.request, max_steps, options)
-        route = Route(STATUSES[int(row[4])], desk.points[: int(row[5])].copy(), row[6], row[7])
-        self._desks.append(desk)
-        return route
+        return Route(STATUSES[int(row[4])], desk.points[: int(row[5])].copy(), row[6], row[7])
 
     def _routes(self, starts: Floats, goals: Floats, max_steps: int | None, *options: Any) -> Routes:
         table = np.zeros((len(starts), 8))

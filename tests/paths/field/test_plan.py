@@ -187,3 +187,23 @@ def test_shapes_off_the_level_and_a_goal_in_a_wall():
     assert plan.path((1, 5)).status == "outside"
     plan.remove(everything)
     assert plan.paths([(1, 5), (30, 5)]).statuses.tolist() == ["complete", "outside"]
+
+
+def test_a_walking_agent_notices_changes_far_along_its_route():
+    teeth = [box(x, 2 * (x % 10 == 0), x + 1, 8 + 2 * (x % 10 == 0)) for x in range(5, 60, 5)]
+    door = fc.Door("shortcut", box(45, 4, 46, 6), open=False)
+    nav = fc.Navigator(fc.Level(box(0, 0, 62, 10), shapely.union_all(teeth).difference(door.shape), doors=[door]))
+    plan, here, handles = nav.plan((61, 5)), (1.0, 1.0), []
+    changes = {
+        3: lambda: nav.set_door("shortcut", open=True),
+        6: lambda: handles.append(nav.add_obstacle(box(50, 1, 51, 2))),
+        9: lambda: nav.remove(handles.pop()),
+        12: lambda: nav.set_door("shortcut", open=False),
+        15: lambda: nav.add_terrain(box(52, 0, 54, 10), 3),
+    }
+    for step in range(20):
+        changes.get(step, lambda: None)()
+        route, fresh = plan.path(here), nav.path(here, plan.goal)
+        assert (route.cost, route.length) == pytest.approx((fresh.cost, fresh.length), rel=1e-4)
+        assert stays_on(nav._ground().region, route.points)
+        here = shapely.LineString(route.points).interpolate(1.3).coords[0]

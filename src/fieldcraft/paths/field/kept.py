@@ -1,5 +1,6 @@
 """A wave on a sheet of its own, which outlives changes to the ground and moves of the goal."""
 
+import cmath
 import math
 from collections.abc import Hashable
 from typing import Any
@@ -9,21 +10,23 @@ from shapely import MultiPolygon
 
 from fieldcraft.core.direct import Direct
 from fieldcraft.core.geometry import Point
-from fieldcraft.core.kernel import entry
-from fieldcraft.core.tables import Floats, Ints, Table
+from fieldcraft.core.tables import Floats, Table
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.paths.batches import UNLIMITED, Planner
-from fieldcraft.paths.field.corridor import best_exit
-from fieldcraft.paths.field.painting import locate_piece
-from fieldcraft.paths.field.queries import KEPT, ONE_GOAL, TARGET, answer_all
+from fieldcraft.paths.field.queries import DOWN_TO_GOAL, ONE_GOAL, TARGET, answer_all
 from fieldcraft.paths.field.repair import forget, settle
-from fieldcraft.paths.field.route import FieldSearch, connected, new_search
+from fieldcraft.paths.field.route import FieldSearch, new_search
 from fieldcraft.paths.field.sheet import Sheet
-from fieldcraft.paths.field.wave import Wave, new_wave, spread
-from fieldcraft.paths.route import Route, Routes, Status
+from fieldcraft.paths.field.trail import NO_TRAIL, NOWHERE, REMAINING, find_join, mark
+from fieldcraft.paths.field.wave import new_wave
+from fieldcraft.paths.route import Route, Status
 
 _FURTHEST_DRIFT = 0.2  # of a route's cost: an old field is no help towards a goal that has moved further
-_ANSWER_ALL, _FORGET = Direct(answer_all), Direct(forget)
+_SHORT = 1e-6  # of a leg
+_ALIGNED = 1e-3  # radians
+_END_OF_TRAIL = np.zeros((1, NO_TRAIL.shape[1]))
+_FIND_JOIN, _MARK = Direct(find_join), Direct(mark)
+_ANSWER_ALL, _FORGET, _SETTLE = Direct(answer_all), Direct(forget), Direct(settle)
 
 
 class KeptField(Planner[None]):
@@ -56,38 +59,71 @@ class KeptField(Planner[None]):
             route = self._guided_route(start, goal) if max_steps is None else None
             if route is not None:
                 return route
-            self._root, self._guided_steps = goal, 0
-        return self._route(start, goal, max_steps, self._search, KEPT)
-
-    def routes(self, starts: Floats, goals: Floats, max_steps: int | None = None) -> Routes:
-        """The goals must all be the same."""
-        if len(goals) and (goal := (float(goals[0, 0]), float(goals[0, 1]))) != self._root:
-            return Routes._of(self.route((x, y), goal, max_steps) for x, y in starts.tolist())
-        return self._routes(starts, goals, max_steps, self._search, KEPT)
-
-    def forget_everything(self) -> None:
-        """Make the next query start from nothing."""
-        self._root, self._search.wave.state["root_face"] = (math.nan, math.nan), NONE
+            self._root, self._guided_steps, self._trail = goal, 0, NO_TRAIL
+        is_settled = not math.isnan(self._settle(start, 0.0, UNLIMITED if max_steps is None else max_steps))
+        route = self._rejoin(start) if is_settled else None
+        if route is None:
+            route = self._route(start, goal, None, self._search, DOWN_TO_GOAL)
+            self._leave_trail(route.points if is_settled else route.points[:0], _END_OF_TRAIL)
+        return route if route or is_settled else Route(Status.PARTIAL, np.array([start]), 0.0, 0.0)
 
     def _allocate(self) -> None:
         self._search = new_search(self._sheet.mesh)
         self._stack = np.empty(len(self._sheet.mesh.vertices) + 1, np.int32)
+        self._search.wave.state["cheapest"] = self._sheet.cheapest
+        self._trail, self._changed = NO_TRAIL, NOWHERE
         self._guided: FieldSearch | None = None
 
     def _repair(self, in_place: bool) -> None:
         if in_place:
             _FORGET.call(self._sheet.mesh, self._sheet.cuts, self._search.wave, self._stack)
+            self._search.wave.state["cheapest"] = self._sheet.cheapest
+            a, b = self._changed, self._sheet.changed
+            self._changed = min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
         else:
             self._retired_steps = self.steps
             self._allocate()
 
+    def _settle(self, p: Point, margin: float, budget: int) -> float:
+        sheet = self._sheet
+        return _SETTLE.call(sheet.mesh, sheet.cuts.siblings, self._search.wave, self._root, p, margin, budget)
+
+    def _rejoin(self, start: Point) -> Route | None:
+        """The way to the trail and then along it, if the field still leads there and arrives as it did."""
+        trail = self._trail
+        join = _FIND_JOIN.call(self._search.wave.costs, trail, start, self._changed)
+        if join == NONE:
+            return None
+        (*before, earlier), (*corner, remaining) = trail[join - 1 : join + 1, : REMAINING + 1].tolist()
+        leg = complex(*corner) - complex(*before)
+        end = complex(*corner) - _SHORT * leg  # in the face that the trail comes through
+        head = self._route(start, (end.real, end.imag), None, self._search, DOWN_TO_GOAL)
+        if not head or abs(cmath.phase((end - complex(*head.points[-2])) * leg.conjugate())) > _ALIGNED:
+            return None
+        points = np.concatenate([head.points[:-1], trail[join:, :2]])
+        self._leave_trail(points[: len(head.points)], trail[join:])
+        length = float(np.abs(np.diff(points.view(complex).ravel())).sum())
+        return Route(Status.COMPLETE, points, length, head.cost + _SHORT * (earlier - remaining) + remaining)
+
+    def _leave_trail(self, head: Floats, tail: Floats) -> None:
+        """Keep a route: new points, the last of which is where the rows of `tail` begin."""
+        self._trail, self._changed = NO_TRAIL, NOWHERE
+        if len(head) > 1:
+            trail = np.empty((len(head) - 1 + len(tail), tail.shape[1]))
+            trail[len(head) - 1 :] = tail
+            trail[: len(head), :2] = head
+            if _MARK.call(self._sheet.mesh, self._sheet.cuts.siblings, self._search.wave.costs, trail, len(head) - 1):
+                self._trail = trail
+
     def _guided_route(self, start: Point, goal: Point) -> Route | None:
         sheet, kept = self._sheet, self._search.wave
-        if math.isnan(self._root[0]) or self._guided_steps >= kept.state["seen"][0]:
+        size = int(kept.state["seen"][0])
+        if self._guided_steps >= size:
             return None
-        drift = _prepare_guide(sheet.mesh, sheet.cuts.siblings, kept, self._root, start, goal, sheet.cheapest)
-        if drift == math.inf:
+        drift = self._settle(goal, 0.0, size // 8)
+        if not drift < math.inf or not drift < _FURTHEST_DRIFT * self._settle(start, 0.0, size // 8) < math.inf:
             return None
+        self._settle(start, 2.0 * drift, UNLIMITED)  # as far as a best way to the new goal can stray
         if self._guided is None:
             self._guided = self._search._replace(
                 wave=new_wave(len(kept.costs), sheet.cheapest)._replace(guide=kept.costs)
@@ -104,28 +140,3 @@ class KeptField(Planner[None]):
         return _ANSWER_ALL.call(
             sheet.mesh, sheet.cuts.siblings, search, requests, points, self._targets, mode, steps, sheet.cheapest
         )
-
-
-@entry
-def _prepare_guide(
-    mesh: Mesh, siblings: Ints, wave: Wave, root: Point, start: Point, goal: Point, cheapest: float
-) -> float:
-    """Settle the wave wherever a best route from `start` to `goal` might run.
-
-    Returns the cost between its root and `goal`, or infinity if the wave is no use as a guide.
-    """
-    root_face, start_face = locate_piece(mesh, siblings, root), locate_piece(mesh, siblings, start)
-    goal_face = locate_piece(mesh, siblings, goal)
-    if not (connected(mesh, root_face, start_face) and connected(mesh, root_face, goal_face)):
-        return math.inf
-    wave.state[0].cheapest = cheapest
-    drift = cost = math.inf
-    for p, face in ((goal, goal_face), (start, start_face)):
-        settle(mesh, wave, root, root_face, p, face, wave.state[0].seen // 8 if face != start_face else UNLIMITED)
-        drift, cost = cost, best_exit(mesh, wave.costs, face, NONE, p, math.inf)[0]
-        if cost == math.inf:
-            return math.inf
-    if drift > _FURTHEST_DRIFT * cost:
-        return math.inf
-    spread(mesh, wave, cost + 2.0 * drift, UNLIMITED)
-    return drift

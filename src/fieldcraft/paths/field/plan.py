@@ -5,7 +5,6 @@ import threading
 from collections.abc import Hashable, Sequence
 from typing import TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldcraft.core.checks import as_index, as_point
@@ -68,7 +67,7 @@ class Plan:
         points = as_points(starts, "starts")
         with self._lock:
             self._catch_up()
-            return self._field.routes(points, np.broadcast_to(self._goal, points.shape))
+            return Routes._of([self._field.route((x, y), self._goal) for x, y in points.tolist()])
 
     def move_goal(self, goal: Place) -> None:
         """Lead to `goal` from now on. The nearer it is to the last one, the more of the search is of use."""

@@ -1,5 +1,6 @@
 """Field D* for single queries: each is a search of its own."""
 
+import functools
 import math
 from typing import Any
 
@@ -12,11 +13,11 @@ from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.surfaces import spacing_for, weighted_mesh
 from fieldcraft.paths.batches import Planner
 from fieldcraft.paths.field.painting import UNCUT
-from fieldcraft.paths.field.queries import MANY_GOALS, ONE_GOAL, TARGET, answer_all
+from fieldcraft.paths.field.queries import BACK_TO_START, MANY_GOALS, ONE_GOAL, TARGET, answer_all
 from fieldcraft.paths.field.route import FieldSearch, new_search
 from fieldcraft.paths.field.sheet import Sheet
 from fieldcraft.paths.ground import AgentKind, Ground
-from fieldcraft.paths.route import Route, Status, no_route
+from fieldcraft.paths.route import Route, Routes, Status, no_route
 
 _FACES = 3000  # the least that a level is refined to
 _RIM_POINTS = 48
@@ -68,10 +69,15 @@ class FieldPlanner(Planner[tuple[FieldSearch, Table]]):
     ) -> Route:
         """The cheapest route, under `weights` in place of the mesh's if they are given; none is below `cheapest`."""
         if weights is None:
-            return self._route(start, goal, max_steps)
+            return self._search(start, goal, max_steps, None, self.mesh, self._cheapest)
         weights = np.array(weights, np.float64)
-        least = float(weights[weights > 0].min(initial=math.inf)) if cheapest is None else cheapest
-        return self._route(start, goal, max_steps, None, self.mesh._replace(weights=weights), float(least))
+        least = weights[weights > 0].min(initial=math.inf) if cheapest is None else cheapest
+        return self._search(start, goal, max_steps, None, self.mesh._replace(weights=weights), float(least))
+
+    def routes(self, starts: Floats, goals: Floats, max_steps: int | None = None) -> Routes:
+        if max_steps is None:
+            return self._routes(starts, goals, None, ONE_GOAL, None, self.mesh, self._cheapest)
+        return Routes._of(self.route(a, b, max_steps) for a, b in zip(starts.tolist(), goals.tolist(), strict=True))
 
     def nearest(self, start: Point, goals: Floats, max_steps: int | None = None) -> tuple[int, Route]:
         """Which of `goals` is the cheapest to reach, or -1, and the route to it, from one search."""
@@ -79,7 +85,8 @@ class FieldPlanner(Planner[tuple[FieldSearch, Table]]):
             return NONE, no_route(Status.UNREACHABLE)
         targets = np.zeros(len(goals), TARGET)
         targets["x"], targets["y"] = goals.T
-        route = self._route(start, start, max_steps, targets)
+        x, y = (goals.min(axis=0) + goals.max(axis=0)) / 2
+        route = self._search(start, (x, y), max_steps, targets, self.mesh, self._cheapest)
         return int(targets["estimate"][0]), route
 
     def within(self, start: Point, goal: Point, reach: float, ends: Floats, max_steps: int | None = None) -> Route:
@@ -98,15 +105,30 @@ class FieldPlanner(Planner[tuple[FieldSearch, Table]]):
         chosen, closer = self.nearest(start, _as_points(centre + reach * np.exp(1j * angles)), max_steps)
         return closer if chosen != NONE and closer.cost < route.cost else route
 
+    def _search(
+        self, start: Point, goal: Point, max_steps: int | None, targets: Table | None, mesh: Mesh, cheapest: float
+    ) -> Route:
+        desk, mode = self._take_desk(), ONE_GOAL if targets is None else MANY_GOALS
+        route = self._route_at(desk, start, goal, max_steps, (mode, targets, mesh, cheapest))
+        if route.status is Status.PARTIAL:  # lead to the vertex that came nearest
+            wave = desk.scratch[0].wave
+            seen = mesh.vertices[wave.seen[: wave.state["seen"][0]]]
+            reached = np.append(seen["x"] + 1j * seen["y"], complex(*start))
+            wanted = (
+                [complex(*goal)] if targets is None else (targets["x"] + 1j * targets["y"])[targets["face"] != NONE]
+            )
+            end = reached[functools.reduce(np.minimum, (np.abs(reached - p) for p in wanted)).argmin()]
+            route = self._route_at(desk, start, (end.real, end.imag), None, (BACK_TO_START, None, mesh, cheapest))
+            route = route or Route(Status.PARTIAL, np.array([start], float), 0.0, 0.0)
+            route.status = Status.PARTIAL
+        self._desks.append(desk)
+        return route
+
     def _solve(
         self, scratch: tuple[FieldSearch, Table], requests: Table, points: Floats, steps: int, *options: Any
     ) -> int:
-        search, targets = scratch
-        mesh, cheapest, mode = self.mesh, self._cheapest, ONE_GOAL
-        if len(options) == 1:
-            targets, mode = options[0], MANY_GOALS
-        elif options:
-            _, mesh, cheapest = options
+        (search, one_target), (mode, targets, mesh, cheapest) = scratch, options
+        targets = one_target if targets is None else targets
         return _ANSWER_ALL.call(mesh, self.siblings, search, requests, points, targets, mode, steps, cheapest)
 
 

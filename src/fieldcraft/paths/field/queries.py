@@ -6,24 +6,23 @@ import numpy as np
 
 from fieldcraft.core.geometry import Point, add, along, distance, left_of, lerp, sub, unit
 from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Ints, Row, Table, row_type
-from fieldcraft.mesh.mesh import NONE, Mesh, tail, turn
+from fieldcraft.core.tables import Floats, Ints, Table, row_type
+from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.rays import trace
 from fieldcraft.paths.batches import conclude
 from fieldcraft.paths.exact.queries import point, put, reverse
 from fieldcraft.paths.field.corridor import best_exit
 from fieldcraft.paths.field.interpolation import to_corner
 from fieldcraft.paths.field.painting import locate_piece
-from fieldcraft.paths.field.repair import settle
 from fieldcraft.paths.field.route import FieldSearch, connected, follow_field, straight_cost, write_line
 from fieldcraft.paths.field.wave import Wave, aim, drop_aim, restart, seed, spread
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 
 TARGET = row_type(x=np.float64, y=np.float64, face=np.int64, estimate=np.float64)
 
-# The wave is rooted at the start and seeks the request's goal; or it seeks every row of `targets`; or it is a kept one,
-# rooted at the goal, and seeks the start.
-ONE_GOAL, MANY_GOALS, KEPT = range(3)
+# A new search from the start, to the request's goal or to the cheapest row of `targets`; or no search, but a descent of
+# the wave as it stands, which is rooted at the goal or at the start.
+ONE_GOAL, MANY_GOALS, DOWN_TO_GOAL, BACK_TO_START = range(4)
 
 _RIVAL = 1.05  # the field cannot rank targets whose costs are this close, so each of them gets a route
 _SECOND_LOOK = 0.01  # the share of a route's cost that its last face must hold for other ways out of it to be tried
@@ -44,63 +43,34 @@ def answer_all(
 ) -> int:
     """Answer `requests` in order while their routes fit in `points`, end to end. Returns how many did.
 
-    Afterwards the first target's `estimate` holds the index of the one that the last route leads to, or NONE.
+    A search that runs out of budget before it finds a way is PARTIAL, with no points. Afterwards the first target's
+    `estimate` holds the index of the one that the last route leads to, or NONE.
     """
-    used, search.wave.state[0].cheapest = 0, cheapest
+    wave = search.wave
+    wave.state[0].cheapest = cheapest
     for k in range(len(requests)):
-        count = _answer(mesh, siblings, search, requests[k], points[used:], targets, mode, budget)
-        used += count
-        if used > len(points):
-            return k
-    return len(requests)
-
-
-@kernel
-def _answer(
-    mesh: Mesh,
-    siblings: Ints,
-    search: FieldSearch,
-    request: Row,
-    points: Floats,
-    targets: Table,
-    mode: int,
-    budget: int,
-) -> int:
-    wave, root, other = search.wave, (request.start_x, request.start_y), (request.goal_x, request.goal_y)
-    if mode == KEPT:
-        root, other = other, root
-    if mode != MANY_GOALS:
-        targets[0].x, targets[0].y = other
-    root_face = locate_piece(mesh, siblings, root)
-    status, lowest = _place_targets(mesh, siblings, root, root_face, targets)
-    count, cost, chosen = 0, math.inf, NONE
-    if status == COMPLETE:
-        for k in range(len(targets)):
-            if targets[k].face != NONE:
-                straight = straight_cost(mesh, _spot(targets, k), targets[k].face, root, root_face)
-                if straight < cost:
-                    count, cost, chosen = write_line(_spot(targets, k), root, points), straight, k
-        if cost > wave.state[0].cheapest * lowest * (1.0 + 1e-9):
-            if mode == KEPT:
-                done = settle(mesh, wave, root, root_face, other, targets[0].face, budget)
-            else:
-                done = _seek(mesh, wave, root, root_face, targets, cost, budget)
+        request = requests[k]
+        root, other = (request.start_x, request.start_y), (request.goal_x, request.goal_y)
+        if mode == DOWN_TO_GOAL:
+            root, other = other, root
+        if mode != MANY_GOALS:
+            targets[0].x, targets[0].y = other
+        root_face = locate_piece(mesh, siblings, root)
+        status, lowest, cost, chosen = _try_straight(mesh, siblings, root, root_face, targets)
+        count = 0 if chosen == NONE else write_line(_spot(targets, chosen), root, points)
+        if status == COMPLETE and cost > cheapest * lowest * (1.0 + 1e-9):
+            done = mode > MANY_GOALS or _seek(mesh, wave, root, root_face, other, targets, cost * _RIVAL, budget)
             count, cost, chosen = _best_route(mesh, search, root, root_face, targets, points, count, cost, chosen)
-            if count == 0 and done:
-                status = UNREACHABLE
-            elif count == 0 and mode == KEPT:
-                status, count, cost = PARTIAL, min(1, write_line(other, other, points)), 0.0
-            elif count == 0:
-                status = PARTIAL
-                count, cost = _best_start(mesh, search, root, root_face, targets, points)
-    if count <= len(points):
-        if mode != KEPT:
+            status = COMPLETE if count > 0 else UNREACHABLE if done else PARTIAL
+        if count > len(points):
+            return k
+        if count > 2:
+            _keep_to_cheap_side(mesh, siblings, points, count, targets[chosen].face)
+        if mode != DOWN_TO_GOAL:
             reverse(points, 0, count)
-        first_face = targets[0].face if mode == KEPT else root_face
-        _keep_to_cheap_side(mesh, siblings, points, count, first_face)
         conclude(request, status, points, count, cost)
-        targets[0].estimate = chosen
-    return count
+        points, targets[0].estimate = points[count:], chosen
+    return len(requests)
 
 
 @kernel
@@ -109,30 +79,38 @@ def _spot(targets: Table, k: int) -> Point:
 
 
 @kernel
-def _place_targets(mesh: Mesh, siblings: Ints, root: Point, root_face: int, targets: Table) -> tuple[int, float]:
-    """Give a face to each target that may be within reach. Returns the status so far, and the least distance."""
-    status, lowest = OUTSIDE, math.inf
+def _try_straight(
+    mesh: Mesh, siblings: Ints, root: Point, root_face: int, targets: Table
+) -> tuple[int, float, float, int]:
+    """Give a face to each target that may be within reach.
+
+    Returns the status so far, the least distance, and the cost and the target of the cheapest clear line.
+    """
+    status, lowest, cost, chosen = OUTSIDE, math.inf, math.inf, NONE
     for k in range(len(targets)):
-        face = NONE if root_face == NONE else locate_piece(mesh, siblings, _spot(targets, k))
+        p = _spot(targets, k)
+        face = NONE if root_face == NONE else locate_piece(mesh, siblings, p)
         if connected(mesh, root_face, face):
-            status, lowest = COMPLETE, min(lowest, distance(root, _spot(targets, k)))
+            status, lowest = COMPLETE, min(lowest, distance(root, p))
+            straight = straight_cost(mesh, p, face, root, root_face)
+            if straight < cost:
+                cost, chosen = straight, k
         elif face != NONE:
             status, face = min(status, UNREACHABLE), NONE
         targets[k].face = face
-    return status, lowest
+    return status, lowest, cost, chosen
 
 
 @kernel
-def _seek(mesh: Mesh, wave: Wave, root: Point, root_face: int, targets: Table, bound: float, budget: int) -> bool:
+def _seek(
+    mesh: Mesh, wave: Wave, root: Point, root_face: int, centre: Point, targets: Table, bound: float, budget: int
+) -> bool:
     """A new search for the cheapest of `targets`, unless it costs more than `bound`. False if the budget ran out."""
-    centre, radius = (0.0, 0.0), 0.0
-    for k in range(len(targets)):
-        centre = lerp(centre, _spot(targets, k), 1.0 / (k + 1))
+    radius = 0.0
     for k in range(len(targets)):
         radius = max(radius, distance(centre, _spot(targets, k)))
     restart(wave, centre, radius)
     seed(mesh, wave, root, root_face)
-    bound *= _RIVAL
     for k in range(len(targets)):
         if targets[k].face != NONE:
             bound = min(bound, aim(mesh, wave, _spot(targets, k), targets[k].face))
@@ -179,34 +157,11 @@ def _best_route(
 
 
 @kernel
-def _best_start(
-    mesh: Mesh, search: FieldSearch, root: Point, root_face: int, targets: Table, points: Floats
-) -> tuple[int, float]:
-    """The route from the place that the wave has reached that is nearest to a target."""
-    wave, nearest, least = search.wave, NONE, math.inf
-    for k in range(len(targets)):
-        if targets[k].face != NONE:
-            least = min(least, distance(root, _spot(targets, k)))
-    for i in range(wave.state[0].seen):
-        vertex = mesh.vertices[wave.seen[i]]
-        for k in range(len(targets)):
-            gap = distance((vertex.x, vertex.y), _spot(targets, k))
-            if gap < least and targets[k].face != NONE:
-                nearest, least = vertex.edge, gap
-    if nearest == NONE:
-        return min(1, write_line(root, root, points)), 0.0
-    while mesh.weights[mesh.edges[nearest].face] == math.inf:
-        nearest = turn(mesh.edges, nearest, NONE)
-    p, face = tail(mesh.edges, nearest), mesh.edges[nearest].face
-    return follow_field(mesh, search, wave.costs, p, face, NONE, root, root_face, points, math.inf)
-
-
-@kernel
 def _keep_to_cheap_side(mesh: Mesh, siblings: Ints, points: Floats, count: int, face: int) -> None:
     """Move legs that run along a border a hair to its cheaper side, so that rounding cannot put them on the dearer
     one when the caller looks up the ground."""
     hair = _CLEARANCE * mesh.frame[0].tolerance
-    away = _cheap_side(mesh, siblings, point(points, 0), point(points, 1), hair) if count > 2 else (0.0, 0.0)
+    away = _cheap_side(mesh, siblings, point(points, 0), point(points, 1), hair)
     traced = 0  # `face` holds this point
     for k in range(1, count - 1):
         q, after = point(points, k), point(points, k + 1)

@@ -2,11 +2,14 @@
 
 import math
 
-from fieldcraft.core.geometry import Point
+from fieldcraft.core.geometry import Point, distance
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Ints
 from fieldcraft.mesh.mesh import NONE, Mesh, tail, turn
+from fieldcraft.paths.field.corridor import best_exit
 from fieldcraft.paths.field.cutting import Cuts
+from fieldcraft.paths.field.painting import locate_piece
+from fieldcraft.paths.field.route import connected
 from fieldcraft.paths.field.wave import IDLE, Wave, aim, drop_aim, enqueue, restart, seed, spread
 
 
@@ -50,22 +53,40 @@ def _wipe_dependents(mesh: Mesh, wave: Wave, wiped: int, stack: Ints) -> None:
             spoke = turn(edges, spoke, first)
 
 
-@kernel
-def settle(mesh: Mesh, wave: Wave, root: Point, root_face: int, p: Point, face: int, budget: int) -> bool:
-    """Carry a kept wave on until the cost at p is final. False if the budget ran out first."""
+@entry
+def settle(mesh: Mesh, siblings: Ints, wave: Wave, root: Point, p: Point, margin: float, budget: int) -> float:
+    """Carry a kept wave on until the cost at p is final, and that of each place on a way from p within `margin` of it.
+
+    Returns the cost at p, which is infinite if there is no way; or NaN if the budget ran out first.
+    """
+    root_face, face = locate_piece(mesh, siblings, root), locate_piece(mesh, siblings, p)
+    if not connected(mesh, root_face, face):
+        return math.inf
     state = wave.state[0]
-    if (state.root_x, state.root_y) != root or state.root_face != root_face:
+    if state.root_x != root[0] or state.root_y != root[1] or state.root_face != root_face:
         restart(wave, p, 0.0)
         state.root_x, state.root_y, state.root_face = root[0], root[1], root_face
-    if state.disordered or (state.focus_x, state.focus_y) != p:
-        state.focus_x, state.focus_y, state.focus_radius, state.disordered = p[0], p[1], 0.0, False
-        waiting, state.queued = state.queued, 0
-        for k in range(waiting):  # the heap grows back over the entries already read
-            v = wave.queue[k].vertex
-            wave.nodes[v].slot = IDLE
-            if wave.costs[v] < math.inf:
-                enqueue(wave, v, (mesh.vertices[v].x, mesh.vertices[v].y))
+    if state.disordered or state.focus_x != p[0] or state.focus_y != p[1]:
+        _refocus(mesh, wave, p)
     seed(mesh, wave, root, root_face)
     done = spread(mesh, wave, aim(mesh, wave, p, face), budget)
     drop_aim(mesh, wave, face)
-    return done
+    cost = best_exit(mesh, wave.costs, face, NONE, p, math.inf)[0]
+    if face == root_face:
+        cost = min(cost, mesh.weights[face] * distance(p, root))
+    if margin > 0.0:
+        spread(mesh, wave, cost + margin, budget)
+    return cost if done else math.nan
+
+
+@kernel
+def _refocus(mesh: Mesh, wave: Wave, p: Point) -> None:
+    """Give the queue new keys. It is only the rim of the search, so this is cheaper than letting them age."""
+    state = wave.state[0]
+    state.focus_x, state.focus_y, state.focus_radius, state.disordered = p[0], p[1], 0.0, False
+    waiting, state.queued = state.queued, 0
+    for k in range(waiting):  # the heap grows back over the entries already read
+        v = wave.queue[k].vertex
+        wave.nodes[v].slot = IDLE
+        if wave.costs[v] < math.inf:
+            enqueue(wave, v, (mesh.vertices[v].x, mesh.vertices[v].y))

@@ -34,6 +34,7 @@ class Sheet:
     Attributes:
         mesh: the ground as it is now. Find its faces with `locate_piece`; its components are those of `base`.
         cheapest: no face weighs less.
+        changed: the bounds of the shape that came or went last.
     """
 
     def __init__(self, base: Mesh, spare: int) -> None:
@@ -48,12 +49,14 @@ class Sheet:
         Returns True if only the faces in `cuts.touched` have changed, False if the sheet was laid out afresh.
         """
         layer = _Layer(shape.bounds, weight, rank if weight < math.inf else _ON_TOP, _sides_of(shape))
-        self._live[key], self.cheapest = layer, min(self.cheapest, weight)
+        self._live[key], self.cheapest, self.changed = layer, min(self.cheapest, weight), layer.bounds
         return self._paint_new(key, layer) or self._start_again()
 
     def remove(self, key: Hashable) -> bool:
         """Take a shape off. Returns what `add` does."""
-        if self._live.pop(key).weight == self.cheapest:
+        gone = self._live.pop(key)
+        self.changed = gone.bounds
+        if gone.weight == self.cheapest:
             self.cheapest = min([self._plain_cheapest, *(layer.weight for layer in self._live.values())])
         row = self._rows.pop(key)
         self._layers["rank"][row] = -1

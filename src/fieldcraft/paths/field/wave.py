@@ -14,7 +14,7 @@ from fieldcraft.paths.field.interpolation import in_edge_frame, through_edge, to
 UNSEEN, IDLE = -2, -1  # slots outside the queue: never listed in `seen`; listed, but not waiting
 
 _REOPEN = 0.02  # a vertex is expanded again for a gain of this share of an edge's cost
-_TRUST = 0.98  # a field is only this sure not to overestimate
+_TRUST = 0.995  # a field is only this sure not to overestimate
 _DESCENT = 1e-3  # a vertex costs more than its cheaper parent by this share of an edge's cost, so descent always ends
 
 NODE = row_type(
