@@ -201,6 +201,16 @@ def test_routes_on_awkward_ground(seed, radius):
         assert not any(map(under_fire, route.cover_points))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_scout_costs_field_d_star_next_to_nothing_in_quality(seed):
+    nav = fc.Navigator(rubble(seed, terrain=True), 0.3)
+    points = nav.random_points(43, seed=seed, near=nav.snap((20, 20)))
+    question = {"starts": points[:20], "goals": points[20:40], "tactics": fc.Tactics(threats=points[40:])}
+    ratios = nav.paths(**question).costs / nav.paths(**question, max_steps=10**9).costs  # which takes no scout
+    assert ratios.mean() < 1.01
+    assert ratios.max() < 1.08
+
+
 def test_the_other_options_still_apply(nav):
     tactics = fc.Tactics(threats=[THREAT])
     near = nav.path(START, (44, 15), tactics=tactics, within=4)

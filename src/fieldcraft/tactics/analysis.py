@@ -21,9 +21,9 @@ from fieldcraft.mesh.nearest import ANY, nearest_border
 from fieldcraft.paths.checks import as_flag, as_length, as_points
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.tactics import features, highlights
-from fieldcraft.tactics.influences import ALLY, CLAIM, INFLUENCE, PLACE, TARGET, THREAT
+from fieldcraft.tactics.influences import ALLY, CLAIM, PLACE, TARGET, THREAT
 from fieldcraft.tactics.layout import gate_lines
-from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES, Place, Player, as_row, as_rows
+from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES, Place, Player, as_row, as_rows, as_table
 from fieldcraft.tactics.positions import Position, as_query, best_positions
 from fieldcraft.tactics.sampling import probe
 from fieldcraft.tactics.scores import spots_at
@@ -179,7 +179,7 @@ class Analysis:
             for p, name, kind in ((target, "target", TARGET), (place, "place", PLACE))
             if p is not None
         ]
-        rows = np.array(listed, INFLUENCE)
+        rows = as_table(listed)
         rows["range"][rows["kind"] == TARGET] = (
             0.0 if weapon_range is None else as_positive(weapon_range, "weapon_range")
         )

@@ -4,19 +4,26 @@ Angles are measured round a diamond, from 0 to 4, which keeps their order and ne
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, cross, distance_squared, nearest_on_segment, orient, sub
+from fieldcraft.core.geometry import Point, add, cross, distance_squared, dot, nearest_on_segment, orient, scale, sub
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Ints, Table, row_type
 from fieldcraft.mesh.locate import depth, locate
 from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.mesh.nearest import step_inside
 
-_WEDGE = row_type(right_x=np.float64, right_y=np.float64, left_x=np.float64, left_y=np.float64, edge=np.int64)
-_ARC = row_type(angle=np.float64, ax=np.float64, ay=np.float64, bx=np.float64, by=np.float64)
+Box: TypeAlias = tuple[float, float, float, float]
+
+_SECTORS = 128  # to a side of the diamond
+_ROOM = 1.001  # for rounding
+
+_RAYS = dict.fromkeys(("right_x", "right_y", "left_x", "left_y"), np.float64)
+_WEDGE = row_type(**_RAYS, edge=np.int64)
+_ARC = row_type(**_RAYS, angle=np.float64, ax=np.float64, ay=np.float64, bx=np.float64, by=np.float64)
+_SECTOR = row_type(arc=np.int64, depth=np.float64)  # its first arc, and the square of the furthest that it sees
 
 
 class Horizon(NamedTuple):
@@ -24,6 +31,7 @@ class Horizon(NamedTuple):
 
     wedges: Table  # still to be followed
     arcs: Table  # each a wall, and the angle at which it comes into view
+    sectors: Table  # equal parts of the diamond
     found: Ints  # the points seen
 
 
@@ -44,8 +52,8 @@ def file_in_bands(points: Floats, height: float) -> tuple[Bands, Ints]:
 
 
 def new_horizon(seeing: Mesh, bands: Bands) -> Horizon:
-    size = len(seeing.edges) + 4
-    return Horizon(np.empty(size, _WEDGE), np.empty(size, _ARC), np.empty(len(bands.points), np.int32))
+    size, sectors = len(seeing.edges) + 4, np.empty(4 * _SECTORS + 1, _SECTOR)
+    return Horizon(np.empty(size, _WEDGE), np.empty(size + 1, _ARC), sectors, np.empty(len(bands.points), np.int32))
 
 
 @kernel
@@ -57,21 +65,30 @@ def look_round(seeing: Mesh, horizon: Horizon, bands: Bands, eye: Point, reach: 
     tolerance = seeing.frame[0].tolerance
     if depth(seeing.edges, face, eye) < tolerance:
         eye = step_inside(seeing.edges, face, eye, 2.0 * tolerance)
-    arcs, count = horizon.arcs, _sweep(seeing.edges, horizon, face, eye, reach)
-    left, bottom, right, top = _extent(arcs, count, eye, reach)
     zero = _angle(sub(tail(seeing.edges, 3 * face), eye))
-    points, found = bands.points, 0
+    box = _index(horizon, _sweep(seeing.edges, horizon, face, eye, reach), eye, reach)
+    count = 0
+    for j in range(_sift(horizon, bands, eye, zero, box)):
+        k = horizon.found[j]
+        p = (bands.points[k, 0], bands.points[k, 1])
+        arc = horizon.arcs[_arc_at(horizon, _since(zero, sub(p, eye)))]
+        horizon.found[count] = k
+        count += orient((arc.ax, arc.ay), (arc.bx, arc.by), p) >= 0.0
+    return count
+
+
+@kernel
+def _sift(horizon: Horizon, bands: Bands, eye: Point, zero: float, box: Box) -> int:
+    """List the points that are no further off than the view reaches in their sector. Returns their count."""
+    (left, bottom, right, top), points, count = box, bands.points, 0
     first_band = int(max(0.0, (bottom - bands.bottom) / bands.height))
     for band in range(first_band, int(min((top - bands.bottom) / bands.height + 1.0, len(bands.starts) - 1.0))):
-        for k in range(_first_beyond(points, bands.starts[band], bands.starts[band + 1], left), bands.starts[band + 1]):
-            p = (points[k, 0], points[k, 1])
-            if p[0] > right:
-                break
-            if distance_squared(p, eye) <= reach * reach:
-                arc = arcs[_arc_at(arcs, count, _since(zero, sub(p, eye)))]
-                horizon.found[found] = k
-                found += orient((arc.ax, arc.ay), (arc.bx, arc.by), p) >= 0.0
-    return found
+        first = _first_beyond(points, bands.starts[band], bands.starts[band + 1], left)
+        for k in range(first, _first_beyond(points, first, bands.starts[band + 1], right)):
+            offset = (points[k, 0] - eye[0], points[k, 1] - eye[1])
+            horizon.found[count] = k
+            count += dot(offset, offset) <= horizon.sectors[int(_since(zero, offset) * _SECTORS)].depth
+    return count
 
 
 @kernel
@@ -81,7 +98,7 @@ def _sweep(edges: Table, horizon: Horizon, face: int, eye: Point, reach: float) 
     for e in range(3 * face + 2, 3 * face - 1, -1):
         size = _push(wedges, size, e, sub(tail(edges, e), eye), sub(head(edges, e), eye))
     zero, angle = _angle(sub(tail(edges, 3 * face), eye)), 0.0
-    while size > 0 and count < len(arcs):
+    while size > 0 and count < len(wedges):
         size -= 1
         wedge = wedges[size]
         e, right, left = wedge.edge, (wedge.right_x, wedge.right_y), (wedge.left_x, wedge.left_y)
@@ -92,6 +109,7 @@ def _sweep(edges: Table, horizon: Horizon, face: int, eye: Point, reach: float) 
                 angle = since
             arc = arcs[count]
             arc.angle, arc.ax, arc.ay, arc.bx, arc.by = angle, a[0], a[1], b[0], b[1]
+            arc.right_x, arc.right_y, arc.left_x, arc.left_y = right[0], right[1], left[0], left[1]
             count += 1
             continue
         apex = sub(tail(edges, edges[twin].prev), eye)
@@ -111,43 +129,52 @@ def _push(wedges: Table, size: int, edge: int, right: Point, left: Point) -> int
 
 
 @kernel
-def _extent(arcs: Table, count: int, eye: Point, reach: float) -> tuple[float, float, float, float]:
-    left, bottom, right, top = math.inf, math.inf, -math.inf, -math.inf
-    for k in range(count):
-        arc = arcs[k]
-        left, right = min(left, min(arc.ax, arc.bx)), max(right, max(arc.ax, arc.bx))
-        bottom, top = min(bottom, min(arc.ay, arc.by)), max(top, max(arc.ay, arc.by))
-    return max(left, eye[0] - reach), max(bottom, eye[1] - reach), min(right, eye[0] + reach), min(top, eye[1] + reach)
-
-
-@kernel
 def _angle(v: Point) -> float:
     slant = v[0] / (abs(v[0]) + abs(v[1]) + 1e-300)
-    return 1.0 - slant if v[1] >= 0.0 else 3.0 + slant
+    return 2.0 - math.copysign(1.0 + slant, v[1])
 
 
 @kernel
 def _since(zero: float, v: Point) -> float:
     angle = _angle(v) - zero
-    return angle + 4.0 if angle < 0.0 else angle
+    return angle + 4.0 * (angle < 0.0)
 
 
 @kernel
-def _arc_at(arcs: Table, count: int, angle: float) -> int:
-    low = 0
-    while count > 1:
-        half = count >> 1
-        low += half * (arcs[low + half].angle <= angle)
-        count -= half
-    return low
+def _index(horizon: Horizon, count: int, eye: Point, reach: float) -> Box:
+    """Fill in the sectors. Returns a box round all that is in view."""
+    arcs, sectors, first = horizon.arcs, horizon.sectors, 0
+    arcs[count].angle, sectors[0].arc, sectors[0].depth = math.inf, 0, 0.0
+    left = bottom = right = top = 0.0
+    for k in range(count):
+        arc, depth = arcs[k], 0.0
+        a, wall = sub((arc.ax, arc.ay), eye), sub((arc.bx, arc.by), (arc.ax, arc.ay))
+        for ray in ((arc.right_x, arc.right_y), (arc.left_x, arc.left_y)):
+            along = cross(a, ray) / cross(ray, wall)
+            x, y = add(a, scale(wall, min(along, 1.0) if along > 0.0 else 0.0))
+            left, bottom, right, top = min(left, x), min(bottom, y), max(right, x), max(top, y)
+            depth = min(reach * reach, max(depth, _ROOM * (x * x + y * y)))
+        last = int(min(arcs[k + 1].angle, 4.0) * _SECTORS)
+        sectors[first].depth = max(sectors[first].depth, depth)
+        for later in range(first + 1, last + 1):
+            sectors[later].arc, sectors[later].depth = k, depth
+        first = last
+    left, bottom = max(_ROOM * left, -reach), max(_ROOM * bottom, -reach)
+    return eye[0] + left, eye[1] + bottom, eye[0] + min(_ROOM * right, reach), eye[1] + min(_ROOM * top, reach)
+
+
+@kernel
+def _arc_at(horizon: Horizon, angle: float) -> int:
+    k: int = horizon.sectors[int(angle * _SECTORS)].arc
+    while horizon.arcs[k + 1].angle <= angle:
+        k += 1
+    return k
 
 
 @kernel
 def _first_beyond(points: Floats, low: int, high: int, x: float) -> int:
     while low < high:
         middle = (low + high) >> 1
-        if points[middle, 0] < x:
-            low = middle + 1
-        else:
-            high = middle
+        is_before = points[middle, 0] < x
+        low, high = (middle + 1 if is_before else low), (high if is_before else middle)
     return low

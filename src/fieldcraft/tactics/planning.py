@@ -1,6 +1,7 @@
 """Routes under tactical costs: the weights for one ground, a search across them, and detours for items."""
 
 import math
+from array import array
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -20,10 +21,10 @@ from fieldcraft.paths.probes import snapped
 from fieldcraft.paths.route import Route, Routes, Status
 from fieldcraft.tactics.canvas import Canvas
 from fieldcraft.tactics.costs import CONSIDERATIONS, WEIGHTING, calm_factors, surcharges
-from fieldcraft.tactics.influences import INFLUENCE
 from fieldcraft.tactics.inspection import exposure_along, price
-from fieldcraft.tactics.players import SIGHT_METRES, Fields
+from fieldcraft.tactics.players import SIGHT_METRES, Fields, as_table
 from fieldcraft.tactics.scores import spots_at
+from fieldcraft.tactics.scouting import ScoutedPlanner
 from fieldcraft.tactics.survey import Survey
 from fieldcraft.tactics.surveying import analyse, key_places
 from fieldcraft.tactics.thick_line import search_edges
@@ -49,8 +50,8 @@ class TacticalPlanner:
         self.ground, self.name, self._outlook = ground, name, outlook
         self._field, sight, scale = field_planner(ground), ground.kind.scene.sight(), ground.level.scale
         self._canvas = ground.cached(("canvas", *sight.screens), lambda: Canvas(self._field.mesh, sight, scale))
-        self._players = np.array(outlook.players, INFLUENCE)
-        self._weighting = np.array([tuple(map(outlook.weights.__getitem__, CONSIDERATIONS))], WEIGHTING)
+        self._players = as_table(outlook.players)
+        self._weighting = np.frombuffer(array("d", map(outlook.weights.__getitem__, CONSIDERATIONS)), WEIGHTING)
         calm, self._calm_cheapest = self._calm_weights()
         self.weights, least = self._canvas.weigh(calm, self._weighting, self._players)
         self._cheapest = least * self._calm_cheapest
@@ -81,7 +82,9 @@ class TacticalPlanner:
 
     def _leg(self, start: Point, goal: Point, steps: int | None) -> Route:
         if self.name == "field":
-            return self._field.route(start, goal, steps, self.weights, self._cheapest)
+            # A scout's work has no limit.
+            field = self._field if steps else self.ground.cached("scouted", lambda: ScoutedPlanner(self._field))
+            return field.route(start, goal, steps, self.weights, self._cheapest)
         if self._outlook.is_thick:
             return self.along_edges(start, goal, steps, True)[0]
         if self.name == "edges":

@@ -3,21 +3,28 @@
 import math
 import numbers
 import reprlib
+import struct
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from itertools import starmap
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from fieldcraft.core.checks import as_point, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
-from fieldcraft.core.tables import Floats
+from fieldcraft.core.tables import Floats, Table
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.paths.checks import as_length
+from fieldcraft.tactics.influences import INFLUENCE
 
 Place: TypeAlias = Sequence[float] | Floats
 Fields: TypeAlias = tuple[float, float, float, float, float, float, int, int, int]  # a row of INFLUENCE
 
 SIGHT_METRES, NEAR_METRES = 40.0, 8.0
 MOST_WEIGHT = 1e6
+
+_PACKED = struct.Struct("6d3i0d")  # INFLUENCE, with its padding
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,11 @@ def as_rows(players: Any, name: str, kind: int) -> list[Fields]:
     if len(listed) == 2 and isinstance(listed[0], float | int):
         raise ArgumentError(f"{name} must be a list of points, even for one: [{reprlib.repr(players)}].")
     return [as_row(player, f"{name}[{i}]", kind) for i, player in enumerate(listed)]
+
+
+def as_table(rows: Iterable[Fields]) -> Table:
+    """By way of bytes, which is many times quicker than NumPy's own conversion of tuples."""
+    return np.frombuffer(bytearray().join(starmap(_PACKED.pack, rows)), INFLUENCE)
 
 
 def as_weights(given: Any, name: str, known: Iterable[str] | None, least: float, most: float) -> dict[str, float]:

@@ -1,0 +1,109 @@
+"""Field D* with a scout.
+
+Under fire the straight line says little about the cost to come, and Field D* spreads nearly everywhere. So a much
+cheaper search along the edges goes first, from the goal, and its costs serve as the heuristic.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fieldcraft.core.direct import Direct
+from fieldcraft.core.geometry import Point, distance
+from fieldcraft.core.heap import HEAP_ENTRY, pop, push
+from fieldcraft.core.kernel import entry
+from fieldcraft.core.tables import Floats, Ints, Table, row_type
+from fieldcraft.mesh.mesh import Mesh, tail
+from fieldcraft.paths.field.painting import locate_piece
+from fieldcraft.paths.field.planner import FieldPlanner
+from fieldcraft.paths.field.queries import TARGET
+from fieldcraft.paths.field.route import FieldSearch, connected, new_search
+from fieldcraft.tactics.survey import place
+
+_LANE = row_type(length=np.float32, to=np.int32, face=np.int32, other_face=np.int32)
+_LEAN = 1.03  # the guide errs high by this much, which keeps Field D* close to the scout's way
+_UNSCOUTED = 1e300  # finite, so that Field D* still goes there if it must
+
+
+class Lanes(NamedTuple):
+    """The edges that leave vertex v are lanes[starts[v]:starts[v + 1]]."""
+
+    lanes: Table
+    starts: Ints
+
+
+class ScoutedPlanner(FieldPlanner):
+    """For single routes under weights that are given with each."""
+
+    def __init__(self, plain: FieldPlanner) -> None:
+        super().__init__(plain.mesh, plain.siblings)
+        self._lanes, self._new_scratch = _lanes_of(plain.mesh), self._guided_scratch
+        self._heaps: list[Table] = []  # those not in use
+
+    def _guided_scratch(self) -> tuple[FieldSearch, Table]:
+        search = new_search(self.mesh)
+        return search._replace(wave=search.wave._replace(guide=np.empty(len(self.mesh.vertices)))), np.zeros(1, TARGET)
+
+    def _solve(
+        self, scratch: tuple[FieldSearch, Table], requests: Table, points: Floats, steps: int, *options: Any
+    ) -> int:
+        _, mesh, cheapest = options
+        try:
+            heap = self._heaps.pop()
+        except IndexError:
+            heap = np.empty(len(self._lanes.lanes) + 4, HEAP_ENTRY)
+        _SCOUT.call(mesh, self.siblings, self._lanes, heap, requests, cheapest, scratch[0].wave.guide)
+        self._heaps.append(heap)
+        return super()._solve(scratch, requests, points, steps, *options)
+
+
+def _lanes_of(mesh: Mesh) -> Lanes:
+    edges = mesh.edges
+    weights = np.repeat(mesh.weights, 3)
+    used = np.flatnonzero((weights > 0) & (weights < math.inf))  # a cut mesh has spare rows, and blocked ones
+    twins, tails, heads = edges["twin"][used], edges["vertex"][used], edges["vertex"][edges["next"][used]]
+    alone = ~np.isin(twins, used)  # so nothing else gives the way back
+    others = np.where(alone, used, twins) // 3
+    order = np.argsort(np.concatenate([tails, heads[alone]]), kind="stable")
+    lanes = np.zeros(len(order), _LANE)
+    for name, values in (("length", edges["length"][used]), ("face", used // 3), ("other_face", others)):
+        lanes[name] = np.concatenate([values, values[alone]])[order]
+    lanes["to"] = np.concatenate([heads, tails[alone]])[order]
+    counts = np.bincount(np.concatenate([tails, heads[alone]]), minlength=len(mesh.vertices))
+    return Lanes(lanes, np.append(0, counts.cumsum()).astype(np.int32))
+
+
+@entry
+def _scout(
+    mesh: Mesh, siblings: Ints, ways: Lanes, heap: Table, requests: Table, cheapest: float, guide: Floats
+) -> None:
+    """Fill `guide` with about the cost from each vertex to the goal, as far as A* from there to the start gets."""
+    start: Point = (requests[0].start_x, requests[0].start_y)
+    goal: Point = (requests[0].goal_x, requests[0].goal_y)
+    for v in range(len(guide)):
+        guide[v] = _UNSCOUTED
+    face, goal_face = locate_piece(mesh, siblings, start), locate_piece(mesh, siblings, goal)
+    if not connected(mesh, face, goal_face):
+        return
+    edges, weights, slope, size = mesh.edges, mesh.weights, _LEAN * cheapest, 0
+    for e in range(3 * goal_face, 3 * goal_face + 3):
+        cost = guide[edges[e].vertex] = _LEAN * weights[goal_face] * distance(goal, tail(edges, e))
+        size = push(heap, size, cost + slope * distance(start, tail(edges, e)), edges[e].vertex)
+    corners, bound = (edges[3 * face].vertex, edges[3 * face + 1].vertex, edges[3 * face + 2].vertex), math.inf
+    while size > 0 and heap[0].key < bound:
+        key, v = heap[0].key, heap[0].value
+        size, here, rest = pop(heap, size), guide[v], distance(start, place(mesh.vertices[v]))
+        if key > here + slope * rest:
+            continue
+        if v == corners[0] or v == corners[1] or v == corners[2]:
+            bound = min(bound, here + _LEAN * weights[face] * rest)
+        for k in range(ways.starts[v], ways.starts[v + 1]):
+            lane = ways.lanes[k]
+            cost = here + _LEAN * lane.length * min(weights[lane.face], weights[lane.other_face])
+            if cost < guide[lane.to] and size < len(heap):
+                guide[lane.to] = cost
+                size = push(heap, size, cost + slope * distance(start, place(mesh.vertices[lane.to])), lane.to)
+
+
+_SCOUT = Direct(_scout)
