@@ -98,7 +98,9 @@ def plans():
             ],
             queries,
         )
-        print(f"| {name} | {1e6 * plain:.0f} | " + " | ".join(f"× {t / plain:.2f}" for t in tactical) + " |", flush=True)
+        print(
+            f"| {name} | {1e6 * plain:.0f} | " + " | ".join(f"× {t / plain:.2f}" for t in tactical) + " |", flush=True
+        )
 
 
 def heuristics():
