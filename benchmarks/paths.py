@@ -48,7 +48,8 @@ try:  # on Linux, forget the peak that loading reached
 except OSError:
     pass
 assert nav.bake()
-kept = sum(table.nbytes for table in nav._ground().exact.index) / 1e6
+windows, *labels = nav._ground().exact.index
+kept = sum(table.nbytes for table in (*windows, *labels)) / 1e6
 print(json.dumps([built - began, time.perf_counter() - built, memory() - before, kept]))
 """
 FIRST_PATH = """

@@ -60,6 +60,13 @@ def merge_faces(mesh: Mesh) -> Rooms:
 
 
 @kernel
+def next_spoke(layout: Rooms, spoke: int, room: int) -> tuple[int, int]:
+    """The next side anticlockwise that leaves the tail of `spoke`, and its room; NONE at a wall."""
+    arriving = layout.sides[spoke - 1 if spoke > layout.rooms[room].first else layout.rooms[room].end - 1]
+    return arriving.twin + 0, arriving.beyond + 0
+
+
+@kernel
 def grazes(corner: Row, heading: Point, tolerance: float) -> bool:
     """Whether a line with this heading touches the corner with both of its walls to one side."""
     out, back = cross((corner.out_x, corner.out_y), heading), cross((corner.back_x, corner.back_y), heading)

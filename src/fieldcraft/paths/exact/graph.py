@@ -5,89 +5,71 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.core.geometry import Point, dot, norm, scale, sub
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Ints, Row, Table, row_type
-from fieldcraft.mesh.cones import ALL_ROOMS, View, new_view, shadow, spread
+from fieldcraft.core.geometry import norm, scale, sub
+from fieldcraft.core.kernel import entry
+from fieldcraft.core.tables import Ints, Table, row_type
 from fieldcraft.mesh.mesh import NONE
-from fieldcraft.mesh.rooms import Rooms, bends_right, grazes
+from fieldcraft.mesh.rooms import Rooms, bends_right, grazes, next_spoke
+from fieldcraft.paths.exact.windows import SWING_MARGIN, Windows, shows, swing
 
 ARC = row_type(
     length=np.float64,
     end=np.int32,
     twin=np.int32,  # the same arc from its other end
-    swing=np.float32,  # see `swing`
-    most_swing=np.float32,  # that a taut path can leave with if it comes in along this arc
-    to_right=np.bool_,  # whether the walls of the corner that it leaves lie to its right
+    wing=np.int32,  # that it leaves by
+    swing=np.float32,
+    most_swing=np.float32,  # that a taut path can leave the other wing with, if it comes in along this arc
 )
 BYTES_PER_ARC = 96  # at the peak, while they are sorted
-SWING_MARGIN = 1e-4  # generous, because a path that is all but taut ties with the one that is
 
 
 class Graph(NamedTuple):
-    """The arcs of vertex v with its walls to their left start at first_arc[2v]; right, at first_arc[2v + 1]."""
-
-    arcs: Table  # in order of swing
-    first_arc: Ints
+    arcs: Table  # by wing, then by swing
+    first_arc: Ints  # of each wing, and one more
 
 
-@kernel
-def swing(corner: Row, heading: Point, to_right: bool) -> float:
-    """How far a unit vector points away from the corner's wall on that side, from 0 (along it) to 2.
-
-    A taut path leaves a corner with no more swing than it arrived with.
-    """
-    return 1.0 - dot((corner.out_x, corner.out_y) if to_right else (corner.back_x, corner.back_y), heading)
-
-
-def corner_graph(layout: Rooms, tolerance: float, most_arcs: int) -> Graph | None:
+def corner_graph(layout: Rooms, windows: Windows, tolerance: float, most_arcs: int) -> Graph | None:
     """The graph, or None if it has more than `most_arcs` arcs."""
     count = len(layout.corners)
-    view, found = new_view(layout, len(layout.sides)), np.empty(count + 2**16, np.int64)
-    listed, batches, vertex = np.full(count, NONE, np.int32), [found[:0]], 0
-    while vertex < count:
-        vertex, size = _find_pairs(layout, view, tolerance, vertex, listed, found)
+    found = np.empty(count + 2**16, np.int64)
+    listed, batches, corner = np.full(count, NONE, np.int32), [found[:0]], 0
+    while corner < count:
+        corner, size = _find_pairs(layout, windows, tolerance, corner, listed, found)
         batches.append(found[:size].copy())
         if sum(map(len, batches)) > most_arcs:
             return None
     pairs = np.concatenate(batches)
-    pairs = np.unique(np.concatenate([pairs, pairs % count * count + pairs // count]))  # rounding can favour one end
-    starts, ends = (half.astype(np.int32) for half in np.divmod(pairs, count))
-    arcs = np.empty(len(pairs), ARC)
+    pairs = np.sort(np.concatenate([pairs, pairs % count * count + pairs // count]))  # rounding can favour one end
+    starts, ends = (half.astype(np.int32) for half in np.divmod(pairs[np.diff(pairs, prepend=NONE) > 0], count))
+    del pairs, batches
+    arcs = np.empty(len(ends), ARC)
     arcs["end"], arcs["twin"] = ends, np.argsort(ends, kind="stable")
     _measure(layout.corners, starts, arcs)
-    groups = 2 * starts + arcs["to_right"]
-    order = np.lexsort((arcs["swing"], groups))
+    order = np.lexsort((arcs["swing"], arcs["wing"]))
     arcs["twin"] = np.argsort(order)[arcs["twin"]]
-    return Graph(arcs[order], np.searchsorted(groups[order], np.arange(2 * count + 1)).astype(np.int32))
+    arcs = arcs[order]
+    return Graph(arcs, np.searchsorted(arcs["wing"], np.arange(2 * count + 1)).astype(np.int32))
 
 
 @entry
 def _find_pairs(
-    layout: Rooms, view: View, tolerance: float, first: int, listed: Ints, found: NDArray[np.int64]
+    layout: Rooms, windows: Windows, tolerance: float, first: int, listed: Ints, found: NDArray[np.int64]
 ) -> tuple[int, int]:
-    """List arcs as start × vertices + end, from vertex `first` until `found` is full. Returns where both stopped."""
+    """List arcs as start × corners + end, from corner `first` until `found` is full. Returns where both stopped."""
     corners, size = layout.corners, 0
-    for vertex in range(first, len(corners)):
+    for start in range(first, len(corners)):
         if size + len(corners) > len(found):
-            return vertex, size
-        corner = corners[vertex]
-        eye = (corner.x, corner.y)
-        for half in range(0 if corner.side == NONE else 2):
-            to_right = half == 1
-            other_wall = (corner.back_x, corner.back_y) if to_right else (corner.out_x, corner.out_y)
-            cones, seen = shadow(layout, view, ALL_ROOMS, corner, scale(other_wall, -1.0), to_right, tolerance, 0, 0)
-            while True:
-                for k in range(seen):
-                    end = view.seen[k].corner
-                    heading = sub((corners[end].x, corners[end].y), eye)
-                    is_arc = grazes(corner, heading, tolerance) and grazes(corners[end], heading, tolerance)
-                    if is_arc and corners[end].side != NONE and listed[end] != vertex and norm(heading) > 0.0:
-                        listed[end], found[size] = vertex, vertex * len(corners) + end
-                        size += 1
-                if cones == 0:
-                    break
-                cones, seen = spread(layout.sides, view, ALL_ROOMS, view.cones[cones - 1], eye, tolerance, cones - 1, 0)
+            return start, size
+        corner = corners[start]
+        here, spoke, room = (corner.x, corner.y), corner.side + 0, corner.room + 0
+        while spoke != NONE:
+            for k in range(windows.first[room], windows.first[room + 1]):
+                end = windows.rows[k].wing // 2
+                is_new = listed[end] != start and shows(windows.rows[k], corners[end], here, tolerance)
+                if is_new and grazes(corner, sub((corners[end].x, corners[end].y), here), tolerance):
+                    listed[end], found[size] = start, start * len(corners) + end
+                    size += 1
+            spoke, room = next_spoke(layout, spoke, room)
     return len(corners), size
 
 
@@ -96,6 +78,6 @@ def _measure(corners: Table, starts: Ints, arcs: Table) -> None:
     for a in range(len(arcs)):
         arc, corner = arcs[a], corners[starts[a]]
         heading = sub((corners[arc.end].x, corners[arc.end].y), (corner.x, corner.y))
-        arc.length, arc.to_right = norm(heading), bends_right(corner, heading)
-        arc.swing = swing(corner, scale(heading, 1.0 / arc.length), arc.to_right)
-        arc.most_swing = swing(corner, scale(heading, -1.0 / arc.length), not arc.to_right) + SWING_MARGIN
+        arc.length, arc.wing = norm(heading), 2 * starts[a] + bends_right(corner, heading)
+        arc.swing = swing(corner, arc.wing, heading)
+        arc.most_swing = swing(corner, arc.wing ^ 1, scale(heading, -1.0)) + SWING_MARGIN

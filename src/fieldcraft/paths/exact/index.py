@@ -10,68 +10,75 @@ from fieldcraft.mesh.mesh import NONE
 from fieldcraft.mesh.rooms import Rooms
 from fieldcraft.paths.exact.graph import BYTES_PER_ARC, Graph, corner_graph
 from fieldcraft.paths.exact.labelling import BLOCK, Labels, label_corners
+from fieldcraft.paths.exact.windows import WINDOW, Windows, find_windows
 
-_HUB = row_type(distance=np.float64, hub=np.int32, swing=np.float32)
-_STEP = row_type(vertex=np.int32, next=np.int32)
+_HUB = row_type(distance=np.float64, hub=np.uint32, swing=np.float32)
+_STEP = row_type(corner=np.uint32, next=np.int32)
 
 _BYTES_PER_CORNER = 700  # of working space
-_BYTES_PER_LABEL, _BYTES_PER_ROW = 20.25, _HUB.itemsize + _STEP.itemsize
+_BYTES_PER_LABEL = 21 + _HUB.itemsize + _STEP.itemsize  # as it is made, and as it is packed
 
 
 class Index(NamedTuple):
-    """The labels of vertex v for paths with its walls to their left start at row first[2v]; right, at first[2v + 1]."""
-
-    hubs: Table  # in order of swing
+    windows: Windows
+    hubs: Table  # by wing, then by swing
     steps: Table  # row for row: whose label it is, and the row of the next corner on the way to the hub
-    first: Ints
+    first: Ints  # of each wing, and one more
 
 
 def bake_index(layout: Rooms, tolerance: float, budget: float) -> Index | None:
     """The index, or None if making it would take more than `budget` bytes."""
     corners = np.flatnonzero(layout.corners["side"] != NONE).astype(np.int32)
     budget -= _BYTES_PER_CORNER * len(corners)
-    graph = corner_graph(layout, tolerance, int(min(budget / BYTES_PER_ARC, 2**30)))
+    windows = find_windows(layout, tolerance, _how_many(budget, WINDOW.itemsize))
+    if windows is None:
+        return None
+    budget -= windows.rows.nbytes
+    graph = corner_graph(layout, windows, tolerance, _how_many(budget, BYTES_PER_ARC))
     if graph is None:
         return None
-    budget -= 2 * graph.arcs.nbytes  # with the queue
-    labels = label_corners(graph, corners, int(max(budget, 0) / _BYTES_PER_LABEL))
+    budget -= 1.5 * graph.arcs.nbytes  # with the queue
+    labels = label_corners(graph, corners, _how_many(budget, _BYTES_PER_LABEL))
     if labels is None:
         return None
     rows = int(labels.lists["size"].sum()) + len(corners)
-    if labels.counts[0].blocks * BLOCK * _BYTES_PER_LABEL + rows * _BYTES_PER_ROW > budget:
-        return None
-    index = Index(np.empty(rows, _HUB), np.empty(rows, _STEP), np.empty(2 * len(layout.corners) + 1, np.int32))
+    first = np.empty(2 * len(layout.corners) + 1, np.int32)
+    index = Index(windows, np.empty(rows, _HUB), np.empty(rows, _STEP), first)
     _pack(graph, labels, np.zeros(len(graph.arcs), np.int32), index)
     return index
+
+
+def _how_many(budget: float, each: float) -> int:
+    return int(min(max(budget / each, 0), 2**30))
 
 
 @entry
 def _pack(graph: Graph, labels: Labels, places: Ints, index: Index) -> None:
     """A counting sort of each corner's labels by their first arc. Overwrites each label's hub with its new row."""
     row = 0
-    for vertex in range(len(labels.lists)):
-        own, block = labels.lists[vertex], labels.lists[vertex].first
+    for corner in range(len(labels.lists)):
+        own, block = labels.lists[corner], labels.lists[corner].first
         for done in range(0, own.size, BLOCK):
             for k in range(block * BLOCK, block * BLOCK + min(BLOCK, own.size - done)):
                 if labels.entries[k].arc >= 0:
                     places[labels.entries[k].arc] += 1
             block = labels.next_block[block]
-        for group in range(2 * vertex, 2 * vertex + 2):
-            index.first[group] = row
+        for wing in range(2 * corner, 2 * corner + 2):
+            index.first[wing] = row
             if own.size > 0:  # a corner is its own hub, whichever way the path bends
-                _fill(index, row, vertex, own.rank, 0.0, -1.0, NONE)
+                _fill(index, row, corner, own.rank, 0.0, -1.0, NONE)
                 row += 1
-            for a in range(graph.first_arc[group], graph.first_arc[group + 1]):
+            for a in range(graph.first_arc[wing], graph.first_arc[wing + 1]):
                 places[a], row = row, row + places[a]
         block = own.first
         for done in range(0, own.size, BLOCK):
             for k in range(block * BLOCK, block * BLOCK + min(BLOCK, own.size - done)):
                 label = labels.entries[k]
                 if label.arc == NONE:
-                    label.hub = index.first[2 * vertex]
+                    label.hub = index.first[2 * corner]
                 else:
                     swing = graph.arcs[label.arc].swing
-                    _fill(index, places[label.arc], vertex, label.hub, label.distance, swing, labels.onward[k])
+                    _fill(index, places[label.arc], corner, label.hub, label.distance, swing, labels.onward[k])
                     label.hub = places[label.arc]
                     places[label.arc] += 1
             block = labels.next_block[block]
@@ -82,6 +89,6 @@ def _pack(graph: Graph, labels: Labels, places: Ints, index: Index) -> None:
 
 
 @kernel
-def _fill(index: Index, row: int, vertex: int, hub: int, distance: float, swing: float, onward: int) -> None:
+def _fill(index: Index, row: int, corner: int, hub: int, distance: float, swing: float, onward: int) -> None:
     index.hubs[row].hub, index.hubs[row].distance, index.hubs[row].swing = hub, distance, swing
-    index.steps[row].vertex, index.steps[row].next = vertex, onward
+    index.steps[row].corner, index.steps[row].next = corner, onward

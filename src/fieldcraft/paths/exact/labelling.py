@@ -172,8 +172,8 @@ def _grow_tree(graph: Graph, labels: Labels, work: _Work, root: int, first: int,
         node.paths, visits[vertex].node = 1, size
         size += 1
         low, high, most_swing = 2 * vertex, 2 * vertex + 2, math.inf
-        if back != NONE:  # a taut path leaves with the walls on the side that they were on as it came
-            low += not arcs[back].to_right
+        if back != NONE:
+            low = arcs[back].wing ^ 1
             high, most_swing = low + 1, arcs[back].most_swing
         for a in range(graph.first_arc[low], graph.first_arc[high]):
             if arcs[a].swing > most_swing:

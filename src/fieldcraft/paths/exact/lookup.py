@@ -5,21 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, scale, sub
+from fieldcraft.core.geometry import Point, norm, sub
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Ints, Table, row_type
 from fieldcraft.mesh.cones import View, new_view, open_pocket, rooms_at, shine, spread, within_cone
 from fieldcraft.mesh.locate import locate, settle
 from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.rooms import Rooms, bends_right, grazes
-from fieldcraft.paths.exact.graph import SWING_MARGIN, swing
+from fieldcraft.mesh.rooms import Rooms
 from fieldcraft.paths.exact.index import Index
 from fieldcraft.paths.exact.queries import fail, finish, put, reverse
+from fieldcraft.paths.exact.windows import SWING_MARGIN, shows, swing
 from fieldcraft.paths.route import OUTSIDE, UNREACHABLE
 
-# A corner that an end sees, and the rows of the index that a taut path from there can use.
-_EXIT = row_type(distance=np.float64, first=np.int32, end=np.int32, swing=np.float32)
-_IN_SIGHT = -1
+# A corner that an end sees: the wing to leave it by, and the rows of the index that a taut path can use.
+_EXIT = row_type(distance=np.float64, wing=np.uint32, first=np.uint32, end=np.uint32, swing=np.float32)
 NEEDS_SEARCH = -1
 
 
@@ -31,10 +30,11 @@ class Lookup(NamedTuple):
     to_hub: Floats  # from the start; infinite between queries
 
 
-def new_lookup(layout: Rooms) -> Lookup:
-    view, rooms = new_view(layout, 2 * len(layout.sides)), len(layout.rooms)
-    exits, spots = np.empty(2 * len(view.seen), _EXIT), np.empty(2 * rooms, np.int32)
-    return Lookup(view, exits, spots, np.zeros(rooms + 1, np.int64), np.full(len(layout.corners), math.inf))
+def new_lookup(layout: Rooms, index: Index) -> Lookup:
+    view, rooms = new_view(layout, len(layout.sides)), len(layout.rooms)
+    exits = np.empty(4 * len(layout.corners) + np.diff(index.windows.first).max(initial=0), _EXIT)
+    stamps = np.zeros(rooms + 1, np.int64)
+    return Lookup(view, exits, np.empty(2 * rooms, np.int32), stamps, np.full(len(layout.corners), math.inf))
 
 
 @entry
@@ -47,77 +47,98 @@ def look_up_all(mesh: Mesh, layout: Rooms, index: Index, work: Lookup, queries: 
         start_face, goal_face = locate(mesh, start), locate(mesh, goal)
         if start_face == NONE or goal_face == NONE:
             fail(query, OUTSIDE)
-        elif mesh.edges[3 * start_face].component != mesh.edges[3 * goal_face].component:
+            continue
+        if mesh.edges[3 * start_face].component != mesh.edges[3 * goal_face].component:
             fail(query, UNREACHABLE)
-        else:
-            a, b = settle(mesh, start_face, start), settle(mesh, goal_face, goal)
-            outward, inward = _meet(
-                layout, index, work, layout.of_face[start_face], a, layout.of_face[goal_face], b, tolerance
-            )
-            if outward != NONE and inward == NONE:
+            continue
+        a, b = settle(mesh, start_face, start), settle(mesh, goal_face, goal)
+        goal_spots = rooms_at(layout, layout.of_face[goal_face], b, tolerance, work.spots, 0)
+        spots = rooms_at(layout, layout.of_face[start_face], a, tolerance, work.spots, goal_spots)
+        work.goal_stamps[-1] += 1
+        for spot in range(spots):
+            open_pocket(layout, work.sight, work.spots[spot], work.goal_stamps[-1])
+            if spot < goal_spots:
+                work.goal_stamps[work.spots[spot]] = work.goal_stamps[-1]
+
+        outward = inward = NONE
+        if not _sees_goal(layout, work, a, goal_spots, spots, b, tolerance):
+            start_exits = _list_exits(layout.corners, index, work, a, goal_spots, spots, 0, tolerance)
+            exits = _list_exits(layout.corners, index, work, b, 0, goal_spots, max(start_exits, 0), tolerance)
+            if min(start_exits, exits) > 0:
+                outward, inward = _meet(index.hubs, work.exits, work.to_hub, start_exits, exits)
+            if inward == NONE:
                 return i if i > 0 else NEEDS_SEARCH
-            middle = _follow(layout.corners, index.steps, outward, points, put(points, used, start))
-            end = _follow(layout.corners, index.steps, inward, points, middle)
-            if end >= len(points):
-                return i
-            reverse(points, middle, end)
-            used = finish(query, points, used, put(points, end, goal), tolerance)
+        middle = _follow(layout.corners, index.steps, outward, points, put(points, used, start))
+        end = _follow(layout.corners, index.steps, inward, points, middle)
+        if end >= len(points):
+            return i
+        reverse(points, middle, end)
+        used = finish(query, points, used, put(points, end, goal), tolerance)
     return len(queries)
 
 
 @kernel
-def _meet(
-    layout: Rooms,
-    index: Index,
-    work: Lookup,
-    start_room: int,
-    start: Point,
-    goal_room: int,
-    goal: Point,
-    tolerance: float,
-) -> tuple[int, int]:
-    """The rows that lead from either end to the best hub: both NONE for a straight line, only the second on failure."""
-    work.goal_stamps[-1] += 1
-    stamp, hubs, to_hub = work.goal_stamps[-1], index.hubs, work.to_hub
-    goal_spots = rooms_at(layout, goal_room, goal, tolerance, work.spots, 0)
-    spots = rooms_at(layout, start_room, start, tolerance, work.spots, goal_spots)
-    for spot in range(spots):
-        open_pocket(layout, work.sight, work.spots[spot], stamp)
-        if spot < goal_spots:
-            work.goal_stamps[work.spots[spot]] = stamp
-        elif work.goal_stamps[work.spots[spot]] == stamp:
-            return NONE, NONE
+def _sees_goal(layout: Rooms, work: Lookup, eye: Point, first: int, end: int, goal: Point, tolerance: float) -> bool:
+    """Follow only the cones that hold the goal, from `eye`, which is in spots[first:end]."""
+    view, sides, stamp, cones, aim = work.sight, layout.sides, work.goal_stamps[-1], 0, sub(goal, eye)
+    for spot in range(first, end):
+        if work.goal_stamps[work.spots[spot]] == stamp:
+            return True
+        cones, _ = shine(layout, view, stamp, work.spots[spot], eye, tolerance, cones, 0)
+    while cones > 0:
+        cones -= 1
+        cone = view.cones[cones]
+        if within_cone((cone.right_x, cone.right_y), (cone.left_x, cone.left_y), aim, tolerance):
+            if work.goal_stamps[sides[cone.side].beyond] == stamp:
+                return True
+            cones, _ = spread(sides, view, stamp, cone, eye, tolerance, cones, 0)
+    return False
 
-    start_exits = exits = 0
-    for at_start in (True, False):
-        eye, first, end = (start, goal_spots, spots) if at_start else (goal, 0, goal_spots)
-        seen = _look_round(layout, work, eye, first, end, goal, stamp if at_start else NONE, tolerance)
-        if seen == _IN_SIGHT:
-            return NONE, NONE
-        if seen > len(work.sight.seen):
-            return 0, NONE
-        start_exits, exits = exits, _list_exits(layout.corners, index, work, eye, seen, exits, tolerance)
 
-    for k in range(start_exits):
-        way = work.exits[k]
-        row, reach, most = way.first, way.distance, way.swing
-        while row < way.end and hubs[row].swing <= most:
+@kernel
+def _list_exits(
+    corners: Table, index: Index, work: Lookup, eye: Point, first: int, end: int, size: int, tolerance: float
+) -> int:
+    """Add the exits of `eye`, which is in spots[first:end]. Returns their end, or NONE if there is no space."""
+    windows, exits, bends, stamp, known = index.windows, work.exits, work.sight.bends, work.goal_stamps[-1], size
+    for spot in range(first, end):
+        low, high = windows.first[work.spots[spot]], windows.first[work.spots[spot] + 1]
+        if size + high - low >= len(exits):
+            return NONE
+        for window in windows.rows[low:high]:
+            if bends[window.wing >> 1] >= stamp:
+                exits[size].wing = window.wing ^ 1
+                size += shows(window, corners[window.wing >> 1], eye, tolerance)  # no branch to guess wrong
+    for way in exits[known:size]:
+        corner = corners[way.wing >> 1]
+        heading = sub((corner.x, corner.y), eye)
+        way.distance, way.swing = norm(heading), swing(corner, way.wing + 0, heading) + SWING_MARGIN
+        way.first, way.end = index.first[way.wing], index.first[way.wing + 1]
+        if way.end > way.first + 1 and index.hubs[way.first + 1].swing > way.swing:  # also fetches the rows early
+            way.end = way.first + 1
+    return size
+
+
+@kernel
+def _meet(hubs: Table, exits: Table, to_hub: Floats, middle: int, end: int) -> tuple[int, int]:
+    """The rows that lead to the best hub from the start's exits[:middle] and the goal's exits[middle:end], or NONE."""
+    for way in exits[:middle]:
+        row, last, reach, most = way.first + 0, way.end, way.distance, way.swing
+        while row < last and hubs[row].swing <= most:
             to_hub[hubs[row].hub] = min(to_hub[hubs[row].hub], reach + hubs[row].distance)
             row += 1
         way.end = row
     best, inward = math.inf, NONE
-    for k in range(start_exits, exits):
-        way = work.exits[k]
-        row, reach, most = way.first, way.distance, way.swing
-        while row < way.end and hubs[row].swing <= most:
+    for way in exits[middle:end]:
+        row, last, reach, most = way.first + 0, way.end, way.distance, way.swing
+        while row < last and hubs[row].swing <= most:
             length = to_hub[hubs[row].hub] + (reach + hubs[row].distance)
             if length < best:
                 best, inward = length, row
             row += 1
-    best, outward, hub = math.inf, 0, NONE if inward == NONE else hubs[inward].hub
-    for k in range(start_exits):
-        way = work.exits[k]
-        for row in range(way.first, way.end):
+    best, outward, hub = math.inf, NONE, NONE if inward == NONE else hubs[inward].hub + 0
+    for way in exits[:middle]:
+        for row in range(way.first + 0, way.end + 0):
             to_hub[hubs[row].hub] = math.inf
             if hubs[row].hub == hub and way.distance + hubs[row].distance < best:
                 best, outward = way.distance + hubs[row].distance, row
@@ -125,42 +146,8 @@ def _meet(
 
 
 @kernel
-def _look_round(
-    layout: Rooms, work: Lookup, eye: Point, first: int, end: int, goal: Point, goal_stamp: int, tolerance: float
-) -> int:
-    """List the vertices in sight of `eye`, which is in spots[first:end]. Returns how many, or _IN_SIGHT of the goal."""
-    view, sides, key, cones, seen = work.sight, layout.sides, work.goal_stamps[-1], 0, 0
-    for spot in range(first, end):
-        cones, seen = shine(layout, view, key, work.spots[spot], eye, tolerance, cones, seen)
-    while cones > 0:
-        if max(cones, seen) + len(sides) > len(view.seen):
-            return len(view.seen) + 1
-        cone = view.cones[cones - 1]
-        if work.goal_stamps[sides[cone.side].beyond] == goal_stamp and within_cone(
-            (cone.right_x, cone.right_y), (cone.left_x, cone.left_y), sub(goal, eye), tolerance
-        ):
-            return _IN_SIGHT
-        cones, seen = spread(sides, view, key, cone, eye, tolerance, cones - 1, seen)
-    return seen
-
-
-@kernel
-def _list_exits(corners: Table, index: Index, work: Lookup, eye: Point, seen: int, size: int, tolerance: float) -> int:
-    for k in range(seen):
-        vertex, reach = work.sight.seen[k].corner, work.sight.seen[k].distance
-        corner = corners[vertex]
-        heading = sub((corner.x, corner.y), eye)
-        if (work.sight.bends[vertex] >= work.goal_stamps[-1]) & (reach > 0.0) & grazes(corner, heading, tolerance):
-            way, to_right = work.exits[size], bends_right(corner, heading)
-            way.first, way.end = index.first[2 * vertex + to_right], index.first[2 * vertex + to_right + 1]
-            way.distance, way.swing = reach, swing(corner, scale(heading, 1.0 / reach), to_right) + SWING_MARGIN
-            size += 1
-    return size
-
-
-@kernel
 def _follow(corners: Table, steps: Table, row: int, points: Floats, end: int) -> int:
     while row != NONE:
-        end = put(points, end, (corners[steps[row].vertex].x, corners[steps[row].vertex].y))
+        end = put(points, end, (corners[steps[row].corner].x, corners[steps[row].corner].y))
         row = steps[row].next
     return end

@@ -27,14 +27,11 @@ _search, _look_up, _price = Direct(search_all), Direct(look_up_all), Direct(pric
 class _Scratch:
     def __init__(self, layout: Rooms) -> None:
         self.layout, self.spare = layout, _SPARE
+        self.lookup: Lookup | None = None
 
     @cached_property
     def search(self) -> Search:
         return new_search(self.layout, self.spare)
-
-    @cached_property
-    def lookup(self) -> Lookup:
-        return new_lookup(self.layout)
 
     def enlarge(self) -> None:
         self.spare *= 4
@@ -97,6 +94,7 @@ class ExactPlanner(Planner[_Scratch]):
     def _solve(self, scratch: _Scratch, requests: Table, points: Floats, steps: int, *options: Any) -> int:
         count, layout = NEEDS_SEARCH, scratch.layout
         if self.index is not None and not options:
+            scratch.lookup = scratch.lookup or new_lookup(layout, self.index)
             count = _look_up.call(self.mesh, layout, self.index, scratch.lookup, requests, points)
             requests = requests[:1] if count == NEEDS_SEARCH else requests
         if count == NEEDS_SEARCH:

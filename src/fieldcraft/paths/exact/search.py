@@ -28,7 +28,7 @@ from fieldcraft.mesh.cones import (
 )
 from fieldcraft.mesh.locate import locate, settle
 from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail
-from fieldcraft.mesh.rooms import Rooms, bends_right, grazes
+from fieldcraft.mesh.rooms import Rooms, bends_right, grazes, next_spoke
 from fieldcraft.paths.exact.queries import fail, finish, point, put, reverse
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 
@@ -221,8 +221,7 @@ def _cast_shadow(layout: Rooms, work: Search, key: int, vertex: int, cones: int)
     while spoke != NONE:
         if state.is_disc or work.goal_stamps[room] == state.stamp:
             _look_for_goals(layout, work, room, vertex, (0.0, 0.0), (0.0, 0.0))
-        arriving = spoke - 1 if spoke > layout.rooms[room].first else layout.rooms[room].end - 1
-        spoke, room = layout.sides[arriving].twin, layout.sides[arriving].beyond
+        spoke, room = next_spoke(layout, spoke, room)
     to_right = bends_right(corner, heading)
     return shadow(layout, work.sight, key, corner, unit(heading), to_right, state.tolerance, cones, 0)
 
