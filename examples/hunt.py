@@ -175,7 +175,7 @@ class Screen:
 def main(source="keep"):
     level = fc.load_level(source)
     hunt, show_plans = Hunt(level), True
-    pygame.init()
+    pygame.font.init()
     pygame.display.set_caption("Hunt")
     screen, clock = Screen(level), pygame.Clock()
     while True:

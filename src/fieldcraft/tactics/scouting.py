@@ -48,7 +48,7 @@ class ScoutedPlanner(FieldPlanner):
     def _solve(
         self, scratch: tuple[FieldSearch, Table], requests: Table, points: Floats, steps: int, *options: Any
     ) -> int:
-        _, mesh, cheapest = options
+        mesh, cheapest = options[-2:]
         try:
             heap = self._heaps.pop()
         except IndexError:
