@@ -1,0 +1,110 @@
+"""Matches beside MAgent2, and what it costs to start one.
+
+    python -m benchmarks.match [ticks] [start] [fairness]
+
+FIELDCRAFT_TEST_DATA names the folder of public maps. Without it, a generated level stands in for den312d.
+"""
+
+import itertools
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import fieldcraft as fc
+
+DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
+LEVEL = str(Path(DATA, "movingai/den312d.map")) if DATA else "random:1:indoor"
+ROUNDS, SECONDS = 7, 1.0
+
+
+def rate(play):
+    """Ticks a second. `play` sets up one episode, plays it and returns its ticks."""
+    began, ticks = time.perf_counter(), 0
+    while time.perf_counter() - began < SECONDS:
+        ticks += play()
+    return ticks / (time.perf_counter() - began)
+
+
+def magent():
+    from magent2.environments import battle_v4
+
+    env = battle_v4.parallel_env(map_size=16, max_cycles=200)
+
+    def play():
+        env.reset()
+        assert len(env.agents) == 12
+        actions, steps = dict.fromkeys(env.agents, 0), 0
+        while env.agents:
+            env.step(actions)
+            steps += 1
+        return steps
+
+    return play
+
+
+def matches(team, **settings):
+    level, seeds = fc.load_level(LEVEL), itertools.count()
+    fc.Match(level, team, team, **settings)
+    return lambda: fc.Match(level, team, team, seed=next(seeds), **settings).run().ticks
+
+
+def ticks():
+    players = {"MAgent2 battle_v4, 12 agents": magent()}
+    players |= {f"{team}, 5 v 5": matches(team) for team in ("regular", "veteran")}
+    players |= {f"{team}, 5 v 5 deathmatch": matches(team, mode="deathmatch") for team in ("regular", "veteran")}
+    rounds = [[rate(play) for play in players.values()] for _ in range(ROUNDS)]
+    medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
+    print("| Against itself | Ticks a second | × MAgent2 |\n|---|--:|--:|")
+    for name, median in zip(players, medians, strict=True):
+        print(f"| {name} | {median:,.0f} | {median / medians[0]:.1f} |")
+
+
+def command(cache, *arguments):
+    """Seconds from start to end, and peak megabytes."""
+    began, environment = time.perf_counter(), {**os.environ, "FIELDCRAFT_CACHE": cache}
+    child = subprocess.Popen([sys.executable, "-m", "fieldcraft", *arguments], env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0
+    return time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def start():
+    print("| Command | Seconds | Peak MB |\n|---|--:|--:|")
+    with tempfile.TemporaryDirectory() as cache:
+        page = ("--replay", str(Path(cache, "replay.html")), "--no-open")
+        for title, repeats, arguments in [
+            ("`play`, the first ever", 1, ("play", *page)),
+            ("`play`", 5, ("play", *page)),
+            ("`play` on a map without markers, first time", 1, ("play", LEVEL, *page)),
+            ("`play` on a map without markers", 5, ("play", LEVEL, *page)),
+            ("`play --red veteran`, first time", 1, ("play", "--red", "veteran", *page)),
+            ("`play --red veteran`", 5, ("play", "--red", "veteran", *page)),
+            ("`--help`", 5, ("--help",)),
+        ]:
+            seconds, memory = zip(*(command(cache, *arguments) for _ in range(repeats)), strict=True)
+            print(f"| {title} | {statistics.median(seconds):.2f} | {max(memory):.0f} |")
+
+
+def fairness():
+    print("| Level | Red's share of wins | Draws | Captures | `regular` beats `rookie` |\n|---|--:|--:|--:|--:|")
+    for name in ("keep", "quarry", "marsh", "random:1", "random:2", "random:3"):
+        level = fc.load_level(name)
+        results = [fc.Match(level, seed=seed).run() for seed in range(1000)]
+        count = Counter(fact for result in results for fact in (result.winner, result.reason))
+        wins = sum(fc.Match(level, "regular", "rookie", seed=seed).run().winner == "red" for seed in range(100))
+        wins += sum(fc.Match(level, "rookie", "regular", seed=seed).run().winner == "blue" for seed in range(100))
+        shares = count["red"] / (1000 - count[None]), count[None] / 1000, count["capture"] / 1000, wins / 200
+        print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |")
+
+
+PARTS = {"ticks": ticks, "start": start, "fairness": fairness}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
+        print()

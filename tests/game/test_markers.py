@@ -1,0 +1,96 @@
+"""Placing bases, spawns and the flag, and refusing ones that nobody can reach."""
+
+import itertools
+
+import numpy as np
+import pytest
+import shapely
+from support.layouts import rubble
+
+import fieldcraft as fc
+
+HALL = shapely.box(0, 0, 80, 30)
+
+
+def check_fair(match):
+    nav, (red, blue) = fc.Navigator(match.level, 0.4 * match.level.scale), match.bases.values()
+    apart = nav.path(red, blue, planner="shortest").length / match.level.scale
+    assert apart <= 120
+    assert nav.path(red, match.flag).cost == pytest.approx(nav.path(blue, match.flag).cost, rel=0.02)
+    assert np.isfinite(nav.paths(match.positions, match.flag).lengths).all()
+    assert shapely.minimum_clearance(shapely.MultiPoint(match.positions)) > 0.8 * match.level.scale
+    return apart
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("size", [50, 400])
+def test_markers_are_placed_fairly_and_far_apart(seed, size):
+    assert check_fair(fc.Match(rubble(seed, size, terrain=seed % 2 == 1))) > min(size, 90)
+
+
+@pytest.mark.parametrize("name", ["movingai/den312d.map", "movingai/brc202d.map", "mesh/scene_mp_2p_01.mesh"])
+def test_public_maps_get_fair_markers_and_a_decided_match(data, name):
+    match = fc.Match(data / name, seed=1)
+    assert check_fair(match) > 90
+    assert match.run().reason in ("capture", "elimination")
+
+
+@pytest.mark.parametrize(
+    "markers",
+    [
+        {"flag": (30, 15)},
+        {"bases": {"blue": (70, 10)}},
+        {"bases": {"red": (20, 15)}, "flag": (40, 15)},
+        {"bases": {"red": (5, 5), "blue": (70, 25)}},
+        {"spawns": {"red": [(5, 5)], "blue": [(70, 25), (72, 25)]}},
+    ],
+)
+def test_the_markers_that_a_level_has_are_kept(markers):
+    match = fc.Match(fc.Level(HALL, [shapely.box(45, 8, 47, 22)], **markers))
+    assert check_fair(match) > 35
+    assert match.bases.items() >= markers.get("bases", {}).items()
+    assert match.flag == markers.get("flag", match.flag)
+    for spawn in itertools.chain(*markers.get("spawns", {}).values()):
+        assert list(spawn) in match.positions.tolist()
+
+
+def test_markers_go_in_the_largest_connected_part():
+    match = fc.Match(fc.Level(HALL, [shapely.box(30, 0, 31, 30)]))
+    assert min(match.positions[:, 0].min(), match.flag[0]) > 31
+
+
+def test_a_corridor_one_bot_wide_still_has_room_for_the_teams():
+    check_fair(fc.Match(fc.Level(shapely.box(0, 0, 60, 1))))
+
+
+def test_the_levels_scale_applies():
+    assert check_fair(fc.Match(fc.Level(shapely.box(0, 0, 6400, 960), scale=32))) > 90
+
+
+BASES = {"red": (5, 15), "blue": (20, 15)}
+
+
+@pytest.mark.parametrize(
+    ("walls", "message"),
+    [
+        ([shapely.box(55, 10, 65, 20)], r"nobody can reach the flag at \(60, 15\): it is not on the floor.*nearest"),
+        ([shapely.box(40, 0, 41, 30)], r"nobody can reach the flag.*joins it to red's base at \(5, 15\)"),
+        ([shapely.box(40, 0, 41, 14.7), shapely.box(40, 15.3, 41, 30)], "wide enough for a bot of radius 0.4 m"),
+    ],
+)
+def test_a_flag_that_nobody_can_reach_is_refused(walls, message):
+    with pytest.raises(fc.FieldcraftError, match=message):
+        fc.Match(fc.Level(HALL, walls, bases=BASES, flag=(60, 15)))
+
+
+def test_a_flag_against_a_wall_can_be_taken():
+    match = fc.Match(fc.Level(HALL, bases=BASES, flag=(60, 0)), "rookie", "rookie", team_size=1)
+    match.drive(0)
+    assert match.run().reason in ("capture", "elimination")
+    assert match.carrier == 1
+
+
+@pytest.mark.parametrize(("side", "message"), [(0.5, "no room anywhere.*scale"), (2.5, "room for only")])
+def test_a_level_that_is_too_small_says_so(side, message):
+    with pytest.raises(fc.FieldcraftError, match=message):
+        fc.Match(fc.Level(shapely.box(0, 0, side, side)))

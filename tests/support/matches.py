@@ -1,0 +1,65 @@
+"""Small staged matches."""
+
+import numpy as np
+import shapely
+
+import fieldcraft as fc
+
+
+def stage(red, blue, *, walls=(), flag=(0, 45), teams=("regular", "regular"), level=None, still=True, **settings):
+    """A match on a 100 m square with bots at the given points, in that order. All stand still until told otherwise."""
+    shape = {"bases": {"red": (-45, 45), "blue": (45, 45)}, "flag": flag, **(level or {})}
+    made = fc.Level(shapely.box(-50, -50, 50, 50), walls, spawns={"red": red, "blue": blue}, **shape)
+    first = settings.pop("seed", 0) * 1000
+    for seed in range(first, first + 1000):  # spawns are dealt out by lot
+        match = fc.Match(made, *teams, team_size=len(red), seed=seed, **settings)
+        if np.allclose(match.positions, [*red, *blue]):
+            break
+    for bot in range(2 * len(red) if still else 0):
+        match.drive(bot)
+    return match
+
+
+def play(match, ticks):
+    """The events of the next ticks."""
+    events = []
+    for _ in range(ticks):
+        if not match.done:
+            match.step()
+            events += match.events
+    return events
+
+
+def of_kind(events, kind):
+    return [event for event in events if event.kind == kind]
+
+
+def point_at(match, bot, direction):
+    """Turn a bot, taking as many ticks as half a turn needs."""
+    match.drive(bot, face=direction)
+    play(match, 7)
+
+
+def degrees_between(a, b):
+    cosine = np.dot(a, b) / np.linalg.norm(a) / np.linalg.norm(b)
+    return np.degrees(np.arccos(np.clip(cosine, -1, 1)))
+
+
+def team_file(folder, text, name="team.toml"):
+    path = folder / name
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def rule(name, behaviour, target, when="true", **more):
+    lines = {"name": name, "when": when, "behaviour": behaviour, "target": target, **more}
+    return "[[rule]]\n" + "".join(f"{key} = {value!r}\n" for key, value in lines.items())
+
+
+def teleport(match, bot, point):
+    """Move a bot as no rule of the game can."""
+    engine = match._engine
+    (x, y), face = engine.arena.standing_place(point)
+    for row in (engine.world.bots[bot], engine.flock.agents[bot]):
+        row.x, row.y, row.face = x, y, face
+    engine.flock.agents[bot].on_route = False
