@@ -79,8 +79,12 @@ def beside_detour():
             own = results["Fieldcraft"][0]
             for name, (micros, tracks) in results.items():
                 arrived, (deepest, share) = np.linalg.norm(tracks[-1] - goals, axis=1) < RADIUS, overlaps(tracks)
-                times = [f"{micros[:n].mean():,.0f} (× {micros[:n].mean() / own[:n].mean():.1f})" for n in (first, steps)]
-                print(f"| {count:,} | {name} | {' | '.join(times)} | {arrived.mean():.1%} | {deepest:.2f} r | {share:.2%} |")
+                times = [
+                    f"{micros[:n].mean():,.0f} (× {micros[:n].mean() / own[:n].mean():.1f})" for n in (first, steps)
+                ]
+                print(
+                    f"| {count:,} | {name} | {' | '.join(times)} | {arrived.mean():.1%} | {deepest:.2f} r | {share:.2%} |"
+                )
 
 
 def growth():
@@ -96,7 +100,14 @@ def growth():
 
 
 def levels():
-    public = [Path(DATA, "movingai", f"{name}.map") for name in ("den312d", "brc202d", "AR0011SR", "Berlin_0_256", "16room_000")] if DATA else []
+    public = (
+        [
+            Path(DATA, "movingai", f"{name}.map")
+            for name in ("den312d", "brc202d", "AR0011SR", "Berlin_0_256", "16room_000")
+        ]
+        if DATA
+        else []
+    )
     return [fc.load_level(source) for source in [*public, *(f"random:{seed}" for seed in range(20 - len(public)))]]
 
 
@@ -109,7 +120,9 @@ def lone():
             track = ours(nav, [start], [goal], math.ceil(shortest / SPEED / DT) + 5)[1][:, 0]
             assert math.dist(track[-1], goal) < 0.01
             ratios.append(shapely.LineString([start, *track]).length / shortest)
-    print(f"A lone agent's track over the shortest path, {len(ratios)} walks: mean {np.mean(ratios):.4f}, worst {max(ratios):.4f}.")
+    print(
+        f"A lone agent's track over the shortest path, {len(ratios)} walks: mean {np.mean(ratios):.4f}, worst {max(ratios):.4f}."
+    )
 
 
 def stuck():
@@ -129,7 +142,9 @@ def stuck():
             begins = windows[1].all(axis=2) & (np.abs(windows[0] - windows[0][..., :1]).max(axis=2) < 0.5)
             stuck_ticks += sum(np.count_nonzero(np.convolve(bot, np.ones(31))) for bot in begins.T)
             all_ticks, matches = all_ticks + alive.sum(), matches + 1
-    print(f"Stuck: {stuck_ticks / all_ticks:.4%} of {all_ticks / 36000:,.0f} hours of bot time, in {matches:,} matches.")
+    print(
+        f"Stuck: {stuck_ticks / all_ticks:.4%} of {all_ticks / 36000:,.0f} hours of bot time, in {matches:,} matches."
+    )
 
 
 PARTS = {"detour": beside_detour, "growth": growth, "lone": lone, "stuck": stuck}

@@ -67,7 +67,9 @@ def ticks():
 def command(cache, *arguments):
     """Seconds from start to end, and peak megabytes."""
     began, environment = time.perf_counter(), {**os.environ, "FIELDCRAFT_CACHE": cache}
-    child = subprocess.Popen([sys.executable, "-m", "fieldcraft", *arguments], env=environment, stdout=subprocess.DEVNULL)
+    child = subprocess.Popen(
+        [sys.executable, "-m", "fieldcraft", *arguments], env=environment, stdout=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0
     return time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

@@ -19,7 +19,7 @@ def test_the_index_finds_the_nearest_neighbours_and_every_contact(count, size):
     agents, scratch = state.new_agents(count)[0], state.new_scratch(count)
     points = rng.uniform(-size, size, (count, 2))
     agents["x"], agents["y"], agents["state"] = *points.T, state.IDLE
-    agents["radius"] = agents["size"] = radii = rng.uniform(0.2, 0.6, count)
+    agents["radius"] = agents["girth"] = radii = rng.uniform(0.2, 0.6, count)
     gaps = np.linalg.norm(points[:, None] - points, axis=-1) - radii - radii[:, None] + np.diag([np.inf] * count)
 
     assert index_agents(agents, scratch, 0.1)[0] == count

@@ -69,7 +69,10 @@ def spread(tracks):
 def test_without_avoidance_no_flocking_is_tightest_and_deflect_sparsest():
     level = fc.Level(shapely.box(-40, -20, 40, 20), [shapely.box(-20, -20, -18, 5), shapely.box(0, -5, 2, 20)])
     scene = Scene(level, block(6, 3, -35, -10), np.tile((35.0, 10.0), (6, 1)), ["squad"] * 6)
-    found = {m: spread(run(populate(scene, 1, flocking=m, avoidance=False))[150:400]) for m in ("none", "particles", "deflect")}
+    found = {
+        m: spread(run(populate(scene, 1, flocking=m, avoidance=False))[150:400])
+        for m in ("none", "particles", "deflect")
+    }
     assert found["none"][0] < found["particles"][0] < found["deflect"][0]
     assert found["none"][1] < min(found["particles"][1], found["deflect"][1])
 

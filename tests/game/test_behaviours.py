@@ -26,7 +26,7 @@ def test_move_goes_to_a_position_faces_its_motion_and_holds_fire():
 
 
 def test_attack_faces_its_motion_and_then_its_target_once_in_range():
-    match = watched([(0, 0)], [(35, 0)], level={"pits": [shapely.box(20, -12, 22, 14)]})
+    match = watched([(0, 0)], [(35, 0)], level={"pits": [shapely.box(20, -12, 22, 25)]})
     match.order(0, "attack", 1)
     play(match, 10)
     assert degrees_between(match.facings[0], (19.6, -12.3)) < 1

@@ -51,7 +51,12 @@ def test_health_does_not_regenerate():
 def test_health_packs_give_25_up_to_200_and_come_back_on_a_timer():
     match = arena(things=[("health", (0, 0))], item_respawn=2)
     taken = of_kind(play(match, 200), "item")
-    assert [(event.tick, event.item) for event in taken] == [(1, "health"), (21, "health"), (41, "health"), (61, "health")]
+    assert [(event.tick, event.item) for event in taken] == [
+        (1, "health"),
+        (21, "health"),
+        (41, "health"),
+        (61, "health"),
+    ]
     assert match.health.tolist() == [200, 100]
     assert match.items == (fc.Item("health", (0, 0), True),)
 
@@ -65,7 +70,9 @@ def test_a_weapon_is_used_until_it_runs_dry_and_ammunition_reloads_it(weapon):
     assert match.weapons == (weapon, "sidearm")
     match.drive(0, shoot=True)
     shots, rounds = of_kind(play(match, 150), "shot"), items.ROUNDS[k]
-    assert [shot.damage for shot in shots[:rounds]] == pytest.approx([items.DAMAGE[k] * (10 - 2 / items.RANGE[k])] * rounds)
+    assert [shot.damage for shot in shots[:rounds]] == pytest.approx(
+        [items.DAMAGE[k] * (10 - 2 / items.RANGE[k])] * rounds
+    )
     assert set(np.diff([shot.tick for shot in shots[:rounds]])) == {round(5 * items.INTERVAL[k])}
     assert shots[rounds].damage == pytest.approx(8)
     assert match.weapons[0] == "sidearm"

@@ -90,7 +90,7 @@ def test_a_flag_against_a_wall_can_be_taken():
     assert match.carrier == 1
 
 
-@pytest.mark.parametrize(("side", "message"), [(0.5, "no room anywhere.*scale"), (2.5, "room for only")])
+@pytest.mark.parametrize(("side", "message"), [(0.5, "no room anywhere.*scale"), (2.0, "room for only")])
 def test_a_level_that_is_too_small_says_so(side, message):
     with pytest.raises(fc.FieldcraftError, match=message):
         fc.Match(fc.Level(shapely.box(0, 0, side, side)))

@@ -101,8 +101,12 @@ def test_regular_against_itself_is_even_and_decisive():
 
 def test_regular_beats_rookie():
     levels = [fc.load_level(name) for name in ("keep", "quarry", "marsh", "random:1", "random:2")]
-    wins = [fc.Match(level, "regular", "rookie", seed=seed).run().winner == "red" for level in levels for seed in range(20)]
-    wins += [fc.Match(level, "rookie", "regular", seed=seed).run().winner == "blue" for level in levels for seed in range(20)]
+    wins = [
+        fc.Match(level, "regular", "rookie", seed=seed).run().winner == "red" for level in levels for seed in range(20)
+    ]
+    wins += [
+        fc.Match(level, "rookie", "regular", seed=seed).run().winner == "blue" for level in levels for seed in range(20)
+    ]
     assert np.mean(wins) >= 0.7
 
 

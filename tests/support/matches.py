@@ -10,14 +10,23 @@ def stage(red, blue, *, walls=(), flag=(0, 45), teams=("regular", "regular"), le
     """A match on a 100 m square with bots at the given points, in that order. All stand still until told otherwise."""
     shape = {"bases": {"red": (-45, 45), "blue": (45, 45)}, "flag": flag, **(level or {})}
     made = fc.Level(shapely.box(-50, -50, 50, 50), walls, spawns={"red": red, "blue": blue}, **shape)
-    first = settings.pop("seed", 0) * 1000
-    for seed in range(first, first + 1000):  # spawns are dealt out by lot
-        match = fc.Match(made, *teams, team_size=len(red), seed=seed, **settings)
-        if np.allclose(match.positions, [*red, *blue]):
-            break
+    match = fc.Match(made, *teams, team_size=len(red), **settings)
+    _undo_the_lot(match._engine, match.positions.tolist(), [*red, *blue])
     for bot in range(2 * len(red) if still else 0):
         match.drive(bot)
     return match
+
+
+def _undo_the_lot(engine, dealt, wanted):
+    """Spawns are dealt out by lot. Renumber the bots so that they stand in the order given."""
+    order = [np.linalg.norm(np.subtract(dealt, point), axis=1).argmin() for point in wanted]
+    world, size = engine.world, len(order) // 2
+    for table in (world.bots, world.contacts, world.sight, engine.flock.agents):
+        table[...] = table[order]
+    world.sight[:size], world.sight[size:] = (
+        world.sight[:size, np.subtract(order[size:], size)],
+        world.sight[size:, order[:size]],
+    )
 
 
 def play(match, ticks):

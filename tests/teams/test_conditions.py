@@ -18,7 +18,10 @@ def joined(operands, operators):
 
 numbers = st.recursive(
     st.sampled_from(["a", "b", "k", "0", "2", "0.5", "-a"]),
-    lambda inner: joined(inner, "+-*") | st.tuples(st.sampled_from(["min", "max"]), inner, inner).map(lambda p: "{}({}, {})".format(*p)),
+    lambda inner: (
+        joined(inner, "+-*")
+        | st.tuples(st.sampled_from(["min", "max"]), inner, inner).map(lambda p: "{}({}, {})".format(*p))
+    ),
     max_leaves=5,
 )
 truths = st.recursive(

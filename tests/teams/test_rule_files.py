@@ -124,7 +124,9 @@ def test_streetsmart_differs_from_regular_only_in_path_costs():
 
 
 def test_extends_replaces_adds_and_removes_rules_and_overrides_parameters(tmp_path):
-    base = "[parameters]\nlimit = { value = 1, low = 0, high = 5 }\n" + "".join(rule(n, "move", "flag", "x < limit") for n in "abc")
+    base = "[parameters]\nlimit = { value = 1, low = 0, high = 5 }\n" + "".join(
+        rule(n, "move", "flag", "x < limit") for n in "abc"
+    )
     (tmp_path / "lib").mkdir()
     team_file(tmp_path / "lib", base, "base.toml")
     own = rule("b", "camp", "here") + rule("new", "camp", "here")
@@ -148,7 +150,10 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (GO + rule("b", "move", "flag", "helth < 1"), "line 8: rule 'b': there is no variable 'helth'. Did you mean 'health'"),
+        (
+            GO + rule("b", "move", "flag", "helth < 1"),
+            "line 8: rule 'b': there is no variable 'helth'. Did you mean 'health'",
+        ),
         (rule("a", "atack", "attacker"), "line 4: .*Did you mean 'attack'"),
         (rule("a", "attack", "flag"), "line 5: .*'flag' is not a target for attack"),
         (rule("a", "move", "flag", shoot="attacker"), "line 6: .*only defend, flee, camp"),
@@ -158,7 +163,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         (GO + GO, "line 7: .*same name"),
         (GO.replace("[[rule]]", "[rule]"), "line 1: .*two brackets"),
         ("", "needs from 1 to"),
-        ("name = 'a\n", "not valid TOML.*line 1"),
+        ("name = a\n", "not valid TOML.*line 1"),
         ("x = " + "[" * 5000 + "]" * 5000, "nested too deeply|not valid TOML"),
         ("version = 2\n" + GO, "line 1: .*version 1, not 2"),
         ('\nextends = "reglar"', "line 2: .*Did you mean 'regular'"),

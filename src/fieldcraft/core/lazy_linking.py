@@ -15,6 +15,14 @@ SUPPORTED: bool = numba.__version__.startswith("0.68.")
 
 
 class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """As Numba does, but without setting up the passes anew for every function that is merely declared."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
     def finalize(self) -> None:
         self._finalized = True  # no linking, module passes or machine code
 

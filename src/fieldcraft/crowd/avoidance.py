@@ -28,12 +28,12 @@ from fieldcraft.crowd.right_of_way import goes_first
 from fieldcraft.crowd.state import MAX_WALLS, MOVING, Flock, Scratch, holds_goal, position, velocity
 from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail
 
-_HORIZON = 8.0  # in sizes walked
+_HORIZON = 8.0  # in girths walked
 _WALL_HORIZON = 0.25  # of that
 _MARGIN = 1.05
 _JAM_SECONDS = 0.5
-_ROOM = 0.6  # in sizes: the gap that a jammed agent is given
-_ROOM_HORIZON = 1.5  # in sizes walked
+_ROOM = 0.6  # in girths: the gap that a jammed agent is given
+_ROOM_HORIZON = 1.5  # in girths walked
 # Sines of the turn to the right on meeting someone head-on. Everybody takes the same side, so lanes form.
 _SWERVE, _HARD_SWERVE = 0.4, 0.85
 
@@ -42,18 +42,21 @@ _SWERVE, _HARD_SWERVE = 0.4, 0.85
 def avoid(mesh: Mesh, flock: Flock, agent: Row, scratch: Scratch, count: int, want: Point, dt: float) -> Point:
     """The velocity nearest to `want` that keeps clear of the `count` neighbours and the walls."""
     limits = scratch.limits
-    horizon = max(dt, min(_HORIZON * agent.size, agent.remaining) / agent.top_speed)
+    horizon = max(dt, min(_HORIZON * agent.girth, agent.remaining) / agent.top_speed)
     used, threatened, swerve = MAX_WALLS, False, 0.0
     for k in range(count):
         other = flock.agents[scratch.neighbours[k].agent]
-        if other.side != agent.side or _overrules(agent, other):
+        if other.side != agent.side or scratch.neighbours[k].gap > _HORIZON * agent.girth or _overrules(agent, other):
             continue
         if _must_make_way(agent, other, scratch.neighbours[k].gap):
             normal = unit(sub(position(other), position(agent)))
-            bound = (scratch.neighbours[k].gap - _ROOM * other.size) / max(dt, _ROOM_HORIZON * agent.size / agent.speed)
+            bound = (scratch.neighbours[k].gap - _ROOM * other.girth) / max(
+                dt, _ROOM_HORIZON * agent.girth / agent.speed
+            )
         else:
             share = 0.5 if other.state == MOVING and not _overrules(other, agent) else 1.0
-            normal, bound = _velocity_limit(agent, other, share, horizon, dt)
+            wary = max(dt, _WALL_HORIZON * horizon) if holds_goal(other, agent) else horizon  # close up to it
+            normal, bound = _velocity_limit(agent, other, share, wary, dt)
         used = add_limit(limits, used, normal, bound)
         if dot(normal, want) > bound:
             threatened = True
@@ -80,7 +83,7 @@ def _overrules(agent: Row, other: Row) -> bool:
 @kernel
 def _must_make_way(agent: Row, other: Row, gap: float) -> bool:
     """Backing off from whoever goes first spreads outwards through a jam, and loosens it."""
-    return bool(other.waited >= _JAM_SECONDS and gap < 2.0 * _ROOM * other.size and _overrules(other, agent))
+    return bool(other.waited >= _JAM_SECONDS and gap < 2.0 * _ROOM * other.girth and _overrules(other, agent))
 
 
 @kernel
@@ -127,7 +130,7 @@ def _wall_limits(mesh: Mesh, agent: Row, scratch: Scratch, route: Point, horizon
             break
         size -= 1
         e = stack[size]
-        if not -1e-6 * agent.size <= inset(edges, e, here) < reach:
+        if not -1e-6 * agent.girth <= inset(edges, e, here) < reach:
             continue
         offset = sub(nearest_on_segment(here, tail(edges, e), head(edges, e)), here)
         gap = norm(offset)
@@ -135,7 +138,7 @@ def _wall_limits(mesh: Mesh, agent: Row, scratch: Scratch, route: Point, horizon
             continue
         if edges[e].twin == NONE:
             outward = scale(left_of(sub(tail(edges, e), head(edges, e))), 1.0 / edges[e].length)
-            normal = scale(offset, 1.0 / gap) if gap > 1e-6 * agent.size else outward
+            normal = scale(offset, 1.0 / gap) if gap > 1e-6 * agent.girth else outward
             bound = max(gap / horizon, dot(normal, route))
             count = add_limit(scratch.limits, count, normal, bound)
         else:

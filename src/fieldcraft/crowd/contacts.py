@@ -12,6 +12,7 @@ from fieldcraft.crowd.grounds import Grounds, mesh_of
 from fieldcraft.crowd.right_of_way import goes_first
 from fieldcraft.crowd.sliding import slide
 from fieldcraft.crowd.state import destination, position
+from fieldcraft.mesh.rays import trace
 
 _ROUNDS = 8
 _SLACK = 0.01  # of the smaller radius: an overlap too slight to mend
@@ -22,9 +23,14 @@ _WINNER_SHARE = 0.1
 @kernel
 def head_for(grounds: Grounds, agent: Row, target: Point) -> None:
     """Make this step end as near to `target` as the walls allow."""
-    reached, agent.next_face = slide(mesh_of(grounds, agent.ground), agent.face, position(agent), target)
+    mesh, here = mesh_of(grounds, agent.ground), position(agent)
+    reached, agent.next_face = slide(mesh, agent.face, here, target)
+    if distance(here, reached) > 2.0 * agent.radius:  # so long a step must be straight, or it could cut through a wall
+        ray = trace(mesh, agent.face, here, reached)
+        if not ray.clear:
+            reached, agent.next_face = along(here, unit(sub(reached, here)), ray.reach), ray.face
     agent.next_x, agent.next_y = reached
-    agent.bumped = distance(reached, target) > 1e-6 * agent.size
+    agent.bumped = distance(reached, target) > 1e-6 * agent.girth
 
 
 @kernel

@@ -20,8 +20,8 @@ from fieldcraft.paths.navigator import Navigator
 
 _LONGEST_STEP = 3600.0
 _SUBSTEP_SECONDS = 0.1
-_SUBSTEP_SIZES = 1.25
-_SEPARATION_SIZES = 4.0
+_SUBSTEP_GIRTHS = 1.25
+_SEPARATION_GIRTHS = 4.0
 
 
 class Crowd:
@@ -96,11 +96,11 @@ class Crowd:
         self._table[row] = new_agents(1)[0][0]
         agent = self._table[row]
         (agent.x, agent.y), agent.ground, agent.state = point, ground, IDLE
-        agent.speed, agent.radius, agent.size = speed, radius, state.size_of(radius, speed)
+        agent.speed, agent.radius, agent.girth = speed, radius, state.girth_of(radius, speed)
         agent.group, agent.lot = NONE, self._issued * 0.7548776662 % 1
         if group is not None:
             agent.group, agent.flocks = self._groups.setdefault(group, len(self._groups)), state.FULLY
-            agent.separation = self._separation or _SEPARATION_SIZES * agent.size
+            agent.separation = self._separation or _SEPARATION_GIRTHS * agent.girth
         self._handles.append(self._issued)
         self._issued += 1
         self._resized()
@@ -133,7 +133,7 @@ class Crowd:
         it, followed = self._row(agent), self._row(leader)
         if agent == leader:
             raise ArgumentError(f"Agent {agent} cannot escort itself.")
-        ring = 2 * (it.size + followed.size) if distance is None else as_positive(distance, "distance", or_zero=True)
+        ring = 2 * (it.girth + followed.girth) if distance is None else as_positive(distance, "distance", or_zero=True)
         if it.leader != self.index(leader):
             self._set_off(it, self.index(leader), 0.0)
         it.ring = ring
@@ -154,7 +154,9 @@ class Crowd:
         grounds = self._footing.grounds_for(flock, relocate=self._scratch is None)
         if self._scratch is None:
             self._scratch = new_scratch(len(flock.agents))
-            self._substep = min(_SUBSTEP_SECONDS, _SUBSTEP_SIZES * (flock.agents["size"] / flock.agents["speed"]).min())
+            self._substep = min(
+                _SUBSTEP_SECONDS, _SUBSTEP_GIRTHS * (flock.agents["girth"] / flock.agents["speed"]).min()
+            )
         steps = math.ceil(dt / self._substep * (1 - 1e-9))
         left = advance(grounds, flock, self._scratch, dt / steps, steps, False)
         while left:

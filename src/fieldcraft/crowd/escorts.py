@@ -22,7 +22,7 @@ def spread_escorts(agents: Table, dt: float) -> None:
             leader = agents[escort.leader]
             escort.next_escort, leader.first_escort = leader.first_escort, i
             offset = sub(position(escort), position(leader))
-            if escort.bearing_x == escort.bearing_y == 0.0 or norm(offset) > 3.0 * escort.ring + escort.size:
+            if escort.bearing_x == escort.bearing_y == 0.0 or norm(offset) > 3.0 * escort.ring + escort.girth:
                 escort.bearing_x, escort.bearing_y = unit(offset) if norm(offset) > 0.0 else (1.0, 0.0)
     for i in range(len(agents)):
         if agents[i].leader != NONE and agents[i].state != ABSENT:

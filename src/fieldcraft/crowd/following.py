@@ -31,7 +31,7 @@ def follow_route(mesh: Mesh, uniform: bool, agent: Row, route: Table, dt: float)
     if not agent.on_route:
         _rejoin(mesh, uniform, agent, route)
     here, corner = position(agent), agent.corner
-    while corner + 1 < agent.corners and distance(here, position(route[corner])) <= 1e-6 * agent.size:
+    while corner + 1 < agent.corners and distance(here, position(route[corner])) <= 1e-6 * agent.girth:
         corner += 1
     agent.corner = corner
     leg = distance(here, position(route[corner]))
@@ -65,13 +65,13 @@ def _stand_off(agent: Row, route: Table) -> float:
 def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
     """After a push, head for the furthest waypoint that is no dearer to reach directly, or go back for a lost one."""
     here = position(agent)
-    near = distance(here, position(route[agent.corner])) < 5.0 * agent.size
+    near = distance(here, position(route[agent.corner])) < 5.0 * agent.girth
     if not (near or agent.bumped or agent.steps % 4 == 0):
         return
     start = agent.corner
     while agent.corner + 1 < agent.corners and (near or not agent.faithful) and _can_skip(mesh, uniform, agent, route):
         agent.corner += 1
-        near = distance(here, position(route[agent.corner])) < 5.0 * agent.size
+        near = distance(here, position(route[agent.corner])) < 5.0 * agent.girth
     if agent.corner > start or _draw_waypoint_on(mesh, agent, route):
         return
     if trace(mesh, agent.face, here, position(route[start])).clear:
@@ -92,7 +92,7 @@ def _draw_waypoint_on(mesh: Mesh, agent: Row, route: Table) -> bool:
         return False
     here, waypoint = position(agent), route[agent.corner]
     leg = sub(position(route[agent.corner + 1]), position(waypoint))
-    onward = min(dot(sub(here, position(waypoint)), unit(leg)) + agent.size, norm(leg))
+    onward = min(dot(sub(here, position(waypoint)), unit(leg)) + agent.girth, norm(leg))
     ahead = along(position(waypoint), unit(leg), onward)
     if onward <= 0.0 or not trace(mesh, agent.face, here, ahead).clear:
         return False
@@ -109,7 +109,7 @@ def _can_skip(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> bool:
     first = trace(mesh, agent.face, here, corner)
     if not first.clear:
         return True
-    return bool(direct.cost <= first.cost + trace(mesh, first.face, corner, after).cost + 0.1 * agent.size)
+    return bool(direct.cost <= first.cost + trace(mesh, first.face, corner, after).cost + 0.1 * agent.girth)
 
 
 @kernel
@@ -117,13 +117,13 @@ def note_progress(agent: Row, route: Table, dt: float) -> None:
     """Book the step that a moving agent is about to take: waypoints passed, arrival, and time spent getting nowhere."""
     target = destination(agent)
     agent.away += dt
-    on_carrot = distance_squared(target, (agent.carrot_x, agent.carrot_y)) <= (1e-6 * agent.size) ** 2
+    on_carrot = distance_squared(target, (agent.carrot_x, agent.carrot_y)) <= (1e-6 * agent.girth) ** 2
     agent.on_route = agent.on_route and on_carrot
     if on_carrot:
         agent.corner = agent.carrot_corner
 
-    agent.gain = max(agent.gain + dot(sub(target, position(agent)), (agent.way_x, agent.way_y)), -2.0 * agent.size)
-    if (on_carrot and agent.gain > 0.0) or agent.gain > min(0.5 * agent.size, 0.25 * _PATIENCE * agent.top_speed):
+    agent.gain = max(agent.gain + dot(sub(target, position(agent)), (agent.way_x, agent.way_y)), -2.0 * agent.girth)
+    if (on_carrot and agent.gain > 0.0) or agent.gain > min(0.5 * agent.girth, 0.25 * _PATIENCE * agent.top_speed):
         agent.gain = agent.waited = 0.0
     else:
         if int((agent.waited + dt) / _REPLAN_SECONDS) > int(agent.waited / _REPLAN_SECONDS):
@@ -136,7 +136,7 @@ def note_progress(agent: Row, route: Table, dt: float) -> None:
         left = distance(target, position(route[last]))
         if route[last].beyond > 0.0:
             agent.wants_route = True
-        elif left <= agent.within + 0.01 * agent.size:
+        elif left <= agent.within + 0.01 * agent.girth:
             agent.remaining = left
             come_to_rest(agent, target)
 
@@ -155,5 +155,5 @@ def come_to_rest(agent: Row, spot: Point) -> None:
 
 @kernel
 def return_if_displaced(agent: Row) -> None:
-    if distance(position(agent), (agent.rest_x, agent.rest_y)) > 0.25 * agent.size:
+    if distance(position(agent), (agent.rest_x, agent.rest_y)) > 0.25 * agent.girth:
         agent.state, agent.on_route = MOVING, False

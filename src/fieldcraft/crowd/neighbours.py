@@ -6,13 +6,13 @@ from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Row, Table
 from fieldcraft.crowd.state import ABSENT, CONTACTS_PER_AGENT, NEIGHBOURS, Scratch
 
-_LOOK_AHEAD = 8.0  # in sizes, between bodies
+_LOOK_AHEAD = 8.0  # in girths, between bodies
 
 
 @kernel
 def _lookout(agent: Row) -> float:
     """The widest gap across which the agent heeds another."""
-    return float(max(_LOOK_AHEAD * agent.size, 2.0 * agent.separation))
+    return float(max(_LOOK_AHEAD * agent.girth, 4.0 * agent.separation))
 
 
 @kernel

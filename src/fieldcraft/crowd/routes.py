@@ -29,7 +29,7 @@ def adopt_route(agent: Row, route: Table, points: Floats, count: int) -> None:
     agent.goal_x, agent.goal_y, agent.goal_face = agent.aim_x, agent.aim_y, agent.aim_face
     beyond = 0.0
     if count > held:
-        beyond = distance(position(route[held - 1]), (agent.goal_x, agent.goal_y)) + agent.size
+        beyond = distance(position(route[held - 1]), (agent.goal_x, agent.goal_y)) + agent.girth
     _measure(agent, route, beyond)
     agent.drift, agent.wants_route, agent.on_route, agent.state = 0.0, False, True, MOVING
 
@@ -51,7 +51,7 @@ def track_goal(mesh: Mesh, agent: Row, route: Table) -> None:
     if agent.aim_face == NONE:
         agent.aim_face = locate(mesh, aim)
     agent.drift += distance(aim, goal)
-    if agent.aim_face == NONE or agent.cut_off or agent.drift > _DRIFT_SHARE * agent.remaining + 8.0 * agent.size:
+    if agent.aim_face == NONE or agent.cut_off or agent.drift > _DRIFT_SHARE * agent.remaining + 8.0 * agent.girth:
         agent.wants_route = True
         return
 

@@ -62,7 +62,7 @@ AGENT = row_type(
     face=np.int32,
     # The agent itself.
     speed=np.float64,
-    size=np.float64,  # the length that its habits scale with: the radius, unless that is tiny
+    girth=np.float64,  # the length that its habits scale with: the radius, unless that is tiny
     separation=np.float64,
     force_x=np.float64,  # the flocking force, smoothed
     force_y=np.float64,
@@ -145,7 +145,7 @@ def new_scratch(count: int) -> Scratch:
     )
 
 
-def size_of(radius: float, speed: float) -> float:
+def girth_of(radius: float, speed: float) -> float:
     return max(radius, speed * 0.02)
 
 

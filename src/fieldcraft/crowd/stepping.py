@@ -121,7 +121,7 @@ def _is_crowded_out(agents: Table, agent: Row, neighbours: Table, count: int) ->
     for k in range(count):
         other = agents[neighbours[k].agent]
         nearer = other.remaining < agent.remaining or agent.waited >= 2.0 * _SETTLE_SECONDS
-        if neighbours[k].gap < agent.size and holds_goal(other, agent) and nearer:
+        if neighbours[k].gap < agent.girth and holds_goal(other, agent) and nearer:
             return True
     return False
 

@@ -10,7 +10,7 @@ import numpy as np
 from fieldcraft.core.rng import seeded
 from fieldcraft.core.tables import Table
 from fieldcraft.crowd import flocking_defaults
-from fieldcraft.crowd.state import IDLE, ROUTE_WINDOW, STEERING, Flock, new_agents, size_of
+from fieldcraft.crowd.state import IDLE, ROUTE_WINDOW, STEERING, Flock, new_agents, girth_of
 from fieldcraft.game.arena import Arena
 from fieldcraft.game.settings import Settings
 from fieldcraft.game.state import EVENT, EVENTS_PER_BOT, LEDGER, SIDE, World
@@ -114,7 +114,7 @@ def _flock(bots: Table, settings: Settings, scale: float, handedness: int) -> Fl
         agents[name] = bots[name]
     agents["side"] = agents["group"] = np.arange(len(bots)) // settings.team_size
     agents["state"], agents["radius"] = IDLE, settings.bot_radius * scale
-    agents["size"] = size_of(settings.bot_radius, settings.speed) * scale
+    agents["girth"] = girth_of(settings.bot_radius, settings.speed) * scale
     agents["separation"] = settings.separation_distance * scale
     method = flocking_defaults.METHODS.index(settings.flocking)
     steering = (method, settings.avoidance, handedness, settings.attraction, settings.repulsion, settings.alignment)

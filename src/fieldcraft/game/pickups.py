@@ -27,13 +27,13 @@ def collect_items(world: World, seeing: Mesh) -> None:
         for i in range(len(world.bots)):
             bot = world.bots[i]
             at_hand = bot.alive and can_touch(seeing, bot, row, situation.pickup_distance)
-            if at_hand and items.need(bot, row.item, situation) > 0.0:
+            if at_hand and items.need(bot, row.holds, situation) > 0.0:
                 rivals += 1
                 taker = i if uniform(world.rng) * rivals < 1.0 else taker
         if taker != NONE:
             world.stock[place] = situation.tick + situation.item_respawn
             world.news[side_of(world, taker), place].ready = world.stock[place]
-            _give(world.bots[taker], row.item, situation)
+            _give(world.bots[taker], row.holds, situation)
             fire_trigger(world, taker, ITEM_CHANGED)
             log_event(world, TAKE, taker, place - FIRST_ITEM, 0.0)
 

@@ -10,14 +10,23 @@ from shapely import Polygon
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats
 
-_SPACING = 3.5  # radii
+_SPACINGS = (3.5, 2.1)  # in radii; the second is for cramped levels
 
 
 def spawn_points(
     ground: Polygon, base: Point, flag: Point, given: Sequence[Point], count: int, radius: float
 ) -> tuple[Point, ...]:
     """The `given` points and then the free ones nearest to the base: `count` in all, or as many as fit."""
-    spacing = _SPACING * radius
+    chosen: tuple[Point, ...] = ()
+    for spacing in _SPACINGS:
+        if len(chosen) < count:
+            chosen = _spaced(ground, base, flag, given, count, spacing * radius)
+    return chosen
+
+
+def _spaced(
+    ground: Polygon, base: Point, flag: Point, given: Sequence[Point], count: int, spacing: float
+) -> tuple[Point, ...]:
     reach, chosen = spacing * (math.sqrt(count) + 1), list(given[:count])
     while len(chosen) < count:
         window = shapely.box(base[0] - reach, base[1] - reach, base[0] + reach, base[1] + reach)

@@ -202,7 +202,7 @@ def choose_detour(view: View, me: int, atlas: Atlas, influences: Table, weightin
     for place in range(FIRST_ITEM, FIRST_ITEM + situation.items):
         row = view.places[place]
         if is_expected(view, place):
-            need = items.need(bot, row.item, situation)
+            need = items.need(bot, row.holds, situation)
             count = _note(influences, count, ITEM, (row.stand_x, row.stand_y), row.face, need, 0.0)
             influences[count - 1].field = place
     via = NONE

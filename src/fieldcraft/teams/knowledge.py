@@ -81,7 +81,7 @@ PLACE = row_type(
     stand_x=np.float64,  # the nearest point that a bot can stand on
     stand_y=np.float64,
     face=np.int32,
-    item=np.int32,
+    holds=np.int32,  # an item, or NONE
 )
 RED_BASE, BLUE_BASE, FLAG_HOME, FLAG_NOW, FIRST_ITEM = range(5)  # the items are followed by posts to patrol
 # A place as one team knows it: the ticks when it was last seen, and when its item is expected.

@@ -42,7 +42,7 @@ def _best_item(view: View, me: int, word: int) -> int:
     bot, situation = view.allies[me], view.situation[0]
     best, most = NONE, 0.0
     for place in range(FIRST_ITEM, FIRST_ITEM + situation.items):
-        item = view.places[place].item
+        item = view.places[place].holds
         fits = word == words.ITEM or word - words.HEALTH_ITEM == min(item, items.FIRST_WEAPON)
         if fits and is_expected(view, place):
             need = items.need(bot, item, situation)

@@ -209,7 +209,7 @@ class TeamView:
         """Every item's place, and whether the team takes it to be there."""
         known = self._known
         return tuple(
-            Item(ITEMS[known.places[row]["item"]], self._place(row), bool(known.news[row]["ready"] <= self.tick))
+            Item(ITEMS[known.places[row]["holds"]], self._place(row), bool(known.news[row]["ready"] <= self.tick))
             for row in range(FIRST_ITEM, FIRST_ITEM + known.situation[0]["items"])
         )
 
