@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 import shapely
+from shapely import affinity
 from support.brute_force import outline_points, shortest_lengths
 from support.layouts import blocks, points_in, rubble
 
 import fieldcraft as fc
+from fieldcraft.levels.shapes import hairlines
 from fieldcraft.paths.exact import planner
 
 
@@ -60,6 +62,33 @@ def test_moving_turning_and_scaling_a_level_changes_nothing(layout):
         assert all_pairs(nav, points @ matrix + shift).lengths / scale == expected
         nav.bake()
         assert all_pairs(nav, points @ matrix + shift).lengths / scale == expected
+
+
+def test_hairline_walls_that_line_up():
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        fences = shapely.linestrings(np.rint(rng.uniform(0, 50, (25, 1, 2)) + rng.uniform(-6, 6, (25, 2, 2))))
+        nav = fc.Navigator(fc.Level(shapely.box(0, 0, 50, 50), hairlines(fences, (0, 0, 50, 50))))
+        points = np.concatenate([nav.random_points(30, seed=seed), shapely.get_coordinates(nav.level.walkable)[::9]])
+        searched = all_pairs(nav, points).lengths
+        nav.bake()
+        assert searched == pytest.approx(all_pairs(nav, points).lengths, rel=1e-6, abs=1e-6)
+
+
+@pytest.mark.parametrize(("seed", "radius"), [(126, 0.5), (240, 0.0)])
+def test_corners_that_all_but_line_up(seed, radius):
+    def turned(shape):
+        return affinity.rotate(shape, seed * 7.3 + 1, origin=(0, 0))
+
+    plain = blocks(seed, size=16, terrain=True)
+    terrain = [(turned(shape), cost) for shape, cost in plain.terrain]
+    nav = fc.Navigator(fc.Level(turned(plain.floor), map(turned, plain.walls.geoms), terrain=terrain), radius)
+    for x, y in np.random.default_rng(seed).integers(0, 16, (4, 2)):
+        nav.add_obstacle(turned(shapely.box(x, y, x + 2, y + 1)))
+    points = np.column_stack([nav._mesh().vertices["x"], nav._mesh().vertices["y"]])
+    searched = all_pairs(nav, points).lengths
+    nav.bake()
+    assert np.allclose(searched, all_pairs(nav, points).lengths, rtol=1e-6, atol=1e-6)
 
 
 def test_a_baked_navigator_does_not_search(monkeypatch):

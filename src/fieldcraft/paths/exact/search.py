@@ -49,7 +49,8 @@ _STATE = row_type(
     target=np.int64,
 )
 NO_SPACE = -1
-_LOOK_AHEAD = 1.02
+_LOOK_AHEAD = 1.02  # a cone whose estimate is within this ratio of the least is followed at once
+_GRAZING_ANGLE, _OVERLAP = 2e-3, 1e-4  # radians
 
 
 class Search(NamedTuple):
@@ -162,12 +163,12 @@ def _search(layout: Rooms, work: Search, room: int, start: Point, steps: int) ->
 
     for _ in range(steps):
         for k in range(seen):
-            vertex, reach = view.seen[k].corner + 0, view.seen[k].distance
+            vertex, reach = int(view.seen[k].corner) + 0, view.seen[k].distance
             mark = marks[vertex]
             if mark.stamp != stamp or (cost + reach < mark.cost and not mark.cast):
                 mark.stamp, mark.cost, mark.parent, mark.cast = stamp, cost + reach, root, False
                 corner, here = layout.corners[vertex], (mark.x, mark.y)
-                if view.bends[vertex] >= key and reach > 0.0 and grazes(corner, sub(here, eye), tolerance):
+                if view.bends[vertex] >= key and reach > 0.0 and _may_bend(corner, sub(here, eye)):
                     left_to_go = distance(here, centre)
                     queued = heap.push(queue, queued, mark.cost + left_to_go, ~vertex)
                     if left_to_go < least:
@@ -211,10 +212,16 @@ def _search(layout: Rooms, work: Search, room: int, start: Point, steps: int) ->
 
 
 @kernel
+def _may_bend(corner: Row, heading: Point) -> bool:
+    """Generous, which costs only time: rounding error can show the far end of a tiny wall from just behind it."""
+    return grazes(corner, heading, _GRAZING_ANGLE * (abs(heading[0]) + abs(heading[1])))
+
+
+@kernel
 def _cast_shadow(layout: Rooms, work: Search, key: int, vertex: int, cones: int) -> tuple[int, int]:
     mark, corner, state = work.marks[vertex], layout.corners[vertex], work.state[0]
     heading = (mark.x - work.marks[mark.parent].x, mark.y - work.marks[mark.parent].y)
-    if mark.cast or not grazes(corner, heading, state.tolerance):
+    if mark.cast or not _may_bend(corner, heading):
         return cones, 0
     mark.cast = True
     spoke, room = corner.side, corner.room
@@ -223,7 +230,9 @@ def _cast_shadow(layout: Rooms, work: Search, key: int, vertex: int, cones: int)
             _look_for_goals(layout, work, room, vertex, (0.0, 0.0), (0.0, 0.0))
         spoke, room = next_spoke(layout, spoke, room)
     to_right = bends_right(corner, heading)
-    return shadow(layout, work.sight, key, corner, unit(heading), to_right, state.tolerance, cones, 0)
+    # A little wide: of two parents that tie, the other one may be the true one, and its shadow begins elsewhere.
+    rim = unit(along(heading, left_of(heading), _OVERLAP if to_right else -_OVERLAP))
+    return shadow(layout, work.sight, key, corner, rim, to_right, state.tolerance, cones, 0)
 
 
 @kernel
