@@ -71,7 +71,7 @@ def weighted_problems():
         return
     nav = fc.Navigator(fc.load_level("marsh"))
     starts, goals, _ = random_queries(nav, 60)
-    fine = FieldPlanner(nav._ground().build_mesh(spacing_for(nav.level.walkable, 50_000)))
+    fine = FieldPlanner(walking_mesh(nav.level, nav.level.walkable, spacing_for(nav.level.walkable, 50_000)))
     yield "marsh", nav, starts, goals, fine.routes(starts, goals).costs
 
 

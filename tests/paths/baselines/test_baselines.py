@@ -83,7 +83,7 @@ def test_grid_on_any_level_and_radius(seed):
     assert len(routes) > 12
     for route in routes:
         assert stays_on(floor.region, route.points)
-        assert route.cost == pytest.approx(priced(route.points, floor.terrain))
+        assert route.cost == pytest.approx(priced(route.points, floor.level.terrain))
 
 
 def test_a_grid_too_large_is_refused():

@@ -10,7 +10,7 @@ from support.layouts import blocks, points_in, rubble
 from support.weighted import priced, stays_on
 
 import fieldcraft as fc
-from fieldcraft.mesh.surfaces import spacing_for
+from fieldcraft.mesh.surfaces import spacing_for, weighted_mesh
 from fieldcraft.paths.field.planner import FieldPlanner, field_planner
 
 HALL = box(0, 0, 20, 10)
@@ -48,7 +48,8 @@ def test_repairs_match_fresh_plans(seed):
             elif change == 4:
                 agents[step % 3] = points_in(region, 1, 1000 * seed + step)[0]
         ground = nav._ground()
-        fresh = FieldPlanner(ground.build_mesh(spacing_for(region, 1500)))
+        terrain = [*level.terrain, *ground.patches.values()]
+        fresh = FieldPlanner(weighted_mesh(ground.region, terrain, level._precision, spacing_for(region, 1500)))
         routes = plan.paths(agents) if step % 2 else [plan.path(agent) for agent in agents]
         for agent, route in zip(agents, routes, strict=True):
             expected, single = fresh.route(agent, plan.goal), field_planner(ground).route(agent, plan.goal)
@@ -56,7 +57,7 @@ def test_repairs_match_fresh_plans(seed):
             if route:
                 assert route.points[[0, -1]].tolist() == [list(agent), list(plan.goal)]
                 assert stays_on(ground.region, route.points)
-                assert route.cost == pytest.approx(priced(route.points, ground.terrain), rel=1e-5)
+                assert route.cost == pytest.approx(priced(route.points, terrain), rel=1e-5)
                 ratios += [route.cost / expected.cost, single.cost / expected.cost]
     assert np.mean(ratios) == pytest.approx(1, abs=0.003)
     assert ratios == pytest.approx([1] * len(ratios), abs=0.04)

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from shapely import LineString
 from support.brute_force import shortest_lengths
 from support.layouts import blocks, points_in, rubble
 
@@ -97,3 +98,16 @@ def test_the_field_of_an_empty_hall_is_the_distance():
     mesh, goal = mesh_of(fc.Level([(0, 0), (30, 0), (30, 20), (0, 20)])), (7.3, 11.1)
     distances = np.hypot(mesh.vertices["x"] - goal[0], mesh.vertices["y"] - goal[1])
     assert solve_field(mesh, goal, locate(mesh, goal)) == pytest.approx(distances, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ends_a_rounding_error_away_from_a_corner(seed):
+    level, rng = rubble(seed, terrain=seed > 0), np.random.default_rng(seed)
+    mesh = mesh_of(level)
+    corners = np.column_stack([mesh.vertices["x"], mesh.vertices["y"]])[mesh.vertices["on_wall"]]
+    ends = corners[rng.integers(len(corners), size=300)] + rng.uniform(-0.5, 0.5, (300, 2)) * mesh.frame["tolerance"]
+    search, roomy = new_search(mesh), level.walkable.buffer(1e-6, join_style="mitre")
+    routes = [route(mesh, search, a, b) for a, b in itertools.pairwise(map(tuple, ends.tolist()))]
+    lines = [LineString(points) for points in routes if len(points)]
+    assert len(lines) > 150
+    assert all(roomy.covers(line) for line in lines)

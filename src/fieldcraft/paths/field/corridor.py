@@ -138,18 +138,15 @@ def _leave_vertex(
 
 
 @kernel
-def descend(mesh: Mesh, costs: Floats, p: Point, face: int, via: int, root: Point, root_face: int, gates: Table) -> int:
-    """Follow the field from p down to its root. Returns the number of gates, or NONE if the field has not reached p.
+def descend(
+    mesh: Mesh, costs: Floats, p: Point, e: int, place: float, left: float, root: Point, root_face: int, gates: Table
+) -> int:
+    """Follow the field from p, with a first step as `best_exit` gives it, down to the root.
 
-    The first step is to the tail of edge `via`, unless that is NONE.
+    Returns the number of gates, or NONE if the field leads elsewhere.
     """
     edges = mesh.edges
-    count, came, lowest, free_steps = 0, NONE, math.inf, len(mesh.weights)
-    cost, e, place, left = best_exit(mesh, costs, face, came, p, math.inf)
-    if via != NONE:
-        e, place, left = via, 0.0, costs[edges[via].vertex]
-    if max(cost, left) == math.inf:
-        return NONE
+    count, lowest, free_steps = 0, math.inf, len(mesh.weights)
     while count + len(mesh.weights) < len(gates):
         if place > 0.0:
             count = add_gate(mesh, gates, count, e, place)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, distance, lerp, orient
+from fieldcraft.core.geometry import Point, distance, distance_squared, dot, lerp, orient, sub
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Table, row_type
 from fieldcraft.mesh.mesh import Mesh, head, tail
@@ -55,8 +55,7 @@ def _gate_point(edges: Table, e: int, place: float) -> Point:
 @kernel
 def pull_taut(mesh: Mesh, gates: Table, count: int, start: Point, face: int, goal: Point, knots: Table) -> int:
     """Knots at the ends, on each border, and at the corners between them. Returns how many."""
-    edges, slack = mesh.edges, 0.25 * mesh.frame[0].tolerance
-    weight = mesh.weights[face]
+    edges, weight, near = mesh.edges, mesh.weights[face], 4.0 * mesh.frame[0].tolerance
     size, first = _tie(knots, 0, start, weight, -1, 0.0), 0
     for k in range(count):
         e = gates[k].edge
@@ -64,16 +63,14 @@ def pull_taut(mesh: Mesh, gates: Table, count: int, start: Point, face: int, goa
         if beyond != weight:
             p = _gate_point(edges, e, gates[k].place)
             if k > first:
-                size = _funnel(edges, gates, first, k, p, slack, knots, size)
+                size = _funnel(edges, gates, first, k, p, near, knots, size)
             size, first, weight = _tie(knots, size, p, beyond, k, gates[k].place), k + 1, beyond
-    size = _funnel(edges, gates, first, count, goal, slack, knots, size)
+    size = _funnel(edges, gates, first, count, goal, near, knots, size)
     return _tie(knots, size, goal, 0.0, count, 0.0)
 
 
 @kernel
-def _funnel(
-    edges: Table, gates: Table, first: int, last: int, end: Point, slack: float, knots: Table, size: int
-) -> int:
+def _funnel(edges: Table, gates: Table, first: int, last: int, end: Point, near: float, knots: Table, size: int) -> int:
     """Add the corners of the shortest way from the latest knot through gates[first:last] to `end`."""
     apex = left = right = position(knots, size - 1)
     weight = knots[size - 1].weight
@@ -81,15 +78,20 @@ def _funnel(
     while k <= last:
         r, l = (tail(edges, gates[k].edge), head(edges, gates[k].edge)) if k < last else (end, end)  # noqa: E741
         bend = -1.0
-        if r != right and orient(apex, right, r) >= 0.0:
-            past = orient(apex, left, r)
-            if past > 0.0 and past > slack * distance(apex, r):
+        if left == apex and right == apex:  # a corner that is all but at the apex has no direction to speak of
+            if 0.0 < distance_squared(apex, r) <= near * near:
+                bend, right, right_gate = 0.0, r, k
+            elif 0.0 < distance_squared(apex, l) <= near * near:
+                bend, left, left_gate = 1.0, l, k
+        if k == last and distance_squared(apex, end) <= near * near:
+            break
+        if bend < 0.0 and r != right and orient(apex, right, r) >= 0.0:
+            if _is_left_of(apex, left, r):
                 bend = 1.0
             else:
                 right, right_gate = r, k
         if bend < 0.0 and l != left and orient(apex, left, l) <= 0.0:
-            past = orient(apex, l, right)
-            if past > 0.0 and past > slack * distance(apex, l) and (k > first or left != apex):
+            if _is_left_of(apex, l, right) and (k > first or left != apex):
                 bend = 0.0
             else:
                 left, left_gate = l, k
@@ -99,6 +101,12 @@ def _funnel(
             left = right = apex
         k += 1
     return size
+
+
+@kernel
+def _is_left_of(apex: Point, p: Point, q: Point) -> bool:
+    """Whether q is left of the ray through p. Straight behind does not count: an apex may lie on the gate itself."""
+    return orient(apex, p, q) > max(0.0, -1e-6 * dot(sub(p, apex), sub(q, apex)))
 
 
 @kernel

@@ -12,7 +12,6 @@ from fieldcraft.mesh.rays import trace
 from fieldcraft.paths.batches import conclude
 from fieldcraft.paths.exact.queries import point, put, reverse
 from fieldcraft.paths.field.corridor import best_exit
-from fieldcraft.paths.field.interpolation import to_corner
 from fieldcraft.paths.field.painting import locate_piece
 from fieldcraft.paths.field.route import FieldSearch, connected, follow_field, straight_cost, write_line
 from fieldcraft.paths.field.wave import Wave, aim, drop_aim, restart, seed, spread
@@ -25,7 +24,6 @@ TARGET = row_type(x=np.float64, y=np.float64, face=np.int64, estimate=np.float64
 ONE_GOAL, MANY_GOALS, DOWN_TO_GOAL, BACK_TO_START = range(4)
 
 _RIVAL = 1.05  # the field cannot rank targets whose costs are this close, so each of them gets a route
-_SECOND_LOOK = 0.01  # the share of a route's cost that its last face must hold for other ways out of it to be tried
 _CLEARANCE = 64.0  # in tolerances
 
 
@@ -143,16 +141,9 @@ def _best_route(
         p, face = _spot(targets, k), targets[k].face
         if targets[k].estimate == math.inf or (len(targets) > 1 and targets[k].estimate > _RIVAL * least):
             continue
-        # Where two fronts meet, interpolation cannot tell which is the cheaper, but each has a corner of the face.
-        for attempt in range(4):
-            corner = NONE if attempt == 0 else 3 * face + attempt - 1
-            if attempt > 0:
-                toll = to_corner(mesh.edges, mesh.weights, corner, p)[0]
-                if toll < _SECOND_LOOK * cost or costs[mesh.edges[corner].vertex] - toll > cost:
-                    continue
-            found, price = follow_field(mesh, search, costs, p, face, corner, root, root_face, points, cost)
-            if found > 0:
-                count, cost, chosen = found, price, k
+        found, price = follow_field(mesh, search, costs, p, face, root, root_face, points, cost, 0.0)
+        if found > 0:
+            count, cost, chosen = found, price, k
     return count, cost, chosen
 
 

@@ -13,10 +13,14 @@ from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.rays import trace
 from fieldcraft.mesh.surfaces import spacing_for
 from fieldcraft.paths.batches import UNLIMITED
-from fieldcraft.paths.field.corridor import GATE, corridor_room, descend
+from fieldcraft.paths.field.corridor import GATE, best_exit, corridor_room, descend
+from fieldcraft.paths.field.interpolation import to_corner
 from fieldcraft.paths.field.knots import KNOT
 from fieldcraft.paths.field.straighten import straighten
 from fieldcraft.paths.field.wave import Wave, aim, drop_aim, new_wave, restart, seed, spread
+
+_DOUBT = 1.01  # a route that costs this much more than the field promised may have set off the wrong way
+_SECOND_LOOK = 0.01  # the share of a route's cost that its first face must hold for other ways out to be tried
 
 
 class FieldSearch(NamedTuple):
@@ -81,7 +85,7 @@ def find_route(
             spread(mesh, wave, aim(mesh, wave, start, start_face), UNLIMITED)
             drop_aim(mesh, wave, start_face)
             known = wave.costs
-        count = follow_field(mesh, search, known, start, start_face, NONE, goal, goal_face, points, bound)[0]
+        count = follow_field(mesh, search, known, start, start_face, goal, goal_face, points, bound, _DOUBT)[0]
         if count > 0 or bound == math.inf:
             return count
     return write_line(start, goal, points)
@@ -119,17 +123,34 @@ def follow_field(
     costs: Floats,
     start: Point,
     face: int,
-    corner: int,
     root: Point,
     root_face: int,
     points: Floats,
     bound: float,
+    doubt: float,
 ) -> tuple[int, float]:
     """Write the straightened route down a field to its root, if it costs under `bound`. Returns its count and cost.
 
-    The descent begins at the tail of edge `corner`, or where the field suggests if that is NONE.
+    Where two fronts meet, interpolation promises too little and cannot tell which is the cheaper, but each has a corner
+    of the face. So if the route costs over `doubt` times the promise, each corner is tried as the first step.
     """
-    count = descend(mesh, costs, start, face, corner, root, root_face, search.gates)
-    if count == NONE:
-        return 0, bound
-    return straighten(mesh, search.gates, search.spare_gates, count, search.knots, start, face, root, points, bound)
+    _, gates, spare, knots = search
+    promise, e, place, left = best_exit(mesh, costs, face, NONE, start, math.inf)
+    written = 0
+    for attempt in range(4):
+        if attempt > 0:
+            if attempt == 1 and bound <= doubt * promise:
+                break
+            e, place = 3 * face + attempt - 1, 0.0
+            left, toll = costs[mesh.edges[e].vertex], to_corner(mesh.edges, mesh.weights, e, start)[0]
+            if toll < _SECOND_LOOK * bound or left - toll > bound:
+                continue
+        count = (
+            descend(mesh, costs, start, e, place, left, root, root_face, gates)
+            if max(promise, left) < math.inf
+            else NONE
+        )
+        if count != NONE:
+            count, bound = straighten(mesh, gates, spare, count, knots, start, face, root, points, bound)
+            written = count if count > 0 else written
+    return written, bound

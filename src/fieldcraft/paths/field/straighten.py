@@ -62,7 +62,7 @@ def _write(knots: Table, size: int, slack: float, points: Floats) -> int:
         if 0 < k < size - 1:
             ahead, behind = sub(position(knots, k + 1), p), sub(p, last)
             is_straight = dot(behind, ahead) >= 0.0 and abs(cross(behind, ahead)) <= slack * norm(add(ahead, behind))
-            if is_straight and (knots[k].weight == weight or min(norm(ahead), norm(behind)) <= slack):
+            if (is_straight and knots[k].weight == weight) or min(norm(ahead), norm(behind)) <= 4.0 * slack:
                 continue
         if count < len(points):
             points[count, 0], points[count, 1] = p
