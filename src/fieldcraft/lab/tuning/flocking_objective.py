@@ -25,10 +25,11 @@ from fieldcraft.teams.knowledge import TICK_SECONDS
 # spread: the mean distance to the centroid, over that in a disc of as many bots at the separation distance.
 # crowding: the mean share of the separation distance that the nearest neighbour is short of.
 # jitter: the mean change in a bot's acceleration from one tick to the next, in top speeds a second.
-PARTS = {"lateness": 2.0, "spread": 1.0, "crowding": 2.0, "jitter": 0.5}
+# The weights make the parts vary by about as much as each other over the range that is searched.
+PARTS = {"lateness": 2.0, "spread": 1.0, "crowding": 4.0, "jitter": 1.0}
 
 _WEIGHTS = np.array(list(PARTS.values()))
-_HIGHEST = {"attraction": 3.0, "repulsion": 3.0, "alignment": 2.0}
+_HIGHEST = {"attraction": 2.0, "repulsion": 2.0, "alignment": 1.0}
 _GROUP_SIZES = (5, 8, 12)
 _PATIENCE = 3.0  # times the lone walker's time
 _DISC = 0.35  # the mean distance to the centroid of n points a unit apart in a disc is about this × √n
@@ -78,7 +79,7 @@ class FlockingObjective:
     def _march(self, nav: Navigator, seed: int, size: int) -> _March:
         """The group starts scattered about a point, each member in sight of it."""
         (start, goal), settings, scale = draw_journey(nav, seed), self._plan.settings, nav.level.scale
-        reach, lots = settings.separation_distance * scale * math.sqrt(size), np.random.default_rng(seed)
+        reach, lots = 0.6 * settings.separation_distance * scale * math.sqrt(size), np.random.default_rng(seed)
         starts = [start]
         for x, y in (start + lots.uniform(-reach, reach, (40 * size, 2))).tolist():
             is_free = all(math.dist((x, y), other) > 2.5 * nav.radius for other in starts)
