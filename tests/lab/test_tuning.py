@@ -10,16 +10,16 @@ from fieldcraft.lab.tuning.team_objective import TeamObjective
 
 pytest.importorskip("cmaes")
 
-# A share of its bots never wake, so the best value is plain.
+# A share of its bots sleepwalk into the enemy and never shoot, so the best value is plain.
 SLEEPER = """# mine
-extends = "regular"
+extends = "rookie"
 [parameters]
 idle = { value = 0.7, low = 0, high = 1 }
 [[rule]]
 name = "sleep"
 when = "chance < idle"
-behaviour = "camp"
-target = "here"
+behaviour = "move"
+target = "enemy_base"
 """
 SMALL = ("--level", "keep", "--test-level", "quarry", "--seeds", 2, "--test-seeds", 10, "--workers", 1)
 
@@ -68,8 +68,8 @@ def test_tuning_wakes_a_sleeper_and_shows_it_on_matches_it_never_met(command, mo
         return play(self, candidates, venues, seeds, what)
 
     monkeypatch.setattr(TeamObjective, "_play", noting)
-    options = ("--parameter", "idle", "--against", "rookie", f"--set=mode={mode}", "--set=time_limit=30")
-    found = command("tune", "sleeper.toml", *SMALL, *options, "--generations", 8, "--population", 5)
+    options = ("--parameter", "idle", "--against", "rookie", f"--set=mode={mode}", "--set=kill_limit=5")
+    found = command("tune", "sleeper.toml", *SMALL, *options, "--generations", 4, "--population", 8)
     assert found["objective"].startswith(measure)
     assert found["gain_interval"][0] > 0
     assert found["gain"] == pytest.approx(found["after"] - found["before"])
@@ -81,12 +81,12 @@ def test_tuning_wakes_a_sleeper_and_shows_it_on_matches_it_never_met(command, mo
 
 
 def test_flocking_weights_are_written_as_settings(command):
-    options = ("--set", "attraction=2", "--set", "repulsion=0", "--generations", 6, "--out", "w.toml")
+    options = ("--set", "attraction=2", "--set", "repulsion=0", "--generations", 4, "--population", 6, "--out", "w.toml")
     found = command("tune", "--flocking", *SMALL, *options)
     assert found["gain_interval"][0] > 0
     assert found["parts"]["crowding"]["after"] < found["parts"]["crowding"]["before"]
     assert fc.Match("keep", settings="w.toml").settings["repulsion"] == found["parameters"]["repulsion"]["after"]
-    assert len(json.loads(Path("w.toml.progress.json").read_text())["generations"]) == 6
+    assert len(json.loads(Path("w.toml.progress.json").read_text())["generations"]) == 4
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def tune(
     levels: Annotated[list[str] | None, _many("--level", "LEVEL", "One to train on.")] = None,
     test_levels: Annotated[list[str] | None, _many("--test-level", "LEVEL", "One to measure the gain on.")] = None,
     generations: Annotated[int, _count(1, 10**5, "Steps of the search.")] = 20,
-    population: Annotated[int | None, _count(4, 10**4, "Candidates in each. Default: by the parameters.")] = None,
+    population: Annotated[int | None, _count(4, 10**4, "Candidates in each. Default: 12 or more.")] = None,
     seeds: Annotated[int, _count(1, MAX_SEEDS, "New seeds for each level in each generation.")] = 3,
     test_seeds: Annotated[int, _count(2, MAX_SEEDS, "Seeds for each test level.")] = 40,
     assignments: SetOption = None,

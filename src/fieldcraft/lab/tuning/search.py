@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -19,6 +20,7 @@ from fieldcraft.lab.statistics import Estimate
 FORMAT_VERSION = 1
 
 _FORMAT = "fieldcraft-tuning"
+_LEAST_POPULATION = 12  # with fewer, noisy scores shrink the step before the search has got anywhere
 _FIRST_STEP = 0.25  # of each parameter's range
 
 log = logging.getLogger("fieldcraft")
@@ -63,6 +65,7 @@ def search(
     """
     start, low, high = np.array(list(objective.space.values()), float).T
     cube = np.tile([0.0, 1.0], (len(start), 1))
+    population = population or max(_LEAST_POPULATION, 4 + int(3 * math.log(len(start))))
     optimiser = require("cmaes", "lab", "Tuning").CMA(
         np.clip((start - low) / (high - low), 0, 1), _FIRST_STEP, cube, seed=seed % 2**32, population_size=population
     )
@@ -71,7 +74,7 @@ def search(
         values = [float(f"{value:.4g}") for value in low + point * (high - low)]
         return dict(zip(objective.space, np.clip(values, low, high).tolist(), strict=True))
 
-    shape = optimiser.population_size, len(start)
+    shape = population, len(start)
     identity = digest_of(objective.digest, list(objective.space.items()), shape, seed)
     history = _read_history(progress_file, identity, shape)
     resumed = min(len(history), generations)
