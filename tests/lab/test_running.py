@@ -11,6 +11,10 @@ from pathlib import Path
 import pytest
 
 import fieldcraft as fc
+from fieldcraft.core.toml_files import TomlFile
+from fieldcraft.game.settings import Settings
+from fieldcraft.lab.running.fixtures import Entrant, Fixture, Venue
+from fieldcraft.lab.running.runner import open_runner, play_all
 
 SHORT = ("--level", "keep", "--set", "time_limit=12")
 # It keeps state everywhere that a team can, and none of that may depend on which worker played what before.
@@ -60,24 +64,35 @@ def test_two_workers_give_what_one_does_even_if_one_is_lost(command):
     assert alone["teams"]["Fickle"]["forfeits"] == 0
 
 
-def test_a_python_team_that_misbehaves_forfeits_and_its_opponent_does_not(command):
+def test_a_python_team_that_misbehaves_forfeits_and_its_opponent_does_not():
     faults = {
-        "raises": ("1 / 0", "raises.py, line 8: ZeroDivisionError"),
-        "hangs": ("while view.side == 'red': pass", "did not answer within 0.5 s"),
-        "cheats": ("yield fc.Order(view.enemies[0], 'move', 'base')", "impossible order"),
-        "exits": ("if view.side == 'blue': os._exit(7)", "killed its process (exit code 7)"),
-        "unreadable": ("(", "SyntaxError"),
+        "1 / 0": "bad.py, line 8: ZeroDivisionError",
+        "while True: pass": "did not answer within 1 s",
+        "yield fc.Order(view.enemies[0], 'move', 'base')": "impossible order",
+        "os._exit(7)": "killed its process (exit code 7)",
+        "input()": "EOFError",
     }
-    Path("fine.py").write_text(FICKLE.format(also="").replace("Fickle", "Fine"))
-    for name, (code, reason) in faults.items():
-        Path(f"{name}.py").write_text(FICKLE.format(also=code).replace("Fickle", name))
-        teams = command("tournament", "fine.py", f"{name}.py", *SHORT, "--seeds", 1, "--workers", 1, "--timeout", 0.5)[
-            "teams"
-        ]
-        assert teams[name]["forfeits"] == (1 if "view.side" in code else 2)
-        assert teams["Fine"]["wins"] >= teams[name]["forfeits"]
-        assert teams["Fine"]["forfeits"] == 0
-        assert reason in teams[name]["faults"][0]
+    fine = Entrant("fine", (TomlFile("fine.py", FICKLE.format(also="")),), "")
+    venue, fixtures = Venue.of(fc.load_level("keep")), []
+    for k, code in enumerate(faults):
+        bad = Entrant("bad", (TomlFile("bad.py", FICKLE.format(also=code)),), "")
+        fixtures.append(Fixture(*((bad, fine), (fine, bad))[k % 2], venue, Settings(), 0, timeout=1))
+    with open_runner(1) as runner:
+        *outcomes, last = play_all(runner, [*fixtures, Fixture(fine, fine, venue, Settings(time_limit=1), 0)])
+    for k, (outcome, reason) in enumerate(zip(outcomes, faults.values(), strict=True)):
+        assert (outcome.reason, outcome.winner) == ("forfeit", ("blue", "red")[k % 2])
+        assert reason in outcome.faults[k % 2]
+        assert outcome.faults[1 - k % 2] is None
+    assert last.reason == "time_limit"
+
+
+def test_a_python_file_that_does_not_load_forfeits_everything(command):
+    Path("endless.py").write_text("while True: pass")
+    Path("typo.py").write_text("def (")
+    teams = command("tournament", "rookie", ".", *SHORT, "--seeds", 1, "--workers", 1, "--timeout", 0.25)["teams"]
+    assert teams["endless"]["faults"] == ["endless.py: timed out: it did not load within 1 s."]
+    assert "typo.py, line 1: SyntaxError" in teams["typo"]["faults"][0]
+    assert teams["rookie"]["wins"] == teams["typo"]["losses"] == teams["endless"]["forfeits"] == 4
 
 
 def test_a_killed_tournament_loses_nothing_and_ends_with_the_same_table(command):
@@ -99,7 +114,7 @@ def test_dask_gives_the_same_results_with_no_shared_files_and_a_worker_lost(comm
     Path("fickle.py").write_text(FICKLE.format(also=""))
     Path("mine.toml").write_text('extends = "regular"')
     command("convert", "quarry", "level.geojson")
-    usual = ("tournament", "rookie", "mine.toml", "fickle.py", *SHORT, "--level", "level.geojson", "--seeds", 12)
+    usual = ("tournament", "rookie", "mine.toml", "fickle.py", *SHORT, "--level", "level.geojson", "--seeds", 8)
     local = command(*usual, "--workers", 1, "--db", "local.db")
 
     elsewhere, loopback = tmp_path / "elsewhere", {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

@@ -69,7 +69,7 @@ def test_tuning_wakes_a_sleeper_and_shows_it_on_matches_it_never_met(command, mo
 
     monkeypatch.setattr(TeamObjective, "_play", noting)
     options = ("--parameter", "idle", "--against", "rookie", f"--set=mode={mode}", "--set=kill_limit=5")
-    found = command("tune", "sleeper.toml", *SMALL, *options, "--generations", 4, "--population", 8)
+    found = command("tune", "sleeper.toml", *SMALL, *options, "--generations", 6, "--population", 8, "--test-seeds", 40)
     assert found["objective"].startswith(measure)
     assert found["gain_interval"][0] > 0
     assert found["gain"] == pytest.approx(found["after"] - found["before"])
@@ -81,7 +81,18 @@ def test_tuning_wakes_a_sleeper_and_shows_it_on_matches_it_never_met(command, mo
 
 
 def test_flocking_weights_are_written_as_settings(command):
-    options = ("--set", "attraction=2", "--set", "repulsion=0", "--generations", 4, "--population", 6, "--out", "w.toml")
+    options = (
+        "--set",
+        "attraction=2",
+        "--set",
+        "repulsion=0",
+        "--generations",
+        4,
+        "--population",
+        6,
+        "--out",
+        "w.toml",
+    )
     found = command("tune", "--flocking", *SMALL, *options)
     assert found["gain_interval"][0] > 0
     assert found["parts"]["crowding"]["after"] < found["parts"]["crowding"]["before"]
