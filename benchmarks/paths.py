@@ -3,7 +3,8 @@
     python -m benchmarks.paths [detour] [grids] [preparation] [changes] [compile]
 
 FIELDCRAFT_TEST_DATA names the folder of public maps. Without it, generated levels stand in.
-Each query is timed in several rounds, taking turns with the peer, and its least time counts.
+Each query is timed in several rounds, taking turns with the peer, and its least time counts. Longer stretches
+are timed by the processor's clock, which leaves out other programs' turns.
 """
 
 import json
@@ -29,7 +30,7 @@ MESHES = {
 }
 GRIDS = ["den312d", "brc202d", "AR0011SR", "AcrosstheCape"]
 STAND_IN = "random:1:outdoor:200x200"
-ROUNDS = 3
+ROUNDS = 5
 GRID_QUERIES = 40
 
 # Run in a new process, so that its memory and compile time are its own.
@@ -38,9 +39,9 @@ import json, resource, sys, time
 import fieldcraft as fc
 small = fc.Navigator(fc.load_level("keep")); small.bake()
 def memory(): return resource.getrusage(0).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-began = time.perf_counter()
+began = time.process_time()
 nav = fc.Navigator(fc.load_level(sys.argv[1]))
-built, before = time.perf_counter(), memory()
+built, before = time.process_time(), memory()
 try:  # on Linux, forget the peak that loading reached
     open("/proc/self/clear_refs", "w").write("5")
     def memory(): return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
@@ -50,15 +51,15 @@ except OSError:
 assert nav.bake()
 windows, *labels = nav._ground().exact.index
 kept = sum(table.nbytes for table in (*windows, *labels)) / 1e6
-print(json.dumps([built - began, time.perf_counter() - built, memory() - before, kept]))
+print(json.dumps([built - began, time.process_time() - built, memory() - before, kept]))
 """
 FIRST_PATH = """
 import json, time
-began = time.perf_counter()
+began = time.process_time()
 import fieldcraft as fc
 level = fc.Level([(0, 0), (9, 0), (9, 9), (0, 9)], [[(3, 3), (6, 3), (6, 6), (3, 6)]], terrain=TERRAIN)
 assert fc.Navigator(level).path((1, 1), (8, 8))
-print(json.dumps(time.perf_counter() - began))
+print(json.dumps(time.process_time() - began))
 """
 
 
@@ -67,13 +68,18 @@ def table(*rows):
 
 
 def timed(function, *arguments, **keywords):
-    began = time.perf_counter()
+    began = time.process_time()
     result = function(*arguments, **keywords)
-    return (time.perf_counter() - began) * 1e6, result
+    return (time.process_time() - began) * 1e6, result
 
 
 def each_timed(function, pairs):
-    return np.array([timed(function, start, goal)[0] for start, goal in pairs])
+    times = []
+    for start, goal in pairs:
+        began = time.perf_counter()
+        function(start, goal)
+        times.append(time.perf_counter() - began)
+    return np.array(times) * 1e6
 
 
 def as_pairs(starts, goals):
@@ -150,7 +156,7 @@ def beside_grid_planners():
             "unbaked": (lambda a, b, nav=plain: nav.path(a, b).points, centres),
             "baked": (lambda a, b, nav=baked: nav.path(a, b).points, centres),
         }
-        rounds = [{kind: each_timed(*finder) for kind, finder in finders.items()} for _ in range(ROUNDS - 1)]
+        rounds = [{kind: each_timed(*finder) for kind, finder in finders.items()} for _ in range(3)]
         times = {kind: np.min([one[kind] for one in rounds], axis=0) for kind in finders}
         quickest_peer = min(times["pyastar2d"].mean(), times["tcod"].mean())
         for kind, (find, pairs) in finders.items():

@@ -17,6 +17,8 @@ with numba.core.event.install_recorder("numba:compile") as compiles:
     nav.bake(), nav.add_obstacle([(1, 1), (2, 1), (2, 2)])
     assert nav.path(a, b) and nav.paths([a], [b], planner="shortest", partial=True)[0]
     nav.line_of_sight(a, b), nav.nearest_wall(a), nav.visibility_polygon(a), nav.path(a, b, within=3)
+    plan = nav.plan(b)
+    plan.path(a), nav.add_obstacle([(9, 9), (10, 9), (10, 10)]), plan.move_goal(nav.level.flag), plan.paths([a, b])
 assert not compiles.buffer, compiles.buffer[0][1].data
 """
 

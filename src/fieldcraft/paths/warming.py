@@ -79,6 +79,9 @@ def _rehearsal() -> Iterator[object]:
     yield nav.add_terrain([(0, 4), (10, 4), (10, 6), (0, 6)], 2.0)
     for planner in PLANNERS:
         yield nav.path(start, goal, planner=planner)
+    yield (plan := nav.plan(goal)).path(start)
+    yield nav.add_obstacle([(1, 2), (2, 2), (2, 3)])
+    yield plan.path(start)
     yield nav.visibility_polygon(start)
     yield nav.random_points(1, near=start, within=1.0)
 
