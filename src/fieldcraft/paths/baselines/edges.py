@@ -53,7 +53,7 @@ class EdgePlanner(Planner[Wave]):
 
 
 def _least(weights: Floats) -> float:
-    return float(weights[weights > 0].min(initial=np.finfo(float).max))  # a sheet's spare rows weigh nothing
+    return float(weights.min(initial=np.finfo(float).max))
 
 
 @entry

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import threading
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from fieldcraft.paths.ground import AgentKind, Ground
 from fieldcraft.paths.route import Route, Routes, Status, no_route
 
 _FACES = 3000  # the least that a level is refined to
+_SPARE_FACES = 2048
 _RIM_POINTS = 48
 _ANSWER_ALL = Direct(answer_all)
 
@@ -43,12 +45,27 @@ def _planner_for(ground: Ground) -> "FieldPlanner":
     base = refined_mesh(ground.kind)
     if not (ground.blockers or ground.patches):
         return FieldPlanner(base)
-    sheet = Sheet(base, 512 + 64 * (len(ground.blockers) + len(ground.patches)))
-    for handle, (shape, cost) in ground.patches.items():
-        sheet.add(handle, shape, cost, handle)
-    for key, shape in ground.blockers.items():
-        sheet.add(key, shape, math.inf, 0)
-    return FieldPlanner(sheet.mesh, sheet.cuts.siblings, sheet.cheapest)
+    return ground.kind.cached("field workbench", lambda: _Workbench(base)).planner_for(ground)
+
+
+class _Workbench:
+    """One sheet for all the grounds of a kind, so that a change costs the same however many obstacles stand."""
+
+    def __init__(self, base: Mesh) -> None:
+        self._sheet, self._lock = Sheet(base, _SPARE_FACES), threading.Lock()
+
+    def planner_for(self, ground: Ground) -> "FieldPlanner":
+        sheet = self._sheet
+        with self._lock:
+            for key in [key for key in sheet.keys if key not in ground.blockers and key not in ground.patches]:
+                sheet.remove(key)
+            for handle, (shape, cost) in ground.patches.items():
+                if handle not in sheet.keys:
+                    sheet.add(handle, shape, cost, handle)
+            for key, shape in ground.blockers.items():
+                if key not in sheet.keys:
+                    sheet.add(key, shape, math.inf, 0)
+            return FieldPlanner(*sheet.snapshot(), sheet.cheapest)
 
 
 class FieldPlanner(Planner[tuple[FieldSearch, Table]]):
@@ -71,7 +88,7 @@ class FieldPlanner(Planner[tuple[FieldSearch, Table]]):
         if weights is None:
             return self._search(start, goal, max_steps, None, self.mesh, self._cheapest)
         weights = np.array(weights, np.float64)
-        least = weights[weights > 0].min(initial=math.inf) if cheapest is None else cheapest
+        least = weights.min(initial=math.inf) if cheapest is None else cheapest
         return self._search(start, goal, max_steps, None, self.mesh._replace(weights=weights), float(least))
 
     def routes(self, starts: Floats, goals: Floats, max_steps: int | None = None) -> Routes:

@@ -1,7 +1,7 @@
 """A mesh that obstacles and patches of terrain can be laid on and taken off, at a cost that depends on them alone."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, KeysView
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from shapely import MultiPolygon
 
 from fieldcraft.core.direct import Direct
-from fieldcraft.core.tables import Floats
+from fieldcraft.core.tables import Floats, Ints
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.paths.field.cutting import LINK, PIECE, USED, Cuts
 from fieldcraft.paths.field.painting import LAYER, paint
@@ -42,6 +42,18 @@ class Sheet:
         self._plain_cheapest = self.cheapest = float(base.weights.min(initial=math.inf))
         self._live: dict[Hashable, _Layer] = {}
         self._lay_out()
+
+    @property
+    def keys(self) -> KeysView[Any]:
+        """Of the shapes that lie on the sheet."""
+        return self._live.keys()
+
+    def snapshot(self) -> tuple[Mesh, Ints]:
+        """A copy of the mesh that has no spare rows, and its `siblings`."""
+        mesh, (faces, vertices, _) = self.mesh, self.cuts.used[0].tolist()
+        edges, corners = _padded(mesh.edges[: 3 * faces], 0), _padded(mesh.vertices[:vertices], 0)
+        copy = Mesh(edges, corners, mesh.weights[:faces].copy(), mesh.cells, mesh.frame)
+        return copy, self.cuts.siblings[:faces].copy()
 
     def add(self, key: Hashable, shape: MultiPolygon, weight: float, rank: int) -> bool:
         """Lay a shape on; one of infinite weight blocks, whatever its rank.
