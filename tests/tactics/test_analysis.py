@@ -72,6 +72,12 @@ def test_a_spot_is_never_behind_a_thin_wall():
         assert analysis.spots.points[analysis.spot_at((20.05, y))][0] > 20
 
 
+def test_a_passage_that_the_agent_only_just_fits_has_spots_all_along():
+    analysis = fc.Analysis(fc.Navigator(fc.Level([box(0, 0, 20, 20), box(20, 5, 120, 5.801)]), 0.4), cache=False)
+    for x in range(20, 120, 7):
+        assert math.dist(analysis.spots.points[analysis.spot_at((x, 5.4))], (x, 5.4)) < 2 * analysis.spots.spacing
+
+
 def test_cover_by_direction():
     analysis = fc.Analysis(screen(), cache=False)
     north, south = 2, 6

@@ -32,6 +32,8 @@ class Horizon(NamedTuple):
     wedges: Table  # still to be followed
     arcs: Table  # each a wall, and the angle at which it comes into view
     sectors: Table  # equal parts of the diamond
+    angles: Floats  # of each point
+    squares: Floats  # of its distance
     found: Ints  # the points seen
 
 
@@ -52,8 +54,16 @@ def file_in_bands(points: Floats, height: float) -> tuple[Bands, Ints]:
 
 
 def new_horizon(seeing: Mesh, bands: Bands) -> Horizon:
+    count = len(bands.points)
     size, sectors = len(seeing.edges) + 4, np.empty(4 * _SECTORS + 1, _SECTOR)
-    return Horizon(np.empty(size, _WEDGE), np.empty(size + 1, _ARC), sectors, np.empty(len(bands.points), np.int32))
+    return Horizon(
+        np.empty(size, _WEDGE),
+        np.empty(size + 1, _ARC),
+        sectors,
+        np.empty(count),
+        np.empty(count),
+        np.empty(count, np.int32),
+    )
 
 
 @kernel
@@ -71,7 +81,7 @@ def look_round(seeing: Mesh, horizon: Horizon, bands: Bands, eye: Point, reach: 
     for j in range(_sift(horizon, bands, eye, zero, box)):
         k = horizon.found[j]
         p = (bands.points[k, 0], bands.points[k, 1])
-        arc = horizon.arcs[_arc_at(horizon, _since(zero, sub(p, eye)))]
+        arc = horizon.arcs[_arc_at(horizon, horizon.angles[k])]
         horizon.found[count] = k
         count += orient((arc.ax, arc.ay), (arc.bx, arc.by), p) >= 0.0
     return count
@@ -84,10 +94,14 @@ def _sift(horizon: Horizon, bands: Bands, eye: Point, zero: float, box: Box) -> 
     first_band = int(max(0.0, (bottom - bands.bottom) / bands.height))
     for band in range(first_band, int(min((top - bands.bottom) / bands.height + 1.0, len(bands.starts) - 1.0))):
         first = _first_beyond(points, bands.starts[band], bands.starts[band + 1], left)
-        for k in range(first, _first_beyond(points, first, bands.starts[band + 1], right)):
-            offset = (points[k, 0] - eye[0], points[k, 1] - eye[1])
-            horizon.found[count] = k
-            count += dot(offset, offset) <= horizon.sectors[int(_since(zero, offset) * _SECTORS)].depth
+        end = _first_beyond(points, first, bands.starts[band + 1], right)
+        some, angles, squares = points[first:end], horizon.angles[first:end], horizon.squares[first:end]
+        for k in range(end - first):  # apart from the next loop, so that it can do several points at a time
+            offset = (some[k, 0] - eye[0], some[k, 1] - eye[1])
+            angles[k], squares[k] = _since(zero, offset), dot(offset, offset)
+        for k in range(end - first):
+            horizon.found[count] = first + k
+            count += squares[k] <= horizon.sectors[np.uint32(angles[k] * _SECTORS)].depth
     return count
 
 

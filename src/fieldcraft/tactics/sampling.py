@@ -11,6 +11,7 @@ from shapely import MultiPolygon
 from fieldcraft.core.geometry import distance_squared
 from fieldcraft.core.kernel import entry
 from fieldcraft.core.tables import Floats, Ints, Table
+from fieldcraft.levels.shapes import polygons_of
 from fieldcraft.mesh.build import build_mesh
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh, centroids
@@ -19,6 +20,7 @@ from fieldcraft.tactics.horizon import Bands, file_in_bands
 from fieldcraft.tactics.survey import FACE, SHARE, SPOT, STEP
 
 _FINE = 1.2  # the fine mesh's spacing, in that of the spots
+_THREAD = 3.0  # in spacings
 _SLIVER = 0.03  # of the spacing squared: a smaller face becomes a spot only if it must
 
 
@@ -33,6 +35,8 @@ class Sample(NamedTuple):
 def sample(region: MultiPolygon, walking: Mesh, precision: float, spacing: float) -> Sample:
     """Spots about `spacing` apart on `region`, tied to `walking`, which is any mesh of it."""
     fine = build_mesh(region, precision, spacing=_FINE * spacing)
+    if fine.edges["length"].max() > _THREAD * spacing:  # a strip with no area to speak of is not refined
+        fine = build_mesh(polygons_of(region.segmentize(_FINE * spacing)), precision, spacing=_FINE * spacing)
     middles, areas = centroids(fine), face_areas(fine)
     by_wall = fine.vertices["on_wall"][fine.edges["vertex"]].reshape(-1, 3).any(axis=1)
     rank = np.where(areas < _SLIVER * spacing**2, 2, ~by_wall)  # walls first, since that is where cover is
