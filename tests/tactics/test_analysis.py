@@ -10,7 +10,7 @@ from support.layouts import blocks, points_in, rubble
 
 import fieldcraft as fc
 from fieldcraft.tactics import store, surveying
-from fieldcraft.tactics.scores import walks_from
+from fieldcraft.tactics.scores import spots_at, walks_from
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +76,13 @@ def test_a_passage_that_the_agent_only_just_fits_has_spots_all_along():
     analysis = fc.Analysis(fc.Navigator(fc.Level([box(0, 0, 20, 20), box(20, 5, 120, 5.801)]), 0.4), cache=False)
     for x in range(20, 120, 7):
         assert math.dist(analysis.spots.points[analysis.spot_at((x, 5.4))], (x, 5.4)) < 2 * analysis.spots.spacing
+
+
+def test_a_point_in_a_long_thin_triangle_has_a_spot_near_it():
+    nav = fc.Navigator(fc.load_level("keep"), 0.4)
+    analysis, points = fc.Analysis(nav, cache=False), nav.random_points(50_000, seed=0)
+    spots = analysis.spots.points[spots_at(analysis._survey, analysis._walking, points)]
+    assert np.hypot(*(spots - points).T).max() < 4 * analysis.spots.spacing
 
 
 def test_cover_by_direction():

@@ -6,6 +6,7 @@ Spots are neighbours where their faces meet, so they are connected exactly as th
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from shapely import MultiPolygon
 
 from fieldcraft.core.geometry import distance_squared
@@ -21,6 +22,7 @@ from fieldcraft.tactics.survey import FACE, SHARE, SPOT, STEP
 
 _FINE = 1.2  # the fine mesh's spacing, in that of the spots
 _THREAD = 3.0  # in spacings
+_THIN = 12.0  # a face's longest side squared, over its area
 _SLIVER = 0.03  # of the spacing squared: a smaller face becomes a spot only if it must
 
 
@@ -56,7 +58,7 @@ def sample(region: MultiPolygon, walking: Mesh, precision: float, spacing: float
     spots["area"] = np.bincount(owners, areas, len(spots))
     steps = _steps(fine, middles, owners, seeds, spots)
     open_mesh = walking._replace(weights=np.ones(len(walking.weights)))
-    return Sample(bands, spots, steps, *_shares(fine, open_mesh, middles, areas, owners, seeds, spots))
+    return Sample(bands, spots, steps, *_shares(fine, open_mesh, areas, owners, seeds, spots, spacing))
 
 
 def face_areas(mesh: Mesh) -> Floats:
@@ -104,14 +106,14 @@ def _steps(fine: Mesh, middles: Floats, owners: Ints, seeds: Ints, spots: Table)
 
 
 def _shares(
-    fine: Mesh, walking: Mesh, middles: Floats, areas: Floats, owners: Ints, seeds: Ints, spots: Table
+    fine: Mesh, walking: Mesh, areas: Floats, owners: Ints, seeds: Ints, spots: Table, spacing: float
 ) -> tuple[Table, Table]:
-    face_count, under = len(walking.weights), faces_under(walking, middles)
+    face_count, under = len(walking.weights), faces_under(walking, centroids(fine))
     spots["face"] = under[seeds]
-    bare = np.flatnonzero(np.bincount(under, minlength=face_count) == 0)  # too small to hold a fine face's middle
-    spot = np.concatenate([owners, owners[faces_under(fine, centroids(walking)[bare])]]).astype(np.int64)
-    pairs, pair = np.unique(spot * face_count + np.concatenate([under, bare]), return_inverse=True)
-    amounts = np.bincount(pair, np.concatenate([np.maximum(areas, 1e-300), np.ones(len(bare))]))
+    slight, points = _slight_faces(walking, np.bincount(under, minlength=face_count) == 0, spacing)
+    spot = np.concatenate([owners, owners[faces_under(fine, points)]]).astype(np.int64)
+    pairs, pair = np.unique(spot * face_count + np.concatenate([under, slight]), return_inverse=True)
+    amounts = np.bincount(pair, np.concatenate([np.maximum(areas, 1e-300), np.full(len(slight), 1e-6 * spacing**2)]))
 
     shares = np.zeros(len(pairs), SHARE)
     shares["spot"], shares["face"] = np.divmod(pairs, face_count)
@@ -124,6 +126,19 @@ def _shares(
     for field in ("first_share", "end_share"):
         faces[field] += len(shares)
     return np.concatenate([shares, by_face]).view(SHARE), faces
+
+
+def _slight_faces(mesh: Mesh, is_bare: NDArray[np.bool_], spacing: float) -> tuple[Table, Floats]:
+    """Faces, and points of them, that the fine faces' middles miss: all of a small one, and the tips of a thin one."""
+    middles, longest = centroids(mesh), mesh.edges["length"].reshape(-1, 3).max(axis=1)
+    is_thin = (longest > _THREAD * spacing) & (longest * longest > _THIN * face_areas(mesh))
+    corners = np.flatnonzero(np.repeat(is_thin, 3))
+    counts = (longest[corners // 3] / spacing).astype(int) + 1
+    along = (np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts) + 0.5) / np.repeat(counts, counts)
+    corners = np.repeat(corners, counts)
+    tips = np.column_stack([mesh.edges["x"][corners], mesh.edges["y"][corners]])
+    points = tips + (middles[corners // 3] - tips) * along[:, None]
+    return np.concatenate([np.flatnonzero(is_bare), corners // 3]), np.concatenate([middles[is_bare], points])
 
 
 def faces_under(mesh: Mesh, points: Floats) -> Ints:
