@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from fieldcraft.cli.analyze import analyze
 from fieldcraft.cli.convert import convert
 from fieldcraft.cli.experiment import experiment
 from fieldcraft.cli.listing import list_things
@@ -19,6 +20,7 @@ from fieldcraft.core.errors import FieldcraftError
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(play)
 app.command()(view)
+app.command()(analyze)
 app.command()(path)
 app.command()(convert)
 app.command()(tournament)

@@ -1,7 +1,7 @@
 """`fieldcraft view`: watch a replay file, or export it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,12 +13,20 @@ from fieldcraft.core.errors import ArgumentError
 def view(
     replay: Annotated[Path, typer.Argument(metavar="REPLAY", help="A file from `fieldcraft play --replay`.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the page (.html) or a GIF (.gif).")] = None,
+    width: Annotated[int | None, typer.Option(metavar="PIXELS", help="Of a GIF. Default: 640.")] = None,
+    speed: Annotated[float | None, typer.Option(metavar="X", help="Of a GIF; 1 is real time.")] = None,
+    start: Annotated[int | None, typer.Option(metavar="TICK", help="Where a GIF starts.")] = None,
+    end: Annotated[int | None, typer.Option(metavar="TICK", help="Where a GIF ends.")] = None,
     no_open: NoOpenFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Watch a replay, or export it as a page or an animation."""
     if out is not None and out.suffix.lower() not in (".html", ".htm", ".gif"):
         raise ArgumentError(f"--out {out}: the name must end in .html or .gif.")
+    given = {"width": width, "speed": speed, "start": start, "end": end}
+    clip: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if clip and (out is None or out.suffix.lower() != ".gif"):
+        raise ArgumentError(f"--{next(iter(clip))} applies to an animation. Add --out FILE.gif.")
     check_output(out, replay)
 
     from fieldcraft.viewer.replay import load_replay
@@ -29,6 +37,9 @@ def view(
     facts: dict[str, object] = {name: getattr(result, name, None) for name in ("winner", "reason", "ticks", "hash")}
     facts |= {"ticks": recording.ticks, "level": recording.level.name, "red": red, "blue": blue}
     text = outcome(result, (red, blue), recording.header["tick_seconds"])
-    if out is not None or not as_json:
+    if out is not None and clip:
+        loaded.save_gif(out, **clip)
+        text += f"\nReplay: {out}"
+    elif out is not None or not as_json:
         text += "\n" + deliver(loaded, out, no_open or as_json)[1]
     report(as_json, facts, text)

@@ -76,6 +76,10 @@ class Picture:
         printable = "".join(letter if letter.isprintable() else " " for letter in text[:200])
         self._marks.append(Text(x, y - above, printable, size, colour, "#ffffff"))
 
+    def caption(self, text: str) -> None:
+        """One line of text in the top margin."""
+        self.label(self._origin + np.array([self.width / 2 - _MARGIN, 0]) / self._zoom, text, above=_MARGIN / 2)
+
     def svg(self) -> str:
         return to_svg(self._marks, self.width, self.height, self.background)
 

@@ -14,6 +14,7 @@ from fieldcraft.core.tables import Floats, Ints
 from fieldcraft.game import orders
 from fieldcraft.game.coaching import TeamSource, consult, enlist
 from fieldcraft.game.engine import Engine
+from fieldcraft.game.picture import Moment, moment_svg
 from fieldcraft.game.records import Event, Result
 from fieldcraft.game.settings import gather_settings
 from fieldcraft.game.state import EVENT_KINDS, REASONS
@@ -143,7 +144,9 @@ class Match:
         ledger = self._engine.ledger
         winner = None if ledger.winner == NONE else SIDES[ledger.winner]
         fault = " ".join(f"{SIDES[side]}: {text}" for side, text in self._faults.items()) or None
-        return Result(winner, REASONS[ledger.reason], self.tick, f"{int(ledger.hash):016x}", fault)
+        result = Result(winner, REASONS[ledger.reason], self.tick, f"{int(ledger.hash):016x}", fault)
+        object.__setattr__(result, "_moment", self._moment())
+        return result
 
     @property
     def phase(self) -> str:
@@ -234,6 +237,12 @@ class Match:
     def shots(self) -> tuple[Event, ...]:
         """Those of the `events` that are shots."""
         return tuple(event for event in self.events if event.kind == "shot")
+
+    def _moment(self) -> Moment:
+        return Moment(self.level, self._engine.world.bots, self.bases, self.flag)
+
+    def _repr_svg_(self) -> str:
+        return moment_svg(self._moment(), repr(self)[1:-1])
 
     def __repr__(self) -> str:
         red, blue = (team.name for team in self._engine.teams)

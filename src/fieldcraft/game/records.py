@@ -2,11 +2,22 @@
 
 from dataclasses import dataclass
 
+from fieldcraft.game.picture import moment_svg
+from fieldcraft.teams.knowledge import TICK_SECONDS
 from fieldcraft.teams.vocabulary import TRIGGERS
 
 
+class _Pictured:
+    """A slot for how the match ended, apart from a result's fields: it is not compared, listed or pickled."""
+
+    __slots__ = ("_moment",)
+
+    def __getstate__(self) -> object:
+        return vars(self)
+
+
 @dataclass(frozen=True)
-class Result:
+class Result(_Pictured):
     """How a match ended.
 
     Attributes:
@@ -22,6 +33,11 @@ class Result:
     ticks: int
     hash: str
     fault: str | None = None
+
+    def _repr_svg_(self) -> str:
+        verdict = f"{self.winner.title()} wins" if self.winner else "A draw"
+        caption = f"{verdict}: {self.reason.replace('_', ' ')} after {self.ticks * TICK_SECONDS:.1f} s"
+        return moment_svg(getattr(self, "_moment", None), caption)
 
 
 @dataclass(frozen=True)

@@ -142,6 +142,11 @@ class Level:
         vars(other).update(changes)
         return other
 
+    def _repr_svg_(self) -> str:
+        from fieldcraft.levels.picture import NOTEBOOK_SIZE, draw_level
+
+        return draw_level(self, size=NOTEBOOK_SIZE).svg()
+
     def __repr__(self) -> str:
         left, bottom, right, top = self.bounds
         return f"<Level {self.name!r}: {right - left:g} × {top - bottom:g}, area {self.area:g}>"

@@ -11,6 +11,7 @@ from fieldcraft.levels.level import Level
 
 WALL, GROUND, PIT, DOOR, GOLD, ITEM = "#343a46", "#eeeae0", "#7d9cb3", "#a8672f", "#e5ac18", "#2f9e6b"
 TEAM_COLOURS = {"red": "#d6453d", "blue": "#2f6fd0"}
+NOTEBOOK_SIZE = 640  # pixels
 _SLOW, _QUICK = "#9a8650", "#b5dcb0"
 _MOST_LABELS = 24
 

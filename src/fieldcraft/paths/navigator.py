@@ -13,6 +13,7 @@ from shapely import Polygon
 from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.geometry import Point
+from fieldcraft.core.keepsake import Keepsake
 from fieldcraft.core.tables import Floats
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes
@@ -94,10 +95,12 @@ class Navigator:
             tactical = planner_under(tactics, ground, planner)
             route = find_route(ground, a, b, as_options(tactical, partial, snap, within, max_steps))
             route._lookout = tactical.lookout
-            return route
-        if partial is snap is False and within is max_steps is None:
-            return planner_for(ground, planner).route(a, b, None)
-        return find_route(ground, a, b, as_options(planner_for(ground, planner), partial, snap, within, max_steps))
+        elif partial is snap is False and within is max_steps is None:
+            route = planner_for(ground, planner).route(a, b, None)
+        else:
+            route = find_route(ground, a, b, as_options(planner_for(ground, planner), partial, snap, within, max_steps))
+        route._level = Keepsake(ground.level)
+        return route
 
     def paths(
         self,
@@ -122,6 +125,7 @@ class Navigator:
         threads = None if threads is None else as_index(threads, "threads", 1, 256)
         routes = find_routes(ground, as_points(starts, "starts"), as_points(goals, "goals"), options, threads)
         routes._lookout = tactical.lookout if tactical else None
+        routes._level = Keepsake(ground.level)
         return routes
 
     def path_to_nearest(

@@ -4,12 +4,16 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple, Protocol, Self, overload
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fieldcraft.core.keepsake import Keepsake
 from fieldcraft.core.tables import Floats, Table
+
+if TYPE_CHECKING:
+    from fieldcraft.levels.level import Level
 
 
 class Status(StrEnum):
@@ -55,6 +59,7 @@ class Route:
     cost: float
     _lookout: Lookout | None = None
     _exposure: tuple[tuple[Stretch, ...], Floats] | None = None
+    _level: "Keepsake[Level] | None" = None
 
     @property
     def exposed(self) -> tuple[Stretch, ...]:
@@ -74,6 +79,11 @@ class Route:
     def __bool__(self) -> bool:
         return len(self.points) > 0
 
+    def _repr_svg_(self) -> str:
+        from fieldcraft.paths.picture import routes_svg
+
+        return routes_svg(self._level, [self.points], repr(self)[1:-1])
+
     def __repr__(self) -> str:
         facts = f": {len(self.points)} points, length {self.length:g}, cost {self.cost:g}" if self else ""
         return f"<Route {self.status}{facts}>"
@@ -92,6 +102,7 @@ class Routes(Sequence[Route]):
     """
 
     _lookout: Lookout | None = None
+    _level: "Keepsake[Level] | None" = None
 
     def __init__(self, codes: NDArray[np.int8], lengths: Floats, costs: Floats, points: Floats, counts: Table) -> None:
         self.lengths, self.costs = lengths, costs
@@ -117,7 +128,7 @@ class Routes(Sequence[Route]):
         counts = np.diff(self._offsets)[indices]
         rows = np.arange(counts.sum()) + np.repeat(self._offsets[indices] - (counts.cumsum() - counts), counts)
         some = type(self)(self._codes[indices], self.lengths[indices], self.costs[indices], self._points[rows], counts)
-        some._lookout = self._lookout
+        some._lookout, some._level = self._lookout, self._level
         return some
 
     def _mended(self, indices: NDArray[np.intp], others: Self) -> Self:
@@ -143,7 +154,13 @@ class Routes(Sequence[Route]):
             return self._chosen(np.arange(len(self))[index])
         i = range(len(self))[index]
         points = self._points[self._offsets[i] : self._offsets[i + 1]]
-        return Route(STATUSES[self._codes[i]], points, float(self.lengths[i]), float(self.costs[i]), self._lookout)
+        length, cost = float(self.lengths[i]), float(self.costs[i])
+        return Route(STATUSES[self._codes[i]], points, length, cost, self._lookout, None, self._level)
+
+    def _repr_svg_(self) -> str:
+        from fieldcraft.paths.picture import routes_svg
+
+        return routes_svg(self._level, np.split(self._points, self._offsets), repr(self)[1:-1])
 
     def __repr__(self) -> str:
         return f"<Routes: {len(self)}, of which {np.count_nonzero(self._codes == COMPLETE)} complete>"

@@ -1,6 +1,5 @@
 """Whether a recording that was read from a file is whole, so that nothing that shows it need check again."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -49,7 +48,7 @@ def _fits(value: Any, shape: Any) -> bool:
     if isinstance(shape, set):
         return value in list(shape)
     if shape in (float, _POSITIVE):
-        return isinstance(value, int | float) and math.isfinite(value) and (shape is float or value > 0)
+        return isinstance(value, int | float) and abs(value) <= 10 * MAX_COORDINATE and (shape is float or value > 0)
     return isinstance(value, shape)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import zipfile
 import zlib
 from tokenize import TokenError
@@ -63,7 +64,11 @@ def read_recording(path: PathLike) -> Recording:
 def _unpack(archive: zipfile.ZipFile, path: PathLike) -> Recording:
     if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
         raise ReplayError(f"{path}: the replay unpacks to more than the limit of {_MOST_BYTES / 2**30:g} GB.")
-    header: Any = json.loads(archive.read("replay.json")) if "replay.json" in archive.namelist() else None
+    header: Any = (
+        json.loads(archive.read("replay.json"), parse_float=_finite, parse_constant=_finite)
+        if "replay.json" in archive.namelist()
+        else None
+    )
     if not isinstance(header, dict) or header.pop("format", None) != FORMAT:
         raise ReplayError(f"{path}: this archive is no replay, or is damaged. {_HOW_TO_MAKE}")
     version = header.pop("version", None)
@@ -83,6 +88,12 @@ def _unpack(archive: zipfile.ZipFile, path: PathLike) -> Recording:
 
     tables = {table: {name: column(table, name) for name in columns} for table, columns in TABLES.items()}
     return Recording(from_geojson(json.loads(archive.read("level.geojson"))), header, tables)
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise ValueError(f"it holds the number {text}")
+    return float(text)
 
 
 _HOW_TO_MAKE = "Make one with `fieldcraft play --replay match.replay`."

@@ -37,4 +37,5 @@ def _axis(layout: Layout, tolerance: float) -> Any:
     ends = nodes[np.column_stack([layout.links["a"], layout.links["b"]])]
     if not len(ends):
         return []
-    return shapely.simplify(shapely.get_parts(shapely.line_merge(shapely.multilinestrings(ends))), tolerance, False)
+    branches = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(ends)))
+    return shapely.simplify(branches, tolerance, preserve_topology=False)

@@ -47,13 +47,13 @@ def render_page(title: str, body: str, *, styles: Sequence[str] = (), script: st
     return "\n".join([*parts, "</body>\n</html>\n"]).encode(errors="replace").decode()  # no lone surrogates
 
 
-def html_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """A table in which every cell is text."""
+def html_table(heads: Sequence[str], rows: Iterable[Sequence[object]], attributes: Sequence[str] = ()) -> str:
+    """A table in which every cell is text. `attributes` are markup for each row's tag."""
 
-    def line(cells: Sequence[object], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+    def line(cells: Sequence[object], tag: str, marks: str = "") -> str:
+        return f"<tr{marks}>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
 
-    body = "\n".join(line(row, "td") for row in rows)
+    body = "\n".join(line(row, "td", attributes[k] if attributes else "") for k, row in enumerate(rows))
     return f'<div class="scroll"><table><thead>{line(heads, "th")}</thead><tbody>\n{body}</tbody></table></div>'
 
 

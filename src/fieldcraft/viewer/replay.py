@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import PathLike, write_atomically
 from fieldcraft.core.tables import Floats
@@ -49,8 +50,28 @@ class Replay:
         """Write a page if `path` ends in .html, an animation if it ends in .gif, and otherwise a replay file."""
         if Path(path).suffix.lower() in PAGE_SUFFIXES:
             write_atomically(path, replay_page(self._recording))
+        elif Path(path).suffix.lower() == ".gif":
+            self.save_gif(path)
         else:
             write_atomically(path, encode(self._recording))
+
+    def save_gif(
+        self, path: PathLike, *, width: int = 640, speed: float | None = None, start: int = 0, end: int | None = None
+    ) -> None:
+        """Write an animation.
+
+        Args:
+            width: in pixels.
+            speed: 1 is real time. By default it is that, or as much faster as keeps the animation to 30 s.
+            start, end: the first and the last tick.
+        """
+        from fieldcraft.viewer.gif import to_gif
+
+        ticks = self._recording.ticks
+        start = as_index(start, "start", 0, ticks)
+        end = ticks if end is None else as_index(end, "end", start, ticks)
+        width, speed = as_index(width, "width", 160, 1600), None if speed is None else as_positive(speed, "speed")
+        write_atomically(path, to_gif(self._recording, width, speed and max(speed, 1e-3), start, end))
 
     def show(self) -> Path:
         """Write the page to the user's cache, open it if there is a browser, and return its path."""

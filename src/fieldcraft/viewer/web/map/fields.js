@@ -9,7 +9,7 @@ const MOST_PIXELS = 1600; // along a side
 export const RAMPS = {
   fire: ["#1a103000", "#5a2a8090", "#b5367ad0", "#f7705ce8", "#fec287f8", "#fcfdbfff"],
   glare: ["#161a2ef0", "#2c2c58f0", "#503f80f0", "#8660a6f0", "#c79ad0f0"],
-  shelter: ["#5fdcae00", "#3fa88840", "#4cc49a88", "#7df0c4d0"],
+  shelter: ["#5fdcae00", "#3fa88828", "#4cc49a58", "#5fdcae98"],
   flow: ["#12305000", "#1d6f8f90", "#25b0a8d0", "#9be8a0f0", "#fbffd0ff"],
   sides: ["#55b4ffe0", "#55b4ff70", "#80808000", "#ff7a4d70", "#ff7a4de0"],
 };

@@ -9,8 +9,8 @@ export function teamShape(ctx, side, radius) {
   else ctx.roundRect(-0.92 * radius, -0.92 * radius, 1.84 * radius, 1.84 * radius, 0.3 * radius);
 }
 
-export function paintBase(ctx, px, [x, y], side, reach) {
-  const radius = Math.max(reach / px, 9);
+export function paintBase(ctx, px, [x, y], side, reach, named = true) {
+  const radius = Math.max(reach / px, named ? 9 : 5);
   inPixels(ctx, px, x, y, () => {
     circle(ctx, 0, 0, radius);
     fill(ctx, alpha(TEAMS[side], 0.16));
@@ -18,7 +18,7 @@ export function paintBase(ctx, px, [x, y], side, reach) {
     teamShape(ctx, side, radius * 0.4);
     stroke(ctx, alpha(TEAMS[side], 0.55), 1.5);
   });
-  label(ctx, px, x, y, `${SIDES[side]} base`, TEAMS[side], radius + 10);
+  if (named) label(ctx, px, x, y, `${SIDES[side]} base`, TEAMS[side], radius + 10);
 }
 
 export function paintFlagStand(ctx, px, [x, y]) {

@@ -19,7 +19,7 @@ function costLegend(ground) {
 
 export class Overlays {
   constructor(data, ground) {
-    Object.assign(this, { data, ground, pictures: new Map() });
+    Object.assign(this, { data, ground, pictures: new Map(), spots: new Spots(data.spots) });
     const scores = (id, name, about, ramp, meaning) =>
       fieldLayer(id, name, about, ramp, meaning, (spots) => spots.ofScores(data.fields[id], ramp));
     this.layers = [
@@ -56,8 +56,9 @@ export class Overlays {
   }
 
   /** `layers` has `all` and `has(id)`. */
-  paintLevel(ctx, px, layers) {
+  paintLevel(ctx, px, layers, paintFloor) {
     this.ground.paint(ctx, px, () => {
+      paintFloor?.();
       for (const layer of layers.all) if (layer.picture && layers.has(layer.id)) this.paintPicture(ctx, layer);
     });
     if (layers.has("mesh")) {
@@ -72,7 +73,6 @@ export class Overlays {
   }
 
   paintPicture(ctx, { id, picture }) {
-    this.spots ??= new Spots(this.data.spots);
     if (!this.pictures.has(id)) this.pictures.set(id, picture(this.spots));
     this.spots.paint(ctx, this.pictures.get(id));
   }

@@ -1,0 +1,44 @@
+"""A moment of a match as a picture, for notebooks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldcraft.core.geometry import Point
+from fieldcraft.core.tables import Table
+from fieldcraft.drawing.picture import Picture
+from fieldcraft.levels.level import TEAMS, Level
+from fieldcraft.levels.picture import GOLD, GROUND, NOTEBOOK_SIZE, TEAM_COLOURS, draw_level
+
+
+class Moment(NamedTuple):
+    level: Level
+    bots: Table
+    bases: dict[str, Point]
+    flag: Point | None
+
+
+def moment_svg(moment: Moment | None, caption: str) -> str:
+    """The living are dots that point the way they face, and the dead are crosses. With no moment, only the caption."""
+    picture = Picture((0, 0, 1, 0), size=NOTEBOOK_SIZE, background=GROUND) if moment is None else _draw(moment)
+    picture.caption(caption)
+    return picture.svg()
+
+
+def _draw(moment: Moment) -> Picture:
+    level, bots = moment.level, moment.bots
+    picture = draw_level(level, size=NOTEBOOK_SIZE, markers=False)
+    pixel = 1 / np.ptp(picture.pixels([(0, 0), (1, 0)])[:, 0])
+    if moment.flag:
+        for team, base in moment.bases.items():
+            picture.point(base, TEAM_COLOURS[team] + "50", 12, rim=None)
+        picture.point(moment.flag, GOLD, 8, rim=None)
+    for number in np.argsort(bots["alive"], kind="stable").tolist():
+        bot, colour = bots[number], TEAM_COLOURS[TEAMS[2 * number // len(bots)]]
+        at = np.array([bot["x"], bot["y"]])
+        if bot["alive"]:
+            picture.line([at, at + 11 * pixel * np.array([bot["facing_x"], bot["facing_y"]])], colour)
+            picture.point(at, colour, 4)
+        else:
+            picture.lines(at + 3.5 * pixel * np.array([[(-1, -1), (1, 1)], [(-1, 1), (1, -1)]]), colour, 1.5)
+    return picture

@@ -1,0 +1,106 @@
+"""A study in words: the verdict, and what a designer should look at."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldcraft.teams.vocabulary import SIDES
+from fieldcraft.viewer.report.study import Study
+
+
+class Finding(NamedTuple):
+    text: str
+    layers: str = ""  # those of the page that show it
+    bounds: Sequence[float] | None = None
+
+
+def address(study: Study, point: Sequence[float]) -> str:
+    """A point in the level's units, to about a tenth of a metre."""
+    digits = min(8, max(0, 1 - round(math.log10(study.level.scale))))
+    return f"{point[0]:.{digits}f}, {point[1]:.{digits}f}"
+
+
+def headline(study: Study) -> tuple[str, str]:
+    """The verdict, and a sentence in support."""
+    batch, verdict = study.batch, study.verdict
+    if study.obstacle:
+        return "No match can be played here", study.obstacle
+    if batch is None:
+        return "No matches were played", "Give --matches N, or ask for a report, to learn whether the level is fair."
+    decided = batch.matches - batch.draws
+    if not decided:
+        return "Every match was a draw", "Raise time_limit, or try another --team."
+    side = int(verdict == "blue")
+    share = batch.share(side)
+    facts = (
+        f"With {batch.team} on both sides, {SIDES[side]} won {share.value:.0%} of {decided} decided "
+        f"{'match' if decided == 1 else 'matches'} (95% interval: {share.low:.0%} to {share.high:.0%})."
+    )
+    if verdict == "unclear":
+        return "Too close to call", f"{facts} More --matches would narrow that."
+    return "No side is favoured" if verdict == "fair" else f"The level favours {verdict}", facts
+
+
+def findings(study: Study) -> list[Finding]:
+    return [*_advantages(study), *_fights(study), *_ground(study)]
+
+
+def _advantages(study: Study) -> Iterator[Finding]:
+    measures = {measure.key: measure for measure in study.measures}
+    for key, wording, layers in (
+        ("seconds_to_flag", "gets to the flag sooner", "territory,routes"),
+        ("seconds_to_carry", "carries the flag home sooner", "territory,routes"),
+        ("route_exposure", "is less exposed on its way to the flag", "exposure,routes"),
+        ("route_chokepoints", "passes fewer choke points on its way to the flag", "chokes,routes"),
+        ("spawn_exposure", "starts on less exposed ground", "exposure"),
+        ("ground_share", "is first to more of the ground", "territory"),
+        ("ground_cover", "has more cover on its own ground", "cover"),
+        ("items_first", "is first to more of the items", "territory"),
+    ):
+        if (measure := measures.get(key)) and (side := measure.favours) is not None:
+            yield Finding(
+                f"{SIDES[side].title()} {wording}: {measure.text(side)} against {measure.text(1 - side)}.", layers
+            )
+
+
+def _fights(study: Study) -> Iterator[Finding]:
+    deaths, rooms, batch = study.room_deaths, study.analysis.rooms, study.batch
+    if batch is None or not deaths.any():
+        return
+
+    def name(room: int) -> str:
+        return f"{rooms[room].kind} {room}, at ({address(study, rooms[room].centre)})"
+
+    if study.verdict in SIDES:
+        loser = 1 - SIDES.index(study.verdict)
+        excess = deaths[loser] - deaths[1 - loser]
+        for room in np.argsort(-excess, kind="stable")[:2].tolist():
+            if excess[room] > 0.2 * excess.clip(0).sum():
+                yield Finding(
+                    f"{SIDES[loser].title()} loses the fights in {name(room)}: {deaths[loser, room]} of its bots fell "
+                    f"there, and {deaths[1 - loser, room]} of {study.verdict}'s.",
+                    "balance,rooms",
+                    rooms[room].shape.bounds,
+                )
+    worst = int(deaths.sum(axis=0).argmax())
+    if len(rooms) > 1:
+        text = f"{deaths[:, worst].sum():,} of the {deaths.sum():,} deaths are in {name(worst)}."
+        yield Finding(text, "deaths,rooms", rooms[worst].shape.bounds)
+    area = study.analysis.spots.area
+    unused = area[batch.presence.sum(axis=0) == 0].sum() / area.sum()
+    if unused > 0.3:
+        yield Finding(f"No bot set foot on {unused:.0%} of the ground.", "traffic")
+
+
+def _ground(study: Study) -> Iterator[Finding]:
+    scale, lost = study.level.scale, study.unreachable
+    if lost:
+        area, middle = sum(part.area for part in lost), lost[0].representative_point().coords[0]
+        where = "It is" if len(lost) == 1 else f"The largest of {len(lost)} parts is"
+        text = f"Bots cannot reach {area / scale**2:,.0f} m² of the floor. {where} at ({address(study, middle)})."
+        yield Finding(text, "unreachable", lost[0].bounds)
+    if len(study.sight_lines):
+        longest, seen = math.dist(*study.sight_lines[0]) / scale, study.settings.sight_range
+        yield Finding(f"The longest line of sight runs {longest:.0f} m; bots see {seen:g} m.", "exposure,sight")
