@@ -72,7 +72,7 @@ def test_a_browser_is_started_only_when_wanted_and_is_never_a_text_one(run, laun
 def test_the_users_browser_is_given_the_page_and_not_waited_for(run, monkeypatch, tmp_path):
     program = tmp_path / "browser"
     program.write_text(
-        '#!/bin/sh\nfor k in $(seq 200); do [ -e go ] && break; sleep 0.05; done\n'
+        "#!/bin/sh\nfor k in $(seq 200); do [ -e go ] && break; sleep 0.05; done\n"
         '[ -e go ] && echo "$1" >a && mv a seen\nexit 0'
     )
     program.chmod(0o755)

@@ -37,7 +37,9 @@ class Study:
             self.obstacle = str(error)
         self._nav = Navigator(level, settings.bot_radius * level.scale)
         sight_range = max(settings.sight_range, 1.0) * level.scale
-        self.analysis = Analysis(self._nav, sight_range=sight_range, places=self.arena.key_places if self.arena else None)
+        self.analysis = Analysis(
+            self._nav, sight_range=sight_range, places=self.arena.key_places if self.arena else None
+        )
         self.batch = Batch(self.analysis, team, settings, matches) if self.arena and matches else None
 
     @cached_property

@@ -2,8 +2,8 @@
 import { RAMPS } from "../map/fields.js";
 import { hatching } from "../map/ground.js";
 import { paintBase, paintFlag, paintFlagStand, paintItem } from "../map/markers.js";
-import { Overlays, fieldLayer } from "../map/overlays.js";
-import { GOLD, MINT, TEAMS, VIOLET, VOID, WHITE, alpha } from "../map/palette.js";
+import { fieldLayer, Overlays } from "../map/overlays.js";
+import { alpha, GOLD, MINT, TEAMS, VIOLET, VOID, WHITE } from "../map/palette.js";
 import { circle, dashed, fill, inPixels, label, pathOf, stroke, trace, write } from "../map/pen.js";
 
 const LOST = "#ff5d8f";
@@ -26,10 +26,34 @@ function playLayers({ traffic, lead, red_deaths: red, blue_deaths: blue }) {
   const all = () => red.map((count, k) => count + blue[k]);
   const balance = () => blue.map((count, k) => count - red[k]);
   return [
-    traffic && fieldLayer("traffic", "Traffic", "Where bots spent their time", flow, "quiet to busy", counts(flow, () => traffic, 2)),
+    traffic &&
+      fieldLayer(
+        "traffic",
+        "Traffic",
+        "Where bots spent their time",
+        flow,
+        "quiet to busy",
+        counts(flow, () => traffic, 2),
+      ),
     red && fieldLayer("deaths", "Deaths", "Where bots fell", fire, "few deaths to many", counts(fire, all, 2.4)),
-    red && fieldLayer("balance", "Who wins where", "Each side's colour marks where more of the other's bots fell", sides, "blue wins the fights, to red", counts(sides, balance, 3, true)),
-    lead && fieldLayer("territory", "Who gets there first", "From the bases, at the speed that the terrain allows", sides, "blue first, to red first", leads),
+    red &&
+      fieldLayer(
+        "balance",
+        "Who wins where",
+        "Each side's colour marks where more of the other's bots fell",
+        sides,
+        "blue wins the fights, to red",
+        counts(sides, balance, 3, true),
+      ),
+    lead &&
+      fieldLayer(
+        "territory",
+        "Who gets there first",
+        "From the bases, at the speed that the terrain allows",
+        sides,
+        "blue first, to red first",
+        leads,
+      ),
   ].filter(Boolean);
 }
 
@@ -50,7 +74,8 @@ export class Plan {
       mark("spots", "Best spots", "For cover, ambush, watching and hiding", spots, this.paintSpots),
       data.routes.length && mark("routes", "Ways to the flag", "The quickest", sides("'s way"), this.paintRoutes),
       data.falls.sides.length && mark("falls", "Each death", "Up to 3,000", sides(" fell"), this.paintFalls),
-      data.unreachable.counts.length && mark("unreachable", "Out of reach", "Floor that bots cannot get to", [[LOST, "out of reach"]], this.paintLost),
+      data.unreachable.counts.length &&
+        mark("unreachable", "Out of reach", "Floor that bots cannot get to", [[LOST, "out of reach"]], this.paintLost),
     ].filter(Boolean);
   }
 
@@ -86,7 +111,8 @@ export class Plan {
   paintRooms(ctx, px, small) {
     for (const outline of this.outlines) stroke(ctx, alpha(WHITE, 0.3), px, outline);
     this.data.rooms.forEach(({ centre, width, area }, room) => {
-      if (!small && width > 20 * px && area > 0.5 * width * width) label(ctx, px, ...this.place(centre), room, WHITE, width > 70 * px ? 14 : 0);
+      if (!small && width > 20 * px && area > 0.5 * width * width)
+        label(ctx, px, ...this.place(centre), room, WHITE, width > 70 * px ? 14 : 0);
     });
   }
 
@@ -122,7 +148,10 @@ export class Plan {
 
   paintRoutes(ctx, px, small) {
     this.data.routes.forEach((route, side) => {
-      trace(ctx, route.map((point) => this.place(point)));
+      trace(
+        ctx,
+        route.map((point) => this.place(point)),
+      );
       stroke(ctx, alpha(VOID, 0.7), (small ? 3.5 : 6) * px);
       stroke(ctx, TEAMS[side], (small ? 1.5 : 3) * px);
     });
