@@ -52,12 +52,19 @@ def random_queries(nav, count):
 
 
 def priced(points, level):
-    """The cost of a route from its points and the level's shapes, without the mesh."""
-    legs, total = shapely.linestrings(list(itertools.pairwise(points))), 0.0
+    """The cost of a route from its points and the level's shapes. Along a border, the cheaper side counts."""
+    legs = np.array(list(itertools.pairwise(points)))
+    spans = legs[:, 1] - legs[:, 0]
+    aside = (1e-6 * spans[:, ::-1] * (-1, 1) / np.hypot(*spans.T)[:, None])[:, None]
+    return np.minimum(leg_costs(legs + aside, level), leg_costs(legs - aside, level)).sum()
+
+
+def leg_costs(legs, level):
+    lines, costs = shapely.linestrings(legs), np.zeros(len(legs))
     for shape, cost in reversed(level.terrain):
-        total += cost * shapely.length(shapely.intersection(legs, shape)).sum()
-        legs = shapely.difference(legs, shape)
-    return total + shapely.length(legs).sum()
+        costs += cost * shapely.length(shapely.intersection(lines, shape))
+        lines = shapely.difference(lines, shape)
+    return costs + shapely.length(lines)
 
 
 def weighted_problems():
