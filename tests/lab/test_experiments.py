@@ -52,7 +52,11 @@ def test_flocking_measures_what_a_plain_loop_does(command):
             break
         match.step()
     assert (row["centroid"], row["neighbour"]) == pytest.approx((np.mean(centroid), np.mean(nearest)), abs=1e-4)
-    assert found["avoidance_off"]["neighbour"]["none_tightest"] == 2
+    scenarios = [found["rows"][:3], found["rows"][6:9]]
+    orders = [[row["method"] for row in sorted(rows, key=lambda row: row["neighbour"])] for rows in scenarios]
+    counted = found["avoidance_off"]["neighbour"]
+    assert counted["none_tightest"] == sum(order[0] == "none" for order in orders)
+    assert counted["deflect_sparsest"] == sum(order[2] == "deflect" for order in orders)
     assert Path("flocking.png").is_file()
 
 

@@ -3,8 +3,9 @@ import math
 import numpy as np
 import pytest
 
+from fieldcraft.core.intervals import wilson
 from fieldcraft.lab.groups import group_distances
-from fieldcraft.lab.statistics import bootstrap, ratings, wilson
+from fieldcraft.lab.statistics import bootstrap, ratings
 
 
 def test_wilson_matches_the_textbook():

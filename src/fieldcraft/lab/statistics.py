@@ -2,34 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fieldcraft.core.intervals import Z_95, Estimate
 from fieldcraft.core.tables import Floats
 
-_Z = 1.959963984540054
 _ELO = 400 / math.log(10)
 _PRIOR = (_ELO / 400) ** 2  # as if ratings were known to spread by 400 points; it keeps an unbeaten team's finite
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
-
-    def text(self, form: str = ".2f") -> str:
-        return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
-
-
-def wilson(successes: float, trials: int) -> Estimate:
-    """A share. A draw may count as half a success, which makes the interval a little wider than it need be."""
-    if trials == 0:
-        return Estimate(0.5, 0.0, 1.0)
-    share, spread = successes / trials, _Z * _Z / trials
-    centre, half = share + spread / 2, math.sqrt(spread * (share * (1 - share) + spread / 4))
-    return Estimate(share, max(0.0, (centre - half) / (1 + spread)), min(1.0, (centre + half) / (1 + spread)))
 
 
 def bootstrap(rows: ArrayLike, of_means: Callable[[Floats], float] = lambda means: float(means[0])) -> Estimate:
@@ -65,6 +46,6 @@ def ratings(points: Floats) -> list[Estimate]:
     is_mixed = (points.sum(axis=1) > 0) & (points.sum(axis=0) > 0)
     anchors = is_mixed if is_mixed.sum() >= 2 else np.ones(count, np.bool_)
     centring = np.eye(count) - anchors / anchors.sum()
-    margins = _Z * _ELO * np.sqrt(np.diag(centring @ np.linalg.inv(curvature) @ centring))
+    margins = Z_95 * _ELO * np.sqrt(np.diag(centring @ np.linalg.inv(curvature) @ centring))
     values = 1500 + _ELO * centring @ strength
     return [Estimate(v, v - m, v + m) for v, m in zip(values.tolist(), margins.tolist(), strict=True)]

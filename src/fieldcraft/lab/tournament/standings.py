@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from fieldcraft.core.intervals import Estimate, wilson
 from fieldcraft.lab.running.fixtures import Outcome
-from fieldcraft.lab.statistics import Estimate, ratings, wilson
+from fieldcraft.lab.statistics import ratings
 from fieldcraft.lab.tournament.entries import Entry
 from fieldcraft.lab.tournament.schedule import Pairing
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from fieldcraft.core.errors import FileError
 from fieldcraft.core.files import PathLike, read_text, write_atomically
+from fieldcraft.core.intervals import Estimate
 from fieldcraft.core.tables import Floats
 from fieldcraft.lab.extras import require
 from fieldcraft.lab.progress import progress
 from fieldcraft.lab.running.fixtures import digest_of
-from fieldcraft.lab.statistics import Estimate
 
 FORMAT_VERSION = 1
 
