@@ -25,7 +25,6 @@ LEVELS = {"keep": "keep"} | (
     {"den312d": f"{DATA}/movingai/den312d.map", LARGE: f"{DATA}/mesh/scene_mp_2p_01.mesh"} if DATA else {LARGE: LARGE}
 )
 SEEDS, ROUNDS = 20, 3
-ENDLESS = {"min_damage": 0, "max_damage": 0, "carrier_speed": 0.01}  # ten bots fight until the time limit
 EVERY_LAYER = "cones,trails,routes,threat,exposure,axis,chokes,mesh"
 VIEWS = {
     "as it opens": ("", False),
@@ -55,6 +54,18 @@ FRAMES = """async (pans) => {
 def played(level, record, **settings):
     match = fc.Match(level, record=record, **settings)
     match.run()
+    return match
+
+
+def restless(level):
+    """A match that runs to the time limit, in which every bot is sent somewhere new twice a second."""
+    match = fc.Match(level, record=True, carrier_speed=0.01, return_distance=0.5)
+    goals = iter(fc.Navigator(level, 0.4).random_points(6000, near=match.flag, within=50, seed=0))
+    while not match.done:
+        for bot in range(match.tick % 5, 10, 5):
+            match.order(bot, "move", next(goals))
+        match.step()
+    assert match.tick == 3000
     return match
 
 
@@ -90,27 +101,36 @@ def command_seconds(source, folder):
 
 
 def replays(folder):
-    print("| Level | Recording | With the `Replay` | Replay file | Page | Page of 3,000 ticks | `fieldcraft play` |")
+    print("| Level | Recording | With the `Replay` | Replay file | Page | Page, 300 s restless | `fieldcraft play` |")
     print("|---|---|---|---|---|---|---|")
     for name, source in LEVELS.items():
         level = fc.load_level(source)
         cells = [f"{ratio:.2f} ×" for ratio in recording_cost(level)]
-        cells += [*sizes(played(level, True), folder), list(sizes(played(level, True, **ENDLESS), folder))[1]]
+        cells += [*sizes(played(level, True), folder), list(sizes(restless(level), folder))[1]]
         print(f"| {name} | {' | '.join(cells)} | {command_seconds(source, folder):.1f} s |", flush=True)
+
+
+def frame_times(browser, file, link, pans):
+    """The median and the 95th percentile by the clock, and the mean time of the page's thread, in ms."""
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.goto(f"{file.as_uri()}#tick=0{link}")
+    page.wait_for_selector("html[data-ready]", state="attached")
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+    times = page.evaluate(FRAMES, pans)
+    busy = next(m["value"] for m in tools.send("Performance.getMetrics")["metrics"] if m["name"] == "TaskDuration")
+    page.close()
+    return *np.percentile(times, [50, 95]), 1e3 * busy / len(times)
 
 
 def frames(folder):
     fc.Replay(played(LEVELS[LARGE], True)).save(folder / "large.html")
-    print(f"\n| A frame on {LARGE} | Median | 95th percentile |\n|---|---|---|")
+    print(f"\n| A frame on {LARGE} | Median | 95th percentile | Mean processor time |\n|---|---|---|---|")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, (link, pans) in VIEWS.items():
-            page = browser.new_page(viewport={"width": 1440, "height": 900})
-            page.goto(f"{(folder / 'large.html').as_uri()}#tick=0{link}")
-            page.wait_for_selector("html[data-ready]", state="attached")
-            median, high = np.percentile(page.evaluate(FRAMES, pans), [50, 95])
-            print(f"| {name} | {median:.1f} ms | {high:.1f} ms |", flush=True)
-            page.close()
+            cells = " | ".join(f"{ms:.1f} ms" for ms in frame_times(browser, folder / "large.html", link, pans))
+            print(f"| {name} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

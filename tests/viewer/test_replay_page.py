@@ -231,12 +231,25 @@ def test_the_shortest_route_is_the_navigators_and_the_page_is_small(visit, tmp_p
     assert lengths == pytest.approx(nav.paths(ends[:, 0], ends[:, 1], planner="shortest").lengths, abs=1e-3)
 
 
-def test_a_match_that_runs_to_the_time_limit_still_fits_in_two_megabytes(tmp_path):
-    match = recorded(
-        "keep", "streetsmart", "streetsmart", min_damage=0, max_damage=0, pickup_distance=0.05, carrier_speed=0.01
-    )
+def test_a_match_that_runs_to_the_time_limit_with_no_bot_at_rest_fits_in_two_megabytes(tmp_path):
+    match, rng = fc.Match("keep", record=True, carrier_speed=0.01), np.random.default_rng(0)
+    while not match.done:
+        for bot in range(match.tick % 5, 10, 5):
+            match.order(bot, "move", rng.uniform((0, 0), (96, 60)))
+        match.step()
+    replay = fc.Replay(match)
     assert match.tick == 3000
+    assert np.diff(replay.positions, axis=0).any(axis=2).mean() > 0.9
+    assert len(replay._recording.tables["routes"]["tick"]) > 4000
     assert saved(match, tmp_path).stat().st_size < 2_000_000
+
+
+def test_a_very_large_level_is_analysed_only_round_the_action(visit, tmp_path):
+    level = fc.Level(shapely.box(0, 0, 900, 200), bases={"red": (20, 20), "blue": (60, 20)}, flag=(40, 20))
+    page = visit(saved(recorded(level, team_size=1, time_limit=2), tmp_path), "#tick=5&bot=0&layers=mesh")
+    assert 100 <= page.evaluate("Math.max(...fieldcraft.scene.overlays.walking().x)") <= 132
+    assert "near the action only" in page.inner_text("#legend")
+    assert "Shortest" in page.inner_text("#inspector")
 
 
 def test_names_stay_text(visit, tmp_path):

@@ -78,7 +78,8 @@ class Picture:
 
     def caption(self, text: str) -> None:
         """One line of text in the top margin."""
-        self.label(self._origin + np.array([self.width / 2 - _MARGIN, 0]) / self._zoom, text, above=_MARGIN / 2)
+        ink = "#ffffff" if sum(bytes.fromhex(self.background[1:7])) < 384 else "#20242b"
+        self._marks.append(Text(self.width / 2, _MARGIN / 2, text, 13.0, ink, self.background))
 
     def svg(self) -> str:
         return to_svg(self._marks, self.width, self.height, self.background)

@@ -85,14 +85,14 @@ def _win_rates(study: Study) -> str:
         bar = f'<i style="width:{rate:.1%}"></i><u style="left:{low:.1%};right:{1 - high:.1%}"></u>'
         rows.append(
             f'<span class="{name}">{name.title()} wins</span><span class="rate {name}">{bar}</span>'
-            f'<span><b>{rate:.0%}</b> <span class="muted">{low:.0%} to {high:.0%}</span></span>'
+            f'<span><b>{rate:.0%}</b> <span class="muted">({low:.0%} to {high:.0%})</span></span>'
         )
     settings, size = study.settings, study.settings.team_size
     game = "deathmatch" if settings.mode == "deathmatch" else "capture the flag"
     endings = ", ".join(f"{count} by {reason.replace('_', ' ')}" for reason, count in batch.reasons.most_common())
     note = (
         f"{batch.matches} of {size} v {size} {game} from seed {batch.first_seed}, "
-        f"{batch.seconds / batch.matches:.0f} s on average: {endings}. Draws: {batch.draws}."
+        f"{batch.seconds / batch.matches:.0f}&nbsp;s on average: {endings}; {batch.draws} drawn."
     )
     return f'<div class="rates">{"".join(rows)}</div><p class="muted small">Matches: {note}</p>'
 
@@ -138,14 +138,14 @@ def _chokepoints(study: Study, sheet: Sheet) -> str:
         (
             address(study, c.position),
             f"{c.width / study.level.scale:.1f} m",
-            "{} and {}".format(*c.rooms),
+            " and ".join(map(str, dict.fromkeys(c.rooms))),
             f"{c.traffic:.0%}",
         )
         for c in chokes
     ]
     links = [_link(sheet, "chokes,rooms", np.ravel(choke.ends).tolist()) for choke in chokes]
     note = "First those that lie most on the ways between the bases, the flag and the items."
-    heads = ("At", "Width", "Between", "Likely use")
+    heads = ("At", "Width", "Spaces", "Likely use")
     return _listing("Choke points", note, heads, rows, links, len(study.analysis.chokepoints))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fieldcraft.core.tables import Table
 from fieldcraft.teams.vocabulary import SIDES
 from fieldcraft.viewer.report.study import Study
 
@@ -49,7 +50,8 @@ def findings(study: Study) -> list[Finding]:
 
 def _advantages(study: Study) -> Iterator[Finding]:
     measures = {measure.key: measure for measure in study.measures}
-    for key, wording, layers in (
+    wordings = (
+        ("first_kills", "makes the first kill more often", "balance"),
         ("seconds_to_flag", "gets to the flag sooner", "territory,routes"),
         ("seconds_to_carry", "carries the flag home sooner", "territory,routes"),
         ("route_exposure", "is less exposed on its way to the flag", "exposure,routes"),
@@ -58,7 +60,10 @@ def _advantages(study: Study) -> Iterator[Finding]:
         ("ground_share", "is first to more of the ground", "territory"),
         ("ground_cover", "has more cover on its own ground", "cover"),
         ("items_first", "is first to more of the items", "territory"),
-    ):
+    )
+    # Those of the side that wins come first: they are the likely causes.
+    losers = {key for key, measure in measures.items() if SIDES[measure.favours or 0] != study.verdict}
+    for key, wording, layers in sorted(wordings, key=lambda entry: entry[0] in losers):
         if (measure := measures.get(key)) and (side := measure.favours) is not None:
             yield Finding(
                 f"{SIDES[side].title()} {wording}: {measure.text(side)} against {measure.text(1 - side)}.", layers
@@ -70,25 +75,33 @@ def _fights(study: Study) -> Iterator[Finding]:
     if batch is None or not deaths.any():
         return
 
-    def name(room: int) -> str:
-        return f"{rooms[room].kind} {room}, at ({address(study, rooms[room].centre)})"
+    spots = study.analysis.spots
+
+    def locate(room: int, counts: Table) -> tuple[str, list[float]]:
+        """A room in words, and the bounds of where `counts` are high in it."""
+        counts = np.where(spots.room == room, counts, 0)
+        dense = spots.points[counts >= counts.max() / 4]
+        words = f"{rooms[room].kind} {room}, most of all at ({address(study, spots.points[counts.argmax()])})"
+        return words, [*dense.min(axis=0), *dense.max(axis=0)]
 
     if study.verdict in SIDES:
         loser = 1 - SIDES.index(study.verdict)
         excess = deaths[loser] - deaths[1 - loser]
         for room in np.argsort(-excess, kind="stable")[:2].tolist():
             if excess[room] > 0.2 * excess.clip(0).sum():
+                where, bounds = locate(room, batch.deaths[loser])
                 yield Finding(
-                    f"{SIDES[loser].title()} loses the fights in {name(room)}: {deaths[loser, room]} of its bots fell "
-                    f"there, and {deaths[1 - loser, room]} of {study.verdict}'s.",
+                    f"{SIDES[loser].title()} loses the fights in {where}: {deaths[loser, room]} of its bots fell "
+                    f"in that {rooms[room].kind}, and {deaths[1 - loser, room]} of {study.verdict}'s.",
                     "balance,rooms",
-                    rooms[room].shape.bounds,
+                    bounds,
                 )
     worst = int(deaths.sum(axis=0).argmax())
     if len(rooms) > 1:
-        text = f"{deaths[:, worst].sum():,} of the {deaths.sum():,} deaths are in {name(worst)}."
-        yield Finding(text, "deaths,rooms", rooms[worst].shape.bounds)
-    area = study.analysis.spots.area
+        where, bounds = locate(worst, batch.deaths.sum(axis=0))
+        text = f"{deaths[:, worst].sum():,} of the {deaths.sum():,} deaths are in {where}."
+        yield Finding(text, "deaths,rooms", bounds)
+    area = spots.area
     unused = area[batch.presence.sum(axis=0) == 0].sum() / area.sum()
     if unused > 0.3:
         yield Finding(f"No bot set foot on {unused:.0%} of the ground.", "traffic")

@@ -69,7 +69,8 @@ export class Overlays {
       this.axis ??= pathOf(this.data.axis, false);
       stroke(ctx, alpha(MINT, 0.7), Math.min(1.3 * px, Math.max(0.25, 0.6 * px)), this.axis);
     }
-    if (layers.has("chokes")) this.paintChokes(ctx, px);
+    // Widths would run into the rooms' numbers until there is room for both.
+    if (layers.has("chokes")) this.paintChokes(ctx, px, px < (layers.has("rooms") ? 0.04 : 0.14));
   }
 
   paintPicture(ctx, { id, picture }) {
@@ -77,18 +78,18 @@ export class Overlays {
     this.spots.paint(ctx, this.pictures.get(id));
   }
 
-  paintChokes(ctx, px) {
+  paintChokes(ctx, px, withWidths) {
     const points = this.data.chokes;
     const path = pathOf({ points, counts: new Array(points.length / 4).fill(2) }, false);
     const width = Math.min(3 * px, Math.max(0.5, 1.2 * px));
     stroke(ctx, alpha(VOID, 0.6), 1.8 * width, path);
     stroke(ctx, GOLD, width, path);
     const written = [];
-    for (let k = 0; k < points.length && written.length < 500; k += 4) {
+    for (let k = 0; withWidths && k < points.length && written.length < 500; k += 4) {
       const [ax, ay, bx, by] = points.subarray(k, k + 4);
       const [x, y, across] = [(ax + bx) / 2, (ay + by) / 2, Math.hypot(bx - ax, by - ay)];
       const isCrowded = ([u, v]) => Math.abs(u - x) < 46 * px && Math.abs(v - y) < 24 * px;
-      if (across < LEAST_LABELLED * px || px > 0.14 || written.some(isCrowded)) continue;
+      if (across < LEAST_LABELLED * px || written.some(isCrowded)) continue;
       written.push([x, y]);
       const isLevel = Math.abs(bx - ax) > Math.abs(by - ay);
       label(ctx, px, isLevel ? x : x + 21 * px, y, `${across.toFixed(1)} m`, GOLD, isLevel ? -10 : 0);

@@ -98,6 +98,8 @@ export class Inspector {
         el("i.planned"),
         metres(route.parts),
         detour >= 0.005 && el("span.muted", ` ${Math.round(100 * detour) || "<1"}% longer`),
+        " ",
+        el("time", story.clock(route.tick), { title: "When it was planned" }),
       ],
       shortest && ["Shortest", el("i.shortest"), metres(shortest)],
     ]);

@@ -24,7 +24,7 @@ export class Scoreboard {
     this.news = story.events.filter(isNews);
     this.lines = this.news.map((event) => this.newLine(event.tick, event.kind, tell(story, event)));
     this.news.push({ tick: story.ticks });
-    this.lines.push(this.newLine(story.ticks, "end", verdict(story)));
+    this.lines.push(this.newLine(story.ticks, "end", verdict(story, false)));
     for (const line of this.lines) byId("feed").append(line);
   }
 

@@ -26,10 +26,13 @@ export function tell(story, { kind, bot, other }) {
 }
 
 /** The result as nodes and text. */
-export function verdict({ result, teams }) {
+export function verdict({ result, teams }, named = true) {
   if (!result) return ["The recording ends here"];
   const how = result.reason.includes("limit") ? `at the ${spaced(result.reason)}` : `by ${spaced(result.reason)}`;
   if (!result.winner) return [`A draw ${how}`];
   const { name } = teams[SIDES.indexOf(result.winner)];
-  return [el(`b.${result.winner}`, `${result.winner === "red" ? "Red" : "Blue"} (${name})`), ` wins ${how}`];
+  return [
+    el(`b.${result.winner}`, `${result.winner === "red" ? "Red" : "Blue"}${named ? ` (${name})` : ""}`),
+    ` wins ${how}`,
+  ];
 }

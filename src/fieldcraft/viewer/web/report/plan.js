@@ -7,7 +7,7 @@ import { alpha, GOLD, MINT, TEAMS, VIOLET, VOID, WHITE } from "../map/palette.js
 import { circle, dashed, fill, inPixels, label, pathOf, stroke, trace, write } from "../map/pen.js";
 
 const LOST = "#ff5d8f";
-const ROOM_COLOURS = ["#5b8def", "#e0a458", "#58c4a3", "#c77dd8", "#d9d26a", "#e07a8b", "#6cc4e0"];
+const ROOM_COLOURS = ["#8fa3c4", "#58c4a3", "#b48ae6", "#c9cf7a", "#e08ab8", "#6cc9d0", "#9b9bf0"]; // neither team's
 const USES = {
   cover: [MINT, "cover"],
   ambush: [LOST, "ambush"],
@@ -112,7 +112,7 @@ export class Plan {
     for (const outline of this.outlines) stroke(ctx, alpha(WHITE, 0.3), px, outline);
     this.data.rooms.forEach(({ centre, width, area }, room) => {
       if (!small && width > 20 * px && area > 0.5 * width * width)
-        label(ctx, px, ...this.place(centre), room, WHITE, width > 70 * px ? 14 : 0);
+        label(ctx, px, ...this.place(centre), room, WHITE, width > 100 * px ? -38 : 0);
     });
   }
 
