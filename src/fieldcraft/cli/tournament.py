@@ -49,7 +49,6 @@ def tournament(
     from fieldcraft.lab.tournament import output
     from fieldcraft.lab.tournament.database import Database
     from fieldcraft.lab.tournament.entries import gather_entries
-    from fieldcraft.lab.tournament.report import report_page
     from fieldcraft.lab.tournament.schedule import Tournament
     from fieldcraft.lab.tournament.standings import tally
     from fieldcraft.levels.load import bundled_levels
@@ -69,6 +68,8 @@ def tournament(
         played = games.play(database, runner)
         standings = tally(entries, games.results(database))
         if page is not None:
+            from fieldcraft.lab.tournament.report import report_page
+
             write_atomically(page, report_page(games, standings, database))
         if csv is not None:
             output.write_standings(csv, standings)

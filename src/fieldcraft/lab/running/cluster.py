@@ -10,7 +10,7 @@ from fieldcraft.core.errors import ArgumentError, FieldcraftError
 from fieldcraft.lab.extras import require
 from fieldcraft.lab.running.fixtures import Fixture, Outcome, engine_digest, play
 from fieldcraft.lab.running.keeper import Keeper
-from fieldcraft.lab.running.runner import batches
+from fieldcraft.lab.running.runner import Finished, batches
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
@@ -29,7 +29,7 @@ class ClusterRunner:
                 f"--cluster {address}: no Dask scheduler answers there ({error}). Start one with 'dask scheduler'."
             ) from None
 
-    def play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[tuple[Fixture, Outcome]]:
+    def play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[Finished]:
         try:
             if count:
                 yield from self._play(fixtures, count)
@@ -38,7 +38,7 @@ class ClusterRunner:
                 f"--cluster {self._address}: the cluster failed ({type(error).__name__}: {error}). Run this again."
             ) from None
 
-    def _play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[tuple[Fixture, Outcome]]:
+    def _play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[Finished]:
         source, finished = batches(fixtures, count, self._threads()), self._dask.as_completed(loop=self._client.loop)
         running: dict[str, tuple[list[Fixture], int]] = {}
 
@@ -63,7 +63,7 @@ class ClusterRunner:
                     raise
                 submit(batch, attempt + 1)
                 continue
-            yield from zip(batch, outcomes, strict=True)
+            yield list(zip(batch, outcomes, strict=True))
             threads = max(1, sum(self._client.nthreads().values()))  # workers come and go
 
     def _threads(self) -> int:

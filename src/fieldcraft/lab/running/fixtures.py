@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from fieldcraft.core.kernel_cache import source_digest
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.game.coaching import Coach
 from fieldcraft.game.match import Match
-from fieldcraft.game.settings import Settings
+from fieldcraft.game.settings import Settings, gather_settings
 from fieldcraft.levels.formats.geojson import from_geojson, to_geojson
 from fieldcraft.levels.level import Level
 from fieldcraft.teams.knowledge import TICK_SECONDS
@@ -94,6 +94,13 @@ def _level_of(venue: Venue) -> Level:
     return from_geojson(json.loads(zlib.decompress(venue.packed)), venue.name)
 
 
+@functools.lru_cache(maxsize=32)
+def changed_settings(settings: Settings) -> dict[str, Any]:
+    """Those that give `settings` again. A match checks each that it is given, which is slow for all of them."""
+    defaults = vars(gather_settings(None, {"mode": settings.mode})) | {"mode": Settings.mode}
+    return {name: value for name, value in vars(settings).items() if value != defaults[name]}
+
+
 @dataclass(frozen=True)
 class Fixture:
     """A match to be played. `seed` wins over the one in `settings`."""
@@ -150,10 +157,11 @@ def play(fixture: Fixture, watch: Watch = lambda side, loading: contextlib.nullc
     if faults:
         return forfeit(faults)
 
-    level = _level_of(fixture.venue)
-    match = Match(level, *teams, settings=fixture.settings, record=fixture.record, seed=fixture.seed)  # type: ignore[arg-type]
+    level, overrides = _level_of(fixture.venue), changed_settings(fixture.settings) | {"seed": fixture.seed}
+    match = Match(level, *teams, record=fixture.record, **overrides)  # type: ignore[arg-type]
     result, bots = match.run(), match._engine.world.bots.reshape(2, -1)
-    kills, deaths, alive = (tuple(bots[name].sum(axis=1).tolist()) for name in ("kills", "deaths", "ticks_alive"))
+    columns = (bots[name].tolist() for name in ("kills", "deaths", "ticks_alive"))
+    kills, deaths, alive = ((sum(red), sum(blue)) for red, blue in columns)
     match._coaches = []  # a finished match needs none, and they may not pickle
     return Outcome(
         *(result.winner, result.reason, result.ticks, result.hash, kills, deaths),

@@ -5,19 +5,23 @@ import itertools
 import os
 import queue
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from fieldcraft.lab.progress import progress
 from fieldcraft.lab.running.fixtures import Fixture, Outcome, play
 from fieldcraft.lab.running.keeper import Keeper
 
 _LARGEST_BATCH = 16
+_GATHER_SECONDS = 0.03  # waking and storing for each short match alone would cost a tenth of the match
+
+Finished: TypeAlias = list[tuple[Fixture, Outcome]]
 
 
 class Runner(Protocol):
-    def play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[tuple[Fixture, Outcome]]:
-        """Each of the `count` fixtures once, with its outcome, as they finish."""
+    def play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[Finished]:
+        """Each of the `count` fixtures once, with its outcome, a few at a time as they finish."""
 
     def close(self) -> None: ...
 
@@ -36,7 +40,7 @@ def play_all(runner: Runner, fixtures: Sequence[Fixture], what: str | None = Non
     """The outcomes in the order of the fixtures. With `what`, progress is shown under that name."""
     outcomes = {}
     with progress(what, len(fixtures)) if what else contextlib.nullcontext(lambda: None) as advance:
-        for fixture, outcome in runner.play(fixtures, len(fixtures)):
+        for fixture, outcome in itertools.chain.from_iterable(runner.play(fixtures, len(fixtures))):
             outcomes[id(fixture)] = outcome
             advance()
     return [outcomes[id(fixture)] for fixture in fixtures]
@@ -61,7 +65,7 @@ class LocalRunner:
         self._results: queue.SimpleQueue[tuple[Fixture, Outcome] | BaseException] = queue.SimpleQueue()
         self._compiled, self._closed = threading.Event(), False
 
-    def play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[tuple[Fixture, Outcome]]:
+    def play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[Finished]:
         while len(self._threads) < min(self._workers, count):
             is_first = not self._threads
             self._keepers.append(Keeper(announces=is_first))
@@ -69,16 +73,19 @@ class LocalRunner:
             self._threads[-1].start()
         waiting, source = 0, batches(fixtures, count, self._workers)
         while True:
-            while waiting < 2 * _LARGEST_BATCH * self._workers and (batch := next(source, None)):
+            while waiting < 4 * _LARGEST_BATCH * self._workers and (batch := next(source, None)):
                 self._batches.put(batch)
                 waiting += len(batch)
             if not waiting:
                 return
-            result = self._results.get()
-            if isinstance(result, BaseException):
-                raise result
-            waiting -= 1
-            yield result
+            if waiting > _LARGEST_BATCH:
+                time.sleep(_GATHER_SECONDS)
+            results = [self._results.get(), *(self._results.get() for _ in range(self._results.qsize()))]
+            waiting -= len(results)
+            yield [result for result in results if not isinstance(result, BaseException)]
+            for result in results:
+                if isinstance(result, BaseException):
+                    raise result
 
     def _serve(self, keeper: Keeper, is_first: bool) -> None:
         try:

@@ -61,6 +61,12 @@ class Database:
     def close(self) -> None:
         self._sql.close()
 
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._errors(), self._sql:
+            self._sql.execute("BEGIN IMMEDIATE")
+            yield
+
     def add_team(self, digest: str, entrant: Entrant) -> None:
         sources = json.dumps([{"name": file.name, "text": file.text} for file in entrant.sources])
         self._insert("teams", digest, entrant.name, sources, entrant.class_name, entrant.fault)
@@ -106,8 +112,13 @@ class Database:
         self._run(f"INSERT INTO {table} VALUES ({','.join('?' * len(values))}) ON CONFLICT DO NOTHING", *values)
 
     def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
-        with self._errors():
+        try:
             return self._sql.execute(statement, values)
+        except sqlite3.Error as error:
+            raise self._unusable(error) from None
+
+    def _unusable(self, error: Exception) -> FileError:
+        return FileError(f"{self.path}: the database is damaged or cannot be used: {error}. Name another.")
 
     @contextlib.contextmanager
     def _errors(self, *others: type[Exception]) -> Iterator[None]:
@@ -115,7 +126,7 @@ class Database:
         try:
             yield
         except kinds as error:
-            raise FileError(f"{self.path}: the database is damaged or cannot be used: {error}. Name another.") from None
+            raise self._unusable(error) from None
 
 
 def _check_or_create(path: PathLike, create: bool) -> None:

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from html import escape
 
-from fieldcraft.game.settings import gather_settings
+from fieldcraft.lab.running.fixtures import changed_settings
 from fieldcraft.lab.tournament.database import Database
 from fieldcraft.lab.tournament.output import HEADS, standing_rows
 from fieldcraft.lab.tournament.schedule import Tournament
@@ -28,8 +28,7 @@ summary { cursor: pointer; }
 
 
 def report_page(tournament: Tournament, standings: Sequence[Standing], database: Database) -> str:
-    defaults = vars(gather_settings(None, {"mode": tournament.settings.mode})) | {"mode": "ctf"}
-    changed = [f"{name}={value}" for name, value in vars(tournament.settings).items() if value != defaults[name]]
+    changed = [f"{name}={value}" for name, value in changed_settings(tournament.settings).items()]
     levels = ", ".join(venue.name for venue in tournament.venues)
     counts = {"teams": len(standings), "matches": len(tournament), "levels": len(tournament.venues)}
     counts |= {"seeds": len(tournament.seeds), "forfeits": sum(team.forfeits for team in standings)}

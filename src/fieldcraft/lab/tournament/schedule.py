@@ -76,12 +76,15 @@ class Tournament:
 
         missing, played = sum(not database.has(pairing.id) for pairing in self), 0
         with progress("Matches", len(self), len(self) - missing) as advance:
-            for fixture, outcome in runner.play(fixtures(), missing) if missing else ():
-                match, red, blue, venue, seed = playing.pop(id(fixture))
-                keys = red.digest, blue.digest, venue.digest, self._setup, seed, self.timeout
-                database.add_match(match, keys, outcome)
-                played += 1
-                advance()
+            for finished in runner.play(fixtures(), missing) if missing else ():
+                with database.transaction():
+                    for fixture, outcome in finished:
+                        match, red, blue, venue, seed = playing.pop(id(fixture))
+                        keys = red.digest, blue.digest, venue.digest, self._setup, seed, self.timeout
+                        database.add_match(match, keys, outcome)
+                for _ in finished:
+                    advance()
+                played += len(finished)
         return played
 
     def results(self, database: Database) -> Iterator[tuple[Pairing, Outcome]]:
