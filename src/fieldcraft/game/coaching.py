@@ -25,6 +25,8 @@ from fieldcraft.teams import python_files as files
 from fieldcraft.teams.knowledge import OVER, View
 from fieldcraft.teams.python_files import PythonFile
 from fieldcraft.teams.python_team import Drive, Order, Team
+from fieldcraft.teams.rules import read_tactics
+from fieldcraft.teams.sections import Section
 from fieldcraft.teams.team import RuleTeam, load_team, team_from_sources
 from fieldcraft.teams.team_view import Ally, Briefing, Enemy, TeamView
 from fieldcraft.teams.vocabulary import SIDES
@@ -53,11 +55,14 @@ class Coach:
         self.team = files.new_team(source, self.file) if isinstance(source, type) else source
         files.check_team(self.team, self.file)
         self.name = files.printable(self.team.name).strip() or type(self.team).__name__
+        self._tactics = _tactics_of(self.team, self.file)
         self.every_tick = files.defines(type(self.team), "on_tick")
 
     def stand_in(self) -> RuleTeam:
         description = (type(self.team).__doc__ or "").strip().partition("\n")[0]
-        return dataclasses.replace(team_from_sources([_STAND_BY]), name=self.name, description=description)
+        return dataclasses.replace(
+            team_from_sources([_STAND_BY]), name=self.name, description=description, tactics=self._tactics
+        )
 
     def consult(self, engine: Engine, taken: Container[int]) -> str | None:
         """Let the team command its bots for the coming tick, but for those `taken`. Returns its fault, if any."""
@@ -163,6 +168,14 @@ def consult(engine: Engine, coaches: Sequence[Coach], taken: Container[int]) -> 
         engine.ledger.reason, engine.situation.phase = FORFEIT, OVER
         engine.ledger.tick_events = engine.ledger.events
     return faults
+
+
+def _tactics_of(team: Team, file: str) -> tuple[tuple[str, float], ...]:
+    weights = team.tactics
+    if not isinstance(weights, Mapping) or not all(isinstance(key, str) for key in weights):
+        raise TeamError(f'{file}: a team\'s `tactics` must be a dict of weights, such as {{"threats": 2}}.')
+    checked = read_tactics(Section(weights, TomlFile(file, ""), label="tactics"), {})
+    return tuple((key, weight) for key, weight in checked.items() if weight)
 
 
 def _listed(commands: Any, bots: int) -> list[object]:

@@ -8,7 +8,8 @@ from fieldcraft.mesh.mesh import NONE
 from fieldcraft.tactics.picking import TERM_COUNT
 from fieldcraft.teams import vocabulary as words
 from fieldcraft.teams.deciding import Doctrine, Mind, decide, take_stock
-from fieldcraft.teams.ground import Atlas, Desk, choose_detour, news_of_enemies
+from fieldcraft.teams.detours import choose_detour
+from fieldcraft.teams.ground import Atlas, Desk, news_of_enemies
 from fieldcraft.teams.knowledge import BY_HAND, BY_RULES
 
 

@@ -48,13 +48,21 @@ class Engine:
             self._past.append(self._chunk())
             self.ledger.frames = self.ledger.events = 0
 
+    def record_order(self, bot: int, about: int) -> None:
+        """Note in the recording that an order from Python steers the coming tick."""
+        if len(self.frames):
+            row, triggers = self.world.bots[bot], self.world.sides[bot // self.settings.team_size].triggers
+            event = (self.situation["tick"] + 1, DECISION, bot, about, NONE, triggers, row.x, row.y)
+            self._past.append((self.frames[:0].copy(), np.array([event], EVENT)))
+
     def _chunk(self) -> tuple[Table, Table]:
         return self.frames[: self.ledger.frames].copy(), self.world.events[: self.ledger.events].copy()
 
     def recording(self) -> tuple[Table, Table]:
         """The frames, [tick, bot] from tick 0, and all events."""
         frames, events = zip(*self._past, self._chunk(), strict=True)
-        return np.concatenate(frames, dtype=FRAME), np.concatenate(events, dtype=EVENT)
+        log = np.concatenate(events, dtype=EVENT)
+        return np.concatenate(frames, dtype=FRAME), log[np.argsort(log["tick"], kind="stable")]
 
     def event(self, row: Row) -> Event:
         common = int(row.tick), EVENT_KINDS[row.kind], int(row.bot), None if row.other == NONE else int(row.other)

@@ -10,7 +10,7 @@ import numpy as np
 from fieldcraft.core.rng import seeded
 from fieldcraft.core.tables import Table
 from fieldcraft.crowd import flocking_defaults
-from fieldcraft.crowd.state import IDLE, ROUTE_WINDOW, STEERING, Flock, new_agents, girth_of
+from fieldcraft.crowd.state import IDLE, ROUTE_WINDOW, STEERING, Flock, girth_of, new_agents
 from fieldcraft.game.arena import Arena
 from fieldcraft.game.settings import Settings
 from fieldcraft.game.state import EVENT, EVENTS_PER_BOT, LEDGER, SIDE, World

@@ -60,10 +60,14 @@ def order(engine: Engine, bot: int, behaviour: str, target: Target, shoot: int |
     else:
         word, place = words.POINT, engine.arena.standing_place(as_point(target, "target"))
 
-    release(engine, bot)
     row = engine.world.bots[bot]
+    is_new = (row.control, row.behaviour, row.target, row.subject, row.enemy) != (BY_ORDER, code, word, subject, enemy)
+    release(engine, bot)
     (row.place_x, row.place_y), row.place_face = place or ((row.x, row.y), row.face)
     row.control, row.behaviour, row.target, row.subject, row.enemy = BY_ORDER, code, word, subject, enemy
+    if is_new:
+        about = target if subject != NONE else shoot
+        engine.record_order(bot, int(about) if isinstance(about, numbers.Integral) else NONE)
 
 
 def release(engine: Engine, bot: int) -> None:

@@ -1,4 +1,4 @@
-"""A team's use of the spatial analysis: its knowledge as influences, position queries, and detours for items."""
+"""A team's use of the spatial analysis: its knowledge as influences, and position queries."""
 
 import math
 from typing import NamedTuple
@@ -10,14 +10,13 @@ from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Row, Table, row_type, wide
 from fieldcraft.crowd.state import position
 from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.tactics.costs import pick_detour
-from fieldcraft.tactics.influences import ALLY, CLAIM, ITEM, PLACE, TARGET, THREAT
+from fieldcraft.tactics.influences import ALLY, CLAIM, PLACE, TARGET, THREAT
 from fieldcraft.tactics.picking import TERM_COUNT, pick_position
 from fieldcraft.tactics.survey import Scratch, Survey
 from fieldcraft.teams import items
 from fieldcraft.teams import vocabulary as words
-from fieldcraft.teams.knowledge import FIRST_ITEM, FLAG_NOW, NEVER, View
-from fieldcraft.teams.places import is_expected, walk_to
+from fieldcraft.teams.knowledge import FLAG_NOW, NEVER, View
+from fieldcraft.teams.places import walk_to
 from fieldcraft.teams.targets import pick_enemy, resolve
 
 # A position query's words; its numbers are a tactics QUERY in the same row of another table.
@@ -48,7 +47,7 @@ class Desk(NamedTuple):
 
 
 @kernel
-def _note(influences: Table, count: int, kind: int, at: Point, face: int, strength: float, reach: float) -> int:
+def note(influences: Table, count: int, kind: int, at: Point, face: int, strength: float, reach: float) -> int:
     row = influences[count]
     row.kind, row.x, row.y, row.face, row.strength, row.range = kind, at[0], at[1], face, strength, reach
     row.facing_x = row.facing_y = 0.0
@@ -64,11 +63,11 @@ def note_players(view: View, me: int, influences: Table) -> int:
         age = situation.tick - contact.tick
         if contact.alive and age < _MEMORY_TICKS:
             strength = (1.0 - age / _MEMORY_TICKS) * (0.5 + 0.5 * contact.power / _BEST_POWER)
-            count = _note(influences, count, THREAT, position(contact), contact.face, strength, contact.reach)
+            count = note(influences, count, THREAT, position(contact), contact.face, strength, contact.reach)
             if age <= 1:
                 influences[count - 1].facing_x, influences[count - 1].facing_y = contact.facing_x, contact.facing_y
         if ally.alive and j != me:
-            count = _note(influences, count, ALLY, position(ally), ally.face, 1.0, _NEAR_METRES * situation.scale)
+            count = note(influences, count, ALLY, position(ally), ally.face, 1.0, _NEAR_METRES * situation.scale)
     return count
 
 
@@ -112,12 +111,12 @@ def ask(view: View, me: int, atlas: Atlas, desk: Desk, question: Row, query: Row
         ally = view.allies[j]
         if ally.alive and j != me and ally.target == words.POSITION:
             claim = (ally.place_x, ally.place_y)
-            count = _note(influences, count, CLAIM, claim, ally.place_face, 1.0, _CLAIM_RADII * situation.radius)
+            count = note(influences, count, CLAIM, claim, ally.place_face, 1.0, _CLAIM_RADII * situation.radius)
     if place_face != NONE:
-        count = _note(influences, count, PLACE, place, place_face, 1.0, situation.shoot_range)
+        count = note(influences, count, PLACE, place, place_face, 1.0, situation.shoot_range)
     if enemy != NONE:
         contact = view.enemies[enemy]
-        count = _note(influences, count, TARGET, position(contact), contact.face, 1.0, bot.reach)
+        count = note(influences, count, TARGET, position(contact), contact.face, 1.0, bot.reach)
         influences[count - 1].facing_x, influences[count - 1].facing_y = contact.facing_x, contact.facing_y
     spot = pick_position(
         atlas.survey, atlas.seeing, desk.scratch, query, origin, face, influences[:count], answer.scores
@@ -193,39 +192,3 @@ def _downhill(edges: Table, field: Floats, face: int) -> int:
                 spoke = wide(edges[edges[spoke].prev].twin)
             spoke = NONE if spoke == lowest else spoke
     return best
-
-
-@kernel
-def choose_detour(view: View, me: int, atlas: Atlas, influences: Table, weighting: Row, goal: Point, face: int) -> int:
-    """The place of an item that is worth taking in on the way to the goal, or NONE."""
-    bot, situation, count = view.allies[me], view.situation[0], 0
-    for place in range(FIRST_ITEM, FIRST_ITEM + situation.items):
-        row = view.places[place]
-        if is_expected(view, place):
-            need = items.need(bot, row.holds, situation)
-            count = _note(influences, count, ITEM, (row.stand_x, row.stand_y), row.face, need, 0.0)
-            influences[count - 1].field = place
-    via = NONE
-    for _ in range(2):  # and one on the way to that
-        direct = distance(position(bot), goal)
-        for place in range(len(view.places)):  # every place is a landmark that bounds the walk from below
-            direct = max(direct, abs(view.walks[bot.face, place] - view.walks[face, place]))
-        for k in range(count):
-            if influences[k].x == goal[0] and influences[k].y == goal[1]:
-                influences[k].strength = 0.0
-        k = pick_detour(
-            atlas.survey,
-            atlas.walking,
-            atlas.fields,
-            weighting,
-            influences[:count],
-            position(bot),
-            bot.face,
-            goal,
-            face,
-            direct,
-        )
-        if k == NONE or (via != NONE and walk_to(view, bot, influences[k].field) > walk_to(view, bot, via)):
-            break
-        via, goal, face = wide(influences[k].field), position(influences[k]), wide(influences[k].face)
-    return via

@@ -1,7 +1,8 @@
 """`Team`, the base class of teams written in Python, and the two commands that they give."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from types import MappingProxyType
 
 from fieldcraft.teams.team_view import Ally, Enemy, TeamView
 
@@ -49,9 +50,11 @@ class Team:
 
     Attributes:
         name: shown in standings and replays; by default the name of the class.
+        tactics: weights for tactical path costs, as in a rule file's section of that name: {"threats": 2, "items": 20}.
     """
 
     name: str = ""
+    tactics: Mapping[str, float] = MappingProxyType({})
 
     def on_trigger(self, view: TeamView) -> Iterable[Order | Drive] | None:
         """Called before the first tick, and whenever something has happened; `view.triggers` says what."""

@@ -16,6 +16,7 @@ from fieldcraft.teams.vocabulary import BEHAVIOURS, SIDES
 
 if TYPE_CHECKING:
     from fieldcraft.paths.navigator import Navigator
+    from fieldcraft.tactics.analysis import Analysis
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,11 @@ class Briefing:
         self.level = level
         # With the seed, a team could play the match ahead and so learn what it cannot see.
         self.settings = {name: value for name, value in settings.items() if name != "seed"}
+        self.analysis: Analysis | None = None
         self.random = random.Random(f"{settings['seed']} {side}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "analysis": None}  # it is made again from the cache on disk
 
     @functools.cached_property
     def navigator(self) -> "Navigator":
@@ -231,6 +236,19 @@ class TeamView:
     def navigator(self) -> "Navigator":
         """The team's own, for paths and rays at the bots' radius. Changes to it do not reach the match."""
         return self._briefing.navigator
+
+    @property
+    def analysis(self) -> "Analysis":
+        """The level's spatial analysis, for the bots' radius and sight. Its `positions` answers position queries."""
+        from fieldcraft.tactics.analysis import Analysis
+
+        briefing = self._briefing
+        if briefing.analysis is None:
+            places = [self.base, self.enemy_base][:: 1 - 2 * self._known.side]
+            places += [self.flag_start, *(item.position for item in self.items)]
+            sight_range = briefing.settings["sight_range"] * self.level.scale
+            briefing.analysis = Analysis(briefing.navigator, places=places, sight_range=sight_range or None)
+        return briefing.analysis
 
     @property
     def random(self) -> random.Random:
