@@ -72,8 +72,8 @@ def beside_detour():
             (nav, starts, goals), steps, first = scene(count), round(seconds / DT), round(10 / DT)
             ours(nav, starts[:2], goals[:2], 2)
             results = {"Fieldcraft": ours(nav, starts, goals, steps)}
-            for quality, name in enumerate(("DetourCrowd, default sampling", "DetourCrowd, lowest sampling")):
-                rows = [(count, steps, DT, RADIUS, SPEED, quality), *np.hstack([starts, goals]).tolist()]
+            for sampling, name in enumerate(("DetourCrowd, default sampling", "DetourCrowd, lowest sampling")):
+                rows = [(count, steps, DT, RADIUS, SPEED, sampling), *np.hstack([starts, goals]).tolist()]
                 table = run(detour.mesh_text(nav._mesh()) + detour.as_text(rows))
                 results[name] = table[:, 0], table[:, 1:].reshape(steps, count, 2)
             own = results["Fieldcraft"][0]
@@ -82,13 +82,12 @@ def beside_detour():
                 times = [
                     f"{micros[:n].mean():,.0f} (× {micros[:n].mean() / own[:n].mean():.1f})" for n in (first, steps)
                 ]
-                print(
-                    f"| {count:,} | {name} | {' | '.join(times)} | {arrived.mean():.1%} | {deepest:.2f} r | {share:.2%} |"
-                )
+                quality = f"{arrived.mean():.1%} | {deepest:.2f} r | {share:.2%}"
+                print(f"| {count:,} | {name} | {' | '.join(times)} | {quality} |")
 
 
 def growth():
-    """Steps 2 to 200, while nearly everybody walks. The routes are as long as the level is wide, so planning is apart."""
+    """Steps 2 to 200, while nearly everybody walks. Routes grow with the level, so planning is given apart."""
     scenes, costs = {count: scene(count) for count in (1000, 10_000)}, {1000: [], 10_000: []}
     for _ in range(3):
         for count, made in scenes.items():
@@ -120,13 +119,11 @@ def lone():
             track = ours(nav, [start], [goal], math.ceil(shortest / SPEED / DT) + 5)[1][:, 0]
             assert math.dist(track[-1], goal) < 0.01
             ratios.append(shapely.LineString([start, *track]).length / shortest)
-    print(
-        f"A lone agent's track over the shortest path, {len(ratios)} walks: mean {np.mean(ratios):.4f}, worst {max(ratios):.4f}."
-    )
+    print(f"Track over shortest path, {len(ratios)} walks: mean {np.mean(ratios):.4f}, worst {max(ratios):.4f}.")
 
 
 def stuck():
-    """Judged from the tracks: a bot is stuck for any 3 s in which it always has somewhere to go and stays within 0.5 m."""
+    """From the tracks: a bot is stuck for any 3 s in which it has somewhere to go and stays within 0.5 m."""
     stuck_ticks = all_ticks = matches = 0
     teams = ("regular", "veteran", "rookie", "streetsmart")
     for level in levels():
