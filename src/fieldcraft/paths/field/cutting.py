@@ -17,8 +17,9 @@ LINK = row_type(
 PIECE = row_type(
     plain=np.float64,  # the weight under all the shapes
     touched=np.bool_,
+    walk=np.int64,  # the last walk of the grid that came to it
 )
-USED = row_type(faces=np.int64, vertices=np.int64, touched=np.int64)
+USED = row_type(faces=np.int64, vertices=np.int64, touched=np.int64, walks=np.int64)
 
 _MARGIN = 8  # rows that one split may need
 
@@ -58,24 +59,43 @@ def touch(cuts: Cuts, face: int) -> None:
 
 
 @kernel
+def unvisited(cuts: Cuts, face: int) -> int:
+    """The face, or NONE if this walk of the grid has met it already, in another cell."""
+    is_new = cuts.pieces[face].walk != cuts.used[0].walks
+    cuts.pieces[face].walk = cuts.used[0].walks
+    return face if is_new else NONE
+
+
+@kernel
+def _is_clear_of(edges: Table, face: int, p: Point, q: Point, margin: float) -> bool:
+    """Whether the boxes round the face and round pq lie apart."""
+    a, b, c = tail(edges, 3 * face), tail(edges, 3 * face + 1), tail(edges, 3 * face + 2)
+    gap_x = max(min(a[0], b[0], c[0]) - max(p[0], q[0]), min(p[0], q[0]) - max(a[0], b[0], c[0]))
+    gap_y = max(min(a[1], b[1], c[1]) - max(p[1], q[1]), min(p[1], q[1]) - max(a[1], b[1], c[1]))
+    return max(gap_x, gap_y) > margin
+
+
+@kernel
 def cut_along(mesh: Mesh, cuts: Cuts, p: Point, q: Point) -> bool:
     """Make the segment pq, wherever it is on the mesh, a run of edges. False if the tables are full."""
     grid = mesh.frame[0]
     for stage in range(3):  # a vertex at p, one at q, then one on each edge between
         a, b = (p, p) if stage == 0 else (q, q) if stage == 1 else (p, q)
         first_column, last_column, first_row, last_row = cell_range(grid, a, b)
+        cuts.used[0].walks += 1
         for row in range(first_row, last_row + 1):
             first = row * grid.columns
             for k in range(mesh.cells[first + first_column], mesh.cells[first + last_column + 1]):
-                face = mesh.cells[k]
+                face = unvisited(cuts, mesh.cells[k])
                 while face != NONE:
                     used = cuts.used[0]
                     if min(len(mesh.weights) - used.faces, len(mesh.vertices) - used.vertices) < _MARGIN:
                         return False
-                    if stage < 2:
-                        _pierce(mesh, cuts, face, a)
-                    elif _slice(mesh, cuts, face, p, q):
-                        continue
+                    if not _is_clear_of(mesh.edges, face, a, b, 4.0 * grid.tolerance):
+                        if stage < 2:
+                            _pierce(mesh, cuts, face, a)
+                        elif _slice(mesh, cuts, face, p, q):
+                            continue
                     face = cuts.siblings[face]
     return True
 

@@ -9,7 +9,7 @@ from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Ints, Table, row_type
 from fieldcraft.mesh.locate import _within_box, depth
 from fieldcraft.mesh.mesh import NONE, Mesh, tail
-from fieldcraft.paths.field.cutting import Cuts, cell_range, cut_along, touch
+from fieldcraft.paths.field.cutting import Cuts, cell_range, cut_along, touch, unvisited
 
 UNCUT = np.zeros(0, np.int32)  # the siblings of a mesh that has not been cut
 
@@ -63,10 +63,11 @@ def paint(mesh: Mesh, cuts: Cuts, layers: Table, sides: Floats, changed: int) ->
     first_column, last_column, first_row, last_row = cell_range(
         grid, (layer.left, layer.bottom), (layer.right, layer.top)
     )
+    used.walks += 1
     for row in range(first_row, last_row + 1):
         first = row * grid.columns
         for k in range(mesh.cells[first + first_column], mesh.cells[first + last_column + 1]):
-            face = mesh.cells[k]
+            face = unvisited(cuts, mesh.cells[k])
             while face != NONE:
                 _repaint(mesh, cuts, layers, sides, changed, face)
                 face = cuts.siblings[face]

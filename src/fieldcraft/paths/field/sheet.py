@@ -50,7 +50,7 @@ class Sheet:
 
     def snapshot(self) -> tuple[Mesh, Ints]:
         """A copy of the mesh that has no spare rows, and its `siblings`."""
-        mesh, (faces, vertices, _) = self.mesh, self.cuts.used[0].tolist()
+        mesh, (faces, vertices, *_) = self.mesh, self.cuts.used[0].tolist()
         edges, corners = _padded(mesh.edges[: 3 * faces], 0), _padded(mesh.vertices[:vertices], 0)
         copy = Mesh(edges, corners, mesh.weights[:faces].copy(), mesh.cells, mesh.frame)
         return copy, self.cuts.siblings[:faces].copy()
@@ -87,7 +87,7 @@ class Sheet:
         links, pieces = np.empty(3 * faces, LINK), np.zeros(faces, PIECE)
         links["across"], links["site"], pieces["plain"] = edges["twin"], edges["vertex"], self.mesh.weights
         siblings, copies = np.full(faces, NONE, np.int32), np.full(len(vertices), NONE, np.int32)
-        used = np.array([(len(base.weights), len(base.vertices), 0)], USED)
+        used = np.array([(len(base.weights), len(base.vertices), 0, 0)], USED)
         self.cuts = Cuts(siblings, links, pieces, copies, np.empty(faces, np.int32), used)
         self._layers, self._sides = np.zeros(16, LAYER), np.zeros((256, 4))
         self._layer_count = self._side_count = 0
