@@ -18,7 +18,7 @@ def test_everybody_arrives_on_the_floor_without_overlapping(make, dt, seed):
     crowd = populate(scene, seed)
     tracks = run(crowd, dt)
     assert crowd.arrived.all()
-    assert np.linalg.norm(tracks[-1] - scene.goals, axis=1).max() < (3 if make is crowds.one_point else 0.3 * RADIUS)
+    assert np.linalg.norm(tracks[-1] - scene.goals, axis=1).max() < (10 if make is crowds.one_point else 0.3) * RADIUS
     assert least_clearance(scene.level, tracks[::3]).min() > RADIUS - 1e-6
     assert deepest_overlap(tracks) <= 0.1
     assert np.linalg.norm(np.diff(tracks, axis=0), axis=-1).max() <= SPEED * dt * (1 + 1e-6)

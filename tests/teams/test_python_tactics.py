@@ -44,7 +44,7 @@ def test_a_python_team_can_have_tactical_path_costs(weights, takes_it):
 
 
 def test_an_unknown_consideration_is_refused():
-    class Careless(fc.Team):
+    class Careless(Hider):
         tactics = {"threat": 1}  # noqa: RUF012
 
     with pytest.raises(fc.FieldcraftError, match="Did you mean 'threats'"):

@@ -55,8 +55,7 @@ def avoid(mesh: Mesh, flock: Flock, agent: Row, scratch: Scratch, count: int, wa
             )
         else:
             share = 0.5 if other.state == MOVING and not _overrules(other, agent) else 1.0
-            wary = max(dt, _WALL_HORIZON * horizon) if holds_goal(other, agent) else horizon  # close up to it
-            normal, bound = _velocity_limit(agent, other, share, wary, dt)
+            normal, bound = _velocity_limit(agent, other, share, horizon, dt)
         used = add_limit(limits, used, normal, bound)
         if dot(normal, want) > bound:
             threatened = True

@@ -11,7 +11,7 @@ from fieldcraft.core.tables import Row, Table
 from fieldcraft.crowd.grounds import Grounds, mesh_of
 from fieldcraft.crowd.right_of_way import goes_first
 from fieldcraft.crowd.sliding import slide
-from fieldcraft.crowd.state import destination, position
+from fieldcraft.crowd.state import Scratch, destination, position
 from fieldcraft.mesh.rays import trace
 
 _ROUNDS = 8
@@ -34,25 +34,39 @@ def head_for(grounds: Grounds, agent: Row, target: Point) -> None:
 
 
 @kernel
-def resolve_contacts(grounds: Grounds, agents: Table, contacts: Table, count: int, dt: float) -> None:
+def resolve_contacts(grounds: Grounds, agents: Table, scratch: Scratch, count: int, dt: float) -> None:
+    """After the first round, only those whose steps have changed are looked at again."""
+    contacts, changed, listed = scratch.contacts, scratch.changed, scratch.listed
+    for i in range(len(agents)):
+        changed[i] = 0
     for attempt in range(_ROUNDS + 3 * len(agents)):  # once the pushing is over, each round stops somebody
-        pushing, touched = attempt < _ROUNDS, False
+        pushing, touched = attempt < _ROUNDS, 0
         for k in range(count):
-            a, b = agents[contacts[k].a], agents[contacts[k].b]
-            touched |= _push_apart(a, b, contacts[k].a + 2 * contacts[k].b) if pushing else _hold_back(a, b)
-        if not touched:
+            i, j = contacts[k].a, contacts[k].b
+            if max(changed[i], changed[j]) < attempt:
+                continue
+            if _push_apart(agents[i], agents[j], i + 2 * j) if pushing else _hold_back(agents[i], agents[j]):
+                for each in (i, j):
+                    if changed[each] <= attempt:
+                        changed[each], listed[touched] = attempt + 1, each
+                        touched += 1
+        if touched == 0:
             return
-        for i in range(len(agents)):
-            agent = agents[i]
-            if agent.pushes > 0:
-                step = sub(destination(agent), position(agent))
-                if pushing:
-                    push = scale((agent.push_x, agent.push_y), 2.0 / (1 + agent.pushes))
-                    step = capped(add(step, push), agent.top_speed * dt)
-                else:
-                    step = scale(step, 0.5 if attempt < _ROUNDS + 2 else 0.0)
-                head_for(grounds, agent, add(position(agent), step))
-                agent.push_x, agent.push_y, agent.pushes = 0.0, 0.0, 0
+        for k in range(touched):
+            _adjust_step(grounds, agents[listed[k]], attempt, dt)
+
+
+@kernel
+def _adjust_step(grounds: Grounds, agent: Row, attempt: int, dt: float) -> None:
+    if agent.pushes == 0:
+        return
+    step = sub(destination(agent), position(agent))
+    if attempt < _ROUNDS:
+        step = capped(add(step, scale((agent.push_x, agent.push_y), 2.0 / (1 + agent.pushes))), agent.top_speed * dt)
+    else:
+        step = scale(step, 0.5 if attempt < _ROUNDS + 2 else 0.0)
+    head_for(grounds, agent, add(position(agent), step))
+    agent.push_x, agent.push_y, agent.pushes = 0.0, 0.0, 0
 
 
 @kernel

@@ -1,6 +1,17 @@
 """Path following: the velocity that an agent would choose if it were alone."""
 
-from fieldcraft.core.geometry import Point, along, distance, distance_squared, dot, norm, scale, sub, unit
+from fieldcraft.core.geometry import (
+    Point,
+    along,
+    distance,
+    distance_squared,
+    dot,
+    nearest_on_segment,
+    norm,
+    scale,
+    sub,
+    unit,
+)
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Row, Table
 from fieldcraft.crowd.state import ARRIVED, MOVING, destination, position
@@ -72,9 +83,12 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
     while agent.corner + 1 < agent.corners and (near or not agent.faithful) and _can_skip(mesh, uniform, agent, route):
         agent.corner += 1
         near = distance(here, position(route[agent.corner])) < 5.0 * agent.girth
-    if agent.corner > start or _draw_waypoint_on(mesh, agent, route):
+    if agent.corner > start or _draw_waypoint_on(mesh, uniform, agent, route):
         return
-    if trace(mesh, agent.face, here, position(route[start])).clear:
+    direct = trace(mesh, agent.face, here, position(route[start]))
+    if direct.clear:
+        if not uniform and start > 0 and not near:
+            _regain_leg(mesh, agent, route, direct.cost)
         return
     for k in range(start - 1, max(start - 4, 0), -1):
         if trace(mesh, agent.face, here, position(route[k])).clear:
@@ -86,16 +100,37 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
 
 
 @kernel
-def _draw_waypoint_on(mesh: Mesh, agent: Row, route: Table) -> bool:
+def _regain_leg(mesh: Mesh, agent: Row, route: Table, direct: float) -> None:
+    """A leg may skirt dear ground, and one pushed just inside that does better to step back onto the leg."""
+    here, behind, waypoint = position(agent), route[agent.corner - 1], route[agent.corner]
+    foot = nearest_on_segment(here, position(behind), position(waypoint))
+    onto = along(foot, unit(sub(position(waypoint), foot)), agent.girth)
+    first = trace(mesh, agent.face, here, onto)
+    rest = trace(mesh, first.face, onto, position(waypoint)) if first.clear else first
+    if rest.clear and first.cost + rest.cost < 0.9 * direct:
+        behind.x, behind.y, behind.beyond = onto[0], onto[1], waypoint.beyond + rest.reach
+        agent.corner -= 1
+
+
+@kernel
+def _draw_waypoint_on(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> bool:
     """An agent that is level with its waypoint must not turn back for it: move the waypoint on along the next leg."""
     if agent.corner + 1 == agent.corners:
         return False
     here, waypoint = position(agent), route[agent.corner]
     leg = sub(position(route[agent.corner + 1]), position(waypoint))
-    onward = min(dot(sub(here, position(waypoint)), unit(leg)) + agent.girth, norm(leg))
-    ahead = along(position(waypoint), unit(leg), onward)
-    if onward <= 0.0 or not trace(mesh, agent.face, here, ahead).clear:
+    level = dot(sub(here, position(waypoint)), unit(leg))
+    onward = min(level + agent.girth, norm(leg))
+    if onward <= 0.0:
         return False
+    ahead = along(position(waypoint), unit(leg), onward)
+    ray = trace(mesh, agent.face, here, ahead)
+    if not ray.clear:
+        return False
+    if not uniform:  # beside a leg that skirts dear ground, a waypoint that kept receding would never be reached
+        beyond = trace(mesh, ray.face, ahead, along(ahead, unit(leg), agent.girth))
+        if ray.cost * beyond.reach > 1.1 * beyond.cost * ray.reach:
+            return False
     waypoint.x, waypoint.y, waypoint.beyond = ahead[0], ahead[1], waypoint.beyond - onward
     return True
 
@@ -118,7 +153,7 @@ def note_progress(agent: Row, route: Table, dt: float) -> None:
     target = destination(agent)
     agent.away += dt
     on_carrot = distance_squared(target, (agent.carrot_x, agent.carrot_y)) <= (1e-6 * agent.girth) ** 2
-    agent.on_route = agent.on_route and on_carrot
+    agent.on_route = on_carrot and (agent.on_route or agent.carrot_corner > agent.corner)
     if on_carrot:
         agent.corner = agent.carrot_corner
 

@@ -122,6 +122,8 @@ class Scratch(NamedTuple):
     starts: Ints  # where each cell's entries begin
     neighbours: Table
     contacts: Table
+    changed: Ints  # for each agent, the round of contacts that last changed its step
+    listed: Ints
     limits: Table
     stack: Ints
 
@@ -140,6 +142,8 @@ def new_scratch(count: int) -> Scratch:
         np.empty(side * side + 1, np.int32),
         np.empty(NEIGHBOURS, NEIGHBOUR),
         np.empty(count * CONTACTS_PER_AGENT, CONTACT),
+        np.empty(count, np.int32),
+        np.empty(count, np.int32),
         np.empty(MAX_WALLS + NEIGHBOURS, LIMIT),
         np.empty(32, np.int32),
     )

@@ -77,7 +77,7 @@ def move_agents(grounds: Grounds, flock: Flock, scratch: Scratch, dt: float) -> 
             head_for(grounds, agent, (agent.carrot_x, agent.carrot_y))
         else:
             head_for(grounds, agent, along(position(agent), want, dt))
-    resolve_contacts(grounds, agents, scratch.contacts, contacts, dt)
+    resolve_contacts(grounds, agents, scratch, contacts, dt)
 
     for i in range(len(agents)):
         if agents[i].state != ABSENT:

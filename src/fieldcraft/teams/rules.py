@@ -67,7 +67,8 @@ def read_rule(section: Section, constants: Constants, positions: Collection[str]
     if "shoot" in section and behaviour not in _MAY_SHOOT:
         raise section.fault("shoot", f"only {', '.join(_MAY_SHOOT)} take an enemy to shoot. Remove the line.")
     shoot = section.word("shoot", ENEMY_TARGETS, "an enemy to shoot") if "shoot" in section else None
-    return Rule(section.text("name"), str(section.values.get("when", "true")), code, behaviour, target, shoot)
+    when = " ".join(str(section.values.get("when", "true")).split())
+    return Rule(section.text("name"), when, code, behaviour, target, shoot)
 
 
 def read_role(section: Section, constants: Constants) -> Role:
