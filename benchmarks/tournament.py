@@ -17,7 +17,7 @@ from pathlib import Path
 TEAMS = ("rookie", "regular")
 LEVEL = "keep"
 TIMED_MATCHES = 3000
-ROUNDS = 2
+ROUNDS = 3
 
 BARE = f"""
 import sys
