@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fieldcraft.core.intervals import Z_95, Estimate
+from fieldcraft.core.intervals import Z_95
+from fieldcraft.core.intervals import Estimate as Estimate
 from fieldcraft.core.tables import Floats
 
 _ELO = 400 / math.log(10)
