@@ -53,7 +53,7 @@ def markers_for(level: Level, region: MultiPolygon, settings: Settings) -> Marke
 
     red, blue = bases
     if red is None or blue is None or flag is None:
-        placed = place_fairly(level, ground, radius, *(kept.stand if kept else None for kept in (red, blue, flag)))
+        placed = place_fairly(level, ground, *(kept.stand if kept else None for kept in (red, blue, flag)))
         red, blue, flag = (kept or Marker(at, at) for kept, at in zip((red, blue, flag), placed, strict=True))
     teams = []
     for base, own in zip((red, blue), spawns, strict=True):

@@ -23,14 +23,14 @@ _SURVEY_FACES = 2000
 
 
 def place_fairly(
-    level: Level, ground: Polygon, radius: float, red: Point | None, blue: Point | None, flag: Point | None
+    level: Level, ground: Polygon, red: Point | None, blue: Point | None, flag: Point | None
 ) -> tuple[Point, Point, Point]:
     """Red's base, blue's base and the flag. Those given stay as they are."""
     given = [point for point in (red, blue, flag) if point]
     apart = _APART * level.scale
     anchor = given[0] if given else _heart(ground, apart)
-    survey = Survey(level, ground if len(given) > 1 else around(ground, anchor, 1.5 * apart))
-    nav = Navigator(level, radius)
+    ground = ground if len(given) > 1 else around(ground, anchor, 1.2 * apart)
+    survey, nav = Survey(level, ground), Navigator(Level(ground, terrain=level.terrain))  # it is shrunk already
     if flag is None:
         red = red or survey.far_from(anchor, apart if blue else apart / 2)
         blue = blue or survey.far_from(red, apart)
