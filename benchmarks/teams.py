@@ -7,7 +7,6 @@ FIELDCRAFT_TEST_DATA names. Sides are swapped, and the 95% intervals come from r
 """
 
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -22,6 +21,13 @@ from fieldcraft.teams.team import load_team, team_from_sources
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
 GAME_MAPS = ("den312d", "brc202d", "AR0011SR", "AcrosstheCape", "battleground")
 MATCHES = 400
+CHANGES = {
+    "as it ships": "",
+    "without threats": "[tactics]\nthreats = 0",
+    "without items": "[tactics]\nitems = 0",
+    "with cover and exposure, which ship at 0": "[tactics]\ncover = 0.5\nexposure = 1",
+    "without position picking": None,
+}
 
 
 def groups():
@@ -57,30 +63,28 @@ def streetsmart(runner):
             print(f"| {title} | {game} | {matches} | {ratios} | {rows[:, contests.TIME_LIMIT].mean():.1%} |")
 
 
-def without(name, ingredient):
+def changed(name, change):
     team = load_team(name)
-    if ingredient == "position picking":
-        picking = [rule.name for rule in team.rules if rule.target in {position.name for position in team.positions}]
-        text = f"remove = {picking!r}"
-    else:
-        text = "[tactics]\n" + "".join(f"{key} = 0\n" for key in re.findall(r"\w+", ingredient) if key != "and")
-    return team_from_sources([TomlFile(f"{name} without {ingredient}", text), *team.sources])
+    text = CHANGES[change]
+    if text is None:
+        queries = {position.name for position in team.positions}
+        text = f"remove = {[rule.name for rule in team.rules if rule.target in queries]!r}"
+    return team_from_sources([TomlFile(f"{name}, {change}", text), *team.sources])
 
 
 def ingredients(runner):
-    print("| Without | `streetsmart`, kills 1 v 1 | `streetsmart`, kills 5 v 5 | `veteran`, wins |\n|---|--:|--:|--:|")
+    """The 5 v 5 games go to 25 kills here."""
+    print("| Team | `streetsmart`, kills 1 v 1 | `streetsmart`, kills 5 v 5 | `veteran`, wins |\n|---|--:|--:|--:|")
     venues = groups()["generated"]
-    for ingredient in ("", "threats", "cover and exposure", "items", "position picking"):
-        team, cells = without("streetsmart", ingredient), []
-        for settings in (GAMES["1 v 1"], GAMES["5 v 5"] | {"kill_limit": 25}):
-            if ingredient == "position picking":
-                cells.append("has none")
-            else:
-                cells.append(
-                    contests.kill_ratio(play(runner, team, "regular", venues, mode="deathmatch", **settings)).text()
-                )
-        cells.append(contests.win_rate(play(runner, without("veteran", ingredient), "regular", venues)).text(".1%"))
-        print(f"| {ingredient or 'nothing'} | {' | '.join(cells)} |")
+    for change, text in CHANGES.items():
+        team, cells = changed("streetsmart", change), []
+        for size in (1, 5):
+            game = {"mode": "deathmatch", "team_size": size, "kill_limit": 25}
+            cells.append(
+                "-" if text is None else contests.kill_ratio(play(runner, team, "regular", venues, **game)).text()
+            )
+        cells.append(contests.win_rate(play(runner, changed("veteran", change), "regular", venues)).text(".1%"))
+        print(f"| {change} | {' | '.join(cells)} |", flush=True)
 
 
 PARTS = {"veteran": veteran, "streetsmart": streetsmart, "ingredients": ingredients}

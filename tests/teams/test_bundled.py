@@ -1,0 +1,39 @@
+"""The bundled teams do what their descriptions say."""
+
+from collections import Counter
+
+from support.matches import play
+
+import fieldcraft as fc
+
+
+def rules_used(team, seeds, **settings):
+    used = Counter()
+    for seed in range(seeds):
+        match = fc.Match(f"random:{seed % 10}", team, "regular", seed=seed, **settings)
+        used.update({event.rule for event in play(match, 900) if event.kind == "decision" and event.bot < 5})
+    return used
+
+
+def test_veteran_escorts_flanks_ambushes_heals_and_focuses_fire():
+    used = rules_used("veteran", 60)
+    for name in ("escort our carrier", "flank", "ambush their carrier", "heal out of sight", "focus fire", "step back"):
+        assert used[name] > 0, name
+
+
+def test_regular_engages_pursues_runs_for_health_and_collects():
+    used = rules_used("regular", 5, mode="deathmatch")
+    for name in ("focus fire", "pursue", "run for health", "collect"):
+        assert used[name] > 0, name
+
+
+def test_streetsmart_outkills_regular():
+    ours = theirs = 0
+    for seed in range(20):
+        order = 1 if seed % 2 else -1
+        teams = ("streetsmart", "regular")[::order]
+        match = fc.Match(f"random:{seed // 2}", *teams, seed=seed, mode="deathmatch", team_size=2)
+        match.run()
+        kills = match.kills.reshape(2, 2).sum(axis=1)[::order]
+        ours, theirs = ours + kills[0], theirs + kills[1]
+    assert ours > 1.1 * theirs
