@@ -14,6 +14,8 @@ from fieldcraft.game.settings import Settings
 from fieldcraft.game.spawns import spawn_points
 from fieldcraft.levels.level import TEAMS, Level
 
+_SPARE_SPAWNS = 1.6  # for each bot, where they are placed
+
 
 @dataclass(frozen=True)
 class Marker:
@@ -57,7 +59,9 @@ def markers_for(level: Level, region: MultiPolygon, settings: Settings) -> Marke
         red, blue, flag = (kept or Marker(at, at) for kept, at in zip((red, blue, flag), placed, strict=True))
     teams = []
     for base, own in zip((red, blue), spawns, strict=True):
-        points = spawn_points(ground, base.stand, flag.stand, own, settings.team_size, radius)
+        # Spare spawns vary the opening. Without that, a hair's difference between the sides favours one on every seed.
+        wanted = max(settings.team_size, len(own)) if own else math.ceil(_SPARE_SPAWNS * settings.team_size)
+        points = spawn_points(ground, base.stand, flag.stand, own, wanted, radius)
         if len(points) < settings.team_size:
             raise LevelError(f"{level.name}: there is room for only {len(points)} bots a side. Lower team_size.")
         teams.append(points)

@@ -37,8 +37,10 @@ def new_world(arena: Arena, settings: Settings, scale: float, queries: int, reco
     """`queries` is the most position queries that a team has."""
     count = 2 * settings.team_size
     lots = random.Random(settings.seed)  # only .random() is used: that alone is promised to stay the same
-    order = np.argsort([[lots.random() for _ in range(settings.team_size)] for _ in range(2)], axis=1)
-    spawns = np.take_along_axis(arena.spawns, order, axis=1).ravel()
+    dealt = [
+        sorted(range(len(team)), key=lambda _: lots.random())[: settings.team_size] for team in arena.markers.spawns
+    ]
+    spawns = np.take_along_axis(arena.spawns, np.array(dealt), axis=1).ravel()
 
     bots = np.zeros(count, knowledge.BOT)
     bots["x"] = bots["place_x"] = spawns["stand_x"]
