@@ -2,7 +2,9 @@
 
 from collections import Counter
 
-from support.matches import play
+import numpy as np
+import shapely
+from support.matches import of_kind, play, stage
 
 import fieldcraft as fc
 
@@ -15,10 +17,22 @@ def rules_used(team, seeds, **settings):
     return used
 
 
-def test_veteran_escorts_flanks_ambushes_heals_and_focuses_fire():
+def test_veteran_escorts_flanks_heals_and_focuses_fire():
     used = rules_used("veteran", 60)
-    for name in ("escort our carrier", "flank", "ambush their carrier", "heal out of sight", "focus fire", "step back"):
+    for name in ("escort our carrier", "flank", "heal out of sight", "focus fire", "step back"):
         assert used[name] > 0, name
+
+
+def test_veteran_waits_for_the_carrier_at_a_choke_point():
+    walls = [shapely.box(-50, 18, 38, 20), shapely.box(41, 18, 50, 20)]
+    match = stage([(20, 40)], [(-20, -30)], walls=walls, flag=(-20, -30), teams=("veteran", "regular"))
+    match.step()
+    match.release(0)
+    match.order(1, "move", "base")
+    play(match, 120)
+    assert match.rules[0] == "ambush their carrier"
+    shot = of_kind(play(match, 300), "shot")[0]
+    assert np.linalg.norm(np.subtract(shot.position, (39.5, 19))) < 10
 
 
 def test_regular_engages_pursues_runs_for_health_and_collects():
