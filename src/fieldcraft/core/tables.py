@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fieldcraft.core.geometry import Point
 from fieldcraft.core.kernel import kernel
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -22,3 +23,9 @@ def row_type(**fields: Any) -> np.dtype[Any]:
 def wide(index: int) -> int:
     """A 32-bit field as 64 bits: Numba will not unify named tuples that differ in the width of a member."""
     return index + 0
+
+
+@kernel
+def position(row: Row) -> Point:
+    """Of any row with an x and a y."""
+    return row.x, row.y

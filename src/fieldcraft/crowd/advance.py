@@ -1,10 +1,10 @@
 """The entry point that steps a free-standing crowd."""
 
 from fieldcraft.core.kernel import entry
-from fieldcraft.core.tables import Floats, Ints, Table
+from fieldcraft.core.tables import Floats, Ints, Table, position
 from fieldcraft.crowd.grounds import Grounds, mesh_of
 from fieldcraft.crowd.routes import adopt_route
-from fieldcraft.crowd.state import Flock, Scratch, position
+from fieldcraft.crowd.state import Flock, Scratch
 from fieldcraft.crowd.stepping import move_agents, update_goals
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE

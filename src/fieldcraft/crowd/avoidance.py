@@ -22,10 +22,10 @@ from fieldcraft.core.geometry import (
     unit,
 )
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table
+from fieldcraft.core.tables import Row, Table, position
 from fieldcraft.crowd.half_planes import add_limit, nearest_allowed
 from fieldcraft.crowd.right_of_way import goes_first
-from fieldcraft.crowd.state import MAX_WALLS, MOVING, Flock, Scratch, holds_goal, position, velocity
+from fieldcraft.crowd.state import MAX_WALLS, MOVING, Flock, Scratch, holds_goal, velocity
 from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail
 
 _HORIZON = 8.0  # in girths walked

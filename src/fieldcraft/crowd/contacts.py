@@ -7,11 +7,11 @@ import math
 
 from fieldcraft.core.geometry import Point, add, along, capped, distance, dot, lerp, norm, scale, sub, unit
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table
+from fieldcraft.core.tables import Row, Table, position
 from fieldcraft.crowd.grounds import Grounds, mesh_of
 from fieldcraft.crowd.right_of_way import goes_first
 from fieldcraft.crowd.sliding import slide
-from fieldcraft.crowd.state import Scratch, destination, position
+from fieldcraft.crowd.state import Scratch, destination
 from fieldcraft.mesh.rays import trace
 
 _ROUNDS = 8

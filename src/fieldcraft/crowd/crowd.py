@@ -97,7 +97,7 @@ class Crowd:
         agent = self._table[row]
         (agent.x, agent.y), agent.ground, agent.state = point, ground, IDLE
         agent.speed, agent.radius, agent.girth = speed, radius, state.girth_of(radius, speed)
-        agent.group, agent.lot = NONE, self._issued * 0.7548776662 % 1
+        agent.group, agent.lot = NONE, state.lot_of(self._issued)
         if group is not None:
             agent.group, agent.flocks = self._groups.setdefault(group, len(self._groups)), state.FULLY
             agent.separation = self._separation or _SEPARATION_GIRTHS * agent.girth

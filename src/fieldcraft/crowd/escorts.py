@@ -2,9 +2,9 @@
 
 from fieldcraft.core.geometry import along, cross, distance_squared, left_of, norm, sub, unit
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table
+from fieldcraft.core.tables import Row, Table, position
 from fieldcraft.crowd.routes import aim_at
-from fieldcraft.crowd.state import ABSENT, position
+from fieldcraft.crowd.state import ABSENT
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.rays import trace

@@ -2,8 +2,8 @@
 
 from fieldcraft.core.geometry import Point, add, along, capped, cross, dot, norm, rotate, scale, sub, unit
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table
-from fieldcraft.crowd.state import ALONE, FULLY, MOVING, position, velocity
+from fieldcraft.core.tables import Row, Table, position
+from fieldcraft.crowd.state import ALONE, FULLY, MOVING, velocity
 
 _NEAREST = 0.6  # in separation distances: both laws stop growing here
 _FORCE_CAP = 0.8  # of the pull along the path, which must always win

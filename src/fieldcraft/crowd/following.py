@@ -13,8 +13,8 @@ from fieldcraft.core.geometry import (
     unit,
 )
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table
-from fieldcraft.crowd.state import ARRIVED, MOVING, destination, position
+from fieldcraft.core.tables import Row, Table, position
+from fieldcraft.crowd.state import ARRIVED, MOVING, destination
 from fieldcraft.mesh.mesh import Mesh
 from fieldcraft.mesh.rays import trace
 

@@ -4,8 +4,8 @@ import math
 
 from fieldcraft.core.geometry import dot, sub
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row
-from fieldcraft.crowd.state import DRIVEN, MOVING, STUCK_SECONDS, position
+from fieldcraft.core.tables import Row, position
+from fieldcraft.crowd.state import DRIVEN, MOVING, STUCK_SECONDS
 
 _YIELDING = 1e6  # seconds: behind any traveller
 _TURN_SECONDS = 2.0

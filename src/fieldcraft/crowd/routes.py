@@ -2,8 +2,8 @@
 
 from fieldcraft.core.geometry import Point, distance, distance_squared
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row, Table
-from fieldcraft.crowd.state import ARRIVED, MOVING, ROUTE_WINDOW, position
+from fieldcraft.core.tables import Floats, Row, Table, position
+from fieldcraft.crowd.state import ARRIVED, MOVING, ROUTE_WINDOW
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.rays import trace

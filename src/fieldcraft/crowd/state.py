@@ -1,7 +1,7 @@
 """The tables that a crowd lives in, one row an agent."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -131,7 +131,7 @@ class Scratch(NamedTuple):
 def new_agents(count: int) -> tuple[Table, Table]:
     """Blank rows for `count` agents, and their routes."""
     agents = np.zeros(count, AGENT)
-    agents["leader"], agents["lot"] = NONE, np.arange(count) * 0.7548776662 % 1
+    agents["leader"], agents["lot"] = NONE, lot_of(np.arange(count))
     return agents, np.zeros((count, ROUTE_WINDOW), WAYPOINT)
 
 
@@ -149,14 +149,13 @@ def new_scratch(count: int) -> Scratch:
     )
 
 
+def lot_of(number: Any) -> Any:
+    """Spreads consecutive numbers, or an array of them, evenly from 0 to 1."""
+    return number * 0.7548776662 % 1
+
+
 def girth_of(radius: float, speed: float) -> float:
     return max(radius, speed * 0.02)
-
-
-@kernel
-def position(agent: Row) -> Point:
-    """Of any row with an x and a y."""
-    return agent.x, agent.y
 
 
 @kernel

@@ -4,7 +4,7 @@ import math
 
 from fieldcraft.core.geometry import Point, along, capped, scale, sub, unit
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table
+from fieldcraft.core.tables import Row, Table, position
 from fieldcraft.crowd.avoidance import avoid, is_in_the_way
 from fieldcraft.crowd.contacts import head_for, resolve_contacts
 from fieldcraft.crowd.escorts import aim_at_ring, spread_escorts
@@ -26,7 +26,6 @@ from fieldcraft.crowd.state import (
     Scratch,
     destination,
     holds_goal,
-    position,
 )
 from fieldcraft.mesh.mesh import NONE
 

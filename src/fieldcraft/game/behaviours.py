@@ -2,9 +2,9 @@
 
 from fieldcraft.core.geometry import Point, cross, distance, dot, left_of, norm, rotate, scale, sub, unit
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, wide
+from fieldcraft.core.tables import Row, position, wide
 from fieldcraft.crowd.routes import aim_at
-from fieldcraft.crowd.state import ALONE, ARRIVED, FULLY, IDLE, IN_POSITION, MOVING, position, velocity
+from fieldcraft.crowd.state import ALONE, ARRIVED, FULLY, IDLE, IN_POSITION, MOVING, velocity
 from fieldcraft.game.state import facing
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams import vocabulary as words

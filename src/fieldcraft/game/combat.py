@@ -5,8 +5,8 @@ import math
 from fieldcraft.core.geometry import distance, sub
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.rng import uniform
-from fieldcraft.core.tables import Row, Table
-from fieldcraft.crowd.state import ABSENT, position
+from fieldcraft.core.tables import Row, Table, position
+from fieldcraft.crowd.state import ABSENT
 from fieldcraft.game.behaviours import wants_to_shoot
 from fieldcraft.game.rays import in_sight, is_clear
 from fieldcraft.game.sensing import in_cone, reveal

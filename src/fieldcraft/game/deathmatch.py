@@ -5,8 +5,8 @@ import math
 from fieldcraft.core.geometry import distance, sub, unit
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.rng import uniform
-from fieldcraft.core.tables import Row, Table
-from fieldcraft.crowd.state import DRIVEN, IDLE, position
+from fieldcraft.core.tables import Row, Table, position
+from fieldcraft.crowd.state import DRIVEN, IDLE
 from fieldcraft.game.state import (
     KILL_LIMIT,
     RESPAWN,

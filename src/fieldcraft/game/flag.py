@@ -3,7 +3,7 @@
 from fieldcraft.core.geometry import distance
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.rng import uniform
-from fieldcraft.crowd.state import position
+from fieldcraft.core.tables import position
 from fieldcraft.game.rays import can_touch
 from fieldcraft.game.state import (
     CAPTURE,

@@ -3,8 +3,7 @@
 from fieldcraft.core.geometry import distance, distance_squared, sub
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.rng import uniform
-from fieldcraft.core.tables import Row
-from fieldcraft.crowd.state import position
+from fieldcraft.core.tables import Row, position
 from fieldcraft.game.rays import can_touch, in_sight
 from fieldcraft.game.sensing import in_cone
 from fieldcraft.game.state import TAKE, Optics, World, fire_trigger, log_event, side_of

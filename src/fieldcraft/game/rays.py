@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 
 from fieldcraft.core.geometry import Point, distance_squared
 from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Row
-from fieldcraft.crowd.state import position
+from fieldcraft.core.tables import Floats, Row, position
 from fieldcraft.game.state import Optics
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh

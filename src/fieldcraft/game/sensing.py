@@ -2,8 +2,7 @@
 
 from fieldcraft.core.geometry import Point, dot, norm, scale, sub
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row
-from fieldcraft.crowd.state import position
+from fieldcraft.core.tables import Row, position
 from fieldcraft.game.rays import in_sight
 from fieldcraft.game.state import Optics, World, facing, fire_trigger
 from fieldcraft.mesh.mesh import NONE

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row
+from fieldcraft.core.tables import Floats, Row, position
 from fieldcraft.crowd.grounds import Grounds
 from fieldcraft.crowd.routes import adopt_route
-from fieldcraft.crowd.state import ARRIVED, DRIVEN, MOVING, STUCK_SECONDS, Flock, Scratch, position
+from fieldcraft.crowd.state import ARRIVED, DRIVEN, MOVING, STUCK_SECONDS, Flock, Scratch
 from fieldcraft.crowd.stepping import move_agents, update_goals
 from fieldcraft.game.behaviours import direct, turn
 from fieldcraft.game.state import WAYPOINT, World, fire_trigger, log_note, side_of, view_of

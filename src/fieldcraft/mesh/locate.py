@@ -36,7 +36,7 @@ def locate(mesh: Mesh, p: Point) -> int:
             if inside > grid.tolerance:
                 return face
             lean = depth(mesh.edges, face, nudged)
-            if lean > best_depth and _within_box(mesh.edges, face, p, 2.0 * grid.tolerance):
+            if lean > best_depth and within_box(mesh.edges, face, p, 2.0 * grid.tolerance):
                 best, best_depth = face, lean
     return best
 
@@ -57,7 +57,7 @@ def settle(mesh: Mesh, face: int, p: Point) -> Point:
 
 
 @kernel
-def _within_box(edges: Table, face: int, p: Point, margin: float) -> bool:
+def within_box(edges: Table, face: int, p: Point, margin: float) -> bool:
     """The sides of a sliver stay within the tolerance of each other far beyond its tip."""
     a, b, c = tail(edges, 3 * face), tail(edges, 3 * face + 1), tail(edges, 3 * face + 2)
     in_x = min(a[0], b[0], c[0]) - margin <= p[0] <= max(a[0], b[0], c[0]) + margin

@@ -10,7 +10,7 @@ import numpy as np
 
 from fieldcraft.core.direct import Direct
 from fieldcraft.core.kernel import entry
-from fieldcraft.core.tables import Floats, Ints, Table
+from fieldcraft.core.tables import Floats, Ints, Table, position
 from fieldcraft.mesh.mesh import Mesh, centroids
 from fieldcraft.paths.sight import Sight
 from fieldcraft.tactics.costs import felt, force_of, press, settle
@@ -18,7 +18,7 @@ from fieldcraft.tactics.horizon import Bands, Horizon, file_in_bands, look_round
 from fieldcraft.tactics.influences import THREAT
 from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES
 from fieldcraft.tactics.sampling import face_areas
-from fieldcraft.tactics.survey import Pressures, new_pressures, place
+from fieldcraft.tactics.survey import Pressures, new_pressures
 
 _SAMPLE_SQUARE_METRES = 4.0
 _MOST_CUTS = 4  # of a face's side
@@ -91,7 +91,7 @@ def _weigh_by_sight(
             player.range = scale * (SIGHT_METRES if player.kind == THREAT else NEAR_METRES)
         force = force_of(player, weighting[0])
         if force != 0.0:
-            for j in range(look_round(seeing, horizon, samples.bands, place(player), player.range)):
+            for j in range(look_round(seeing, horizon, samples.bands, position(player), player.range)):
                 seen = horizon.found[j]
                 pressure = force * samples.shares[seen] * felt(player, (points[seen, 0], points[seen, 1]))
                 count = press(pressures, count, samples.faces[seen], pressure)

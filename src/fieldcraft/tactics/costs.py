@@ -11,10 +11,10 @@ import numpy as np
 
 from fieldcraft.core.geometry import Point, distance, distance_squared
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row, Table, row_type
+from fieldcraft.core.tables import Floats, Row, Table, position, row_type
 from fieldcraft.mesh.mesh import NONE, Mesh, tail
 from fieldcraft.tactics.influences import ALLY, ITEM, THREAT, danger
-from fieldcraft.tactics.survey import Pressures, Scratch, Survey, place, spot_at
+from fieldcraft.tactics.survey import Pressures, Scratch, Survey, spot_at
 
 CONSIDERATIONS = {
     "threats": "the surcharge on ground under an enemy's full fire: 4 makes it five times as dear",
@@ -58,7 +58,7 @@ def weigh(survey: Survey, scratch: Scratch, calm: Floats, weighting: Row, influe
     count, pressures = 0, scratch.pressures
     for k in range(len(influences)):
         source = influences[k]
-        force, eye = force_of(source, weighting), spot_at(survey, source.face, place(source))
+        force, eye = force_of(source, weighting), spot_at(survey, source.face, position(source))
         if force == 0.0 or eye == NONE:
             continue
         reach = source.range + survey.frame[0].spacing
@@ -68,7 +68,7 @@ def weigh(survey: Survey, scratch: Scratch, calm: Floats, weighting: Row, influe
                 continue
             for s in range(run.first, run.end):
                 spot = survey.spots[s]
-                pressure = force * felt(source, place(spot))
+                pressure = force * felt(source, position(spot))
                 if pressure != 0.0:
                     for j in range(spot.first_share, spot.end_share):
                         count = press(pressures, count, survey.shares[j].face, pressure * survey.shares[j].share)
@@ -88,7 +88,7 @@ def felt(source: Row, p: Point) -> float:
     """How much of a player's force reaches a point that it has a clear line to."""
     if source.kind == THREAT:
         return danger(source, p)
-    return 1.0 if distance_squared(p, place(source)) <= source.range * source.range else 0.0
+    return 1.0 if distance_squared(p, position(source)) <= source.range * source.range else 0.0
 
 
 @kernel
@@ -154,7 +154,7 @@ def pick_detour(
 def _cost_to(mesh: Mesh, field: Floats, item: Row, p: Point, face: int) -> float:
     """A field's value at p, from the corners of its face."""
     if face == item.face:
-        return distance(p, place(item))
+        return distance(p, position(item))
     total, weight = 0.0, 0.0
     for e in range(3 * face, 3 * face + 3):
         a, b = tail(mesh.edges, mesh.edges[e].next), tail(mesh.edges, mesh.edges[e].prev)

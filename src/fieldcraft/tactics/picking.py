@@ -6,12 +6,12 @@ import numpy as np
 
 from fieldcraft.core.geometry import Point, distance, dot, sub, unit
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row, Table, row_type
+from fieldcraft.core.tables import Floats, Row, Table, position, row_type
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.rays import trace
 from fieldcraft.tactics.influences import ALLY, CLAIM, PLACE, TARGET, THREAT
-from fieldcraft.tactics.survey import Scratch, Survey, place, spot_at
+from fieldcraft.tactics.survey import Scratch, Survey, spot_at
 from fieldcraft.tactics.walking import spread
 
 TERMS = {
@@ -85,7 +85,7 @@ def rank_positions(
     first = spot_at(survey, face, origin)
     if first == NONE:
         return 0
-    lead = distance(origin, place(survey.spots[first]))
+    lead = distance(origin, position(survey.spots[first]))
     count = spread(survey, scratch, first, query.within - lead) if lead <= query.within else 0
     for k in range(len(influences) if count else 0):
         _look_up_sight(survey, scratch, query, influences[k])
@@ -131,7 +131,7 @@ def _look_up_sight(survey: Survey, scratch: Scratch, query: Row, source: Row) ->
         or (source.kind == TARGET and _in_use(query, LINE_OF_FIRE))
         or (source.kind == PLACE and _in_use(query, OVERLOOKS))
     )
-    eye = spot_at(survey, source.face, place(source)) if wanted else NONE
+    eye = spot_at(survey, source.face, position(source)) if wanted else NONE
     if eye != NONE:
         marks, search = scratch.marks, scratch.search[0]
         for r in range(survey.spots[eye].first_run, survey.spots[eye].end_run):
@@ -152,13 +152,13 @@ def _note_sight(mark: Row, source: Row) -> None:
 @kernel
 def _cast_rays(survey: Survey, seeing: Mesh, mark: Row, spot: int, influences: Table) -> None:
     mark.seen, mark.sees_target, mark.sees_place, mark.checked = 0.0, False, False, True
-    eye = place(survey.spots[spot])
+    eye = position(survey.spots[spot])
     face = locate(seeing, eye)
     for k in range(len(influences)):
         source = influences[k]
         watches = source.kind == THREAT or source.kind == TARGET or source.kind == PLACE
-        in_range = distance(eye, place(source)) <= survey.frame[0].sight_range
-        if watches and in_range and face != NONE and trace(seeing, face, eye, place(source)).clear:
+        in_range = distance(eye, position(source)) <= survey.frame[0].sight_range
+        if watches and in_range and face != NONE and trace(seeing, face, eye, position(source)).clear:
             _note_sight(mark, source)
 
 
@@ -190,17 +190,17 @@ def _evaluate(survey: Survey, scratch: Scratch, query: Row, influences: Table, t
                 seen = min(seen, marks[survey.steps[step].spot].seen)
             mark.value = spot.cover * _unseen(seen, threat)
         elif term == AWAY:
-            mark.value = 1.0 - _nearness(influences, THREAT, place(spot))
+            mark.value = 1.0 - _nearness(influences, THREAT, position(spot))
         elif term == ALLIES:
-            mark.value = _nearness(influences, ALLY, place(spot))
+            mark.value = _nearness(influences, ALLY, position(spot))
         elif term == FREE:
-            mark.value = 0.0 if _nearness(influences, CLAIM, place(spot)) > 0.0 else 1.0
+            mark.value = 0.0 if _nearness(influences, CLAIM, position(spot)) > 0.0 else 1.0
         elif term == NEAR:
             mark.value = max(0.0, 1.0 - mark.walk / query.within) if query.within > 0.0 else 1.0
         elif term > NEAR:
             mark.value = _surveyed(spot, term, survey.frame[0].scale)
         else:
-            mark.value = 0.0 if subject == NONE else _relative(influences[subject], query, term, place(spot), mark)
+            mark.value = 0.0 if subject == NONE else _relative(influences[subject], query, term, position(spot), mark)
 
 
 @kernel
@@ -226,7 +226,7 @@ def _nearness(influences: Table, kind: int, p: Point) -> float:
     most = 0.0
     for k in range(len(influences)):
         if influences[k].kind == kind and influences[k].range > 0.0:
-            most = max(most, 1.0 - distance(p, place(influences[k])) / influences[k].range)
+            most = max(most, 1.0 - distance(p, position(influences[k])) / influences[k].range)
     return most
 
 
@@ -246,13 +246,13 @@ def _surveyed(spot: Row, term: int, scale: float) -> float:
 @kernel
 def _relative(subject: Row, query: Row, term: int, p: Point, mark: Row) -> float:
     """The terms about the target or the place."""
-    away = distance(p, place(subject))
+    away = distance(p, position(subject))
     if term == LINE_OF_FIRE:
         return 1.0 if mark.sees_target and away <= subject.range else 0.0
     if term == RANGE:
         return float(max(0.0, 1.0 - abs(away - query.range) / query.range)) if query.range > 0.0 else 0.0
     if term == FLANK:
-        return 0.5 - 0.5 * dot((subject.facing_x, subject.facing_y), unit(sub(p, place(subject))))
+        return 0.5 - 0.5 * dot((subject.facing_x, subject.facing_y), unit(sub(p, position(subject))))
     if term == OVERLOOKS:
         return 1.0 if mark.sees_place else 0.0
     return float(max(0.0, 1.0 - away / subject.range)) if subject.range > 0.0 else 0.0

@@ -13,13 +13,12 @@ from fieldcraft.core.direct import Direct
 from fieldcraft.core.geometry import Point, distance
 from fieldcraft.core.heap import HEAP_ENTRY, pop, push
 from fieldcraft.core.kernel import entry
-from fieldcraft.core.tables import Floats, Ints, Table, row_type
+from fieldcraft.core.tables import Floats, Ints, Table, position, row_type
 from fieldcraft.mesh.mesh import Mesh, tail
 from fieldcraft.paths.field.painting import locate_piece
 from fieldcraft.paths.field.planner import FieldPlanner
 from fieldcraft.paths.field.queries import TARGET
 from fieldcraft.paths.field.route import FieldSearch, connected, new_search
-from fieldcraft.tactics.survey import place
 
 _LANE = row_type(length=np.float32, to=np.int32, face=np.int32, other_face=np.int32)
 _LEAN = 1.03  # the guide errs high by this much, which keeps Field D* close to the scout's way
@@ -93,7 +92,7 @@ def _scout(
     corners, bound = (edges[3 * face].vertex, edges[3 * face + 1].vertex, edges[3 * face + 2].vertex), math.inf
     while size > 0 and heap[0].key < bound:
         key, v = heap[0].key, heap[0].value
-        size, here, rest = pop(heap, size), guide[v], distance(start, place(mesh.vertices[v]))
+        size, here, rest = pop(heap, size), guide[v], distance(start, position(mesh.vertices[v]))
         if key > here + slope * rest:
             continue
         if v == corners[0] or v == corners[1] or v == corners[2]:
@@ -103,7 +102,7 @@ def _scout(
             cost = here + _LEAN * lane.length * min(weights[lane.face], weights[lane.other_face])
             if cost < guide[lane.to] and size < len(heap):
                 guide[lane.to] = cost
-                size = push(heap, size, cost + slope * distance(start, place(mesh.vertices[lane.to])), lane.to)
+                size = push(heap, size, cost + slope * distance(start, position(mesh.vertices[lane.to])), lane.to)
 
 
 _SCOUT = Direct(_scout)

@@ -6,11 +6,11 @@ import numpy as np
 
 from fieldcraft.core.geometry import distance_squared
 from fieldcraft.core.kernel import entry
-from fieldcraft.core.tables import Floats, Table
+from fieldcraft.core.tables import Floats, Table, position
 from fieldcraft.mesh.mesh import Mesh
 from fieldcraft.tactics.horizon import Bands, Horizon, look_round, new_horizon
 from fieldcraft.tactics.sampling import probe
-from fieldcraft.tactics.survey import RUN, Survey, place
+from fieldcraft.tactics.survey import RUN, Survey
 
 _DIAGONAL = math.sqrt(0.5)
 COMPASS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)], float)
@@ -52,7 +52,7 @@ def _fill_runs(
     used = 0
     for number in range(first, len(spots)):
         spot = spots[number]
-        count = look_round(seeing, horizon, bands, place(spot), reach)
+        count = look_round(seeing, horizon, bands, position(spot), reach)
         if used + count > len(runs):
             return number, used
         spot.first_run = offset + used
@@ -72,5 +72,5 @@ def _sum_in_sight(spots: Table, runs: Table, values: Floats, near: float, sums: 
             spot = spots[number]
             for r in range(spot.first_run, spot.end_run):
                 for other in range(runs[r].first, runs[r].end):
-                    is_far = distance_squared(place(spot), place(spots[other])) > near * near
+                    is_far = distance_squared(position(spot), position(spots[other])) > near * near
                     sums[1 if is_far else 0, other] += values[number]

@@ -12,7 +12,7 @@ import numpy as np
 from fieldcraft.core.geometry import Point, distance_squared
 from fieldcraft.core.heap import HEAP_ENTRY
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Ints, Row, Table, row_type
+from fieldcraft.core.tables import Floats, Ints, Table, position, row_type
 from fieldcraft.mesh.mesh import NONE
 
 SPOT = row_type(
@@ -96,18 +96,13 @@ def new_pressures(faces: int) -> Pressures:
 
 
 @kernel
-def place(row: Row) -> Point:
-    return row.x, row.y
-
-
-@kernel
 def spot_at(survey: Survey, face: int, p: Point) -> int:
     """The spot that stands for p, a point of `face`: never one behind a wall. NONE if there is no face or no survey."""
     best, least = NONE, math.inf
     if 0 <= face < len(survey.faces):
         for k in range(survey.faces[face].first_share, survey.faces[face].end_share):
             spot = survey.shares[k].spot
-            gap = distance_squared(p, place(survey.spots[spot]))
+            gap = distance_squared(p, position(survey.spots[spot]))
             if gap < least:
                 best, least = spot, gap
     return best

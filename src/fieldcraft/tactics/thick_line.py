@@ -11,13 +11,12 @@ import numpy as np
 from fieldcraft.core.geometry import Point, cross, distance, dot, sub, unit
 from fieldcraft.core.heap import HEAP_ENTRY, pop, push
 from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Ints, Row, Table, row_type
+from fieldcraft.core.tables import Ints, Row, Table, position, row_type
 from fieldcraft.mesh.mesh import NONE, Mesh, tail, turn
 from fieldcraft.paths.field.painting import locate_piece
 from fieldcraft.paths.field.route import connected
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, STATUSES, UNREACHABLE, Route, no_route
 from fieldcraft.tactics.costs import LADDER, force_of
-from fieldcraft.tactics.survey import place
 
 _VISIT = row_type(cost=np.float64, guess=np.float64, parent=np.int32, state=np.int32)
 _UNSEEN, _OPEN, _CLOSED = range(3)
@@ -57,7 +56,7 @@ def thick_line(p: Point, goal: Point, slope: float, players: Table, weighting: R
     length, heading = distance(p, goal), unit(sub(goal, p))
     guess = length
     for k in range(len(players)):
-        offset = sub(place(players[k]), p)
+        offset = sub(position(players[k]), p)
         ahead, aside = dot(heading, offset), cross(heading, offset)
         if abs(aside) < players[k].range:
             half = math.sqrt(players[k].range ** 2 - aside * aside)
@@ -123,7 +122,7 @@ def _offer(
         visit.state, visit.cost, visit.guess = (
             _OPEN,
             math.inf,
-            thick_line(place(corner), goal, slope, players, weighting),
+            thick_line(position(corner), goal, slope, players, weighting),
         )
     if visit.state == _CLOSED or cost >= visit.cost:
         return size

@@ -7,8 +7,7 @@ import numpy as np
 
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row, Table, row_type, wide
-from fieldcraft.crowd.state import position
+from fieldcraft.core.tables import Floats, Row, Table, position, row_type, wide
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.tactics.survey import Survey
 from fieldcraft.teams import vocabulary as words

@@ -2,8 +2,7 @@
 
 from fieldcraft.core.geometry import Point, distance
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table, wide
-from fieldcraft.crowd.state import position
+from fieldcraft.core.tables import Row, Table, position, wide
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.tactics.costs import pick_detour
 from fieldcraft.tactics.influences import ITEM

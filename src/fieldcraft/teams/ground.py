@@ -7,8 +7,7 @@ import numpy as np
 
 from fieldcraft.core.geometry import Point, distance
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row, Table, row_type, wide
-from fieldcraft.crowd.state import position
+from fieldcraft.core.tables import Floats, Row, Table, position, row_type, wide
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.tactics.influences import ALLY, CLAIM, PLACE, TARGET, THREAT
 from fieldcraft.tactics.picking import TERM_COUNT, pick_position

@@ -4,8 +4,7 @@ import math
 
 from fieldcraft.core.geometry import distance
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row
-from fieldcraft.crowd.state import position
+from fieldcraft.core.tables import Row, position
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams import items
 from fieldcraft.teams import vocabulary as words

@@ -6,7 +6,7 @@ import numpy as np
 
 from fieldcraft.core.geometry import Point, distance, distance_squared, dot, lerp, orient, sub
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Table, row_type
+from fieldcraft.core.tables import Table, position, row_type
 from fieldcraft.mesh.mesh import Mesh, head, tail
 
 KNOT = row_type(
@@ -27,11 +27,6 @@ _NEWTON_STEPS = 4
 _STEP_SHARES = (1.0, 0.3, 0.1, 0.02, 0.003)
 _SNAP = 1e-3  # a knot that slides this near to the end of its gate goes all the way
 _SETTLED = 1e-5  # a relative gain that is not worth another step
-
-
-@kernel
-def position(knots: Table, k: int) -> Point:
-    return knots[k].x, knots[k].y
 
 
 @kernel
@@ -72,7 +67,7 @@ def pull_taut(mesh: Mesh, gates: Table, count: int, start: Point, face: int, goa
 @kernel
 def _funnel(edges: Table, gates: Table, first: int, last: int, end: Point, near: float, knots: Table, size: int) -> int:
     """Add the corners of the shortest way from the latest knot through gates[first:last] to `end`."""
-    apex = left = right = position(knots, size - 1)
+    apex = left = right = position(knots[size - 1])
     weight = knots[size - 1].weight
     k = left_gate = right_gate = first
     while k <= last:
@@ -113,7 +108,7 @@ def _is_left_of(apex: Point, p: Point, q: Point) -> bool:
 def cost_between(knots: Table, first: int, last: int) -> float:
     cost = 0.0
     for k in range(first, last):
-        length = distance(position(knots, k), position(knots, k + 1))
+        length = distance(position(knots[k]), position(knots[k + 1]))
         if length > 0.0:  # a leg of no length may pass between two blocked faces
             cost += knots[k].weight * length
     return cost

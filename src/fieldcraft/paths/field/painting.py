@@ -7,7 +7,7 @@ import numpy as np
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Ints, Table, row_type
-from fieldcraft.mesh.locate import _within_box, depth
+from fieldcraft.mesh.locate import depth, within_box
 from fieldcraft.mesh.mesh import NONE, Mesh, tail
 from fieldcraft.paths.field.cutting import Cuts, cell_range, cut_along, touch, unvisited
 
@@ -41,7 +41,7 @@ def locate_piece(mesh: Mesh, siblings: Ints, p: Point) -> int:
         while face != NONE:
             if depth(mesh.edges, face, p) >= -near and mesh.weights[face] < math.inf:
                 lean = depth(mesh.edges, face, nudged)
-                if lean > best_depth and _within_box(mesh.edges, face, p, 2.0 * near):
+                if lean > best_depth and within_box(mesh.edges, face, p, 2.0 * near):
                     best, best_depth = face, lean
             face = siblings[face] if len(siblings) else NONE
     return best

@@ -5,11 +5,11 @@ import math
 
 from fieldcraft.core.geometry import Point, add, cross, distance, dot, norm, scale, sub, unit
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Table
+from fieldcraft.core.tables import Floats, Table, position
 from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.paths.field.corridor import add_gate, obstruction, swing
 from fieldcraft.paths.field.interpolation import weight_beyond
-from fieldcraft.paths.field.knots import cost_between, position, pull_taut, refract, slides
+from fieldcraft.paths.field.knots import cost_between, pull_taut, refract, slides
 
 _ROUNDS = 40
 _PATIENCE = 2  # rounds without a gain
@@ -56,11 +56,11 @@ def straighten(
 @kernel
 def _write(knots: Table, size: int, slack: float, points: Floats) -> int:
     """Copy the knots, without those that repeat a point or lie on a straight line over even ground."""
-    count, last, weight = 0, position(knots, 0), 0.0
+    count, last, weight = 0, position(knots[0]), 0.0
     for k in range(size):
-        p = position(knots, k)
+        p = position(knots[k])
         if 0 < k < size - 1:
-            ahead, behind = sub(position(knots, k + 1), p), sub(p, last)
+            ahead, behind = sub(position(knots[k + 1]), p), sub(p, last)
             is_straight = dot(behind, ahead) >= 0.0 and abs(cross(behind, ahead)) <= slack * norm(add(ahead, behind))
             if (is_straight and knots[k].weight == weight) or min(norm(ahead), norm(behind)) <= 4.0 * slack:
                 continue
@@ -78,13 +78,13 @@ def _reroute(mesh: Mesh, gates: Table, count: int, knots: Table, size: int, out:
     copied, total, changed = 0, 0, False
     k = 1
     while k < size - 1:
-        held, corner, before = k, position(knots, k), position(knots, k - 1)
+        held, corner, before = k, position(knots[k]), position(knots[k - 1])
         k += 1
         if slides(knots, held):
             continue
-        while k < size - 1 and position(knots, k) == corner:
+        while k < size - 1 and position(knots[k]) == corner:
             k += 1
-        after = position(knots, k)
+        after = position(knots[k])
         first, last = _gates_at(mesh, gates, count, knots[held].gate, corner)
         if first < copied or min(distance(before, corner), distance(corner, after)) <= tolerance:
             continue
