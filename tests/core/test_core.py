@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -8,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fieldcraft as fc
-from fieldcraft.core import files, heap, kernel_cache, rng
+from fieldcraft.core import files, heap, rng
 from fieldcraft.core.kernel import kernel
 
 
@@ -41,30 +39,6 @@ def test_kernels_run_without_reference_counts():
         allocates()
 
 
-def test_the_cache_key_covers_helpers_in_other_files(monkeypatch):
-    before, source = kernel_cache.source_digest("fieldcraft.mesh.build"), kernel_cache._source
-    monkeypatch.setattr(kernel_cache, "_source", lambda name: source(name) + b"#" * name.endswith("geometry"))
-    assert kernel_cache.source_digest.__wrapped__("fieldcraft.mesh.build") != before
-
-
-def test_a_damaged_cache_is_compiled_again(tmp_path):
-    (tmp_path / "doubling.py").write_text(
-        "from fieldcraft.core.kernel import entry\n@entry\ndef double(x): return 2 * x\nprint(double(21))"
-    )
-
-    def run():
-        environment = {**os.environ, "FIELDCRAFT_CACHE": str(tmp_path / "cache")}
-        return subprocess.check_output([sys.executable, tmp_path / "doubling.py"], env=environment, text=True)
-
-    assert run() == "42\n"
-    stored = list((tmp_path / "cache").rglob("*.nb?"))
-    assert stored
-    for path in stored:
-        path.write_bytes(path.read_bytes()[:40])
-    assert run() == "42\n"
-    assert all(path.stat().st_size > 40 for path in stored)
-
-
 def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
     target = tmp_path / "out.txt"
     files.write_atomically(target, "old")
@@ -81,3 +55,18 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_text_reads_the_same_however_it_was_saved(encoding):
     assert files.decode_text("café\r\nau lait\r\n".encode(encoding)) == "café\nau lait\n"
+
+
+def test_a_write_waits_for_a_file_that_is_briefly_held_open(tmp_path, monkeypatch):
+    """As happens on Windows."""
+    refusals, replace = [PermissionError(13, "in use")] * 2, os.replace
+
+    def reluctant(*paths):
+        if refusals:
+            raise refusals.pop()
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", reluctant)
+    files.write_atomically(tmp_path / "out.txt", "new")
+    assert not refusals
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]

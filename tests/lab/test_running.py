@@ -151,5 +151,5 @@ def test_dask_gives_the_same_results_with_no_shared_files_and_a_worker_lost(comm
 )
 def test_a_missing_extra_names_the_command_that_installs_it(command, monkeypatch, module, extra, arguments):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(fc.FieldcraftError, match=rf"pip install 'fieldcraft\[{extra}\]'"):
+    with pytest.raises(fc.FieldcraftError, match=rf'\[{extra}\] extra.* install .*"{module}>='):
         command(*arguments)

@@ -202,7 +202,7 @@ def test_whatever_changes_the_answer_changes_the_file(made):
         lambda data: data[:30],
         lambda data: data[:-1],
         lambda data: data[:5000] + bytes([data[5000] ^ 1]) + data[5001:],
-        lambda data: data.replace(b"analysis 1", b"analysis 2"),
+        lambda data: data.replace(b"cache 1", b"cache 2"),
     ],
 )
 def test_a_damaged_file_is_replaced(made, tmp_path, damage):

@@ -10,8 +10,8 @@ from fieldcraft.cli.level_options import LevelLoader, with_level_options
 from fieldcraft.cli.match_options import SetOption
 from fieldcraft.cli.output import JsonFlag, report
 from fieldcraft.core.errors import ArgumentError, FileError, suggest
+from fieldcraft.core.extras import MissingExtraError
 from fieldcraft.lab.experiments import EXPERIMENTS
-from fieldcraft.lab.extras import MissingExtraError
 
 _NAME_HELP = " ".join(f"{name}: {meaning}." for name, meaning in EXPERIMENTS.items())
 

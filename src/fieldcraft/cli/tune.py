@@ -49,8 +49,8 @@ def tune(
     if (team is None) != flocking or (flocking and (against or names or cluster)):
         raise ArgumentError("Give either a TEAM, or --flocking without --against, --parameter and --cluster.")
 
+    from fieldcraft.core.extras import require
     from fieldcraft.game.settings import gather_settings, parse_assignments
-    from fieldcraft.lab.extras import require
     from fieldcraft.lab.running.runner import open_runner
     from fieldcraft.lab.tournament.entries import gather_entries
     from fieldcraft.lab.tuning.flocking_objective import FlockingObjective

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import os
 import secrets
+import time
 from pathlib import Path
 
 from fieldcraft.core.errors import FileError
@@ -11,18 +12,19 @@ from fieldcraft.core.errors import FileError
 PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 512 * 2**20
+_RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5)
 
 
 def read_bytes(path: PathLike, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            too_big = os.fstat(file.fileno()).st_size > limit
-            data = b"" if too_big else file.read(limit + 1)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe or a device
+            data = b"" if size > limit else file.read(size or limit + 1)
     except FileNotFoundError:
         raise FileError(f"{path}: there is no such file. Check the path.") from None
     except (OSError, ValueError) as error:
         raise FileError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}.") from None
-    if too_big or len(data) > limit:
+    if max(size, len(data)) > limit:
         raise FileError(f"{path}: the file is larger than the limit of {limit / 2**20:g} MB.")
     return data
 
@@ -52,7 +54,7 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        _replace(draft, target)
     except FileNotFoundError:
         raise FileError(f"{path}: cannot be written, because its folder does not exist. Make it first.") from None
     except OSError as error:
@@ -60,3 +62,13 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses while another process, be it only a virus scanner, has either file open."""
+    for pause in _RETRY_SECONDS:
+        with contextlib.suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    draft.replace(target)

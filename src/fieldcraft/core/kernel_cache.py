@@ -1,103 +1,78 @@
-"""Where compiled kernels are kept.
+"""Compiled kernels on disk: one file for each entry point, set of argument types and kind of machine.
 
-Numba's own cache misses an edit to a helper in another file, and wants to write beside the source. This one names its
-folder after a hash of the entry point's module and all that it imports, under the user's cache directory.
+Numba's own cache misses an edit to a helper in another file, runs damaged machine code, can mix up the entries of two
+processes, and is tied to the folder that the source is in. Here a file's name is a hash of all that its code depends
+on, so there is no index to share, and the files can be copied to another machine or carried by a frozen program.
 """
 
 import contextlib
 import functools
 import hashlib
 import logging
-import os
-import re
-import shutil
+import pickle
+import platform
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
-from numba.core.caching import FunctionCache, NullCache
+from numba.core import compiler, serialize
+from numba.core.caching import NullCache
 
-_SOURCE_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^from (fieldcraft[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+from fieldcraft.core import cache
+from fieldcraft.core.digests import source_digest
 
-log = logging.getLogger("fieldcraft")
-
-
-def cache_directory() -> Path:
-    return Path(os.environ.get("FIELDCRAFT_CACHE") or platformdirs.user_cache_dir("fieldcraft", appauthor=False))
+CARRIED = Path(__file__).parents[1] / "kernels"  # where a frozen program has its own
+PORTABLE = ("generic", "")  # the processor and its features under NUMBA_CPU_NAME=generic
 
 
-@functools.cache
-def _source(module: str) -> bytes:
-    try:
-        return _SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
-    except OSError:
-        return b""  # a package, or a name that is no module
+def build_name() -> str:
+    """The folder, within a folder of kernels, that holds those which this installation can load."""
+    version, python = sys.modules["fieldcraft"].__version__, sys.implementation.cache_tag + getattr(sys, "abiflags", "")
+    return f"{version}-numba{numba.__version__}-{python}-{sys.platform}-{platform.machine().lower()}"
 
 
-@functools.cache
-def _imports(module: str) -> frozenset[str]:
-    found = set()
-    for parent, names in _IMPORT.findall(_source(module)):
-        if _source(parent.decode()):
-            found.add(parent.decode())
-        else:
-            found.update(f"{parent.decode()}.{name}" for name in re.findall(r"\w+", names.decode()))
-    return frozenset(found)
-
-
-@functools.cache
-def source_digest(module: str) -> str:
-    """A hash of `module` and of every Fieldcraft module that it imports, directly or not."""
-    seen, waiting = set(), [module]
-    while waiting:
-        name = waiting.pop()
-        if name not in seen:
-            seen.add(name)
-            waiting.extend(_imports(name))
-    return hashlib.sha256(b"\0".join(_source(name) for name in sorted(seen))).hexdigest()[:16]
+def kernel_directory() -> Path:
+    return cache.cache_directory() / "kernels" / build_name()
 
 
 @functools.cache
 def _announce_compiling() -> None:
-    log.info("Compiling Fieldcraft's kernels to machine code. This happens once, and can take up to a minute ...")
+    logging.getLogger("fieldcraft").info(
+        "Compiling Fieldcraft's kernels to machine code. This happens once, and can take up to a minute ..."
+    )
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
-    """A cache that can only cost time: where it is damaged or cannot be written, the kernel is compiled again."""
+    """What Numba asks before it compiles `function`, and tells afterwards. `files` are those that it has used."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
+        self.files: list[Path] = []
 
-    @functools.cached_property
-    def _folder(self) -> Path:
-        version = sys.modules["fieldcraft"].__version__  # all there is to go by in a frozen program
-        checks = "-checked" if numba.config.BOUNDSCHECK else ""
-        name = f"{self._function.__name__}-{source_digest(self._function.__module__)}{checks}"
-        return cache_directory() / "kernels" / f"{version}-numba{numba.__version__}" / name
+    def _file_name(self, arguments: Sequence[Any], processor: tuple[str, str]) -> str:
+        module, name, config = self._function.__module__, self._function.__name__, numba.config
+        options = bool(config.BOUNDSCHECK), config.OPT, config.DEBUGINFO_DEFAULT
+        key = module, source_digest(module), [str(argument) for argument in arguments], processor, options
+        return f"{name.strip('_')}-{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}.bin"
 
-    @functools.cached_property
-    def _disk(self) -> Any:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        saved, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
-        try:
-            return FunctionCache(self._function)  # reads the folder here, once; other code's cache stays its own
-        finally:
-            numba.config.CACHE_DIR = saved
+    def load_overload(self, arguments: Sequence[Any], context: Any) -> Any:
+        context.refresh()
+        for processor in (context.codegen().magic_tuple()[1:], PORTABLE):
+            for folder in (kernel_directory(), CARRIED / build_name()):
+                path = folder / self._file_name(arguments, processor)
+                if (content := cache.fetch(path)) is not None:
+                    with contextlib.suppress(Exception):  # a pickle from another installation can raise anything
+                        loaded = compiler.CompileResult._rebuild(context, *pickle.loads(content))
+                        self.files.append(path)
+                        return loaded
+        _announce_compiling()
+        return None
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            loaded = self._disk.load_overload(signature, context)
-        except Exception:  # a damaged pickle can raise anything
-            shutil.rmtree(self._folder, ignore_errors=True)
-            loaded = None
-        if loaded is None:
-            _announce_compiling()
-        return loaded
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError, RuntimeError):
-            self._disk.save_overload(signature, compiled)
+    def save_overload(self, arguments: Sequence[Any], compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # addresses in this process
+            return
+        path = kernel_directory() / self._file_name(arguments, compiled.codegen.magic_tuple()[1:])
+        if cache.keep(path, serialize.dumps(compiled._reduce())):
+            self.files.append(path)

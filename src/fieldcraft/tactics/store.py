@@ -1,23 +1,16 @@
-"""Tables kept on disk. Like the kernels' cache it can only cost time: a file that is damaged or unreadable is ignored.
-
-A file is MAGIC, a CRC-32 of the rest, each table's count of rows, and then the rows themselves.
-"""
+"""Tables kept in the cache folder: each table's count of rows, and then the rows themselves."""
 
 import contextlib
 import os
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fieldcraft.core.errors import FileError
-from fieldcraft.core.files import write_atomically
-from fieldcraft.core.kernel_cache import cache_directory
+from fieldcraft.core.cache import cache_directory, fetch, keep
 from fieldcraft.core.tables import Table
 
-MAGIC = b"fieldcraft analysis 1\n"
 MOST_BYTES = 512 * 2**20  # in the folder; the files least lately used go first
 
 
@@ -27,12 +20,8 @@ def _path(key: str) -> Path:
 
 def load(key: str, row_types: Sequence[np.dtype[Any]]) -> list[Table] | None:
     """The tables saved under `key`, or None."""
-    try:
-        data = memoryview(_path(key).read_bytes())
-    except OSError:
-        return None
-    body = data[len(MAGIC) + 4 :]
-    if data[: len(MAGIC) + 4] != MAGIC + _checksum(key, body) or len(body) < 8 * len(row_types):
+    body = fetch(_path(key))
+    if body is None or len(body) < 8 * len(row_types):
         return None
     counts = np.frombuffer(body, np.int64, len(row_types)).tolist()
     sizes = [count * row.itemsize for count, row in zip(counts, row_types, strict=True)]
@@ -47,15 +36,9 @@ def load(key: str, row_types: Sequence[np.dtype[Any]]) -> list[Table] | None:
 def save(key: str, tables: Sequence[Table]) -> None:
     counts = np.array([len(table) for table in tables], np.int64)
     body = b"".join(table.view(np.uint8).data for table in (counts, *tables))
-    with contextlib.suppress(OSError, FileError):
-        _path(key).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(_path(key), MAGIC + _checksum(key, body) + body)
-        _trim(_path(key).parent)
-
-
-def _checksum(key: str, body: bytes | memoryview) -> bytes:
-    """With the key in it, so that a file under another's name is not believed."""
-    return zlib.crc32(body, zlib.crc32(key.encode())).to_bytes(4, "little")
+    if keep(_path(key), body):
+        with contextlib.suppress(OSError):  # another process may be trimming too
+            _trim(_path(key).parent)
 
 
 def _trim(folder: Path) -> None:

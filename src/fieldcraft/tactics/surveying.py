@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 from shapely import MultiPolygon
 
+from fieldcraft.core.digests import source_digest
 from fieldcraft.core.geometry import Point
-from fieldcraft.core.kernel_cache import source_digest
 from fieldcraft.core.tables import Floats
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import merged

@@ -9,9 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from fieldcraft.core.cache import cache_directory
 from fieldcraft.core.errors import FileError
 from fieldcraft.core.files import PathLike, write_atomically
-from fieldcraft.core.kernel_cache import cache_directory
 
 _PAGES_KEPT = 30
 _TEXT_BROWSERS = re.compile(r"\b(lynx|w3m|e?links2?|www-browser)\b")

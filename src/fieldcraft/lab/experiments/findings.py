@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import Any
 
 from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.extras import require
 from fieldcraft.core.files import PathLike, write_atomically
-from fieldcraft.lab.extras import require
 from fieldcraft.lab.tables import write_csv
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level

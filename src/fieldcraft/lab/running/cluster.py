@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fieldcraft.core.errors import ArgumentError, FieldcraftError
-from fieldcraft.lab.extras import require
+from fieldcraft.core.extras import require
 from fieldcraft.lab.running.fixtures import Fixture, Outcome, engine_digest, play
 from fieldcraft.lab.running.keeper import Keeper
 from fieldcraft.lab.running.runner import Finished, batches

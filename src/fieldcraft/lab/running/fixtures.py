@@ -14,8 +14,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fieldcraft.core.digests import source_digest
 from fieldcraft.core.errors import TeamError
-from fieldcraft.core.kernel_cache import source_digest
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.game.coaching import Coach
 from fieldcraft.game.match import Match

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fieldcraft.core.digests import source_digest
 from fieldcraft.core.files import PathLike
 from fieldcraft.core.geometry import Point
-from fieldcraft.core.kernel_cache import source_digest
 from fieldcraft.core.tables import Floats
 from fieldcraft.crowd.crowd import Crowd
 from fieldcraft.game.settings import FORMAT_VERSION

@@ -1,0 +1,55 @@
+"""Optional dependencies, and the command that installs them."""
+
+import contextlib
+import os
+import shlex
+import sys
+from importlib import import_module
+from typing import Any
+
+from fieldcraft.core.errors import FieldcraftError
+
+# As in pyproject.toml, which a test checks. The remedy names these and never Fieldcraft itself: that works however it
+# was installed, and cannot fetch some other package of the same name.
+EXTRAS = {
+    "cluster": ["distributed>=2024.8"],
+    "lab": ["cmaes>=0.11", "matplotlib>=3.8"],
+    "rl": ["gymnasium>=1.1", "pettingzoo>=1.25"],
+}
+
+
+class MissingExtraError(FieldcraftError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def require(module: str, extra: str, purpose: str) -> Any:
+    """Import `module`, which comes with `extra`. `purpose` starts the sentence that says it is missing."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        missing = error.name or module
+        remedy = f"Run: {install_command(EXTRAS[extra])}"
+        if getattr(sys, "frozen", False):
+            remedy = "This program was built without it."
+        message = f"{purpose} needs {missing}, from Fieldcraft's [{extra}] extra, which is not installed. {remedy}"
+        raise MissingExtraError(message, name=missing) from None
+
+
+def install_command(requirements: list[str]) -> str:
+    """A shell command that installs `requirements` into the environment that is running."""
+    python = sys.executable or "python"
+    if os.name != "nt":
+        python = shlex.quote(python)
+    elif " " in python:
+        python = f'"{python}"'
+    wanted = " ".join(f'"{requirement}"' for requirement in requirements)  # the quotes that every shell understands
+    return f"uv pip install --python {python} {wanted}" if _made_by_uv() else f"{python} -m pip install {wanted}"
+
+
+def _made_by_uv() -> bool:
+    """Its environments have no pip."""
+    from importlib import metadata
+
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        return (metadata.distribution("fieldcraft").read_text("INSTALLER") or "").strip() == "uv"
+    return False
