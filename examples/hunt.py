@@ -14,7 +14,7 @@ import pygame
 
 import fieldcraft as fc
 
-RADIUS, SPEED, HUNTER_SPEED, WEAPON_RANGE = 0.4, 5.0, 4.0, 18.0  # metres and seconds
+RADIUS, SPEED, HUNTER_SPEED, SHOOT_RANGE = 0.4, 5.0, 4.0, 18.0  # metres and seconds
 WALL, GROUND, PIT, SEEN, YOU, HUNTER = "#343a46", "#cfcabc", "#7d9cb3", "#f4f0e4", "#2f6fd0", "#d6453d"
 FLANK = {"flank": 3, "range": 1, "cover": 1, "near": 0.5}
 HIDE = {"near": 2, "cover": 1}
@@ -58,7 +58,7 @@ class Hunt:
             found = self.analysis.positions(here, 20 * self.metre, HIDE, require=["hidden", "free"], **scene)
         else:
             hunter.doing = "flanking"
-            aim = {"target": you, "preferred_range": 9 * self.metre, "weapon_range": WEAPON_RANGE * self.metre}
+            aim = {"enemy": you, "preferred_range": 9 * self.metre, "shoot_range": SHOOT_RANGE * self.metre}
             required = ["line_of_fire", "free"]
             found = self.analysis.positions(here, 45 * self.metre, FLANK, require=required, **scene, **aim)
         if not found:
@@ -79,13 +79,13 @@ class Hunt:
             self.crowd.set_goal(hunter.agent, hunter.way[0])
         if not self.nav.line_of_sight(here, you):
             hunter.health = min(1.0, hunter.health + 0.08 * dt)
-        elif hunter.reload <= 0 and here.distance_to(you) <= WEAPON_RANGE * self.metre:
+        elif hunter.reload <= 0 and here.distance_to(you) <= SHOOT_RANGE * self.metre:
             hunter.reload, self.health = 1.2, self.health - 0.03
             self.shots.append([0.1, here, you, HUNTER])
 
     def shoot(self):
         you = self.where(self.player)
-        end = you + self.facing * WEAPON_RANGE * self.metre
+        end = you + self.facing * SHOOT_RANGE * self.metre
         if wall := self.nav.raycast(you, end, sight=True):
             end = pygame.Vector2(wall.point)
         for hunter in sorted(self.hunters, key=lambda hunter: you.distance_to(self.where(hunter.agent))):

@@ -126,7 +126,7 @@ def test_items_can_be_switched_on_in_capture_the_flag():
 @pytest.mark.parametrize("name", ["keep", "random:4:indoor", "random:5:outdoor:400x300"])
 def test_items_are_placed_on_a_level_that_has_none(name):
     match = fc.Match(name, mode="deathmatch")
-    assert {item.name for item in match.items} == set(items.ITEMS)
+    assert {item.kind for item in match.items} == set(items.ITEMS)
     nav, points = fc.Navigator(match.level, 0.4), [item.position for item in match.items]
     red, blue = (nav.paths(match.bases[side], points, planner="shortest").lengths for side in ("red", "blue"))
     assert np.isfinite(red).all()

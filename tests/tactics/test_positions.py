@@ -35,7 +35,7 @@ def test_no_answer_where_cover_is_near_by_crow_but_far_on_foot(analysis):
 def test_hidden_from_one_with_a_line_of_fire_to_another(nav, analysis):
     weights, required = {"range": 2, "cover": 1}, ["hidden", "line_of_fire"]
     (best,) = analysis.positions(
-        (30, 25), 25, weights, require=required, threats=[THREAT], target=(55, 25), preferred_range=15, weapon_range=20
+        (30, 25), 25, weights, require=required, threats=[THREAT], enemy=(55, 25), preferred_range=15, shoot_range=20
     )
     assert nav.line_of_sight(best.point, (55, 25))
     assert not nav.line_of_sight(best.point, THREAT)
@@ -69,10 +69,10 @@ def test_every_term_is_what_it_says(seed):
         threats=[weak, fc.Player(strong, strength=3, range=20)],
         allies=[fc.Player(ally, range=25)],
         taken=[origin],
-        target=fc.Player(target, facing=(0, 2)),
+        enemy=fc.Player(target, facing=(0, 2)),
         place=place,
         preferred_range=10,
-        weapon_range=18,
+        shoot_range=18,
         count=10**6,
     )
     assert len(found) > 5
@@ -108,8 +108,8 @@ def test_every_term_is_what_it_says(seed):
         ({"weights": {"hiden": 1}}, "Did you mean 'hidden'"),
         ({"weights": {"near": math.nan}}, r"weights\['near'\] must be a number"),
         ({"weights": ["near"]}, "must be a dict"),
-        ({"weights": {"flank": 1}}, "target="),
-        ({"weights": {"range": 1}, "target": (1, 1)}, "preferred_range"),
+        ({"weights": {"flank": 1}}, "enemy="),
+        ({"weights": {"range": 1}, "enemy": (1, 1)}, "preferred_range"),
         ({"require": ["overlooks"]}, "place="),
         ({"require": {"near": 2}}, "from 0 to 1"),
         ({"threats": (30, 3)}, "even for one"),
@@ -119,4 +119,4 @@ def test_every_term_is_what_it_says(seed):
 )
 def test_mistakes_are_named(analysis, arguments, message):
     with pytest.raises(fc.FieldcraftError, match=message):
-        analysis.positions(**{"origin": (5, 5), "within": 5, "weights": {}, **arguments})
+        analysis.positions(**{"around": (5, 5), "within": 5, "weights": {}, **arguments})

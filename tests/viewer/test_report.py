@@ -82,8 +82,8 @@ def test_the_export_is_in_the_levels_own_units():
     chokes = sorted((*line.centroid.coords[0], facts["width"]) for line, facts in of("chokepoint"))
     assert np.array(chokes) / 32 == pytest.approx(np.array([(30, 10, 3), (60, 10, 3)]), abs=0.5)
     assert [part.area / 32**2 for part, _ in of("unreachable")] == pytest.approx([60])
-    assert sum(room.area for room, _ in of("room")) == pytest.approx(study.level.area)
-    assert sum(facts["red_deaths"] + facts["blue_deaths"] for _, facts in of("sample")) == len(of("death")) > 0
+    assert sum(room.area for room, _ in of("room") + of("corridor")) == pytest.approx(study.level.area)
+    assert sum(facts["red_deaths"] + facts["blue_deaths"] for _, facts in of("spot")) == len(of("death")) > 0
     assert max(line.length for line, _ in of("sight_line")) >= 85 * 32
     assert all(of(kind) for kind in ("medial_axis", "flag_route", "cover_spot", "ambush_spot"))
 

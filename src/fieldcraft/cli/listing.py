@@ -69,7 +69,7 @@ def _variables() -> Listing:
     from fieldcraft.tactics.picking import TERMS
     from fieldcraft.teams.vocabulary import BEHAVIOURS, TARGETS, VARIABLES
 
-    facts, text = _glossary(variables=VARIABLES, targets=TARGETS, terms=TERMS, considerations=CONSIDERATIONS)
+    facts, text = _glossary(variables=VARIABLES, targets=TARGETS, terms=TERMS, tactics=CONSIDERATIONS)
     return facts | {"behaviours": BEHAVIOURS}, f"{text}\n\nBehaviours\n  {', '.join(BEHAVIOURS)}"
 
 

@@ -33,7 +33,7 @@ class Crowd:
         nav: finds the paths. Its doors, obstacles and terrain costs apply, also when they change.
         flocking: how the members of a group travel together: "particles", "deflect" or "none".
         avoidance: whether agents have bodies. Without it they pass through each other, though never through a wall.
-        separation: the distance that the members of a group keep; by default four radii.
+        separation_distance: the distance that the members of a group keep; by default four radii.
         attraction, repulsion, alignment: the weights of "particles", beside a pull of 1 along the path.
     """
 
@@ -43,7 +43,7 @@ class Crowd:
         *,
         flocking: str = "particles",
         avoidance: bool = True,
-        separation: float | None = None,
+        separation_distance: float | None = None,
         attraction: float = flocking_defaults.ATTRACTION,
         repulsion: float = flocking_defaults.REPULSION,
         alignment: float = flocking_defaults.ALIGNMENT,
@@ -61,7 +61,9 @@ class Crowd:
             *(as_positive(v, k, or_zero=True) for k, v in weights.items()),
         )
         self._steering = np.array([row], state.STEERING)
-        self._separation = None if separation is None else as_positive(separation, "separation")
+        self._separation = (
+            None if separation_distance is None else as_positive(separation_distance, "separation_distance")
+        )
         self._radius = nav.radius
         self._footing = Footing(nav)
         self._handles: list[int] = []
@@ -78,7 +80,7 @@ class Crowd:
         """Add an agent, and return its handle. One that is placed too near a wall is moved clear of it.
 
         Args:
-            speed: on plain ground; terrain divides it by its cost.
+            speed: in units a second, on plain ground; terrain divides it by its cost.
             radius: by default the Navigator's. Agents of radius 0 have no bodies.
             group: any label. Agents that share one flock together; with None, the agent travels alone.
         """

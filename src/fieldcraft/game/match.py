@@ -106,7 +106,7 @@ class Match:
 
         Args:
             behaviour: "attack", "defend", "move", "flee", "camp" or "sneak".
-            target: a bot's number, a point, or "flag", "flag_start", "base", "enemy_base" or "here".
+            target: a bot's number, a point, or a place that rules know, such as "flag", "base" or "patrol".
             shoot: for defend, flee and camp, the enemy to shoot.
         """
         orders.order(self._engine, bot, behaviour, target, shoot)
@@ -120,6 +120,7 @@ class Match:
 
     @property
     def level(self) -> Level:
+        """The level as it was given. `bases`, `flag` and `items` also hold the markers that were placed for it."""
         return self._engine.level
 
     @property
@@ -134,6 +135,7 @@ class Match:
 
     @property
     def done(self) -> bool:
+        """Whether the match is over."""
         return bool(self._engine.situation["phase"] == OVER)
 
     @property
@@ -184,10 +186,12 @@ class Match:
 
     @property
     def health(self) -> Floats:
+        """Each bot's, in the points of the setting `max_health`."""
         return self._engine.world.bots["health"].copy()
 
     @property
     def alive(self) -> NDArray[np.bool_]:
+        """For each bot, whether it is."""
         return self._engine.world.bots["alive"].copy()
 
     @property
@@ -202,6 +206,7 @@ class Match:
 
     @property
     def items(self) -> tuple[Item, ...]:
+        """Every item's place, and whether it lies there now."""
         stock = self._engine.world.stock[FIRST_ITEM:].tolist()
         return tuple(
             Item(name, at.point, stock[k] <= self.tick) for k, (name, at) in enumerate(self._engine.arena.items)

@@ -22,7 +22,12 @@ TEAMS = ("red", "blue")
 
 @dataclass(frozen=True)
 class Door:
-    """A shape that stops bots and sight while it is shut."""
+    """A shape that stops bots and sight while it is shut.
+
+    Attributes:
+        name: for `Navigator.set_door`.
+        open: whether it starts open.
+    """
 
     name: str
     shape: Shape
@@ -43,9 +48,16 @@ class Level:
         bases: a point for "red" and for "blue".
         spawns: a list of points for "red" and for "blue".
         flag: where the flag starts.
-        items: (item, point) pairs.
+        items: (kind, point) pairs.
+        name: for reports and replays.
         scale: the level's units in a metre.
         y_down: whether y runs down the picture.
+
+    Each of these is an attribute too, with its shapes as Shapely geometry.
+
+    Attributes:
+        walkable: the floor without the walls and pits, with every door open.
+        bounds: the least x and y of the floor, and then the greatest.
     """
 
     def __init__(
@@ -84,7 +96,7 @@ class Level:
         self.flag = None if flag is None else as_point(flag, "the flag")
         self.items = tuple(
             (str(item), as_point(point, f"the item '{item}'"))
-            for item, point in _pairs(items, "items", "(item, point)")
+            for item, point in _pairs(items, "items", "(kind, point)")
         )
 
         if self.floor.is_empty:
@@ -112,7 +124,7 @@ class Level:
 
     @property
     def area(self) -> float:
-        """The walkable area, with every door open."""
+        """The walkable area, with every door open, in square units of the level."""
         return self.walkable.area
 
     @cached_property

@@ -53,10 +53,12 @@ class Navigator:
 
     @property
     def level(self) -> Level:
+        """The level as it was given, without later changes to doors, obstacles and terrain."""
         return self._scene.level
 
     @property
     def radius(self) -> float:
+        """The agent's, in the level's units."""
         return self._kind.radius
 
     def with_radius(self, radius: float) -> Self:
@@ -168,6 +170,7 @@ class Navigator:
         self._scene.set_door(name, open)
 
     def door_is_open(self, name: str) -> bool:
+        """Whether one of the level's doors is open now."""
         return self._scene.is_open(name)
 
     def add_obstacle(self, shape: Shapes, *, stops_sight: bool = True) -> int:

@@ -30,7 +30,7 @@ COMPLETE, PARTIAL, UNREACHABLE, OUTSIDE = range(4)  # a status as kernels and ba
 
 
 class Stretch(NamedTuple):
-    """A part of a route: how far along it starts and ends, and its points as an (n, 2) array."""
+    """A part of a route: how far along it starts and ends, in the level's units, and its points as an (n, 2) array."""
 
     start: float
     end: float

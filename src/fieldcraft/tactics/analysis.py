@@ -136,7 +136,7 @@ class Analysis:
 
     def positions(
         self,
-        origin: Place,
+        around: Place,
         within: float,
         weights: Mapping[str, float],
         *,
@@ -144,31 +144,31 @@ class Analysis:
         threats: Iterable[Place | Player] = (),
         allies: Iterable[Place | Player] = (),
         taken: Iterable[Place | Player] = (),
-        target: Place | Player | None = None,
+        enemy: Place | Player | None = None,
         place: Place | None = None,
         preferred_range: float | None = None,
-        weapon_range: float | None = None,
+        shoot_range: float | None = None,
         count: int = 1,
     ) -> list[Position]:
         """The `count` best places to stand, best first; an empty list if none qualifies.
 
         Args:
-            origin: where the walk starts.
+            around: where the walk starts.
             within: the longest walk.
             weights: for the terms that matter, such as {"hidden": 2, "near": 1}. A negative one counts against.
             require: the terms that must score 1, or a dict of the least that each may score.
             threats: for "hidden", "cover" and "away".
             allies: for "allies".
             taken: where allies stand or are going, for "free". Each takes up 2.5 m all round.
-            target: for "line_of_fire", "range" and "flank".
+            enemy: for "line_of_fire", "range" and "flank".
             place: for "overlooks" and "near_place".
-            preferred_range: the distance to keep from the target, for "range".
-            weapon_range: the longest "line_of_fire"; by default the sight range.
+            preferred_range: the distance to keep from the enemy, for "range".
+            shoot_range: the longest "line_of_fire"; by default the sight range.
         """
-        start, face = self._footing(as_point(origin, "origin"))
+        start, face = self._footing(as_point(around, "around"))
         within, scale = as_length(within, "within"), self.level.scale
         preferred = None if preferred_range is None else as_positive(preferred_range, "preferred_range")
-        query = as_query(within, weights, require, preferred, target=target, place=place)
+        query = as_query(within, weights, require, preferred, enemy=enemy, place=place)
         listed = [
             *as_rows(threats, "threats", THREAT),
             *as_rows(allies, "allies", ALLY),
@@ -176,13 +176,11 @@ class Analysis:
         ]
         listed += [
             as_row(p, name, kind)
-            for p, name, kind in ((target, "target", TARGET), (place, "place", PLACE))
+            for p, name, kind in ((enemy, "enemy", TARGET), (place, "place", PLACE))
             if p is not None
         ]
         rows = as_table(listed)
-        rows["range"][rows["kind"] == TARGET] = (
-            0.0 if weapon_range is None else as_positive(weapon_range, "weapon_range")
-        )
+        rows["range"][rows["kind"] == TARGET] = 0.0 if shoot_range is None else as_positive(shoot_range, "shoot_range")
         usual = {ALLY: NEAR_METRES * scale, CLAIM: _TAKEN_METRES * scale, PLACE: within}
         rows["range"] = [reach or usual.get(kind, self.sight_range) for reach, kind in rows[["range", "kind"]].tolist()]
         near = spots_at(self._survey, self._walking, np.column_stack([rows["x"], rows["y"]]))

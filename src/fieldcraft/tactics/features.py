@@ -19,7 +19,7 @@ from fieldcraft.tactics.sampling import spans
 
 @dataclass(frozen=True)
 class Chokepoint:
-    """A neck between two wider spaces.
+    """A neck between two wider spaces. Points and widths are in the level's units.
 
     Attributes:
         position: its middle.
@@ -42,7 +42,8 @@ class Room:
 
     Attributes:
         centre: the middle of its widest part.
-        width: of the largest disc about a point in it.
+        area: in square units of the level.
+        width: in the level's units, of the largest disc about a point in it.
         neighbours: the rooms that it opens onto, as places in `Analysis.rooms`.
         exits: how many openings lead to them.
     """
@@ -73,7 +74,7 @@ class Branch:
 
     Attributes:
         points: an (n, 2) array.
-        widths: of the open space at each point.
+        widths: of the open space at each point, in the level's units.
         curvatures: at each point, in radians for a unit of length; positive where it turns from +x towards +y.
         ends: numbers for its first and last point. Branches that share a number meet there.
     """
@@ -89,7 +90,7 @@ class Spots:
     """Evenly spread places where the agent can stand, as arrays with a row for each. Scores run from 0 to 1.
 
     Attributes:
-        points: an (n, 2) array.
+        points: an (n, 2) array. Like the lengths and areas, it is in the level's units.
         spacing: about how far apart they are.
         area: of the ground that each stands for.
         room: a place in `Analysis.rooms`.

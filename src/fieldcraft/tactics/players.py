@@ -29,7 +29,7 @@ _PACKED = struct.Struct("6d3i0d")  # INFLUENCE, with its padding
 
 @dataclass(frozen=True)
 class Player:
-    """An enemy or an ally, where a bare point does not say enough.
+    """An enemy or an ally, where a bare point does not say enough. Points and ranges are in the level's units.
 
     Args:
         position: where it is, or was last seen.

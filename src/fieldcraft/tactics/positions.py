@@ -15,7 +15,7 @@ from fieldcraft.tactics.players import MOST_WEIGHT, as_weights
 from fieldcraft.tactics.survey import Scratch, Survey
 
 # The argument without which a term can only score zero.
-_NEEDS = {"line_of_fire": "target", "range": "target", "flank": "target", "overlooks": "place", "near_place": "place"}
+_NEEDS = {"line_of_fire": "enemy", "range": "enemy", "flank": "enemy", "overlooks": "place", "near_place": "place"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Position:
     """A place to stand, and why.
 
     Attributes:
+        point: in the level's units.
         score: the sum of each term's weight times its value.
         terms: the value, from 0 to 1, of each term that was weighted or required.
     """
@@ -39,9 +40,9 @@ def as_query(within: float, weights: Any, require: Any, preferred: float | None,
     least = as_weights(require, "require", TERMS, 0.0, 1.0)
     for term in (term for asked in (weights, least) for term, value in asked.items() if value):
         if term in _NEEDS and given[_NEEDS[term]] is None:
-            raise ArgumentError(f"The term '{term}' is about a {_NEEDS[term]}. Give one as {_NEEDS[term]}=(x, y).")
+            raise ArgumentError(f"The term '{term}' needs a point to judge by. Give it as {_NEEDS[term]}=(x, y).")
         if term == "range" and preferred is None:
-            raise ArgumentError("The term 'range' needs the distance to keep from the target. Give preferred_range.")
+            raise ArgumentError("The term 'range' needs the distance to keep from the enemy. Give preferred_range.")
     rows = [[numbers.get(term, 0.0) for term in TERMS] for numbers in (weights, least)]
     return np.array([(within, preferred or 0.0, *rows, True)], QUERY)
 

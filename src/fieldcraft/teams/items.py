@@ -30,11 +30,12 @@ class Item:
     """An item's place on the level.
 
     Attributes:
-        name: "health", "ammunition", "adrenaline", "rifle", "shotgun" or "railgun".
+        kind: "health", "ammunition", "adrenaline", "rifle", "shotgun" or "railgun".
+        position: in the level's units.
         present: whether it lies there now; in a team's view, whether the team takes it to.
     """
 
-    name: str
+    kind: str
     position: tuple[float, float]
     present: bool
 

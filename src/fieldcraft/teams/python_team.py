@@ -14,7 +14,7 @@ class Order:
     Attributes:
         bot: one of the team's own, or its number.
         behaviour: "attack", "defend", "move", "flee", "camp" or "sneak".
-        target: a bot or its number, a point, or "flag", "flag_start", "base", "enemy_base" or "here".
+        target: a bot or its number, a point, or a place that rules know, such as "flag", "base" or "patrol".
         shoot: for defend, flee and camp, the enemy to shoot.
     """
 

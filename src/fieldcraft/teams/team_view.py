@@ -25,13 +25,17 @@ class Ally:
 
     Attributes:
         number: in the match, where red's bots come first.
+        position: in the level's units.
         facing: a unit vector.
+        health: in the points of the setting `max_health`.
+        carrying: whether it has the flag.
+        at_goal, stuck: whether it has reached the goal of its order; whether it has got nowhere for 3 s.
         behaviour: None while it is driven, or dead.
         in_combat: whether it has fired or been hit within `regen_delay`.
         attacker: the number of the enemy that hit it last, within that time.
         sees: the numbers of the enemies that it sees now.
         weapon, rounds: its best loaded weapon, and what is in it; the sidearm needs no rounds.
-        adrenaline: at 100 it buys a boost.
+        adrenaline, boosted: at 100 it buys a boost; whether that is running.
     """
 
     number: int
@@ -58,8 +62,9 @@ class Enemy:
 
     Attributes:
         number: in the match, where red's bots come first.
-        position: None until there has been news of it.
-        health: when it was last seen.
+        alive, carrying: always up to date; the latter says whether it has the flag.
+        position: in the level's units; None until there has been news of it.
+        health: when it was last seen, in the points of the setting `max_health`.
         known: whether `position` is where it is now: it is seen, has just hit somebody, or has the flag.
         seen_ago: seconds since the latest news of it; infinite if there has been none.
         facing: None unless that news was a sighting.
@@ -125,6 +130,7 @@ class TeamView:
 
     @property
     def tick(self) -> int:
+        """How many ticks of 0.1 s have been played."""
         return int(self._known.situation[0]["tick"])
 
     @property
@@ -145,18 +151,22 @@ class TeamView:
 
     @property
     def flag(self) -> Point:
+        """Where the flag is now."""
         return self._place(FLAG_NOW)
 
     @property
     def flag_start(self) -> Point:
+        """Where the flag began."""
         return self._place(FLAG_HOME)
 
     @property
     def base(self) -> Point:
+        """The team's own base."""
         return self._place(self._known.side)
 
     @property
     def enemy_base(self) -> Point:
+        """The other team's base."""
         return self._place(1 - self._known.side)
 
     @functools.cached_property
@@ -225,6 +235,7 @@ class TeamView:
 
     @property
     def level(self) -> Level:
+        """The level that is being played on."""
         return self._briefing.level
 
     @property

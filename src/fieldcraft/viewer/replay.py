@@ -32,6 +32,7 @@ class Replay:
 
     @property
     def level(self) -> Level:
+        """The level that was played on, which the replay holds."""
         return self._recording.level
 
     @property

@@ -94,7 +94,7 @@ class FlockingObjective:
     def _walk(self, march: _March, values: Mapping[str, float]) -> tuple[float, float, float, float]:
         settings, scale = self._plan.settings, march.nav.level.scale
         separation, speed = settings.separation_distance * scale, settings.speed * scale
-        crowd = Crowd(march.nav, flocking="particles", avoidance=True, separation=separation, **values)
+        crowd = Crowd(march.nav, flocking="particles", avoidance=True, separation_distance=separation, **values)
         for start in march.starts:
             crowd.set_goal(crowd.add(start, speed=speed, group=0), march.goal)
         track, travel = [crowd.positions], 0

@@ -20,7 +20,7 @@ def summary(study: Study) -> dict[str, Any]:
         "chokepoints": _chokepoints(study),
         "rooms": _rooms(study),
         "sight_lines": [{"ends": line, "length": math.dist(*line)} for line in study.sight_lines.tolist()],
-        "spots": {use: points.tolist() for use, points in study.best_spots.items()},
+        "best_spots": {use: points.tolist() for use, points in study.best_spots.items()},
         "unreachable_area": sum(part.area for part in study.unreachable),
         "unplayable": study.obstacle,
     }
@@ -34,7 +34,7 @@ def _chokepoints(study: Study) -> list[dict[str, Any]]:
 
 def _rooms(study: Study) -> list[dict[str, Any]]:
     return [
-        {"position": room.centre, "area": room.area, "corridor": room.kind == "corridor", "exits": room.exits}
+        {"kind": room.kind, "centre": room.centre, "area": room.area, "exits": room.exits}
         | {"neighbours": room.neighbours, "exposure": exposure}
         for room, exposure in zip(study.analysis.rooms, study.room_exposure.tolist(), strict=True)
     ]
@@ -51,7 +51,11 @@ def _fairness(study: Study) -> dict[str, Any] | None:
     }
     for side, name in enumerate(SIDES):
         rate = batch.win_rate(side)
-        facts[name] = {"wins": int(batch.wins[side]), "win_rate": rate.value, "interval": [rate.low, rate.high]}
+        facts[name] = {
+            "wins": int(batch.wins[side]),
+            "win_rate": rate.value,
+            "win_rate_interval": [rate.low, rate.high],
+        }
         facts[name] |= {measure.key: measure.values[side] for measure in study.measures}
     return facts
 
@@ -80,7 +84,7 @@ def _shapes(study: Study) -> Iterator[tuple[str, Any, dict[str, Any]]]:
     analysis, deaths = study.analysis, study.room_deaths.T.tolist()
     for number, (room, facts) in enumerate(zip(analysis.rooms, _rooms(study), strict=True)):
         fell = {"red_deaths": deaths[number][0], "blue_deaths": deaths[number][1]} if study.batch else {}
-        yield "room", mapping(shapely.orient_polygons(room.shape)), {"number": number, **facts, **fell}
+        yield room.kind, mapping(shapely.orient_polygons(room.shape)), {"number": number, **facts, **fell}
     for choke in _chokepoints(study):
         yield "chokepoint", _line(choke.pop("ends")), choke
     for branch in analysis.medial_axis:
@@ -108,6 +112,6 @@ def _points(study: Study) -> Iterator[tuple[str, Any, dict[str, Any]]]:
             columns[f"{team}_seconds"] = (batch.presence[side] / batch.matches).round(4)
             columns[f"{team}_deaths"] = batch.deaths[side]
     for point, *values in zip(spots.points.tolist(), *(column.tolist() for column in columns.values()), strict=True):
-        yield "sample", _point(point), dict(zip(columns, values, strict=True))
+        yield "spot", _point(point), dict(zip(columns, values, strict=True))
     for side, *point in batch.falls if batch else ():
         yield "death", _point(point), {"team": SIDES[side]}
