@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from fieldcraft.paths.route import Route as Route
     from fieldcraft.paths.route import Routes as Routes
     from fieldcraft.paths.route import Status as Status
-    from fieldcraft.paths.warming import warm_up as warm_up
     from fieldcraft.tactics.analysis import Analysis as Analysis
     from fieldcraft.tactics.players import Player as Player
     from fieldcraft.tactics.tactics import Tactics as Tactics
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
     from fieldcraft.teams.team_view import TeamView as TeamView
     from fieldcraft.viewer.replay import Replay as Replay
     from fieldcraft.viewer.replay import load_replay as load_replay
+    from fieldcraft.warming.background import warm_up as warm_up
 
 __version__ = "0.1.0"
 
@@ -53,7 +53,7 @@ _HOMES = {
     "Routes": "paths.route",
     "Status": "paths.route",
     "Hit": "paths.probes",
-    "warm_up": "paths.warming",
+    "warm_up": "warming.background",
     "Replay": "viewer.replay",
     "load_replay": "viewer.replay",
     "Analysis": "tactics.analysis",

@@ -1,36 +1,31 @@
 """On a first run, compiling the analysis for the replay page on another core while the tick compiles on this one."""
 
 import contextlib
-import subprocess
-import sys
 from collections.abc import Iterator
 from typing import Any
 
-_REHEARSAL = "import fieldcraft as fc; fc.Analysis(fc.load_level('quarry'), cache=False)"
+from fieldcraft.core.errors import FileError
+from fieldcraft.core.system import can_start_python, core_count
 
 
 @contextlib.contextmanager
 def analysis_compiled_meanwhile() -> Iterator[None]:
-    """Does nothing unless something in the block has to be compiled."""
+    """Does nothing unless something in the block has to be compiled. What is left over is compiled when needed."""
     from numba.core import event
 
-    children: list[subprocess.Popen[bytes]] = []
+    from fieldcraft.warming.elsewhere import rehearsing
 
     class Starter(event.Listener):  # type: ignore[misc]
+        is_due = can_start_python() and core_count() > 1
+
         def on_start(self, _: Any) -> None:
-            if not children and not getattr(sys, "frozen", False):
-                with contextlib.suppress(OSError):
-                    quiet = subprocess.DEVNULL
-                    command = [sys.executable, "-P", "-c", _REHEARSAL]
-                    children.append(subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet))
+            if self.is_due:
+                self.is_due = False
+                with contextlib.suppress(OSError, FileError):
+                    children.enter_context(rehearsing(["analysis"]))
 
         def on_end(self, _: Any) -> None:
             pass
 
-    try:
-        with event.install_listener("numba:compile", Starter()):
-            yield
-    finally:
-        for child in children:  # whatever it has not finished is compiled here when it is needed
-            child.terminate()
-            child.wait()
+    with contextlib.ExitStack() as children, event.install_listener("numba:compile", Starter()):
+        yield

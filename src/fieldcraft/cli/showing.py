@@ -1,13 +1,13 @@
 """What the commands that write pages share."""
 
 import os
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fieldcraft.core.errors import FileError
+from fieldcraft.core.system import check_writable
 
 if TYPE_CHECKING:
     from fieldcraft.game.records import Result
@@ -26,7 +26,7 @@ def check_output(path: Path | None, *inputs: str | Path | None) -> None:
     try:
         if target.exists() and not target.is_file():
             raise FileError(f"{path}: cannot be written, because it is a folder or a device. Name a file.")
-        tempfile.TemporaryFile(dir=target.parent).close()
+        check_writable(target.parent)
     except FileNotFoundError:
         raise FileError(f"{path}: cannot be written, because its folder does not exist. Make it first.") from None
     except OSError as error:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from pathlib import Path
 from string import Template
 from typing import Annotated, Any
@@ -12,6 +11,7 @@ import typer
 from fieldcraft.cli.output import JsonFlag, report
 from fieldcraft.core.errors import ArgumentError, FileError, TeamError
 from fieldcraft.core.files import write_atomically
+from fieldcraft.core.system import shell_word
 
 team = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write a starter team, or check one.")
 
@@ -34,7 +34,7 @@ def new(
         raise FileError(f"{file}: there is already such a file. Choose another name.")
     starter = Path(__file__).parents[1] / "lab" / "starters" / _STARTERS[file.suffix.lower()]
     name = "".join(filter(str.isprintable, file.stem))
-    quoted = shlex.quote("".join(c for c in file.as_posix() if c.isprintable() and c not in '"\\'))
+    quoted = shell_word("".join(c for c in file.as_posix() if c.isprintable() and c not in '"\\'))
     text = Template(starter.read_text(encoding="utf-8"))
     write_atomically(file, text.substitute(name=json.dumps(name, ensure_ascii=False), file=quoted))
     report(as_json, {"file": str(file), "name": name}, f"Wrote {file}. Watch it with: fieldcraft play --red {quoted}")

@@ -1,13 +1,12 @@
 """Optional dependencies, and the command that installs them."""
 
 import contextlib
-import os
-import shlex
 import sys
 from importlib import import_module
 from typing import Any
 
 from fieldcraft.core.errors import FieldcraftError
+from fieldcraft.core.system import shell_word
 
 # As in pyproject.toml, which a test checks. The remedy names these and never Fieldcraft itself: that works however it
 # was installed, and cannot fetch some other package of the same name.
@@ -37,11 +36,7 @@ def require(module: str, extra: str, purpose: str) -> Any:
 
 def install_command(requirements: list[str]) -> str:
     """A shell command that installs `requirements` into the environment that is running."""
-    python = sys.executable or "python"
-    if os.name != "nt":
-        python = shlex.quote(python)
-    elif " " in python:
-        python = f'"{python}"'
+    python = shell_word(sys.executable or "python")
     wanted = " ".join(f'"{requirement}"' for requirement in requirements)  # the quotes that every shell understands
     return f"uv pip install --python {python} {wanted}" if _made_by_uv() else f"{python} -m pip install {wanted}"
 

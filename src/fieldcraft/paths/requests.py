@@ -1,6 +1,5 @@
 """One query or a batch, with its options: what stands between a Navigator and its planners."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.geometry import Point
+from fieldcraft.core.system import core_count
 from fieldcraft.core.tables import Floats
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.mesh.nearest import component_at, nearest_border
@@ -65,7 +65,7 @@ def find_routes(ground: Ground, starts: Floats, goals: Floats, options: Options,
     starts, goals = (ends.copy() for ends in np.broadcast_arrays(starts, goals))
     if threads is None:
         is_quick = options.planner is ground.exact and ground.exact.index is not None
-        threads = min(_processors(), len(starts) // (_LOOKUPS_A_THREAD if is_quick else _SEARCHES_A_THREAD))
+        threads = min(core_count(), len(starts) // (_LOOKUPS_A_THREAD if is_quick else _SEARCHES_A_THREAD))
     if threads <= 1 or len(starts) <= 1:
         return _find_in_turn(ground, starts, goals, options)
     size = min(_MOST_AT_ONCE, -(-len(starts) // (4 * threads)))
@@ -88,7 +88,3 @@ def _find_in_turn(ground: Ground, starts: Floats, goals: Floats, options: Option
     if (options.partial or options.snap) and len(failed := np.flatnonzero(routes._codes > PARTIAL)):
         return routes._mended(failed, one_by_one(starts[failed], goals[failed]))
     return routes
-
-
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

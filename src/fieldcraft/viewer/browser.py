@@ -7,11 +7,13 @@ import re
 import subprocess
 import sys
 import tempfile
+import webbrowser
 from pathlib import Path
 
 from fieldcraft.core.cache import cache_directory
 from fieldcraft.core.errors import FileError
 from fieldcraft.core.files import PathLike, write_atomically
+from fieldcraft.core.system import DETACHED, can_start_python
 
 _PAGES_KEPT = 30
 _TEXT_BROWSERS = re.compile(r"\b(lynx|w3m|e?links2?|www-browser)\b")
@@ -43,12 +45,13 @@ def open_page(path: PathLike) -> bool:
     has_desktop = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in environment
     if not has_desktop and not any(map(environment.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
         return False
-    command = [sys.executable, "-I", "-m", "webbrowser", "-t", Path(path).resolve().as_uri()]
+    address = Path(path).resolve().as_uri()
+    if not can_start_python():
+        return webbrowser.open(address, new=2)
+    command = [sys.executable, "-I", "-m", "webbrowser", "-t", address]
     quiet = subprocess.DEVNULL
     try:
-        opener = subprocess.Popen(
-            command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment, start_new_session=True
-        )
+        opener = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment, **DETACHED)
     except OSError:
         return False
     opener.returncode = 0  # it is meant to outlive us; without this, Python warns that it is still running

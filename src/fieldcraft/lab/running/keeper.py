@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fieldcraft.core.errors import FieldcraftError, TeamError
+from fieldcraft.core.system import DETACHED
 from fieldcraft.lab.running import signals
 from fieldcraft.lab.running.fixtures import Entrant, Fixture, Outcome, forfeit
 from fieldcraft.lab.running.signals import BEAT, COMPILING, DOING, IDLE, LOADING, SIDE
@@ -113,7 +114,7 @@ class Keeper:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env={**os.environ, **_ENVIRONMENT, "PYTHONPATH": os.pathsep.join(paths)},
-                start_new_session=True,  # Ctrl-C is for us to hear
+                **DETACHED,  # Ctrl-C is for us to hear
             )
             self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
             threading.Thread(target=_collect, args=(self._process.stdout, self._inbox), daemon=True).start()

@@ -2,13 +2,13 @@
 
 import contextlib
 import itertools
-import os
 import queue
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeAlias
 
+from fieldcraft.core.system import core_count
 from fieldcraft.lab.progress import progress
 from fieldcraft.lab.running.fixtures import Fixture, Outcome, play
 from fieldcraft.lab.running.keeper import Keeper
@@ -32,8 +32,7 @@ def open_runner(workers: int | None = None, cluster: str | None = None) -> conte
         from fieldcraft.lab.running.cluster import ClusterRunner
 
         return contextlib.closing(ClusterRunner(cluster))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return contextlib.closing(LocalRunner(workers or cores))
+    return contextlib.closing(LocalRunner(workers or core_count()))
 
 
 def play_all(runner: Runner, fixtures: Sequence[Fixture], what: str | None = None) -> list[Outcome]:

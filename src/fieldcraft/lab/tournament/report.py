@@ -1,10 +1,10 @@
 """A tournament as one HTML page, with no script."""
 
 import itertools
-import shlex
 from collections.abc import Sequence
 from html import escape
 
+from fieldcraft.core.system import shell_word
 from fieldcraft.lab.running.fixtures import changed_settings
 from fieldcraft.lab.tournament.database import Database
 from fieldcraft.lab.tournament.output import HEADS, standing_rows
@@ -101,5 +101,5 @@ def _matches(tournament: Tournament, database: Database) -> str:
     which = (
         "All matches" if len(tournament) <= _MATCHES_SHOWN else f"The first {_MATCHES_SHOWN:,}; --matches-csv has all"
     )
-    note = f"Watch any of them with <code>fieldcraft rematch {escape(shlex.quote(str(database.path)))} ID</code>."
+    note = f"Watch any of them with <code>fieldcraft rematch {escape(shell_word(str(database.path)))} ID</code>."
     return _card("prose", "Matches", note, f"<details><summary>{which}</summary>{table}</details>")

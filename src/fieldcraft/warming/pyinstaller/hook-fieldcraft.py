@@ -1,0 +1,24 @@
+"""Has a frozen program carry Fieldcraft's data files, and its kernels compiled for any processor of this family."""
+
+from pathlib import Path
+from typing import Any
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, get_hook_config, logger
+
+from fieldcraft.core.kernel_cache import CARRIED
+from fieldcraft.warming.elsewhere import compile_on_all_cores
+from fieldcraft.warming.rehearsals import PARTS, chosen_parts
+
+module_collection_mode = "pyz+py"  # kernels are found by a hash of the source
+datas = collect_data_files("fieldcraft")
+hiddenimports = collect_submodules("fieldcraft.levels.formats")  # a reader is imported by its name
+
+
+def hook(api: Any) -> None:
+    parts = get_hook_config(api, "fieldcraft", "parts")
+    if parts is None:
+        parts = [part for part in PARTS if part != "env"]
+    if parts:
+        logger.info("Fieldcraft: compiling %s. The first time, this takes a few minutes.", ", ".join(parts))
+        files = compile_on_all_cores(chosen_parts(parts), portable=True)
+        api.add_datas([(str(file), str(Path("fieldcraft", CARRIED.name, file.parent.name))) for file in files])
