@@ -1,19 +1,19 @@
 """The tables of one match, and running the tick on them. `Match` is its public face."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from fieldcraft.core.direct import Direct
 from fieldcraft.core.tables import Row, Table
 from fieldcraft.crowd.state import Flock
-from fieldcraft.game.arena import arena_for
+from fieldcraft.game.arena import Arena, arena_for
 from fieldcraft.game.opening import new_world
 from fieldcraft.game.records import Event, trigger_names
 from fieldcraft.game.rig import new_rig
 from fieldcraft.game.settings import Settings
 from fieldcraft.game.state import DECISION, EVENT, EVENT_KINDS, FRAME, SHOT, TAKE, World
-from fieldcraft.game.tick import run_ticks
+from fieldcraft.game.tick import Rig, run_ticks
 from fieldcraft.levels.level import Level
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams.team import RuleTeam
@@ -21,32 +21,41 @@ from fieldcraft.teams.team import RuleTeam
 _RUN_TICKS = Direct(run_ticks)
 _CHUNK_TICKS = 256  # recorded between two visits to Python
 
+# What matches that differ only in their seed can share, as long as they are played one at a time.
+Kit: TypeAlias = tuple[Arena, Rig]
+
 
 class Engine:
-    def __init__(self, level: Level, teams: tuple[RuleTeam, RuleTeam], settings: Settings, record: bool) -> None:
+    def __init__(
+        self, level: Level, teams: tuple[RuleTeam, RuleTeam], settings: Settings, record: bool, kit: Kit | None = None
+    ) -> None:
         self.level, self.teams, self.settings = level, teams, settings
-        self.arena = arena_for(level, settings)
+        self.arena = arena_for(level, settings) if kit is None else kit[0]
         self.world, self.flock = self._new_world(record)
         self.frames: Table = np.empty((_CHUNK_TICKS if record else 0, 2 * settings.team_size), FRAME)
         self._past: list[tuple[Table, Table]] = []
-        self._equip()
+        self._equip(None if kit is None else kit[1])
         self.advance(0)
 
     def _new_world(self, record: bool) -> tuple[World, Flock]:
         queries = max(len(team.positions) for team in self.teams)
         return new_world(self.arena, self.settings, self.level.scale, queries, record)
 
-    def _equip(self) -> None:
+    def _equip(self, rig: Rig | None = None) -> None:
         """Make what holds no state of the match."""
-        self.rig = new_rig(self.arena, self.teams, self.settings, self.level.scale)
+        self.rig = rig or new_rig(self.arena, self.teams, self.settings, self.level.scale)
         self.situation: Row = self.world.situation[0]
         self.ledger: Row = self.world.ledger[0]
 
     def advance(self, ticks: int) -> None:
         """Play `ticks` ticks, or to the end of the match, or until a watched side has a trigger."""
         while ticks := _RUN_TICKS.call(self.world, self.flock, self.rig, self.frames, ticks):
-            self._past.append(self._chunk())
-            self.ledger.frames = self.ledger.events = 0
+            self.make_room()
+
+    def make_room(self) -> None:
+        """Empty the tables that the tick records in."""
+        self._past.append(self._chunk())
+        self.ledger.frames = self.ledger.events = 0
 
     def record_order(self, bot: int, about: int) -> None:
         """Note in the recording that an order from Python steers the coming tick."""

@@ -13,10 +13,10 @@ from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats, Ints
 from fieldcraft.game import orders
 from fieldcraft.game.coaching import TeamSource, consult, enlist
-from fieldcraft.game.engine import Engine
+from fieldcraft.game.engine import Engine, Kit
 from fieldcraft.game.picture import Moment, moment_svg
 from fieldcraft.game.records import Event, Result
-from fieldcraft.game.settings import gather_settings
+from fieldcraft.game.settings import Settings, gather_settings
 from fieldcraft.game.state import EVENT_KINDS, REASONS
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
@@ -49,9 +49,13 @@ class Match:
         record: bool = False,
         **overrides: Any,
     ) -> None:
-        chosen = gather_settings(settings, overrides)
+        self._begin(level, red, blue, gather_settings(settings, overrides), record)
+
+    def _begin(
+        self, level: Level | PathLike, red: Any, blue: Any, chosen: Settings, record: bool, kit: Kit | None = None
+    ) -> None:
         (red_rules, red_coach), (blue_rules, blue_coach) = enlist(red, 0), enlist(blue, 1)
-        self._engine = Engine(load_level(level), (red_rules, blue_rules), chosen, record)
+        self._engine = Engine(load_level(level), (red_rules, blue_rules), chosen, record, kit)
         self._coaches = [coach for coach in (red_coach, blue_coach) if coach is not None]
         self._taken: frozenset[int] = frozenset()  # the bots that the caller commands
         self._faults: dict[int, str] = {}
