@@ -1,1 +1,1 @@
-"""Measurements beside real peers. Run each from the repository's root: `python -m benchmarks.NAME`."""
+"""Measurements beside real peers. From the repository's root, `python -m benchmarks` runs them all."""

@@ -167,17 +167,25 @@ class Screen:
         pygame.draw.line(window, YOU, self.pixel(you), self.pixel(you + 1.5 * hunt.metre * hunt.facing), 3)
         score = f"Health {hunt.health:.0%}    Hunters {len(hunt.hunters)}"
         news = "They got you." if hunt.health <= 0 else score if hunt.hunters else "You won."
-        keys = "WASD move, click shoots, Tab shows plans, R restarts"
-        window.blit(self.font.render(f" {news}    {keys} ", True, "white", WALL), (4, 4))
+        self.say(f"{news}    WASD move, click shoots, Tab shows plans, R restarts")
+
+    def say(self, text):
+        self.window.blit(self.font.render(f" {text} ", True, "white", WALL), (4, 4))
         pygame.display.flip()
 
 
 def main(source="keep"):
-    level = fc.load_level(source)
-    hunt, show_plans = Hunt(level), True
+    ready, level = fc.warm_up("paths", "crowds", "analysis", "tactics"), fc.load_level(source)
     pygame.font.init()
     pygame.display.set_caption("Hunt")
     screen, clock = Screen(level), pygame.Clock()
+    while not ready.done():
+        if pygame.event.peek(pygame.QUIT):
+            return pygame.quit()
+        screen.window.blit(screen.ground)
+        screen.say("Getting ready. The first time, this takes up to a minute.")
+        clock.tick(10)
+    hunt, show_plans = Hunt(level), True
     while True:
         for event in pygame.event.get():
             key = event.key if event.type == pygame.KEYDOWN else None

@@ -1,3 +1,5 @@
+"""Fixtures that open pages in a real browser."""
+
 import os
 import shutil
 

@@ -1,0 +1,139 @@
+"""The project as a user gets it: installed into a clean environment outside the checkout, and frozen into a game.
+
+These run with `-m install`. FIELDCRAFT_TEST_PYTHON names another interpreter to try. The kernels come from the cache.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import stat
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import fieldcraft as fc
+
+pytestmark = pytest.mark.install
+
+ROOT = Path(__file__).parents[1]
+
+# Runs in the frozen game before its own code: it plays 100 frames, and says what had to be compiled.
+SPECTATOR = """
+import atexit, itertools, json, numba.core.event, pygame
+
+compiles, frames, get = numba.core.event.RecordingListener(), itertools.count(), pygame.event.get
+numba.core.event.register("numba:compile", compiles)
+
+def events():
+    if next(frames) < 100:
+        return get()
+    pygame.image.save(pygame.display.get_surface(), "frame.png")
+    return [pygame.event.Event(pygame.QUIT)]
+
+pygame.event.get = events
+atexit.register(lambda: print(json.dumps({"frames": next(frames), "compiles": len(compiles.buffer)})))
+"""
+
+
+def run(*command, cwd, status=0, **environment):
+    clean = {key: value for key, value in os.environ.items() if key not in ("PYTHONPATH", "DISPLAY", "BROWSER")}
+    done = subprocess.run(command, cwd=cwd, env=clean | environment, capture_output=True, text=True, timeout=900)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """With a space and an accent in its name, as users' folders have."""
+    (folder := tmp_path_factory.mktemp("home") / "my café").mkdir()
+    return folder
+
+
+@pytest.fixture(scope="module")
+def python(home):
+    run(os.environ.get("FIELDCRAFT_TEST_PYTHON", sys.executable), "-m", "venv", "venv", cwd=home)
+    return home / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python"
+
+
+@pytest.fixture(scope="module")
+def wheel(python, home):
+    run(python, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", ROOT, cwd=home)
+    (built,) = home.glob("dist/*.whl")
+    return built
+
+
+def install(python, source):
+    """Returns the package's folder."""
+    run(python, "-m", "pip", "uninstall", "--yes", "fieldcraft", cwd=python.parent)
+    run(python, "-m", "pip", "install", source, cwd=python.parent)
+    return Path(run(python, "-c", "print(__import__('fieldcraft').__path__[0])", cwd=python.parent).stdout.strip())
+
+
+def set_writable(folder, writable):
+    for path in (folder, *folder.rglob("*")):
+        mode = path.stat().st_mode
+        path.chmod(mode | stat.S_IWUSR if writable else mode & ~0o222)
+
+
+def listing(folder):
+    """Root may write to read-only folders, so the tests also look."""
+    return {path: path.stat().st_mtime_ns for path in (folder, *folder.rglob("*"))}
+
+
+def test_the_wheel_holds_every_file_of_the_package_and_no_other(wheel):
+    source = ROOT / "src"
+    files = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {name for name in archive.namelist() if ".dist-info/" not in name}
+    assert packed == {name for name in files if "__pycache__" not in name}
+
+
+@pytest.mark.parametrize("source", ["git", "wheel"])
+def test_a_match_plays_and_its_replay_opens(python, wheel, source, visit, tmp_path):
+    package = install(python, wheel if source == "wheel" else f"git+{ROOT.as_uri()}")
+    assert python.parents[1] in package.parents
+    set_writable(package, False)
+    before = listing(package)
+
+    def command(*arguments):
+        return json.loads(run(python.with_name("fieldcraft"), *arguments, "--json", cwd=tmp_path).stdout)
+
+    try:
+        result = command("play", "--red", "veteran", "--seed", "7", "--replay", "match.replay")
+        command("view", "match.replay", "--out", "match.html")
+        command("team", "new", "mine.py")
+        assert command("tournament", "mine.py", "rookie", "--level", "quarry", "--seeds", "1")["matches"] == 2
+        assert listing(package) == before
+    finally:
+        set_writable(package, True)
+    if source == "wheel":  # git has only what is committed
+        assert result["hash"] == fc.Match("keep", "veteran", seed=7).run().hash
+    page = visit(tmp_path / "match.html")
+    page.keyboard.press("End")
+    assert page.inner_text("#tick").split()[1] == str(result["ticks"])
+
+
+def test_the_remedy_for_a_missing_extra_works(python, wheel, tmp_path):
+    install(python, wheel)
+    use = [python, "-c", "from fieldcraft.env import parallel_env; parallel_env().reset(seed=0)"]
+    remedy = run(*use, cwd=tmp_path, status=1).stderr.rpartition("Run: ")[2]
+    run(*shlex.split(remedy, posix=os.name != "nt"), cwd=tmp_path)
+    run(*use, cwd=tmp_path)
+
+
+def test_the_example_runs_frozen_with_the_kernels_that_it_carries(python, wheel, tmp_path):
+    install(python, wheel)
+    run(python, "-m", "pip", "install", "pyinstaller", "pygame-ce", cwd=tmp_path)
+    shutil.copy(ROOT / "examples" / "hunt.py", tmp_path)
+    (tmp_path / "spectator.py").write_text(SPECTATOR)
+    run(python, "-m", "PyInstaller", "hunt.py", "--runtime-hook", "spectator.py", cwd=tmp_path)
+    game = shutil.move(tmp_path / "dist" / "hunt", tmp_path / "on another machine") / "hunt"
+
+    headless = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "FIELDCRAFT_CACHE": str(tmp_path / "empty")}
+    said = run(game, cwd=tmp_path, **headless).stdout.splitlines()[-1]
+    assert json.loads(said) == {"frames": 101, "compiles": 0}
+    assert not (tmp_path / "empty" / "kernels").exists()
