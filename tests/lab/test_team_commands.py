@@ -47,3 +47,17 @@ def test_what_is_listed_can_be_used(command):
     assert "team_size = 5" in command("list", "settings", as_json=False)
     with pytest.raises(ArgumentError, match="Did you mean 'settings'"):
         command("list", "setting")
+
+
+def test_a_bundled_team_can_be_read_and_copied_without_the_source(command):
+    assert "turn on an attacker: attack attacker\n      when hit_ago < 1.5" in command(
+        "team", "check", "regular", as_json=False
+    )
+    command("team", "new", "mine.toml", "--from", "regular")
+    assert command("team", "check", "mine.toml")["name"] == "mine"
+    assert "# A shotgun" in Path("mine.toml").read_text(encoding="utf-8")
+    assert fc.Match("keep", "mine.toml").run().hash == fc.Match("keep", "regular").run().hash
+    with pytest.raises(ArgumentError, match="Did you mean 'veteran'"):
+        command("team", "new", "other.toml", "--from", "vetran")
+    with pytest.raises(ArgumentError, match=r"must end in \.toml"):
+        command("team", "new", "other.py", "--from", "veteran")

@@ -151,3 +151,12 @@ def test_a_report_without_matches_says_why(visit, tmp_path, level, title):
     assert page.inner_text("#verdict") == title
     assert (f"{NAME}: nobody can reach the flag" in page.inner_text("main")) == bool(level.flag)
     assert summary(study)["fairness"] is None
+
+
+def test_a_report_says_which_markers_the_level_left_to_it():
+    level = fc.Level(box(0, 0, 60, 20), bases={"red": (5, 10)})
+    study = Study(level, Settings(), "regular", 0)
+    assert list(study.placed) == ["blue base", "flag"]
+    assert "placed for it: blue base at" in findings(study)[0].text
+    assert list(Study(level, Settings(mode="deathmatch"), "regular", 0).placed) == ["blue base"]
+    assert not Study(fc.load_level("keep"), Settings(), "regular", 0).placed

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-RedOption = Annotated[str, typer.Option("--red", metavar="TEAM", help="A bundled team's name, or a team's file.")]
+RedOption = Annotated[
+    str, typer.Option("--red", metavar="TEAM", help="A bundled name, a .toml file, or file.py:Class.")
+]
 BlueOption = Annotated[str, typer.Option("--blue", metavar="TEAM", help="Likewise.")]
 SetOption = Annotated[
     list[str] | None,

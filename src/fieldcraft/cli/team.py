@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from fieldcraft.cli.output import JsonFlag, report
-from fieldcraft.core.errors import ArgumentError, FileError, TeamError
-from fieldcraft.core.files import write_atomically
+from fieldcraft.core.errors import ArgumentError, FileError, TeamError, suggest
+from fieldcraft.core.files import read_text, write_atomically
 from fieldcraft.core.system import shell_word
 
 team = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Write a starter team, or check one.")
@@ -23,6 +23,9 @@ _TRIAL_SECONDS = 120
 @team.command()
 def new(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A .toml rule file, or a .py.")] = Path("my-team.toml"),
+    model: Annotated[
+        str | None, typer.Option("--from", metavar="TEAM", help="Copy this bundled team's file, to read or to change.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a commented team to start from."""
@@ -32,12 +35,29 @@ def new(
         raise ArgumentError(f"{file}: a team's file ends in .toml or .py.")
     if os.path.lexists(file):
         raise FileError(f"{file}: there is already such a file. Choose another name.")
-    starter = Path(__file__).parents[1] / "lab" / "starters" / _STARTERS[file.suffix.lower()]
     name = "".join(filter(str.isprintable, file.stem))
     quoted = shell_word("".join(c for c in file.as_posix() if c.isprintable() and c not in '"\\'))
-    text = Template(starter.read_text(encoding="utf-8"))
-    write_atomically(file, text.substitute(name=json.dumps(name, ensure_ascii=False), file=quoted))
+    if model is None:
+        starter = Path(__file__).parents[1] / "lab" / "starters" / _STARTERS[file.suffix.lower()]
+        text = Template(read_text(starter)).substitute(name=json.dumps(name, ensure_ascii=False), file=quoted)
+    elif file.suffix.lower() == ".toml":
+        text = _copy_of(model, name)
+    else:
+        raise ArgumentError(f"{file}: the bundled teams are rule files, so with --from the name must end in .toml.")
+    write_atomically(file, text)
     report(as_json, {"file": str(file), "name": name}, f"Wrote {file}. Watch it with: fieldcraft play --red {quoted}")
+
+
+def _copy_of(model: str, name: str) -> str:
+    import tomlkit
+
+    from fieldcraft.teams.team import bundled_teams, load_team
+
+    if model not in bundled_teams():
+        raise ArgumentError(f"--from: there is no bundled team '{model}'. {suggest(model, bundled_teams())}")
+    document = tomlkit.parse(load_team(model).sources[0].text)
+    document["name"] = name
+    return tomlkit.dumps(document)
 
 
 @team.command()
@@ -73,7 +93,12 @@ def _check_rules(source: str) -> tuple[dict[str, Any], list[str]]:
         "warnings": warnings,
     }
     lines = [f"{source}: '{loaded.name}' is a valid team. Its rules, in order:"]
-    lines += [f"  {k:2}. {rule.name}" for k, rule in enumerate(rules, 1)]
+    for k, rule in enumerate(rules, 1):
+        lines.append(
+            f"  {k:2}. {rule.name}: {rule.behaviour} {rule.target}" + f", shoot {rule.shoot}" * bool(rule.shoot)
+        )
+        if rule.when != "true":
+            lines.append(f"      when {' '.join(rule.when.split())}")
     lines += ["Its parameters:"] * bool(loaded.parameters)
     lines += [f"  {name} = {p.value:g} (from {p.low:g} to {p.high:g})" for name, p in loaded.parameters.items()]
     return facts, [*map(printable, lines + [f"warning: {warning}" for warning in warnings])]

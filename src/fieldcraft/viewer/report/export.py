@@ -22,6 +22,8 @@ def summary(study: Study) -> dict[str, Any]:
         "sight_lines": [{"ends": line, "length": math.dist(*line)} for line in study.sight_lines.tolist()],
         "best_spots": {use: points.tolist() for use, points in study.best_spots.items()},
         "unreachable_area": sum(part.area for part in study.unreachable),
+        "bases": study.bases,
+        "flag": study.flag,
         "unplayable": study.obstacle,
     }
     return facts | {"fairness": _fairness(study)}

@@ -45,7 +45,14 @@ def headline(study: Study) -> tuple[str, str]:
 
 
 def findings(study: Study) -> list[Finding]:
-    return [*_advantages(study), *_fights(study), *_ground(study)]
+    return [*_placed(study), *_advantages(study), *_fights(study), *_ground(study)]
+
+
+def _placed(study: Study) -> Iterator[Finding]:
+    """A verdict on markers that the designer did not choose must say so."""
+    if study.placed:
+        places = "; ".join(f"{name} at ({address(study, point)})" for name, point in study.placed.items())
+        yield Finding(f"Not marked in the level, and so placed for it: {places}.", "routes")
 
 
 def _advantages(study: Study) -> Iterator[Finding]:

@@ -88,6 +88,13 @@ class Study:
         return self.arena.markers.flag.point if self.arena else self.settings.flag_position or self.level.flag
 
     @property
+    def placed(self) -> dict[str, Point]:
+        """The bases and the flag, as far as neither the level nor the settings gave them."""
+        placed = {f"{team} base": point for team, point in self.bases.items() if team not in self.level.bases}
+        is_marked = self.level.flag or self.settings.flag_position
+        return placed if is_marked or self.flag is None else placed | {"flag": self.flag}
+
+    @property
     def items(self) -> list[tuple[str, Point]]:
         return [(item, marker.point) for item, marker in self.arena.items] if self.arena else []
 
