@@ -9,6 +9,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--update-surface", action="store_true", help="rewrite tests/surface.txt from the source")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public maps with known answers, which is not part of the project."""

@@ -118,4 +118,5 @@ def rematch(
         shown = "No play was recorded, so there is no replay."
         lines.append(shown if now.match is None else deliver(Replay(now.match), replay, no_open or as_json)[1])
     facts = {"winner": now.winner, "reason": now.reason, "ticks": now.ticks, "hash": now.hash, "same": same}
+    facts |= {"fault": " ".join(filter(None, now.faults))} if any(now.faults) else {}
     report(as_json, facts, "\n".join(lines))

@@ -36,6 +36,7 @@ def view(
     red, blue = recording.team_names
     facts: dict[str, object] = {name: getattr(result, name, None) for name in ("winner", "reason", "ticks", "hash")}
     facts |= {"ticks": recording.ticks, "level": recording.level.name, "red": red, "blue": blue}
+    facts |= {"fault": result.fault} if result and result.fault else {}
     text = outcome(result, (red, blue), recording.header["tick_seconds"])
     if out is not None and clip:
         loaded.save_gif(out, **clip)

@@ -46,6 +46,10 @@ class Analysis:
         places: the points that people travel between. By default the level's bases, flag and items, and if it has
             fewer than two, eight points far apart.
         cache: whether to use the folder on disk.
+
+    Attributes:
+        level: the one that was analysed.
+        sight_range: the one that was used, in the level's units.
     """
 
     def __init__(
