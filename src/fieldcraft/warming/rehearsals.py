@@ -78,12 +78,21 @@ def _matches() -> Iterator[object]:
     yield Match("quarry", "veteran", "streetsmart", time_limit=1, mode="deathmatch").run()
 
 
+def _env() -> Iterator[object]:
+    from fieldcraft.env import parallel_env
+
+    yield (env := parallel_env("quarry", 1))
+    yield env.reset(seed=0)
+    yield env.state()
+
+
 PARTS: dict[str, Callable[[], Iterator[object]]] = {
     "paths": _paths,
     "crowds": _crowds,
     "analysis": _analysis,
     "tactics": _tactics,
     "matches": _matches,
+    "env": _env,
 }
 
 

@@ -1,0 +1,123 @@
+"""Actions as commands: each is what a Python team's `Drive` or `Order` would be. The layouts of actions are public."""
+
+import math
+
+import numpy as np
+
+from fieldcraft.core.geometry import Point, add, along, left_of, rotate, scale
+from fieldcraft.core.kernel import entry, kernel
+from fieldcraft.core.tables import Floats, Row, Table, position, row_type, wide
+from fieldcraft.env.compass import Compass
+from fieldcraft.env.surroundings import RAY_METRES, RAYS, free_run, rank_others, ray_direction
+from fieldcraft.game.state import facing
+from fieldcraft.mesh.locate import locate
+from fieldcraft.mesh.mesh import NONE
+from fieldcraft.teams import vocabulary as words
+from fieldcraft.teams.knowledge import ANY_ENEMY, BY_HAND, BY_ORDER, TICK_SECONDS, View
+from fieldcraft.teams.targets import is_known
+from fieldcraft.teams.vocabulary import ATTACK, CAMP, DEFEND, MOVE, SNEAK
+
+CONTROLS = ("ahead", "left", "turn", "shoot")
+BEHAVIOURS = ("attack", "defend", "move", "flee", "camp", "sneak")
+# The targets are these places, the end of each ray, the team mates and the enemies.
+PLACES = ("here", "flag", "base", "enemy_base", "patrol", "item", "health_item")
+
+COMMAND = row_type(
+    control=np.int64,
+    behaviour=np.int64,
+    target=np.int64,
+    subject=np.int64,
+    enemy=np.int64,
+    face=np.int64,
+    x=np.float64,  # where to go; by hand, where to look
+    y=np.float64,
+    move_x=np.float64,
+    move_y=np.float64,
+)
+
+_BEHAVIOUR_CODES = np.array([words.BEHAVIOURS.index(name) for name in BEHAVIOURS])
+_PLACE_CODES = np.array([list(words.TARGETS).index(name) for name in PLACES])
+_FIRST_ALLY = len(PLACES) + RAYS
+_SHORT_OF_THE_WALL = 0.9
+
+
+def target_count(team_size: int) -> int:
+    return _FIRST_ALLY + 2 * team_size - 1
+
+
+def full_turn(turn_rate: float, ticks: int) -> float:
+    """The angle that a turn of 1 stands for, in radians: what a bot can do in a step, short of facing about."""
+    return math.radians(min(179.0, turn_rate * TICK_SECONDS * ticks))
+
+
+@entry
+def decode_side(view: View, compass: Compass, actions: Floats, turn: float, commands: Table) -> int:
+    """Fill in a command for each row of `actions`. `turn` is the `full_turn`."""
+    for me in range(len(actions)):
+        if actions.shape[1] == len(CONTROLS):
+            _drive(view.allies[me], actions[me], turn, commands[me])
+        else:
+            rank_others(view, me, compass)
+            _aim(view, me, compass, int(actions[me, 1]), commands[me])
+            _order(view, compass.order[1, 0], _BEHAVIOUR_CODES[int(actions[me, 0])], commands[me])
+    return 0
+
+
+@kernel
+def _drive(bot: Row, action: Floats, turn: float, command: Row) -> None:
+    ahead, left, share = _clipped(action[0]), _clipped(action[1]), _clipped(action[2])
+    command.control, command.enemy = BY_HAND, ANY_ENEMY if action[3] > 0.0 else NONE
+    command.move_x, command.move_y = add(scale(facing(bot), ahead), scale(left_of(facing(bot)), left))
+    command.x, command.y = (0.0, 0.0) if share == 0.0 else _turned(facing(bot), share * turn)
+
+
+@kernel
+def _clipped(value: float) -> float:
+    return min(1.0, max(-1.0, value))
+
+
+@kernel
+def _turned(direction: Point, angle: float) -> Point:
+    """By Lambert's fraction for the tangent of a quarter of the angle: maths libraries differ in the last bit."""
+    x = angle / 4.0
+    t = x * (105.0 - 10.0 * x * x) / (105.0 - x * x * (45.0 - x * x))
+    cosine, sine = (1.0 - t * t) / (1.0 + t * t), 2.0 * t / (1.0 + t * t)
+    return rotate(rotate(direction, cosine, sine), cosine, sine)
+
+
+@kernel
+def _aim(view: View, me: int, compass: Compass, target: int, command: Row) -> None:
+    """A target that is not there, such as a dead bot, is "here"."""
+    bot, mesh, first_enemy = view.allies[me], compass.atlas.walking, _FIRST_ALLY + len(view.allies) - 1
+    command.target, command.subject, command.x, command.y, command.face = words.HERE, NONE, bot.x, bot.y, bot.face
+    if target < len(PLACES):
+        command.target = _PLACE_CODES[target]
+    elif target < _FIRST_ALLY:
+        direction = ray_direction(bot, target - len(PLACES))
+        run = free_run(mesh, bot, direction, RAY_METRES * view.situation[0].scale)
+        point = along(position(bot), direction, _SHORT_OF_THE_WALL * run)
+        face = locate(mesh, point)
+        if face != NONE:
+            command.target, command.x, command.y, command.face = words.POINT, point[0], point[1], face
+    elif target < first_enemy:
+        ally = compass.order[0, target - _FIRST_ALLY]
+        if view.allies[ally].alive:
+            command.target, command.subject = words.NEAREST_ALLY, ally
+    elif view.enemies[compass.order[1, target - first_enemy]].alive:
+        command.target, command.subject = words.NEAREST_ENEMY, compass.order[1, target - first_enemy]
+
+
+@kernel
+def _order(view: View, nearest: int, behaviour: int, command: Row) -> None:
+    """Every pair of behaviour and target means something, so that a policy needs no mask."""
+    enemy = wide(nearest) if is_known(view.enemies[nearest], view.situation[0]) else NONE
+    if command.target == words.NEAREST_ENEMY:
+        enemy = command.subject
+    if behaviour in (ATTACK, SNEAK):
+        if enemy == NONE:
+            behaviour = MOVE
+        else:
+            command.target, command.subject = words.NEAREST_ENEMY, enemy
+    elif behaviour == DEFEND and command.target != words.NEAREST_ALLY:
+        behaviour = CAMP
+    command.control, command.behaviour, command.enemy = BY_ORDER, behaviour, NONE if behaviour == MOVE else enemy

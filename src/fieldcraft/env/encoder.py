@@ -1,0 +1,79 @@
+"""A trained policy as a Python team: observations from a `TeamView`, and actions as commands."""
+
+import reprlib
+import weakref
+from typing import Any
+
+import numpy as np
+
+from fieldcraft.core.checks import as_index
+from fieldcraft.core.direct import Direct
+from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.tables import Row, Table
+from fieldcraft.env.acting import COMMAND, decode_side, full_turn
+from fieldcraft.env.compass import Compass, new_compass
+from fieldcraft.env.observing import Features, observation_names, observe_side
+from fieldcraft.env.options import ACTIONS, MOST_TICKS, as_actions, as_choice
+from fieldcraft.game.arena import arena_for
+from fieldcraft.game.settings import Settings
+from fieldcraft.mesh.mesh import NONE
+from fieldcraft.teams import vocabulary as words
+from fieldcraft.teams.knowledge import BY_HAND, View
+from fieldcraft.teams.python_team import Drive, Order
+from fieldcraft.teams.team_view import Briefing, TeamView
+
+_OBSERVE, _DECODE = Direct(observe_side), Direct(decode_side)
+# For each side of a match, while that lasts: its compass, the arena's walks, and the size of an observation.
+_kept: weakref.WeakKeyDictionary[Briefing, tuple[Compass, Table, int]] = weakref.WeakKeyDictionary()
+
+
+def observe(view: TeamView) -> Features:
+    """The observations that the environments would give a team's bots: a row for each of `view.allies`."""
+    known, compass, size = _unpack(view)
+    observations = np.empty((len(known.allies), size), np.float32)
+    _OBSERVE.call(known, compass, observations)
+    return observations
+
+
+def commands(view: TeamView, chosen: Any, *, actions: str = "drive", ticks_per_step: int = 1) -> list[Drive | Order]:
+    """The commands that the environments would make of actions, for a Python team to return.
+
+    Args:
+        chosen: an action for each of `view.allies`.
+        actions, ticks_per_step: as in training. Give commands on every tick that is a multiple of the latter.
+    """
+    (known, compass, _), size = _unpack(view), view.settings["team_size"]
+    checked = as_actions(chosen, as_choice(actions, "actions", ACTIONS), size, (size,), "The actions")
+    turn = full_turn(view.settings["turn_rate"], as_index(ticks_per_step, "ticks_per_step", 1, MOST_TICKS))
+    rows = np.zeros(size, COMMAND)
+    _DECODE.call(known, compass, np.array(checked, np.float64, order="C"), turn, rows)
+    return [_command(rows[me], me, known.side * size, (1 - known.side) * size) for me in range(size)]
+
+
+def _unpack(view: TeamView) -> tuple[View, Compass, int]:
+    if not isinstance(view, TeamView):
+        raise ArgumentError(f"Give the view that a team's on_tick or on_trigger is passed, not {reprlib.repr(view)}.")
+    if view._briefing not in _kept:
+        settings = Settings(**view.settings)
+        arena = arena_for(view.level, settings)
+        compass = new_compass(arena.atlas(settings.sight_range * view.level.scale), settings.team_size, 1)
+        _kept[view._briefing] = compass, arena.walks, len(observation_names(settings.team_size))
+    compass, walks, size = _kept[view._briefing]
+    return view._known._replace(walks=walks), compass, size
+
+
+def _command(row: Row, me: int, first_ally: int, first_enemy: int) -> Drive | Order:
+    point = float(row.x), float(row.y)
+    if row.control == BY_HAND:
+        return Drive(
+            first_ally + me, move=(float(row.move_x), float(row.move_y)), face=point, shoot=bool(row.enemy != NONE)
+        )
+    target: Any = point
+    if row.subject != NONE:
+        target = int(row.subject) + (first_ally if row.target == words.NEAREST_ALLY else first_enemy)
+    elif row.target != words.POINT:
+        target = list(words.TARGETS)[row.target]
+    shoots = row.enemy != NONE and row.behaviour not in (words.ATTACK, words.SNEAK)
+    return Order(
+        first_ally + me, words.BEHAVIOURS[row.behaviour], target, shoot=first_enemy + int(row.enemy) if shoots else None
+    )

@@ -1,0 +1,190 @@
+"""The matches behind an environment, with their arrays in and out. Every environment is a thin front on this."""
+
+import collections
+import dataclasses
+import itertools
+import os
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import numpy as np
+
+from fieldcraft.core.direct import Direct
+from fieldcraft.core.errors import FieldcraftError
+from fieldcraft.core.tables import Floats
+from fieldcraft.env import stepping
+from fieldcraft.env.acting import COMMAND, decode_side, full_turn
+from fieldcraft.env.compass import new_compass
+from fieldcraft.env.linking import Shelf, address_of
+from fieldcraft.env.observing import Features, observe_side
+from fieldcraft.env.options import Setup
+from fieldcraft.env.overview import state_size, write_states
+from fieldcraft.env.rewards import ACCOUNT, WEIGHTS
+from fieldcraft.env.stepping import PROGRESS, Desk, Game, Routine, Sheets
+from fieldcraft.game.coaching import consult
+from fieldcraft.game.engine import Kit
+from fieldcraft.game.match import Match
+from fieldcraft.game.state import REASONS, view_of
+from fieldcraft.game.tick import run_ticks
+from fieldcraft.levels.level import Level
+from fieldcraft.mesh.mesh import NONE
+
+_STEP, _WRITE_STATES = Direct(stepping.step_matches), Direct(write_states)
+
+
+class EpisodeError(FieldcraftError, RuntimeError):
+    """An environment was asked for something that needs an episode under way."""
+
+
+class Matches:
+    """One match on each of `levels`. Thread t steps the t-th run of them, so results do not depend on `threads`."""
+
+    def __init__(self, levels: Sequence[Level], setup: Setup, threads: int = 1) -> None:
+        self.levels, self.setup, self.threads = list(levels), setup, threads
+        self.started = False
+        self._equip([None] * len(self.levels))
+
+    def _equip(self, matches: list[Match | None]) -> None:
+        """Make the arrays, and the desks that the matches share. Where there is no match yet, one is made."""
+        setup, count, size = self.setup, len(matches), self.setup.settings.team_size
+        self._runs = list(itertools.pairwise(count * t // self.threads for t in range(self.threads + 1)))
+        keys = [(first, self.levels[k]._digest) for first, end in self._runs for k in range(first, end)]
+        sharers, numbers, desks = collections.Counter(keys), {key: k for k, key in enumerate(dict.fromkeys(keys))}, []
+        kits: dict[object, Kit] = {}
+        self.matches: list[Match] = []
+        for level, key, match in zip(self.levels, keys, matches, strict=True):
+            self.matches.append(match or self._new_match(level, 0, kits.get(key)))
+            engine = self.matches[-1]._engine
+            if key not in kits:
+                kits[key] = engine.arena, engine.rig
+                compass = new_compass(engine.arena.atlas(setup.settings.sight_range * level.scale), size, sharers[key])
+                desks.append(Desk(engine.rig, compass, np.zeros(size, COMMAND)))
+            engine.arena, engine.rig = kits[key]
+
+        self._desks, self._games = Shelf(desks), Shelf([_game_of(match) for match in self.matches])
+        self._likes = self._games.values[0], desks[0]
+        self.progress = np.zeros(count, PROGRESS)
+        self.progress["desk"] = [numbers[key] for key in keys]
+        self._stages, self.over = self.progress["stage"], self.progress["over"]
+        shape = count, len(setup.bots)
+        self.actions: Floats = np.zeros((*shape, *(setup.action_space().shape or ())))
+        self.observations: Features = np.zeros((*shape, *(setup.observation_space().shape or ())), np.float32)
+        self.rewards: Floats = np.zeros(shape)
+        self._accounts = np.zeros((count, 2 * size), ACCOUNT)
+        arrays = self.progress, self._accounts, self.actions, self.observations, self.rewards
+        self._sheets, self._routine = Sheets(self._games.slots, *arrays), self._new_routine()
+        self._frames = np.array([_frame_of(level) for level in self.levels])
+        self.state_size = state_size(size, max(len(arena.items) for arena, _ in kits.values()))
+        self._pool: tuple[int, ThreadPoolExecutor] | None = None
+
+    def _new_routine(self) -> Routine:
+        (world, flock, frames), (rig, compass, commands) = self._likes
+        setup, turn = self.setup, full_turn(self.setup.settings.turn_rate, self.setup.ticks)
+        view = getattr(view_of, "py_func", view_of)(world, 0)  # from Python, a kernel would be compiled afresh
+        return Routine(
+            address_of(run_ticks, world, flock, rig, frames, 1),
+            address_of(decode_side, view, compass, self.actions[0], turn, commands),
+            address_of(observe_side, view, compass, self.observations[0]),
+            *(setup.sides.start, setup.sides.stop, setup.learners, setup.ticks, turn, bool(self.matches[0]._coaches)),
+            np.array([tuple(setup.weights.values())], WEIGHTS),
+        )
+
+    def _new_match(self, level: Level, seed: int, kit: Kit | None) -> Match:
+        match, (red, blue) = object.__new__(Match), self.setup.fresh_teams()
+        match._begin(level, red, blue, dataclasses.replace(self.setup.settings, seed=seed), self.setup.record, kit)
+        match._taken = frozenset(self.setup.bots)
+        return match
+
+    def restart(self, k: int, seed: int) -> None:
+        """Begin a new episode of match k. The next `step` or `observe` reports its first moment."""
+        engine = self.matches[k]._engine
+        self.matches[k] = self._new_match(self.levels[k], seed, (engine.arena, engine.rig))
+        self._games.put(k, _game_of(self.matches[k]))
+        self._accounts[k], self._stages[k], self.started = (0.0, 0.0, NONE), stepping.TO_REPORT, True
+
+    def step(self) -> None:
+        """Play `actions` in each match but those that have just restarted."""
+        self._stages[self._stages == stepping.RESTING] = stepping.TO_ACT
+        self.observe()
+
+    def observe(self) -> None:
+        while self._run():
+            for k in np.flatnonzero(self._stages).tolist():
+                self._attend(self.matches[k], self._stages[k])
+                self._stages[k] = stepping.TO_PLAY
+
+    def _attend(self, match: Match, stage: int) -> None:
+        if stage == stepping.TO_MAKE_ROOM:
+            match._engine.make_room()
+        elif not match.done:
+            match._faults = consult(match._engine, match._coaches, match._taken)
+
+    def _run(self) -> int:
+        arguments = self._sheets, self._desks.slots, self._routine, self._likes
+        if self.threads == 1:
+            return _STEP.call(*arguments, *self._runs[0])
+        if self._pool is None or self._pool[0] != os.getpid():  # threads do not survive a fork
+            self._pool = os.getpid(), ThreadPoolExecutor(self.threads - 1, "fieldcraft")
+            _STEP.call(*arguments, 0, 0)  # compiled here, where Ctrl-C is heard
+        others = [self._pool[1].submit(_STEP.call, *arguments, *run) for run in self._runs[1:]]
+        try:
+            return _STEP.call(*arguments, *self._runs[0]) + sum(other.result() for other in others)
+        finally:
+            wait(others)  # even after Ctrl-C, no table may be freed under a thread
+
+    def close(self) -> None:
+        if self._pool is not None and self._pool[0] == os.getpid():
+            self._pool[1].shutdown()
+        self._pool = None
+
+    def ending(self, k: int) -> tuple[bool, list[dict[str, Any]]]:
+        """Whether a match that is over was truncated, and what each learner is told of its end."""
+        match, size = self.matches[k], self.setup.settings.team_size
+        winner, reason = match._engine.ledger["winner"], REASONS[match._engine.ledger["reason"]]
+        if match._faults:
+            warnings.warn(f"A team forfeited the episode. {' '.join(match._faults.values())}", stacklevel=3)
+        outcomes = [0 if winner == NONE else 1 if winner == bot // size else -1 for bot in self.setup.bots]
+        return reason == "time_limit", [{"outcome": outcome, "reason": reason} for outcome in outcomes]
+
+    def states(self) -> Features:
+        self.check_started()
+        states = np.zeros((len(self.matches), self.state_size), np.float32)
+        _WRITE_STATES.call(self._games.slots, self._likes[0], self._frames, states)
+        return states
+
+    def match(self, k: int) -> Match:
+        self.check_started()
+        return self.matches[k]
+
+    def check_started(self) -> None:
+        if not self.started:
+            raise EpisodeError("No episode has begun. Call reset() first.")
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = "levels", "setup", "threads", "started", "matches", "progress", "_accounts", "observations"
+        return {name: getattr(self, name) for name in kept}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.levels, self.setup, self.threads, self.started = (
+            state[k] for k in ("levels", "setup", "threads", "started")
+        )
+        self._equip(state["matches"])
+        for name in ("progress", "_accounts", "observations"):
+            getattr(self, name)[...] = state[name]
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Matches":
+        """Levels and rules never change, so the copy shares them."""
+        twin = object.__new__(Matches)
+        twin.__setstate__(self.__getstate__() | {"matches": [match.copy() for match in self.matches]})
+        return twin
+
+
+def _game_of(match: Match) -> Game:
+    return Game(match._engine.world, match._engine.flock, match._engine.frames)
+
+
+def _frame_of(level: Level) -> tuple[float, float, float]:
+    left, bottom, right, top = level.bounds
+    return (left + right) / 2, (bottom + top) / 2, max(right - left, top - bottom) / 2

@@ -1,0 +1,139 @@
+"""What all the environments are made with, checked once: who learns, against whom, with which actions."""
+
+import copy
+import reprlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from fieldcraft.core.checks import as_index
+from fieldcraft.core.errors import ArgumentError, TeamError, suggest
+from fieldcraft.core.files import PathLike
+from fieldcraft.core.tables import Floats
+from fieldcraft.core.toml_files import TomlFile
+from fieldcraft.env.acting import BEHAVIOURS, CONTROLS, target_count
+from fieldcraft.env.observing import observation_names
+from fieldcraft.env.rewards import as_weights
+from fieldcraft.game.coaching import TeamSource, enlist
+from fieldcraft.game.settings import Settings, gather_settings
+from fieldcraft.teams.python_team import Team
+from fieldcraft.teams.team import team_from_sources
+from fieldcraft.teams.vocabulary import SIDES
+
+ACTIONS = ("drive", "order")  # after the commands of a Python team
+MOST_TICKS = 1000
+
+_LEARNERS = TomlFile("learners", '[[rule]]\nname = "(no action yet)"\nbehaviour = "camp"\ntarget = "here"\n')
+
+
+@dataclass(frozen=True)
+class Setup:
+    settings: Settings
+    teams: tuple[Any, Any]  # red's and blue's, with any files already read
+    sides: range  # those that have learners
+    learners: int  # how many each of those has: its first bots
+    actions: str
+    ticks: int
+    weights: dict[str, float]
+    record: bool
+    render_mode: str | None
+    seed: int | None  # of the first episode, if the settings name one
+
+    @property
+    def bots(self) -> list[int]:
+        """The learners' numbers in the match."""
+        return [side * self.settings.team_size + k for side in self.sides for k in range(self.learners)]
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{SIDES[side]}_{k}" for side in self.sides for k in range(self.learners)]
+
+    def fresh_teams(self) -> list[Any]:
+        """For one match. An instance is copied, so that nothing passes from one episode to another."""
+        try:
+            return [copy.deepcopy(team) if isinstance(team, Team) else team for team in self.teams]
+        except Exception as error:
+            raise TeamError(f"Each episode needs a copy of a team, which failed: {error}. Pass its class.") from error
+
+    def observation_space(self) -> spaces.Space[Any]:
+        return spaces.Box(-1.0, 1.0, (len(observation_names(self.settings.team_size)),), np.float32)
+
+    def action_space(self) -> spaces.Space[Any]:
+        if self.actions == "drive":
+            return spaces.Box(-1.0, 1.0, (len(CONTROLS),), np.float32)
+        return spaces.MultiDiscrete([len(BEHAVIOURS), target_count(self.settings.team_size)])
+
+
+def gather_setup(
+    team_size: int | None,
+    opponent: TeamSource | None,
+    team_mates: TeamSource | None = None,
+    *,
+    side: str = "red",
+    actions: str = "drive",
+    ticks_per_step: int = 1,
+    rewards: Mapping[str, float] | None = None,
+    record: bool = True,
+    render_mode: str | None = None,
+    settings: PathLike | None = None,
+    **overrides: Any,
+) -> Setup:
+    chosen = gather_settings(settings, overrides if team_size is None else {**overrides, "team_size": team_size})
+    own = SIDES.index(as_choice(side, "side", SIDES))
+    if render_mode is not None:
+        as_choice(render_mode, "render_mode", ["rgb_array"])
+    if not isinstance(record, bool | np.bool_):
+        raise ArgumentError(f"record must be True or False, not {reprlib.repr(record)}.")
+    mates = team_from_sources([_LEARNERS]) if team_mates is None else _loaded(team_mates, own)
+    others = mates if opponent is None else _loaded(opponent, 1 - own)
+    return Setup(
+        chosen,
+        (mates, others) if own == 0 else (others, mates),
+        range(2) if opponent is None else range(own, own + 1),
+        chosen.team_size if team_mates is None else 1,
+        as_choice(actions, "actions", ACTIONS),
+        as_index(ticks_per_step, "ticks_per_step", 1, MOST_TICKS),
+        as_weights(rewards),
+        bool(record),
+        render_mode,
+        chosen.seed if chosen.seed or "seed" in overrides else None,
+    )
+
+
+def _loaded(source: TeamSource, side: int) -> Any:
+    rules, coach = enlist(source, side)
+    return rules if coach is None else coach.source or source
+
+
+def as_choice(value: object, name: str, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ArgumentError(f"{name} cannot be {reprlib.repr(value)}. {suggest(str(value), choices)}")
+    return value
+
+
+def as_actions(given: Any, kind: str, team_size: int, shape: tuple[int, ...], whose: str) -> Floats:
+    """An array of actions that the kernels can trust. `shape` leaves out the axis of a single action."""
+    parts = CONTROLS if kind == "drive" else ("behaviour", "target")
+    try:
+        actions = np.asarray(given)
+    except (TypeError, ValueError, RuntimeError):  # ragged, or a tensor that NumPy cannot read
+        actions = np.array(None)
+    if actions.dtype.kind not in "biuf" or actions.shape != (*shape, len(parts)):
+        found = f"an array of shape {actions.shape}" if actions.dtype.kind in "biuf" else reprlib.repr(given)
+        raise ArgumentError(
+            f"{whose} must be numbers of shape {(*shape, len(parts))}: {', '.join(parts)}. Got {found}."
+        )
+    if kind == "drive":
+        sound, demand = np.isfinite(actions), "finite"
+    else:
+        counts = len(BEHAVIOURS), target_count(team_size)
+        sound = (actions >= 0) & (actions < counts) & (actions == np.floor(actions))
+        demand = f"whole numbers, the behaviour from 0 to {counts[0] - 1} and the target from 0 to {counts[1] - 1}"
+    if not sound.all():
+        *row, part = np.argwhere(~sound)[0].tolist()
+        where = f" in row {row[0]}" if row else ""
+        raise ArgumentError(f"{whose} must be {demand}, but '{parts[part]}'{where} is {actions[(*row, part)]}.")
+    return actions

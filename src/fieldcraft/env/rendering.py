@@ -1,0 +1,55 @@
+"""A match as an array of pixels. The level is drawn once, and each frame on a copy of that."""
+
+import io
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from fieldcraft.core.tables import Floats
+from fieldcraft.game.match import Match
+from fieldcraft.levels.level import Level
+from fieldcraft.levels.picture import GOLD, GROUND, ITEM, TEAM_COLOURS, WALL, draw_level
+
+_SIZE = 640  # pixels, on the longer side
+_FINE = 2  # Pillow does not smooth edges, so frames are drawn large and shrunk
+_BLOCK = 16  # video codecs want both sides to be a multiple of this
+
+
+class Painter:
+    def __init__(self, level: Level) -> None:
+        self._picture = draw_level(level, size=_SIZE * _FINE, markers=False)
+        drawn = Image.open(io.BytesIO(self._picture.png()))
+        width, height = (side + -side % (_BLOCK * _FINE) for side in drawn.size)
+        self._ground = Image.new("RGB", (width, height), WALL)
+        self._ground.paste(drawn)
+        self._metre = float(np.ptp(self._picture.pixels([(0, 0), (level.scale, 0)])[:, 0]))
+
+    def frame(self, match: Match) -> NDArray[np.uint8]:
+        image, radius = self._ground.copy(), max(4.0 * _FINE, match.settings["bot_radius"] * self._metre)
+        pen, places, alive = ImageDraw.Draw(image, "RGBA"), self._picture.pixels(match.positions), match.alive
+        colours = [colour for colour in TEAM_COLOURS.values() for _ in range(len(places) // 2)]
+        for team, base in match.bases.items() if match.flag else ():
+            pen.ellipse(_square(self._picture.pixels(base)[0], 3 * radius), TEAM_COLOURS[team] + "50")
+        for x, y in self._picture.pixels([item.position for item in match.items if item.present]).tolist():
+            pen.regular_polygon((x, y, 0.9 * radius), 4, 45, ITEM)
+        for bot in np.flatnonzero(~alive).tolist():
+            for arm in ((radius, radius), (radius, -radius)):
+                pen.line([*(places[bot] - arm), *(places[bot] + arm)], colours[bot] + "a0", _FINE + 1)
+        for shot in match.shots:
+            pen.line([*places[shot.bot], *places[shot.target]], colours[shot.bot], _FINE + 1)
+        noses = self._picture.pixels(match.positions + match.facings * match.level.scale) - places
+        for bot in np.flatnonzero(alive).tolist():
+            (x, y), share = places[bot].tolist(), min(1.0, match.health[bot] / match.settings["max_health"])
+            pen.line([x, y, *(places[bot] + noses[bot] * 2.4 * radius / self._metre)], colours[bot], 2 * _FINE)
+            pen.ellipse(_square(places[bot], radius), GROUND, colours[bot], _FINE)
+            pen.pieslice(_square(places[bot], radius), -90, 360 * share - 90, colours[bot])
+        if match.flag:
+            (x, y), tall = self._picture.pixels(match.flag)[0].tolist(), 4 * radius
+            pen.line([x, y, x, y - tall], WALL, _FINE)
+            pen.polygon([x, y - tall, x + 0.7 * tall, y - 0.75 * tall, x, y - 0.5 * tall], GOLD, WALL)
+        return np.array(image.reduce(_FINE))
+
+
+def _square(middle: Floats, radius: float) -> list[float]:
+    return [*(middle - radius), *(middle + radius)]

@@ -1,0 +1,78 @@
+"""The Gymnasium environment."""
+
+import dataclasses
+from typing import Any
+
+import gymnasium
+
+from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.files import PathLike
+from fieldcraft.env.front import METADATA, SingleFront, next_seed
+from fieldcraft.env.matches import EpisodeError, Matches
+from fieldcraft.env.observing import Features
+from fieldcraft.env.options import as_actions, gather_setup
+from fieldcraft.game.coaching import TeamSource
+from fieldcraft.levels.level import Level
+from fieldcraft.levels.load import load_level
+
+GYMNASIUM_ID = "Fieldcraft-v0"
+
+
+def gym_env(
+    level: Level | PathLike = "keep",
+    team_size: int | None = None,
+    opponent: TeamSource = "regular",
+    *,
+    team_mates: TeamSource = "regular",
+    **options: Any,
+) -> "GymEnv":
+    """A Gymnasium environment for one learner, the first bot of its side, among scripted team mates.
+
+    It is `gymnasium.make("Fieldcraft-v0", ...)` without the wrappers. The arguments are those of `parallel_env`.
+    """
+    arguments = {"level": level, "team_size": team_size, "opponent": opponent, "team_mates": team_mates, **options}
+    env = GymEnv(**arguments)
+    env.spec = dataclasses.replace(gymnasium.spec(GYMNASIUM_ID), kwargs=arguments)
+    return env
+
+
+class GymEnv(SingleFront, gymnasium.Env[Features, Any]):
+    metadata = METADATA
+
+    def __init__(
+        self,
+        level: Level | PathLike = "keep",
+        team_size: int | None = None,
+        opponent: TeamSource = "regular",
+        team_mates: TeamSource = "regular",
+        **options: Any,
+    ) -> None:
+        if opponent is None or team_mates is None:
+            raise ArgumentError("With one learner, opponent and team_mates must be teams. For more, use parallel_env.")
+        setup = gather_setup(team_size, opponent, team_mates, **options)
+        self._open(Matches([load_level(level)], setup))
+        self.observation_space, self.action_space = setup.observation_space(), setup.action_space()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Features, dict[str, Any]]:
+        """Begin an episode: with a seed, the match of that seed. There are no options."""
+        seed = self._seed_or_first(seed)
+        super().reset(seed=seed)
+        self._matches.restart(0, next_seed(self.np_random) if seed is None else seed)
+        self._matches.observe()
+        return self._matches.observations[0, 0].copy(), {}
+
+    def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
+        """If the action is unsound, this raises and nothing has happened."""
+        matches, setup = self._matches, self._matches.setup
+        matches.check_started()
+        if matches.over[0]:
+            raise EpisodeError("The episode is over. Call reset() to begin another.")
+        matches.actions[0, 0] = as_actions(action, setup.actions, setup.settings.team_size, (), "The action")
+        matches.step()
+        observation, reward = matches.observations[0, 0].copy(), float(matches.rewards[0, 0])
+        if not matches.over[0]:
+            return observation, reward, False, False, {}
+        truncated, (info,) = matches.ending(0)
+        return observation, reward, not truncated, truncated, info
