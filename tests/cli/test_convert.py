@@ -100,7 +100,7 @@ def test_the_reading_options_arrive(convert, tmp_path):
         (["keep", "a.obj", "--terrain", "mud"], "NAME=COST"),
         (["keep", "a.obj", "--heights", "3"], "LOW,HIGH"),
         (["keep", "nowhere/a.png"], "folder does not exist"),
-        (["a.svg", "./a.svg"], "overwrite"),
+        (["a.svg", "./a.svg"], "will not write over"),
     ],
 )
 def test_a_mistake_exits_with_2_and_writes_nothing(convert, tmp_path, arguments, message):

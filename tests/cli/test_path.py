@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from support.replays import command
 
 from fieldcraft.cli.main import main
 
@@ -84,3 +85,16 @@ def test_mistakes_exit_with_one_message(path, tmp_path, arguments, scenario, mes
     code, out, err = path(arguments)
     assert (code, out) == (2, "")
     assert message in err
+
+
+def test_the_picture_never_replaces_the_level_under_any_of_its_names(monkeypatch, capsys, tmp_path):
+    level, alias = tmp_path / "map.png", tmp_path / "MAP-too.png"
+    Image.new("L", (8, 8), 255).save(level)
+    alias.hardlink_to(level)
+    before = level.read_bytes()
+    for name in (level, alias):
+        status, _, errors = command(
+            monkeypatch, capsys, "path", level, "--from", "1,1", "--to", "5,5", "--picture", name
+        )
+        assert (status, name.read_bytes()) == (2, before)
+        assert "will not write over it" in errors

@@ -10,8 +10,8 @@ import typer
 
 from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
 from fieldcraft.cli.match_options import SetOption, SettingsOption
-from fieldcraft.cli.output import JsonFlag, report
-from fieldcraft.cli.showing import NoOpenFlag, check_output, offer
+from fieldcraft.cli.output import JsonFlag, check_output, report
+from fieldcraft.cli.showing import NoOpenFlag, offer
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import write_atomically

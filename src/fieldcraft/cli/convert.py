@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
-from fieldcraft.cli.output import JsonFlag, report
+from fieldcraft.cli.output import JsonFlag, check_output, report
 from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import write_atomically
@@ -42,8 +42,7 @@ def convert(
         as_positive(radius, "--radius", or_zero=True)
         if suffix in _LEVELS:
             raise ArgumentError(f"{out}: a level has no radius. Leave --radius out, or write a .mesh or an .obj.")
-    if Path(out).resolve() == Path(level).resolve():
-        raise ArgumentError(f"{out}: this would overwrite the level that is being read. Choose another name.")
+    check_output(Path(out), level)
 
     loaded = load(level)
     write_atomically(out, _content(loaded, suffix, radius))
@@ -69,7 +68,8 @@ def _content(level: "Level", suffix: str, radius: float | None) -> str | bytes:
             picture.lines(triangles_of(navigation_mesh(level, radius))[:, [0, 1, 2, 0]], "#2a6f6f90", 0.7)
         return picture.png() if suffix == ".png" else picture.svg()
 
-    from fieldcraft.mesh.export import navigation_mesh, to_dia, to_obj, to_polyanya
+    from fieldcraft.mesh.dia_export import to_dia
+    from fieldcraft.mesh.export import navigation_mesh, to_obj, to_polyanya
 
     if suffix == ".dia":
         return to_dia(level)

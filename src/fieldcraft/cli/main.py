@@ -14,8 +14,9 @@ from fieldcraft.cli.experiment import experiment
 from fieldcraft.cli.listing import list_things
 from fieldcraft.cli.path import path
 from fieldcraft.cli.play import play
+from fieldcraft.cli.rematch import rematch
 from fieldcraft.cli.team import team
-from fieldcraft.cli.tournament import rematch, tournament
+from fieldcraft.cli.tournament import tournament
 from fieldcraft.cli.tune import tune
 from fieldcraft.cli.view import view
 from fieldcraft.cli.warm_up import warm_up

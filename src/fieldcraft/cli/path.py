@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
-from fieldcraft.cli.output import JsonFlag, report
+from fieldcraft.cli.output import JsonFlag, check_output, report
 from fieldcraft.core.checks import as_point
 from fieldcraft.core.errors import ArgumentError
 
@@ -46,6 +46,7 @@ def path(
     if (start is None) != (goal is None) or (start is None) == (scen is None):
         raise ArgumentError("Give either --from X,Y and --to X,Y, or --scen FILE.")
     ends = [] if start is None or goal is None else [_point(start, "--from"), _point(goal, "--to")]
+    check_output(picture, level, scen)
 
     from fieldcraft.paths.navigator import Navigator
     from fieldcraft.paths.scenario import read_scenario

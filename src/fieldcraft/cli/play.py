@@ -10,8 +10,8 @@ import typer
 from fieldcraft.cli.head_start import analysis_compiled_meanwhile
 from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
 from fieldcraft.cli.match_options import BlueOption, RedOption, SetOption, SettingsOption
-from fieldcraft.cli.output import JsonFlag, report
-from fieldcraft.cli.showing import NoOpenFlag, check_output, deliver, outcome
+from fieldcraft.cli.output import JsonFlag, check_output, report
+from fieldcraft.cli.showing import NoOpenFlag, deliver, outcome, result_facts
 
 _REPLAY_HELP = "Write the page (.html), an animation (.gif), or a replay file (any other name, such as match.replay)."
 
@@ -42,12 +42,10 @@ def play(
     with head_start, contextlib.redirect_stdout(sys.stderr):  # a Python team may print
         match = Match(load(level), red, blue, settings=settings, record=record, **overrides)
         result = match.run()
-    facts = {"winner": result.winner, "reason": result.reason, "ticks": result.ticks, "hash": result.hash}
-    facts |= {"fault": result.fault} if result.fault else {}
     teams = match._engine.teams
     text = outcome(result, (teams[0].name, teams[1].name), TICK_SECONDS)
     if record:
         from fieldcraft.viewer.replay import Replay
 
         text += "\n" + deliver(Replay(match), replay, no_open or as_json)[1]
-    report(as_json, facts, text)
+    report(as_json, result_facts(result, result.fault), text)

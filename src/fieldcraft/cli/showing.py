@@ -1,36 +1,16 @@
-"""What the commands that write pages share."""
+"""What the commands that show a match or a page share."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fieldcraft.core.errors import FileError
-from fieldcraft.core.system import check_writable
-
 if TYPE_CHECKING:
     from fieldcraft.game.records import Result
+    from fieldcraft.lab.running.fixtures import Outcome
     from fieldcraft.viewer.replay import Replay
 
 NoOpenFlag = Annotated[bool, typer.Option("--no-open", help="Print the page's path, and open no browser.")]
-
-
-def check_output(path: Path | None, *inputs: str | Path | None) -> None:
-    """Refuse a file that cannot be written, or is one of the `inputs`, before any work is done for it."""
-    if path is None:
-        return
-    target = Path(os.path.realpath(path))
-    if any(given and target == Path(os.path.realpath(given)) for given in inputs):
-        raise FileError(f"{path}: this command reads that file, and will not write over it. Choose another name.")
-    try:
-        if target.exists() and not target.is_file():
-            raise FileError(f"{path}: cannot be written, because it is a folder or a device. Name a file.")
-        check_writable(target.parent)
-    except FileNotFoundError:
-        raise FileError(f"{path}: cannot be written, because its folder does not exist. Make it first.") from None
-    except OSError as error:
-        raise FileError(f"{path}: cannot be written: {error.strerror}. Choose another place.") from None
 
 
 def offer(page: Path, what: str, no_open: bool) -> str:
@@ -51,6 +31,12 @@ def deliver(replay: "Replay", file: Path | None, no_open: bool) -> tuple[Path, s
     if file.suffix.lower() in PAGE_SUFFIXES:
         return file, offer(file, "Replay", no_open)
     return file, f"Replay: {file}" + ("" if file.suffix.lower() == ".gif" else "\nWatch it with `fieldcraft view`.")
+
+
+def result_facts(result: "Result | Outcome | None", fault: str | None) -> dict[str, object]:
+    """The JSON of a match."""
+    facts = {key: getattr(result, key, None) for key in ("winner", "reason", "ticks", "hash")}
+    return facts | ({"fault": fault} if fault else {})
 
 
 def outcome(result: "Result | None", teams: tuple[str, str], tick_seconds: float) -> str:

@@ -38,7 +38,7 @@ def new(
     name = "".join(filter(str.isprintable, file.stem))
     quoted = shell_word("".join(c for c in file.as_posix() if c.isprintable() and c not in '"\\'))
     if model is None:
-        starter = Path(__file__).parents[1] / "lab" / "starters" / _STARTERS[file.suffix.lower()]
+        starter = Path(__file__).with_name("starters") / _STARTERS[file.suffix.lower()]
         text = Template(read_text(starter)).substitute(name=json.dumps(name, ensure_ascii=False), file=quoted)
     elif file.suffix.lower() == ".toml":
         text = _copy_of(model, name)

@@ -8,8 +8,7 @@ import typer
 from fieldcraft.cli.lab_options import MAX_SEEDS, ClusterOption, WorkersOption
 from fieldcraft.cli.level_options import LevelLoader, with_level_options
 from fieldcraft.cli.match_options import SetOption, SettingsOption
-from fieldcraft.cli.output import JsonFlag, report
-from fieldcraft.cli.showing import check_output
+from fieldcraft.cli.output import JsonFlag, check_output, report
 from fieldcraft.core.errors import ArgumentError, TeamError
 from fieldcraft.core.files import write_atomically
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from fieldcraft.cli.output import JsonFlag, report
-from fieldcraft.cli.showing import NoOpenFlag, check_output, deliver, outcome
+from fieldcraft.cli.output import JsonFlag, check_output, report
+from fieldcraft.cli.showing import NoOpenFlag, deliver, outcome, result_facts
 from fieldcraft.core.errors import ArgumentError
 
 
@@ -34,9 +34,8 @@ def view(
     loaded = load_replay(replay)
     recording, result = loaded._recording, loaded.result
     red, blue = recording.team_names
-    facts: dict[str, object] = {name: getattr(result, name, None) for name in ("winner", "reason", "ticks", "hash")}
+    facts = result_facts(result, result.fault if result else None)
     facts |= {"ticks": recording.ticks, "level": recording.level.name, "red": red, "blue": blue}
-    facts |= {"fault": result.fault} if result and result.fault else {}
     text = outcome(result, (red, blue), recording.header["tick_seconds"])
     if out is not None and clip:
         loaded.save_gif(out, **clip)

@@ -21,10 +21,10 @@ def warm_up(
 ) -> None:
     """Compile every kernel now, so that nothing has to wait for the compiler later."""
     from fieldcraft.core.cache import cache_directory
-    from fieldcraft.warming.elsewhere import compile_on_all_cores
+    from fieldcraft.warming.elsewhere import PORTABLE, compile_on_all_cores
 
     chosen = chosen_parts(parts or ())
-    files = compile_on_all_cores(chosen, workers, portable)
+    files = compile_on_all_cores(chosen, workers, PORTABLE if portable else {})
     folder, megabytes = cache_directory().absolute(), sum(file.stat().st_size for file in files) / 1e6
     facts = {"parts": chosen, "kernels": len(files), "megabytes": megabytes, "cache": str(folder)}
     report(as_json, facts, f"{len(files)} kernels ({megabytes:.1f} MB) are ready in {folder}.")

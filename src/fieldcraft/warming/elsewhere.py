@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,13 +15,15 @@ from fieldcraft.core.cache import cache_directory
 from fieldcraft.core.errors import FieldcraftError, FileError
 from fieldcraft.core.system import DETACHED, check_writable, core_count
 
+PORTABLE = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}  # variables that make code for any processor
+_NONE: Mapping[str, str] = {}
 _POLL_SECONDS = 0.05
 
 
 @contextlib.contextmanager
-def rehearsing(parts: Sequence[str], portable: bool = False) -> Iterator["subprocess.Popen[bytes]"]:
-    """A process that lasts no longer than the block. What it has compiled by then is kept."""
-    folder = cache_directory() / "kernels"
+def rehearsing(parts: Sequence[str], variables: Mapping[str, str] = _NONE) -> Iterator["subprocess.Popen[bytes]"]:
+    """A process, with these environment `variables`, that ends with the block. What it has compiled by then is kept."""
+    folder = Path(variables.get("FIELDCRAFT_CACHE") or cache_directory(), "kernels")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         check_writable(folder)
@@ -29,8 +31,7 @@ def rehearsing(parts: Sequence[str], portable: bool = False) -> Iterator["subpro
         raise FileError(
             f"{folder}: compiled kernels cannot be kept here: {error.strerror}. Set FIELDCRAFT_CACHE to another folder."
         ) from None
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    environment |= {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""} if portable else {}
+    environment = {**os.environ, **variables, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     command = [sys.executable, "-P", "-m", "fieldcraft.warming.rehearsals", *parts]
     pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
     with subprocess.Popen(command, env=environment, stdin=nothing, stdout=pipe, stderr=pipe, **DETACHED) as process:
@@ -40,9 +41,11 @@ def rehearsing(parts: Sequence[str], portable: bool = False) -> Iterator["subpro
             process.kill()
 
 
-def compile_elsewhere(parts: Sequence[str], leaving: threading.Event, portable: bool = False) -> list[Path]:
+def compile_elsewhere(
+    parts: Sequence[str], leaving: threading.Event, variables: Mapping[str, str] = _NONE
+) -> list[Path]:
     """The files that hold the kernels of `parts`; none if `leaving` is set first."""
-    with rehearsing(parts, portable) as process:
+    with rehearsing(parts, variables) as process:
         while not leaving.is_set():
             with contextlib.suppress(subprocess.TimeoutExpired):
                 output, errors = process.communicate(timeout=_POLL_SECONDS)
@@ -53,7 +56,9 @@ def compile_elsewhere(parts: Sequence[str], leaving: threading.Event, portable: 
     return []
 
 
-def compile_on_all_cores(parts: Sequence[str], workers: int | None = None, portable: bool = False) -> list[Path]:
+def compile_on_all_cores(
+    parts: Sequence[str], workers: int | None = None, variables: Mapping[str, str] = _NONE
+) -> list[Path]:
     """As `compile_elsewhere`, with a process for each part."""
     leaving = threading.Event()
 
@@ -61,7 +66,7 @@ def compile_on_all_cores(parts: Sequence[str], workers: int | None = None, porta
         if leaving.is_set():
             return []
         logging.getLogger("fieldcraft").info("Warming up %s ...", part)
-        return compile_elsewhere([part], leaving, portable)
+        return compile_elsewhere([part], leaving, variables)
 
     longest_first = sorted(parts, key=lambda part: part != "matches")
     with ThreadPoolExecutor(workers or core_count()) as pool:

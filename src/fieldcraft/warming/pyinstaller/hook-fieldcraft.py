@@ -5,8 +5,9 @@ from typing import Any
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, get_hook_config, logger
 
+from fieldcraft.core.cache import cache_directory
 from fieldcraft.core.kernel_cache import CARRIED
-from fieldcraft.warming.elsewhere import compile_on_all_cores
+from fieldcraft.warming.elsewhere import PORTABLE, compile_on_all_cores
 from fieldcraft.warming.rehearsals import PARTS, chosen_parts
 
 module_collection_mode = "pyz+py"  # kernels are found by a hash of the source
@@ -20,5 +21,6 @@ def hook(api: Any) -> None:
         parts = [part for part in PARTS if part != "env"]
     if parts:
         logger.info("Fieldcraft: compiling %s. The first time, this takes a few minutes.", ", ".join(parts))
-        files = compile_on_all_cores(chosen_parts(parts), portable=True)
+        apart = {"FIELDCRAFT_CACHE": str(cache_directory() / "frozen")}  # or this machine would use them too
+        files = compile_on_all_cores(chosen_parts(parts), variables=PORTABLE | apart)
         api.add_datas([(str(file), str(Path("fieldcraft", CARRIED.name, file.parent.name))) for file in files])

@@ -1,0 +1,50 @@
+"""`fieldcraft rematch`: one of a tournament's matches again."""
+
+import contextlib
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fieldcraft.cli.output import JsonFlag, check_output, report
+from fieldcraft.cli.showing import NoOpenFlag, deliver, result_facts
+
+
+def rematch(
+    db: Annotated[Path, typer.Argument(metavar="DB", help="A tournament's database. Python teams in it are run.")],
+    match: Annotated[str, typer.Argument(metavar="ID", help="The match's id, from the report or --matches-csv.")],
+    replay: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the replay, as `play` does.")] = None,
+    no_open: NoOpenFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play a tournament's match again from its database alone, and watch it."""
+    check_output(replay, db)
+
+    from fieldcraft.lab.running.fixtures import engine_digest
+    from fieldcraft.lab.running.runner import open_runner, play_all
+    from fieldcraft.lab.tournament.database import Database
+    from fieldcraft.viewer.replay import Replay
+
+    with contextlib.closing(Database(db, create=False)) as database:
+        (fixture, engine), stored = database.fixture(match), database.outcome(match)
+    record = replay is not None or not as_json
+    with open_runner(1) as runner:
+        (now,) = play_all(runner, [dataclasses.replace(fixture, record=record)])
+
+    same = (now.winner, now.reason, now.ticks, now.hash) == (stored.winner, stored.reason, stored.ticks, stored.hash)
+    lines = [
+        f"{fixture.red.name} (red) against {fixture.blue.name} (blue) on {fixture.venue.name}, seed {fixture.seed}: "
+        f"{f'{now.winner} wins' if now.winner else 'no winner'} by {now.reason.replace('_', ' ')}.",
+        *filter(None, now.faults),
+    ]
+    if same:
+        lines.append("It is the same as the stored match.")
+    elif engine != engine_digest():
+        lines.append(f"It DIFFERS from the stored match, which Fieldcraft {engine} played. This is {engine_digest()}.")
+    else:
+        lines.append("It DIFFERS from the stored match. Does a team read the clock, a file or unseeded random numbers?")
+    if record:
+        shown = "No play was recorded, so there is no replay."
+        lines.append(shown if now.match is None else deliver(Replay(now.match), replay, no_open or as_json)[1])
+    report(as_json, result_facts(now, " ".join(filter(None, now.faults))) | {"same": same}, "\n".join(lines))
