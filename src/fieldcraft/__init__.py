@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fieldcraft.paths.route import Routes as Routes
     from fieldcraft.paths.route import Status as Status
     from fieldcraft.tactics.analysis import Analysis as Analysis
+    from fieldcraft.tactics.footwork import Footwork as Footwork
     from fieldcraft.tactics.players import Player as Player
     from fieldcraft.tactics.tactics import Tactics as Tactics
     from fieldcraft.teams.items import Item as Item
@@ -57,6 +58,7 @@ _HOMES = {
     "Replay": "viewer.replay",
     "load_replay": "viewer.replay",
     "Analysis": "tactics.analysis",
+    "Footwork": "tactics.footwork",
     "Player": "tactics.players",
     "Tactics": "tactics.tactics",
 }

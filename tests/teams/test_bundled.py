@@ -19,7 +19,7 @@ def rules_used(team, seeds, **settings):
 
 def test_veteran_escorts_flanks_heals_and_focuses_fire():
     used = rules_used("veteran", 60)
-    for name in ("escort our carrier", "flank", "heal out of sight", "focus fire", "step back"):
+    for name in ("escort our carrier", "flank", "heal out of sight", "focus fire", "break off when hurt"):
         assert used[name] > 0, name
 
 

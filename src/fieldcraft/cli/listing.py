@@ -65,11 +65,11 @@ def _settings() -> Listing:
 
 
 def _variables() -> Listing:
-    from fieldcraft.tactics.costs import CONSIDERATIONS
     from fieldcraft.tactics.picking import TERMS
-    from fieldcraft.teams.vocabulary import BEHAVIOURS, TARGETS, VARIABLES
+    from fieldcraft.tactics.stepping import STEP_TERMS
+    from fieldcraft.teams.vocabulary import BEHAVIOURS, TACTICS, TARGETS, VARIABLES
 
-    facts, text = _glossary(variables=VARIABLES, targets=TARGETS, terms=TERMS, tactics=CONSIDERATIONS)
+    facts, text = _glossary(variables=VARIABLES, targets=TARGETS, terms=TERMS, tactics=TACTICS, footwork=STEP_TERMS)
     return facts | {"behaviours": BEHAVIOURS}, f"{text}\n\nBehaviours\n  {', '.join(BEHAVIOURS)}"
 
 

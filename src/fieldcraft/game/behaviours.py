@@ -4,7 +4,7 @@ from fieldcraft.core.geometry import Point, cross, distance, dot, left_of, norm,
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Row, position, wide
 from fieldcraft.crowd.routes import aim_at
-from fieldcraft.crowd.state import ALONE, ARRIVED, FULLY, IDLE, IN_POSITION, MOVING, velocity
+from fieldcraft.crowd.state import ALONE, ARRIVED, DRIVEN, FULLY, IDLE, IN_POSITION, MOVING, velocity
 from fieldcraft.game.state import facing
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams import vocabulary as words
@@ -29,17 +29,22 @@ def direct(view: View, me: int, agent: Row) -> None:
     if behaviour == DEFEND and bot.via == NONE:
         leader, agent.ring = view.side * situation.team_size + bot.subject, situation.escort_ring
     else:
-        goal, face = goal_of(view, me)
-        if bot.via != NONE:
-            (goal, face), within = whereabouts(view, words.ITEM, bot.via), 0.0
+        (goal, face), within = next_stop(view, me), within if bot.via == NONE else 0.0
         if agent.state == ARRIVED and within < agent.within:
             agent.state = MOVING
         aim_at(agent, goal, face)
     if leader != agent.leader:
         agent.leader, agent.bearing_x, agent.bearing_y = leader, 0.0, 0.0
-    if agent.state == IDLE:
+    if agent.state == IDLE or agent.state == DRIVEN:
         agent.state, agent.wants_route = MOVING, True
     agent.within = within
+
+
+@kernel
+def next_stop(view: View, me: int) -> tuple[Point, int]:
+    """The item that a bot takes in on its way, if there is one, or else its goal."""
+    via = wide(view.allies[me].via)
+    return goal_of(view, me) if via == NONE else whereabouts(view, words.ITEM, via)
 
 
 @kernel
@@ -65,7 +70,7 @@ def in_range(view: View, bot: Row) -> bool:
 def wants_to_shoot(view: View, bot: Row) -> bool:
     if bot.control == BY_HAND:
         return bool(bot.enemy != NONE)
-    return bot.behaviour != MOVE and bot.behaviour != SNEAK and in_range(view, bot)
+    return bot.mark != NONE or (bot.behaviour != MOVE and bot.behaviour != SNEAK and in_range(view, bot))
 
 
 @kernel
@@ -87,6 +92,8 @@ def _gaze(view: View, bot: Row, agent: Row) -> Point:
     """The direction that the bot would face; (0, 0) to stay as it is."""
     if bot.control == BY_HAND:
         return bot.place_x, bot.place_y
+    if bot.mark != NONE:
+        return sub(position(view.enemies[bot.mark]), position(bot))
     behaviour, there = bot.behaviour, agent.state == ARRIVED and bot.via == NONE
     motion = velocity(agent)
     if norm(motion) < 0.2 * agent.top_speed:  # a nudge from a neighbour is no motion to turn to

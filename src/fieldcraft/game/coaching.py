@@ -25,7 +25,7 @@ from fieldcraft.teams import python_files as files
 from fieldcraft.teams.knowledge import OVER, View
 from fieldcraft.teams.python_files import PythonFile
 from fieldcraft.teams.python_team import Drive, Order, Team
-from fieldcraft.teams.rules import read_tactics
+from fieldcraft.teams.rules import in_effect, read_tactics
 from fieldcraft.teams.sections import Section
 from fieldcraft.teams.team import RuleTeam, load_team, team_from_sources
 from fieldcraft.teams.team_view import Ally, Briefing, Enemy, TeamView
@@ -106,7 +106,9 @@ class Coach:
         if bot in taken:
             return
         if isinstance(command, Order):
-            orders.order(engine, bot, command.behaviour, _number(command.target), _number(command.shoot))
+            orders.order(
+                engine, bot, command.behaviour, _number(command.target), _number(command.shoot), command.footwork
+            )
         else:
             orders.drive(engine, bot, command.move, command.face, _number(command.shoot))
 
@@ -174,8 +176,7 @@ def _tactics_of(team: Team, file: str) -> tuple[tuple[str, float], ...]:
     weights = team.tactics
     if not isinstance(weights, Mapping) or not all(isinstance(key, str) for key in weights):
         raise TeamError(f'{file}: a team\'s `tactics` must be a dict of weights, such as {{"threats": 2}}.')
-    checked = read_tactics(Section(weights, TomlFile(file, ""), label="tactics"), {})
-    return tuple((key, weight) for key, weight in checked.items() if weight)
+    return in_effect(read_tactics(Section(weights, TomlFile(file, ""), label="tactics"), {}))
 
 
 def _listed(commands: Any, bots: int) -> list[object]:

@@ -37,19 +37,20 @@ def shoot(world: World, optics: Optics) -> None:
 
 @kernel
 def _victim(world: World, optics: Optics, shooter: int) -> int:
-    """The nearest enemy that the shooter is aiming for and can hit."""
+    """Of the enemies that the shooter is aiming for and can hit: the one that its footwork picked, or the nearest."""
     bot, situation, first = world.bots[shooter], world.situation[0], first_enemy(world, shooter)
     best, nearest = NONE, math.inf
     for j in range(situation.team_size):
         enemy = world.bots[first + j]
-        if enemy.alive and (bot.enemy == j or bot.enemy == ANY_ENEMY):
+        if enemy.alive and (bot.enemy == j or bot.enemy == ANY_ENEMY or bot.mark != NONE):
             p, q = position(bot), position(enemy)
             apart = distance(p, q)
-            if apart > min(nearest, bot.reach) or not in_cone(bot, sub(q, p), apart, situation):
+            rank = -1.0 if bot.mark == j else apart
+            if apart > bot.reach or rank > nearest or not in_cone(bot, sub(q, p), apart, situation):
                 continue
             # A raster can miss a corner or a thin wall, and no shot may pass through one.
             if in_sight(optics, p, q) and (optics.opaque.size == 0 or is_clear(optics.mesh, p, q)):
-                best, nearest = first + j, apart
+                best, nearest = first + j, rank
     return best
 
 

@@ -32,7 +32,7 @@ def command(world: World, side: int, mind: Mind, doctrine: Doctrine, atlas: Atla
         bot.rethink |= rethink
         if tactical and doctrine.weighting[0].items > 0.0 and world.situation[0].items > 0:
             goal, face = goal_of(view, me)
-            bot.via = choose_detour(view, me, atlas, desk.influences, doctrine.weighting[0], goal, face)
+            bot.via = choose_detour(view, me, atlas, desk.influences, doctrine, goal, face)
 
 
 @kernel

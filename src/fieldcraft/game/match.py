@@ -105,15 +105,24 @@ class Match:
         orders.drive(self._engine, bot, move, face, shoot)
         self._taken |= {bot}
 
-    def order(self, bot: int, behaviour: str, target: orders.Target, *, shoot: int | None = None) -> None:
+    def order(
+        self,
+        bot: int,
+        behaviour: str,
+        target: orders.Target,
+        *,
+        shoot: int | None = None,
+        footwork: orders.Weights = False,
+    ) -> None:
         """Give a bot a behaviour in place of its team's rules. The order holds until the next, or `release`.
 
         Args:
             behaviour: "attack", "defend", "move", "flee", "camp" or "sneak".
             target: a bot's number, a point, or a place that rules know, such as "flag", "base" or "patrol".
             shoot: for defend, flee and camp, the enemy to shoot.
+            footwork: whether it picks its own steps and targets in a fight; or changes to the weights for that.
         """
-        orders.order(self._engine, bot, behaviour, target, shoot)
+        orders.order(self._engine, bot, behaviour, target, shoot, footwork)
         self._taken |= {bot}
 
     def release(self, bot: int) -> None:

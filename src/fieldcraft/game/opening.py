@@ -54,7 +54,7 @@ def new_world(arena: Arena, settings: Settings, scale: float, queries: int, reco
     bots["spin"] = [1 if lots.random() < 0.5 else -1 for _ in range(count)]
     bots["health"], bots["alive"], bots["behaviour"], bots["target"] = settings.max_health, True, CAMP, HERE
     bots["last_combat"] = bots["last_hit"] = bots["last_plan"] = bots["boost_ends"] = NEVER
-    bots["attacker"] = bots["subject"] = bots["enemy"] = bots["rule"] = bots["via"] = NONE
+    bots["attacker"] = bots["subject"] = bots["enemy"] = bots["rule"] = bots["via"] = bots["mark"] = NONE
 
     contacts = np.zeros(count, knowledge.CONTACT)
     contacts["tick"], contacts["alive"], contacts["health"] = NEVER, True, settings.max_health

@@ -1,18 +1,20 @@
 """The caller's own commands to a bot: an order with a behaviour, or move, turn and shoot by hand."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fieldcraft.core.checks import as_index, as_point
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.crowd.state import ABSENT, DRIVEN, IDLE
 from fieldcraft.game.engine import Engine
 from fieldcraft.mesh.mesh import NONE
+from fieldcraft.tactics.footwork import step_weights
 from fieldcraft.teams import vocabulary as words
 from fieldcraft.teams.knowledge import ANY_ENEMY, BY_HAND, BY_ORDER, BY_RULES
 from fieldcraft.teams.vocabulary import ATTACK, BEHAVIOURS, DEFEND, MOVE, PLACE_TARGETS, SNEAK, TARGETS
 
 Target = int | str | Sequence[float]
+Weights = bool | Mapping[str, float]
 
 _PLACES = [place for place in PLACE_TARGETS if place != "interception"]
 
@@ -35,8 +37,11 @@ def drive(
         agent.state, agent.leader = DRIVEN, NONE
 
 
-def order(engine: Engine, bot: int, behaviour: str, target: Target, shoot: int | None) -> None:
+def order(
+    engine: Engine, bot: int, behaviour: str, target: Target, shoot: int | None, footwork: Weights = False
+) -> None:
     bot, size = _number(engine, bot, "bot"), engine.settings.team_size
+    weights = None if footwork is False else step_weights(None if footwork is True else footwork, "footwork")
     if behaviour not in BEHAVIOURS:
         raise ArgumentError(f"There is no behaviour {behaviour!r}. {suggest(str(behaviour), BEHAVIOURS)}")
     code, subject, place = BEHAVIOURS.index(behaviour), NONE, None
@@ -65,6 +70,8 @@ def order(engine: Engine, bot: int, behaviour: str, target: Target, shoot: int |
     release(engine, bot)
     (row.place_x, row.place_y), row.place_face = place or ((row.x, row.y), row.face)
     row.control, row.behaviour, row.target, row.subject, row.enemy = BY_ORDER, code, word, subject, enemy
+    if weights is not None:
+        row.has_footwork, row.footwork = True, weights
     if is_new:
         about = target if subject != NONE else shoot
         engine.record_order(bot, int(about) if isinstance(about, numbers.Integral) else NONE)
@@ -77,7 +84,7 @@ def release(engine: Engine, bot: int) -> None:
     if row.control != BY_RULES:
         row.behaviour, row.target, row.subject, row.enemy = words.CAMP, words.HERE, NONE, NONE
         row.place_x, row.place_y, row.place_face = row.x, row.y, row.face
-    row.control, row.rule, row.via = BY_RULES, NONE, NONE
+    row.control, row.rule, row.via, row.has_footwork = BY_RULES, NONE, NONE, False
     if agent.state == DRIVEN:
         agent.state = IDLE
 

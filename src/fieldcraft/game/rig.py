@@ -13,6 +13,7 @@ from fieldcraft.tactics.influences import INFLUENCE
 from fieldcraft.teams.compiling import new_doctrine, new_mind
 from fieldcraft.teams.deciding import Mind
 from fieldcraft.teams.ground import Desk
+from fieldcraft.teams.skirmishing import new_skirmish
 from fieldcraft.teams.team import RuleTeam
 from fieldcraft.teams.vocabulary import POINT
 
@@ -36,6 +37,7 @@ def new_rig(arena: Arena, teams: tuple[RuleTeam, RuleTeam], settings: Settings, 
             np.zeros(3 * size + 2 + len(arena.items), INFLUENCE),
             np.empty(len(atlas.survey.faces)),
         ),
+        new_skirmish(size),
     )
 
 

@@ -57,4 +57,7 @@ def reveal(world: World, bot: int, seen: bool) -> None:
         contact.health, contact.power, contact.reach = actual.health, actual.power, actual.reach
     elif contact.tick != tick:
         contact.facing_x = contact.facing_y = 0.0
+    if contact.tick != tick:
+        before = position(contact) if contact.tick == tick - 1 else position(actual)
+        contact.step_x, contact.step_y = sub(position(actual), before)
     contact.x, contact.y, contact.face, contact.tick = actual.x, actual.y, actual.face, tick

@@ -55,6 +55,7 @@ FRAME = row_type(
     behaviour=np.int8,  # NONE when it is driven by hand
     known=np.bool_,  # to the other team
     boosted=np.bool_,
+    footwork=np.bool_,  # picked its step, and its route did not
     weapon=np.int8,
     rounds=np.int8,
     adrenaline=np.int8,

@@ -10,6 +10,7 @@ from fieldcraft.core.rng import mix
 from fieldcraft.core.tables import Floats, Table
 from fieldcraft.crowd.grounds import Grounds
 from fieldcraft.crowd.state import Flock, Scratch
+from fieldcraft.crowd.stepping import update_goals
 from fieldcraft.game.combat import regenerate, remove_dead, shoot
 from fieldcraft.game.command import command
 from fieldcraft.game.deathmatch import referee_deathmatch
@@ -21,7 +22,8 @@ from fieldcraft.game.walking import Router, move_and_turn, needs_plan, plan, set
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.teams.deciding import Doctrine, Mind
 from fieldcraft.teams.ground import Atlas, Desk
-from fieldcraft.teams.knowledge import BY_HAND, OVER
+from fieldcraft.teams.knowledge import BY_HAND, OVER, TICK_SECONDS
+from fieldcraft.teams.skirmishing import Skirmish
 
 
 class Rig(NamedTuple):
@@ -37,6 +39,7 @@ class Rig(NamedTuple):
     crowd: Scratch
     router: Router
     desk: Desk
+    skirmish: Skirmish
 
 
 @entry
@@ -95,7 +98,10 @@ def _decide(world: World, rig: Rig) -> None:
 def _move(world: World, flock: Flock, rig: Rig) -> None:
     walking, situation = rig.atlas.walking, world.situation[0]
     grounds = Grounds(walking, rig.spans)
-    set_goals(world, flock, grounds)
+    for side in range(2):
+        own = flock.agents[side * situation.team_size : (side + 1) * situation.team_size]
+        set_goals(view_of(world, side), own, rig.atlas, rig.skirmish)
+    update_goals(grounds, flock, TICK_SECONDS)
     for i in range(len(world.bots)):
         if needs_plan(world.bots[i], flock.agents[i], situation.tick):
             side = side_of(world, i)
@@ -124,5 +130,6 @@ def _record(world: World, frame: Table) -> None:
         bot, row = world.bots[i], frame[i]
         row.x, row.y, row.facing_x, row.facing_y, row.health = bot.x, bot.y, bot.facing_x, bot.facing_y, bot.health
         row.behaviour = NONE if bot.control == BY_HAND else bot.behaviour
+        row.footwork = bot.mark != NONE
         row.known, row.boosted = world.contacts[i].tick == tick, tick < bot.boost_ends
         row.weapon, row.rounds, row.adrenaline, row.role = bot.weapon, bot.rounds[bot.weapon], bot.adrenaline, bot.role

@@ -3,21 +3,23 @@
 from typing import NamedTuple
 
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row, position
+from fieldcraft.core.tables import Floats, Row, Table, position
 from fieldcraft.crowd.grounds import Grounds
 from fieldcraft.crowd.routes import adopt_route
 from fieldcraft.crowd.state import ARRIVED, DRIVEN, MOVING, STUCK_SECONDS, Flock, Scratch
-from fieldcraft.crowd.stepping import move_agents, update_goals
-from fieldcraft.game.behaviours import direct, turn
+from fieldcraft.crowd.stepping import move_agents
+from fieldcraft.game.behaviours import direct, next_stop, turn
 from fieldcraft.game.state import WAYPOINT, World, fire_trigger, log_note, side_of, view_of
-from fieldcraft.mesh.mesh import Mesh
+from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.paths.field.route import FieldSearch, find_route
 from fieldcraft.tactics.costs import weigh
 from fieldcraft.tactics.influences import THREAT
 from fieldcraft.teams.deciding import Doctrine
 from fieldcraft.teams.ground import Atlas, Desk, caution, note_players
 from fieldcraft.teams.items import BOOST_SPEED
-from fieldcraft.teams.knowledge import FLAG_NOW, TICK_SECONDS, View
+from fieldcraft.teams.knowledge import BY_HAND, FLAG_NOW, TICK_SECONDS, View
+from fieldcraft.teams.skirmishing import Skirmish, foresee, skirmish
+from fieldcraft.teams.targets import carrier_of
 from fieldcraft.teams.vocabulary import ATTACK, REACHED_GOAL, STUCK
 
 _PLAN_GAP = 3  # ticks between two plans for one bot, so none waits longer than 0.3 s
@@ -32,14 +34,25 @@ class Router(NamedTuple):
 
 
 @kernel
-def set_goals(world: World, flock: Flock, grounds: Grounds) -> None:
-    bots, agents, situation = world.bots, flock.agents, world.situation[0]
-    for i in range(len(bots)):
-        speed = situation.carrier_speed if i == situation.carrier else situation.speed
-        agents[i].speed = speed * BOOST_SPEED if situation.tick <= bots[i].boost_ends else speed
-        if bots[i].alive and agents[i].state != DRIVEN:
-            direct(view_of(world, side_of(world, i)), i % situation.team_size, agents[i])
-    update_goals(grounds, flock, TICK_SECONDS)
+def set_goals(view: View, agents: Table, atlas: Atlas, scratch: Skirmish) -> None:
+    """For one team: each bot takes the step that its footwork picks, or else goes where its order takes it."""
+    situation, wary = view.situation[0], False
+    for me in range(len(agents)):
+        wary |= view.allies[me].has_footwork
+    wary = wary and foresee(view, atlas.seeing, scratch.foes)
+    for me in range(len(agents)):
+        bot, agent = view.allies[me], agents[me]
+        speed = situation.carrier_speed if carrier_of(view.side, situation) == me else situation.speed
+        agent.speed, bot.mark = speed * BOOST_SPEED if situation.tick <= bot.boost_ends else speed, NONE
+        if not bot.alive or bot.control == BY_HAND:
+            continue
+        if wary and bot.has_footwork:
+            stride, goal = agent.speed * TICK_SECONDS / atlas.walking.weights[bot.face], next_stop(view, me)[0]
+            step, bot.mark = skirmish(view, me, atlas.walking, atlas.seeing, scratch, goal, stride)
+            if bot.mark != NONE:
+                agent.state, agent.leader, (agent.aim_x, agent.aim_y) = DRIVEN, NONE, step
+                continue
+        direct(view, me, agent)
 
 
 @kernel

@@ -20,6 +20,7 @@ TABLES = {
         "behaviour": "i1",
         "known": "u1",
         "boosted": "u1",
+        "footwork": "u1",  # whether that picked the step, and not the route
         "weapon": "i1",
         "rounds": "<i2",
         "adrenaline": "<i2",

@@ -28,6 +28,7 @@ WEIGHTING = row_type(**dict.fromkeys(CONSIDERATIONS, np.float64))
 LADDER = (0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0, 48.0, 64.0)
 # The rung for each eighth from 0 up: every point halfway between two rungs is a whole number of eighths.
 _RUNGS = np.array(LADDER)[np.searchsorted(4 * np.add(LADDER[:-1], LADDER[1:]), np.arange(8 * LADDER[-1] + 1), "right")]
+_LINGER_METRES = 10.0  # so that an item at the bot's feet does not outweigh every other
 _TOUCHED = 1e-300  # tells a face whose pressures cancel from one that has none
 
 
@@ -134,7 +135,7 @@ def pick_detour(
     goal_face: int,
     direct: float,
 ) -> int:
-    """The item among `influences` whose worth exceeds its detour by most, or NONE.
+    """The item among `influences` whose worth exceeds its detour by most, for the time it takes to reach; or NONE.
 
     `fields` holds the cost of the way to each item from every vertex, and `direct` that of the way to the goal.
     """
@@ -142,11 +143,12 @@ def pick_detour(
     for k in range(len(influences)):
         item = influences[k]
         worth = weighting.items * item.strength * survey.frame[0].scale
-        if item.kind == ITEM and worth > most:
+        if item.kind == ITEM and worth > 0.0:
             there = _cost_to(mesh, fields[item.field], item, start, face)
             gain = worth - max(0.0, there + _cost_to(mesh, fields[item.field], item, goal, goal_face) - direct)
-            if gain > most:
-                best, most = k, gain
+            rate = gain / (there + _LINGER_METRES * survey.frame[0].scale)
+            if rate > most:
+                best, most = k, rate
     return best
 
 

@@ -36,6 +36,7 @@ class Player:
         strength: how much it counts; 1 is an ordinary player with an ordinary weapon.
         range: how far an enemy's weapon reaches, 40 m by default; how near an ally counts as near, 8 m by default.
         facing: the direction that it looks in. Ground more than 60° from that is less dangerous.
+        health: the share of its health that it has left. `Footwork` prefers to shoot the wounded.
     """
 
     position: Place
@@ -43,11 +44,13 @@ class Player:
     strength: float = 1.0
     range: float | None = None
     facing: Place | None = None
+    health: float = 1.0
 
     def __post_init__(self) -> None:
         checked: dict[str, Any] = {
             "position": as_point(self.position, "a player's position"),
             "strength": as_number(self.strength, "a player's strength", 0.0, MOST_WEIGHT),
+            "health": as_number(self.health, "a player's health", 0.0, MOST_WEIGHT),
         }
         if self.range is not None:
             checked["range"] = as_length(as_positive(self.range, "a player's range"), "a player's range")
@@ -80,10 +83,19 @@ def as_row(player: Any, name: str, kind: int) -> Fields:
 
 
 def as_rows(players: Any, name: str, kind: int) -> list[Fields]:
+    return [as_row(player, f"{name}[{i}]", kind) for i, player in enumerate(_listed(players, name))]
+
+
+def as_players(players: Any, name: str) -> list[Player]:
+    listed = enumerate(_listed(players, name))
+    return [given if isinstance(given, Player) else Player(as_point(given, f"{name}[{i}]")) for i, given in listed]
+
+
+def _listed(players: Any, name: str) -> Sequence[Any]:
     listed = players if type(players) in (list, tuple) else as_list(players, name, "[(30, 12)]")
     if len(listed) == 2 and isinstance(listed[0], float | int):
         raise ArgumentError(f"{name} must be a list of points, even for one: [{reprlib.repr(players)}].")
-    return [as_row(player, f"{name}[{i}]", kind) for i, player in enumerate(listed)]
+    return listed
 
 
 def as_table(rows: Iterable[Fields]) -> Table:

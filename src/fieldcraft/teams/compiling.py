@@ -5,16 +5,16 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.tables import Floats, Table
+from fieldcraft.core.tables import Table
 from fieldcraft.mesh.mesh import NONE
-from fieldcraft.tactics.costs import WEIGHTING, calm_weights
+from fieldcraft.tactics.costs import CONSIDERATIONS, WEIGHTING, calm_weights
 from fieldcraft.tactics.picking import QUERY
 from fieldcraft.teams.conditions import INSTRUCTION, STACK_SIZE, Instruction
 from fieldcraft.teams.deciding import ROLE, RULE, Doctrine, Mind
 from fieldcraft.teams.ground import QUESTION, Atlas
 from fieldcraft.teams.knowledge import TICK_SECONDS
 from fieldcraft.teams.team import RuleTeam
-from fieldcraft.teams.vocabulary import BEHAVIOURS, FACTS, POINT, POSITION, TARGETS
+from fieldcraft.teams.vocabulary import BEHAVIOURS, DEFAULT_APPETITES, FACTS, POINT, POSITION, TARGETS
 
 
 def _word(name: str | None) -> int:
@@ -38,7 +38,8 @@ def _program(team: RuleTeam) -> tuple[Table, Table, Table]:
         else:
             target, detail, point = _word(rule.target), NONE, (0, 0)
         span = len(code), added(rule.code)
-        rules.append((*span, BEHAVIOURS.index(rule.behaviour), target, _word(rule.shoot), detail, *point))
+        footwork = rule.footwork is not None, rule.footwork or 0.0
+        rules.append((*span, BEHAVIOURS.index(rule.behaviour), target, _word(rule.shoot), detail, *point, *footwork))
     roles = [(len(code), added(role.when), added(role.prefer), role.bots) for role in team.roles]
     return np.array(rules, RULE), np.array(roles, ROLE), np.array(code, INSTRUCTION)
 
@@ -57,10 +58,8 @@ def new_doctrine(team: RuleTeam, atlas: Atlas, scale: float) -> Doctrine:
         question.keep = math.ceil(position.keep / TICK_SECONDS)
         query.within, query.range = position.within * scale, position.range * scale
         query["weights"], query["least"] = position.weights, position.least
-    weighting = np.zeros(1 if team.tactics else 0, WEIGHTING)
-    calm: Floats = atlas.walking.weights
-    if team.tactics:
-        for consideration, weight in team.tactics:
-            weighting[consideration] = weight
-        calm = calm_weights(atlas.survey, calm, weighting[0])
-    return Doctrine(questions, queries, weighting, calm)
+    given = dict(team.tactics)
+    weighting = np.array([tuple(given.get(cost, 0.0) for cost in CONSIDERATIONS)] if given else [], WEIGHTING)
+    appetites = np.array([given.get(name, usual) for name, usual in DEFAULT_APPETITES.items()])
+    calm = calm_weights(atlas.survey, atlas.walking.weights, weighting[0]) if given else atlas.walking.weights
+    return Doctrine(questions, queries, weighting, appetites, calm)

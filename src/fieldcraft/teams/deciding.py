@@ -9,6 +9,7 @@ from fieldcraft.core.geometry import Point
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Row, Table, position, row_type, wide
 from fieldcraft.mesh.mesh import NONE
+from fieldcraft.tactics.stepping import STEP_TERM_COUNT
 from fieldcraft.tactics.survey import Survey
 from fieldcraft.teams import vocabulary as words
 from fieldcraft.teams.conditions import evaluate, is_true
@@ -26,6 +27,8 @@ RULE = row_type(
     detail=np.int32,  # the face of a POINT, or the query of a POSITION
     x=np.float64,
     y=np.float64,
+    has_footwork=np.bool_,
+    footwork=(np.float64, STEP_TERM_COUNT),
 )
 # Its condition is code[start:middle], and what it prefers is code[middle:end].
 ROLE = row_type(start=np.int32, middle=np.int32, end=np.int32, bots=np.int32)
@@ -51,6 +54,7 @@ class Doctrine(NamedTuple):
     questions: Table
     queries: Table
     weighting: Table  # no rows for a team that goes by the shortest way
+    appetites: Floats
     calm: Floats  # the faces' weights with nobody about
 
 
@@ -124,4 +128,7 @@ def _give_order(bot: Row, rule: Row, number: int, subject: int, enemy: int, plac
     if rule.target != words.HERE or bot.rule != number:
         bot.place_x, bot.place_y, bot.place_face = place[0], place[1], face
     bot.behaviour, bot.target, bot.subject, bot.enemy, bot.rule = rule.behaviour, rule.target, subject, enemy, number
+    bot.has_footwork = rule.has_footwork
+    for term in range(STEP_TERM_COUNT):
+        bot.footwork[term] = rule.footwork[term]
     return bool(changed)

@@ -10,7 +10,10 @@ from fieldcraft.teams.sections import Section
 
 FORMAT_VERSION = 1
 
-_KEYS = ("version", "name", "description", "extends", "remove", "parameters", "tactics", "position", "role", "rule")
+_KEYS = (
+    *("version", "name", "description", "extends", "remove"),
+    *("parameters", "tactics", "footwork", "position", "role", "rule"),
+)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.core.tables import Table, row_type
+from fieldcraft.tactics.stepping import STEP_TERM_COUNT
 from fieldcraft.teams.items import WEAPON_COUNT
 
 TICK_SECONDS = 0.1
@@ -61,6 +62,9 @@ BOT = row_type(
     via=np.int32,  # the place of an item to take in on the way
     rethink=np.bool_,  # the threats have changed since its route was planned
     last_plan=np.int32,
+    mark=np.int32,  # the enemy that its footwork has picked for this tick; NONE while it follows its route
+    has_footwork=np.bool_,
+    footwork=(np.float64, STEP_TERM_COUNT),
 )
 # A bot as the other team knows it.
 CONTACT = row_type(
@@ -68,6 +72,8 @@ CONTACT = row_type(
     y=np.float64,
     facing_x=np.float64,  # zero unless the latest news was a sighting
     facing_y=np.float64,
+    step_x=np.float64,  # its latest; zero unless there was news of it on the tick before, too
+    step_y=np.float64,
     health=np.float64,
     power=np.float64,
     reach=np.float64,

@@ -16,6 +16,7 @@ class Order:
         behaviour: "attack", "defend", "move", "flee", "camp" or "sneak".
         target: a bot or its number, a point, or a place that rules know, such as "flag", "base" or "patrol".
         shoot: for defend, flee and camp, the enemy to shoot.
+        footwork: whether it picks its own steps and targets in a fight; or changes to the weights for that.
     """
 
     bot: Ally | int
@@ -23,6 +24,7 @@ class Order:
     target: Ally | Enemy | int | str | Sequence[float]
     _: KW_ONLY
     shoot: Enemy | int | None = None
+    footwork: bool | Mapping[str, float] = False
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,18 @@ from fieldcraft.core.files import PathLike, read_text
 from fieldcraft.core.toml_files import MAX_TOML_BYTES, TomlFile
 from fieldcraft.teams.conditions import VARIABLE
 from fieldcraft.teams.inheritance import Parameter, outline_of, read_top
-from fieldcraft.teams.rules import FALLBACK, Position, Role, Rule, read_position, read_role, read_rule, read_tactics
+from fieldcraft.teams.rules import (
+    FALLBACK,
+    Position,
+    Role,
+    Rule,
+    in_effect,
+    read_footwork,
+    read_position,
+    read_role,
+    read_rule,
+    read_tactics,
+)
 from fieldcraft.teams.vocabulary import ANALYSIS_VARIABLES, VARIABLES
 
 _BUNDLED = Path(__file__).parent / "bundled"
@@ -27,7 +38,7 @@ class RuleTeam:
     rules: tuple[Rule, ...]  # the last always applies
     roles: tuple[Role, ...] = ()
     positions: tuple[Position, ...] = ()
-    tactics: tuple[tuple[str, float], ...] = ()  # the considerations that have a weight
+    tactics: tuple[tuple[str, float], ...] = ()  # empty for a team that goes by the shortest way
     parameter_list: tuple[tuple[str, Parameter], ...] = ()
     sources: tuple[TomlFile, ...] = ()  # its own file, then those that it extends
 
@@ -118,13 +129,17 @@ def _assemble(sources: tuple[TomlFile, ...], values: tuple[tuple[str, float], ..
         raise outline.roles[name].fault("name", "a parameter has the same name. Rename one of them.")
     constants = {**numbers, **{name: number + 1.0 for number, name in enumerate(outline.roles)}}
     tactics = {key: weight for section in outline.tactics for key, weight in read_tactics(section, numbers).items()}
+    footwork = None
+    for link in reversed(tops):
+        footwork = read_footwork(link, numbers, footwork)
+    rules = [read_rule(section, constants, outline.positions, footwork) for section in outline.rules.values()]
     return RuleTeam(
         top.text("name", Path(sources[0].name).stem),
         top.text("description", ""),
-        (*(read_rule(section, constants, outline.positions) for section in outline.rules.values()), FALLBACK),
+        (*rules, replace(FALLBACK, footwork=footwork)),
         tuple(read_role(section, constants) for section in outline.roles.values()),
         tuple(read_position(name, section, numbers) for name, section in outline.positions.items()),
-        tuple((key, weight) for key, weight in tactics.items() if weight),
+        in_effect(tactics),
         tuple(outline.parameters.items()),
         sources,
     )
@@ -136,7 +151,10 @@ def tuned_text(team: RuleTeam, values: Mapping[str, float], folder: PathLike = "
 
     document = tomlkit.parse(team.sources[0].text)
     if len(team.sources) > 1 and document["extends"] not in bundled_teams():
-        document["extends"] = Path(os.path.relpath(team.sources[1].name, folder)).as_posix()
+        try:
+            document["extends"] = Path(os.path.relpath(team.sources[1].name, folder)).as_posix()
+        except ValueError:  # on another drive
+            document["extends"] = Path(team.sources[1].name).resolve().as_posix()
     parameters = document.setdefault("parameters", tomlkit.table())
     for name, value in values.items():
         if isinstance(parameters.get(name), dict):

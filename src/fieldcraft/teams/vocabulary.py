@@ -1,6 +1,7 @@
 """The words of the rule language. A word's position in its list is its code in the kernels."""
 
 from fieldcraft.core.tables import row_type
+from fieldcraft.tactics.costs import CONSIDERATIONS
 
 SIDES = ("red", "blue")
 
@@ -55,6 +56,18 @@ NEAREST_ENEMY, VISIBLE_ENEMY, WEAKEST_ENEMY, ATTACKER, ENEMY_CARRIER, LAST_SEEN_
 CARRIER, NEAREST_ALLY, WEAKEST_ALLY = range(6, 9)
 FLAG, FLAG_START, BASE, ENEMY_BASE, PATROL, ITEM, HEALTH_ITEM = range(9, 16)
 HERE, INTERCEPTION, POINT, POSITION = range(19, 23)  # the last two have no word: a rule gives a point or names a query
+
+# Each multiplies `items`. The first four are in the order of the items' codes.
+APPETITES = {
+    "health": "what `items` is multiplied by for a health pack",
+    "ammunition": "likewise for ammunition",
+    "adrenaline": "likewise for adrenaline",
+    "weapons": "likewise for a weapon",
+    "under_fire": "likewise, once more, while the bot sees an enemy or has just been hit",
+}
+DEFAULT_APPETITES = dict.fromkeys(APPETITES, 1.0) | {"under_fire": 0.25}
+UNDER_FIRE = 4
+TACTICS = {**CONSIDERATIONS, **APPETITES}
 
 # A distance is in metres, and infinite where there is nothing to measure to. Those "on foot" count terrain costs.
 ANALYSIS_VARIABLES = {

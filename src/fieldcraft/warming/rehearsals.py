@@ -63,12 +63,14 @@ def _analysis() -> Iterator[object]:
 
 
 def _tactics() -> Iterator[object]:
+    from fieldcraft.tactics.footwork import Footwork
     from fieldcraft.tactics.tactics import Tactics
 
     nav, threats = _yard(), [(18.0, 2.0)]
     for planner in ("field", "shortest", "edges"):
         yield nav.path(_START, _GOAL, planner=planner, tactics=Tactics(threats=threats)).exposed
     yield nav.path(_START, _GOAL, planner="edges", tactics=Tactics(threats=threats, heuristic="thick_line"))
+    yield Footwork(nav).step(_START, threats)
 
 
 def _matches() -> Iterator[object]:

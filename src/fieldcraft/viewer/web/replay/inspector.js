@@ -67,6 +67,7 @@ export class Inspector {
       `${Math.ceil(health)} health`,
       weapon && (value("rounds") > 0 ? `${weapon.name} (${value("rounds")})` : weapon.name),
       boosted ? "boosted" : value("adrenaline") > 0 && `${Math.floor(value("adrenaline"))} adrenaline`,
+      value("footwork") > 0 && "on its footwork",
       known ? "known to the enemy" : "unseen",
     ];
   }

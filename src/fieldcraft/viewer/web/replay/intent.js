@@ -11,7 +11,8 @@ export class Intents {
   of(bot, tick) {
     const { story } = this;
     const decision = story.decisionAt(bot, tick);
-    const route = story.value("behaviour", bot, tick) >= 0 ? story.current(story.routes, bot, tick) : undefined;
+    const onRoute = story.value("behaviour", bot, tick) >= 0 && !story.value("footwork", bot, tick);
+    const route = onRoute ? story.current(story.routes, bot, tick) : undefined;
     const pick = story.current(story.picks, bot, tick);
     return { decision, rule: story.ruleOf(decision), route, pick: pick?.tick === decision?.tick ? pick : undefined };
   }

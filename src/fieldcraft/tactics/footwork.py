@@ -1,0 +1,122 @@
+"""`Footwork`: the next step of a bot in a fight, for a game of the user's own."""
+
+import reprlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fieldcraft.core.checks import as_index, as_point, as_positive
+from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.geometry import Point
+from fieldcraft.core.kernel import entry
+from fieldcraft.core.tables import Floats, Table, position
+from fieldcraft.mesh.locate import locate
+from fieldcraft.mesh.mesh import NONE, Mesh
+from fieldcraft.paths.checks import as_flag, as_length
+from fieldcraft.paths.navigator import Navigator
+from fieldcraft.tactics.players import MOST_WEIGHT, SIGHT_METRES, Place, Player, as_number, as_players, as_weights
+from fieldcraft.tactics.stepping import DEFAULT_FOOTWORK, FIGHTER, FOE, STEP_TERMS, pick_step
+
+_STRIDE_METRES = 0.5
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a bot in a fight should do next.
+
+    Attributes:
+        direction: a unit vector to walk along, or (0, 0) to stand.
+        enemy: the index, in `enemies`, of the one to face and to shoot when it can.
+    """
+
+    direction: Point
+    enemy: int
+
+
+class Footwork:
+    """Steps that give a bot a shot at one enemy while few can shoot back, and take it into cover while it reloads.
+
+    Points and distances are in the level's units. Defaults that are given in metres follow `level.scale`.
+
+    Args:
+        nav: its radius, doors and obstacles count as they are at each call.
+        shoot_range: of the bot's weapon, and of an enemy's unless its `Player` has a range; 40 m by default.
+        stride: how far the bot walks before it asks again, at least; 0.5 m by default. It looks four strides ahead.
+        weights: changes to those of the terms, such as {"hidden": 1}.
+    """
+
+    def __init__(
+        self,
+        nav: Navigator,
+        *,
+        shoot_range: float | None = None,
+        stride: float | None = None,
+        weights: Mapping[str, float] | None = None,
+    ) -> None:
+        if not isinstance(nav, Navigator):
+            raise ArgumentError(f"Footwork needs a Navigator, not {reprlib.repr(nav)}. Make one with Navigator(level).")
+        self._nav, self._weights = nav, step_weights(weights, "weights")
+        self._range = _length(shoot_range, "shoot_range", SIGHT_METRES * nav.level.scale)
+        self._stride = _length(stride, "stride", _STRIDE_METRES * nav.level.scale)
+
+    def step(
+        self,
+        position: Place,
+        enemies: Iterable[Place | Player],
+        *,
+        allies: Iterable[Place | Player] = (),
+        goal: Place | None = None,
+        target: int | None = None,
+        health: float = 1.0,
+        ready: bool = True,
+    ) -> Step | None:
+        """The best step; None if no line of fire is within four strides, when the bot should follow its route.
+
+        Args:
+            position: where the bot stands.
+            enemies, allies: points, or `Player`s.
+            goal: where the bot would rather be, for "onward".
+            target: the index of the enemy that it would rather fight, for "target".
+            health: the share that it has left. The less, the more it keeps to cover.
+            ready: whether its weapon could fire at the end of this step.
+        """
+        here, health = self._nav.snap(as_point(position, "position")), as_number(health, "health", 0.0, MOST_WEIGHT)
+        friends, fighter, weights = as_players(allies, "allies"), np.zeros(1, FIGHTER), self._weights
+        row = fighter[0]
+        row.x, row.y, row.stride, row.ready = *here, self._stride, as_flag(ready, "ready")
+        row.range, row.best_range, row.best_power = self._range, self._range, 1.0
+        row.wounds, row.weakest = max(0.0, 1.0 - health), all(health < friend.health for friend in friends)
+        if goal is None:
+            weights = weights * [term != "onward" for term in STEP_TERMS]
+        else:
+            row.goal_x, row.goal_y = as_point(goal, "goal")
+        players = as_players(enemies, "enemies")
+        row.target = NONE if target is None else as_index(target, "target", 0, len(players) - 1)
+        foes = np.zeros(len(players), FOE)
+        for foe, player in zip(foes, players, strict=True):
+            foe.x, foe.y, foe.range = *player.position, player.range or self._range
+            foe.threat, foe.worth, foe.wounds = player.strength, 1.0, max(0.0, 1.0 - player.health)
+        points = np.array([friend.position for friend in friends], float).reshape(-1, 2)
+        direction, enemy = _step(self._nav._mesh(), self._nav._seeing(), fighter, foes, points, weights)
+        return None if enemy == NONE else Step(direction, enemy)
+
+
+def step_weights(changes: Any, name: str) -> Floats:
+    given = {} if changes is None else as_weights(changes, name, STEP_TERMS, -MOST_WEIGHT, MOST_WEIGHT)
+    return np.array([*(DEFAULT_FOOTWORK | given).values()])
+
+
+def _length(value: float | None, name: str, usual: float) -> float:
+    return usual if value is None else as_length(as_positive(value, name), name)
+
+
+@entry
+def _step(
+    walking: Mesh, seeing: Mesh, fighter: Table, foes: Table, friends: Floats, weights: Floats
+) -> tuple[Point, int]:
+    fighter[0].face = locate(walking, position(fighter[0]))
+    for j in range(len(foes)):
+        foes[j].face = NONE if fighter[0].face == NONE else locate(seeing, position(foes[j]))
+    return pick_step(walking, seeing, fighter[0], foes, friends, weights)
