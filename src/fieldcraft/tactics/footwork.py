@@ -96,7 +96,7 @@ class Footwork:
         row.target = NONE if target is None else as_index(target, "target", 0, len(players) - 1)
         foes = np.zeros(len(players), FOE)
         for foe, player in zip(foes, players, strict=True):
-            foe.x, foe.y, foe.range = *player.position, player.range or self._range
+            (foe.x, foe.y), foe.range = player.position, player.range or self._range
             foe.threat, foe.worth, foe.wounds = player.strength, 1.0, max(0.0, 1.0 - player.health)
         points = np.array([friend.position for friend in friends], float).reshape(-1, 2)
         direction, enemy = _step(self._nav._mesh(), self._nav._seeing(), fighter, foes, points, weights)

@@ -10,6 +10,7 @@ from fieldcraft.teams import items
 from fieldcraft.teams import vocabulary as words
 from fieldcraft.teams.knowledge import FIRST_ITEM, FLAG_HOME, FLAG_NOW, TICK_SECONDS, View
 
+_WHIM_TICKS = 100.0
 _WORTH_A_WALK = 0.15  # of need: below this an item is taken only in passing
 
 
@@ -53,11 +54,14 @@ def _best_item(view: View, me: int, word: int) -> int:
 
 @kernel
 def _least_lately_seen(view: View, me: int) -> int:
-    """Of two that are about as stale, the nearer."""
+    """Of two that are about as stale, the nearer. A whim keeps two bots from circling a level for ever, opposite."""
     bot, situation = view.allies[me], view.situation[0]
     best, least = NONE, math.inf
     for place in range(len(view.places)):
-        score = view.news[place].seen + 2.0 * walk_to(view, bot, place) / (situation.speed * TICK_SECONDS)
-        if place != FLAG_NOW and view.news[place].seen < situation.tick - 10 and score < least:
+        seen = view.news[place].seen
+        whim = (1.0 + bot.chance) * (seen + 37 * place)
+        score = seen + 2.0 * walk_to(view, bot, place) / (situation.speed * TICK_SECONDS)
+        score += _WHIM_TICKS * (whim - math.floor(whim))
+        if place != FLAG_NOW and seen < situation.tick - 10 and score < least:
             best, least = place, score
     return best
