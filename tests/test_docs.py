@@ -91,7 +91,7 @@ def test_the_first_team_beats_regular_and_the_first_level_is_unfair(folder, caps
         ("teams", "Targets", TARGETS),
         ("teams", "Triggers", TRIGGERS),
         ("teams", "Variables", [name for name in VARIABLES if not name.startswith("on_")]),
-        ("install", "The first compile", {**PARTS, "env": None}),
+        ("install", "The first compile", PARTS),
     ],
 )
 def test_the_lists_are_complete(page, heading, names):

@@ -42,6 +42,8 @@ def returned_types(value):
         hints = [getattr(value, "__annotations__", {}).get("return")]
     while hints:
         hint = hints.pop()
+        if isinstance(hint, str):  # a class that is defined further down
+            hint = getattr(inspect.getmodule(value), hint, None)
         hints.extend(typing.get_args(hint))
         if is_ours(hint):
             yield hint

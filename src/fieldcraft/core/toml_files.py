@@ -21,7 +21,10 @@ class TomlFile:
         try:
             return tomllib.loads(self.text)
         except ValueError as problem:
-            raise error(f"{self.name}: this is not valid TOML: {problem}. Text needs straight quotes.") from None
+            advice = (
+                "Retype its no-break spaces as plain ones." if "\xa0" in self.text else "Text needs straight quotes."
+            )
+            raise error(f"{self.name}: this is not valid TOML: {problem}. {advice}") from None
         except RecursionError:
             raise error(f"{self.name}: its values are nested too deeply.") from None
 

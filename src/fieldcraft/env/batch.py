@@ -72,6 +72,8 @@ def batch_env(
 
 
 class BatchEnv(Front, VectorEnv[Features, Any, Any]):
+    """What `batch_env` makes."""
+
     metadata = METADATA
 
     def __init__(self, matches: Matches, autoreset_mode: AutoresetMode) -> None:

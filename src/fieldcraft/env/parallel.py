@@ -48,6 +48,8 @@ def parallel_env(
 
 
 class ParallelEnv(SingleFront, pettingzoo.ParallelEnv):  # type: ignore[misc]
+    """What `parallel_env` makes."""
+
     metadata = METADATA | {"is_parallelizable": True}
 
     def __init__(self, matches: Matches) -> None:

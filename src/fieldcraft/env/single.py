@@ -37,6 +37,8 @@ def gym_env(
 
 
 class GymEnv(SingleFront, gymnasium.Env[Features, Any]):
+    """What `gym_env` makes."""
+
     metadata = METADATA
 
     def __init__(

@@ -43,7 +43,8 @@ def read_document(document: Any, source: Source) -> Level:
     with within("'fieldcraft'"):
         header = document.get("fieldcraft") or {}
         if header.get("version", VERSION) != VERSION:
-            raise LevelError(f"the format's version is {header['version']!r}, not {VERSION}. Upgrade Fieldcraft.")
+            advice = "Upgrade Fieldcraft, or correct the number."
+            raise LevelError(f"the format's version is {header['version']!r}, not {VERSION}. {advice}")
         sketch = Sketch(y_down=header.get("y_down") is True, scale=as_positive(header.get("scale", 1), "scale"))
         cell_size = as_positive(header["cell_size"], "cell_size") if "cell_size" in header else None
     for i, feature in enumerate(document["features"] if document["type"] == "FeatureCollection" else [document], 1):

@@ -59,6 +59,7 @@ def _advantages(study: Study) -> Iterator[Finding]:
     measures = {measure.key: measure for measure in study.measures}
     wordings = (
         ("first_kills", "makes the first kill more often", "balance"),
+        ("first_pickups", "is first to take the flag more often", "balance,routes"),
         ("seconds_to_flag", "gets to the flag sooner", "territory,routes"),
         ("seconds_to_carry", "carries the flag home sooner", "territory,routes"),
         ("route_exposure", "is less exposed on its way to the flag", "exposure,routes"),
@@ -98,8 +99,8 @@ def _fights(study: Study) -> Iterator[Finding]:
             if excess[room] > 0.2 * excess.clip(0).sum():
                 where, bounds = locate(room, batch.deaths[loser])
                 yield Finding(
-                    f"{SIDES[loser].title()} loses the fights in {where}: {deaths[loser, room]} of its bots fell "
-                    f"in that {rooms[room].kind}, and {deaths[1 - loser, room]} of {study.verdict}'s.",
+                    f"{SIDES[loser].title()} loses the fights in {where}: {deaths[loser, room]:,} of its bots fell "
+                    f"in that {rooms[room].kind}, and {deaths[1 - loser, room]:,} of {study.verdict}'s.",
                     "balance,rooms",
                     bounds,
                 )
