@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 _SOURCE_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^from (fieldcraft[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(rb"^ *from (fieldcraft[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _STARTED = time.time()
 
 

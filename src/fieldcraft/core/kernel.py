@@ -9,8 +9,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from fieldcraft.core import lazy_linking
 from fieldcraft.core.kernel_cache import KernelCache
+
+_TESTED = numba.__version__.startswith("0.68.")  # on any other version, plain `njit` does the work
+if _TESTED:
+    from fieldcraft.core.compiler import dispatchers
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,8 +25,8 @@ def kernel(function: F) -> F:
     """A helper for other kernels. A call from Python compiles it afresh, uncached, so only tests should make one."""
     if numba.config.DISABLE_JIT:
         return function
-    if lazy_linking.SUPPORTED:
-        return cast(F, lazy_linking.helper(function, _OPTIONS))
+    if _TESTED:
+        return cast(F, dispatchers.helper(function, _OPTIONS))
     return cast(F, numba.njit(function, **_OPTIONS))
 
 
@@ -31,6 +34,6 @@ def entry(function: F) -> F:
     """A kernel that Python calls: cached on disk, and run with the GIL released. Each compiles all its helpers anew."""
     if numba.config.DISABLE_JIT:
         return function
-    dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
+    dispatcher = dispatchers.entry(function, _OPTIONS) if _TESTED else numba.njit(function, nogil=True, **_OPTIONS)
     dispatcher._cache = KernelCache(function)
     return cast(F, dispatcher)

@@ -1,0 +1,61 @@
+"""What `@kernel` and `@entry` make of a function."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.core import imputils, types
+from numba.core.registry import CPUDispatcher
+
+from fieldcraft.core.compiler.pipeline import EntryCompiler, HelperCompiler
+
+
+def entry(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    dispatcher = numba.njit(function, pipeline_class=EntryCompiler, nogil=True, **options)
+    dispatcher.__class__ = _Entry
+    return dispatcher
+
+
+def helper(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    dispatcher = numba.njit(function, pipeline_class=HelperCompiler, no_cpython_wrapper=True, **options)
+    dispatcher.__class__, dispatcher.options = _Helper, options
+    return dispatcher
+
+
+def _offer(result: Any) -> None:
+    """Let other kernels call this one. Numba would file it under the types that stand in for its bundles."""
+    call = imputils.user_function(result.fndesc, [result.library])
+    result.target_context._defns[result.entry_point].append(call, tuple(result.signature.args))
+
+
+class _Entry(CPUDispatcher):  # type: ignore[misc]
+    def add_overload(self, result: Any) -> None:
+        super().add_overload(result)
+        if tuple(result.fndesc.argtypes) != tuple(result.signature.args):
+            _offer(result)
+
+
+def _widened(argument: Any) -> Any:
+    plain = types.unliteral(argument)
+    return types.int64 if isinstance(plain, types.Integer) and plain.signed else plain
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """One specialisation, whatever constants and integer widths the callers pass."""
+        return super().get_call_template(tuple(map(_widened, args)), {k: _widened(v) for k, v in kws.items()})
+
+    def add_overload(self, result: Any) -> None:
+        def key() -> None:
+            """Stands in for the machine code that a helper does not have."""
+
+        result = self.overloads[tuple(result.signature.args)] = result._replace(entry_point=key)
+        _offer(result)
+
+    @functools.cached_property
+    def _callable(self) -> Any:
+        return entry(self.py_func, self.options)
+
+    def __call__(self, *args: Any, **kws: Any) -> Any:
+        return self._callable(*args, **kws)  # the helper itself has no wrapper, and would crash the interpreter
