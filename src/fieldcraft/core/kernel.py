@@ -4,7 +4,7 @@ Kernels run without reference counts, which makes passing tuples of arrays free.
 slices, sort, or raise with a run-time value: callers hand in every buffer, and a kernel that runs out returns a status.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,7 +13,7 @@ from fieldcraft.core.kernel_cache import KernelCache
 
 _TESTED = numba.__version__.startswith("0.68.")  # on any other version, plain `njit` does the work
 if _TESTED:
-    from fieldcraft.core.compiler import dispatchers
+    from fieldcraft.core.compiler import bundles, dispatchers
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,3 +37,8 @@ def entry(function: F) -> F:
     dispatcher = dispatchers.entry(function, _OPTIONS) if _TESTED else numba.njit(function, nogil=True, **_OPTIONS)
     dispatcher._cache = KernelCache(function)
     return cast(F, dispatcher)
+
+
+def passed_as(kinds: Iterable[Any]) -> tuple[Any, ...]:
+    """The types in which a kernel's machine code takes arguments of these Numba types."""
+    return bundles.by_address(kinds) if _TESTED else tuple(kinds)

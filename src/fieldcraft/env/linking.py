@@ -14,7 +14,7 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from fieldcraft.core.direct import Direct
-from fieldcraft.core.kernel import entry
+from fieldcraft.core.kernel import entry, passed_as
 from fieldcraft.core.tables import Table
 
 T = TypeVar("T")
@@ -45,7 +45,7 @@ def _typed_fetch(_: Any, slots: Any, slot: Any, like: Any) -> Any:
 
 def _typed_call(_: Any, address: Any, values: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        convention, kinds = context.call_conv, tuple(values)
+        convention, kinds = context.call_conv, passed_as(values)
         function = builder.inttoptr(arguments[0], convention.get_function_type(types.int64, kinds).as_pointer())
         unpacked = cgutils.unpack_tuple(builder, arguments[1])
         status, result = convention.call_function(builder, function, types.int64, kinds, unpacked)

@@ -4,6 +4,7 @@ Numba would take it apart into seven arguments for each array, at every call. A 
 was read from memory can note that place as its `home`, and the address can stand for it from then on.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -46,6 +47,10 @@ class ByAddress(types.Type):  # type: ignore[misc]
     @property
     def key(self) -> Any:
         return self.bundle
+
+
+def by_address(kinds: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(ByAddress(kind) if is_bundle(kind) else kind for kind in kinds)
 
 
 @register_default(ByAddress)

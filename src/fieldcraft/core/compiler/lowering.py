@@ -7,13 +7,13 @@ from typing import Any
 from numba.core import ir, lowering, types
 from numba.np import arrayobj
 
-from fieldcraft.core.compiler.bundles import DATA, SHAPE, ByAddress, address_of, is_bundle, member
+from fieldcraft.core.compiler.bundles import DATA, SHAPE, address_of, by_address, is_bundle, member
 
 
 class Lowering(lowering.Lower):  # type: ignore[misc]
     def init(self) -> None:
         super().init()
-        self.fndesc.argtypes = tuple(ByAddress(kind) if is_bundle(kind) else kind for kind in self.fndesc.argtypes)
+        self.fndesc.argtypes = by_address(self.fndesc.argtypes)
 
     def _find_singly_assigned_variable(self) -> None:
         """These need no memory. Numba finds only those that one block keeps to itself."""
