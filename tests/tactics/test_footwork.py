@@ -70,7 +70,8 @@ def plain_score(p, ready, w, enemies, allies, goal, target, health):
     ]
     danger = sum(e.strength * damage(math.dist(p, e.position), e.range) for e in enemies)
     caution = w["hidden"] + w["wounds"] * (1 - health) + w["weakest"] * all(health < a.health for a in allies)
-    far = w["onward"] * math.dist(p, goal) + w["allies"] * sum(math.dist(p, a.position) for a in allies)
+    middle = np.mean([a.position for a in allies], axis=0)
+    far = w["onward"] * math.dist(p, goal) + w["allies"] * 3 * math.dist(p, middle)
     return max(shots) - caution * danger - far / 25
 
 

@@ -49,7 +49,7 @@ def _victim(world: World, optics: Optics, shooter: int) -> int:
             if apart > bot.reach or rank > nearest or not in_cone(bot, sub(q, p), apart, situation):
                 continue
             # A raster can miss a corner or a thin wall, and no shot may pass through one.
-            if in_sight(optics, p, q) and (optics.opaque.size == 0 or is_clear(optics.mesh, p, q)):
+            if in_sight(optics, bot, q) and (optics.opaque.size == 0 or is_clear(optics.mesh, bot, q)):
                 best, nearest = first + j, rank
     return best
 

@@ -79,8 +79,6 @@ def _team_sees(world: World, optics: Optics, side: int, place: Row) -> bool:
         ):
             apart = distance(position(bot), there)
             at_hand = apart <= max(situation.pickup_distance, 4.0 * situation.radius)
-            if (at_hand or in_cone(bot, sub(there, position(bot)), apart, situation)) and in_sight(
-                optics, position(bot), there
-            ):
+            if (at_hand or in_cone(bot, sub(there, position(bot)), apart, situation)) and in_sight(optics, bot, there):
                 return True
     return False

@@ -7,29 +7,29 @@ from fieldcraft.core.geometry import Point, distance_squared
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Row, position
 from fieldcraft.game.state import Optics
+from fieldcraft.mesh.glances import glance, relocate
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.rays import trace
 
 
 @kernel
-def is_clear(mesh: Mesh, p: Point, q: Point) -> bool:
-    face = locate(mesh, p)
-    return face != NONE and trace(mesh, face, p, q).clear
+def is_clear(seeing: Mesh, bot: Row, q: Point) -> bool:
+    bot.eye = face = relocate(seeing, bot.eye, position(bot))
+    return face != NONE and glance(seeing, face, position(bot), q).clear
 
 
 @kernel
 def can_touch(seeing: Mesh, bot: Row, thing: Row, reach: float) -> bool:
     """Near enough, and not through a wall."""
     p, q = position(bot), position(thing)
-    return distance_squared(p, q) <= reach * reach and is_clear(seeing, p, q)
+    return distance_squared(p, q) <= reach * reach and is_clear(seeing, bot, q)
 
 
 @kernel
-def in_sight(optics: Optics, p: Point, q: Point) -> bool:
+def in_sight(optics: Optics, bot: Row, q: Point) -> bool:
     if optics.opaque.size == 0:
-        return is_clear(optics.mesh, p, q)
-    a, b = _cell(optics.raster, p), _cell(optics.raster, q)
+        return is_clear(optics.mesh, bot, q)
+    a, b = _cell(optics.raster, position(bot)), _cell(optics.raster, q)
     return bresenham_clear(optics.opaque, a, b) if a <= b else bresenham_clear(optics.opaque, b, a)  # so it is mutual
 
 

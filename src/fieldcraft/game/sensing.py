@@ -28,7 +28,7 @@ def sense(world: World, optics: Optics) -> None:
                 apart = norm(offset)
                 red_sees = in_cone(red, offset, apart, situation)
                 blue_sees = in_cone(blue, scale(offset, -1.0), apart, situation)
-                if (red_sees or blue_sees) and not in_sight(optics, position(red), position(blue)):
+                if (red_sees or blue_sees) and not in_sight(optics, red, position(blue)):
                     red_sees = blue_sees = False
             _note_sight(world, i, j, size + j, red_sees)
             _note_sight(world, size + j, i, i, blue_sees)

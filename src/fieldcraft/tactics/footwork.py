@@ -98,8 +98,12 @@ class Footwork:
         for foe, player in zip(foes, players, strict=True):
             (foe.x, foe.y), foe.range = player.position, player.range or self._range
             foe.threat, foe.worth, foe.wounds = player.strength, 1.0, max(0.0, 1.0 - player.health)
-        points = np.array([friend.position for friend in friends], float).reshape(-1, 2)
-        direction, enemy = _step(self._nav._mesh(), self._nav._seeing(), fighter, foes, points, weights)
+        if friends:
+            row.allies, (row.allies_x, row.allies_y) = (
+                len(friends),
+                np.mean([each.position for each in friends], axis=0),
+            )
+        direction, enemy = _step(self._nav._mesh(), self._nav._seeing(), fighter, foes, weights)
         return None if enemy == NONE else Step(direction, enemy)
 
 
@@ -113,10 +117,8 @@ def _length(value: float | None, name: str, usual: float) -> float:
 
 
 @entry
-def _step(
-    walking: Mesh, seeing: Mesh, fighter: Table, foes: Table, friends: Floats, weights: Floats
-) -> tuple[Point, int]:
+def _step(walking: Mesh, seeing: Mesh, fighter: Table, foes: Table, weights: Floats) -> tuple[Point, int]:
     fighter[0].face = locate(walking, position(fighter[0]))
     for j in range(len(foes)):
         foes[j].face = NONE if fighter[0].face == NONE else locate(seeing, position(foes[j]))
-    return pick_step(walking, seeing, fighter[0], foes, friends, weights)
+    return pick_step(walking, seeing, fighter[0], foes, weights)

@@ -12,8 +12,8 @@ import numpy as np
 from fieldcraft.core.geometry import Point, along, distance, dot, left_of, orient, rotate, sub, unit
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Row, Table, position, row_type
+from fieldcraft.mesh.glances import glance
 from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
-from fieldcraft.mesh.rays import trace
 
 STEP_TERMS = {
     "line_of_fire": "the damage of the best shot from there",
@@ -23,7 +23,7 @@ STEP_TERMS = {
     "hidden": "less the damage of all the shots that enemies have at it",
     "wounds": "the same again, times the share of its health that the bot has lost",
     "weakest": "the same again, if no ally has as little health",
-    "allies": "less the distances to the allies, in shooting ranges",
+    "allies": "less the distance to the middle of the allies, in shooting ranges, for each of them",
     "onward": "less the distance to the goal in a straight line, in shooting ranges",
 }
 LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ONWARD = range(len(STEP_TERMS))
@@ -35,12 +35,15 @@ FIGHTER = row_type(
     y=np.float64,
     goal_x=np.float64,
     goal_y=np.float64,
+    allies_x=np.float64,  # their middle
+    allies_y=np.float64,
     stride=np.float64,
     range=np.float64,  # of its longest weapon
     best_range=np.float64,  # within which its shots count `best_power` times
     best_power=np.float64,
     wounds=np.float64,
     face=np.int32,  # of the walking mesh
+    allies=np.int32,
     target=np.int32,  # a foe, or NONE
     ready=np.bool_,
     weakest=np.bool_,
@@ -61,35 +64,38 @@ FOE = row_type(
 )
 
 _AHEAD = 4.0  # strides
+_LEAST_STEP = 0.3
 _LATER = 0.5  # what the ground ahead counts for, beside that of the step itself
 _RAYS = np.array([-3.4, -0.9, 0.0, 0.9, 3.4])  # strides to the side
 _DIAGONAL = math.sqrt(0.5)
 
 
 @kernel
-def pick_step(
-    walking: Mesh, seeing: Mesh, fighter: Row, foes: Table, friends: Floats, weights: Floats
-) -> tuple[Point, int]:
+def pick_step(walking: Mesh, seeing: Mesh, fighter: Row, foes: Table, weights: Floats) -> tuple[Point, int]:
     """The direction to step in, (0, 0) to stand, and the foe to face: NONE if there is no fight within reach."""
-    here, facing = position(fighter), _look_round(seeing, fighter, foes)
-    if facing == NONE:
+    here, nearest = position(fighter), _look_round(seeing, fighter, foes)
+    if nearest == NONE:
         return (0.0, 0.0), NONE
-    direction, most, best, mark = unit(sub(position(foes[facing]), here)), -math.inf, (0.0, 0.0), NONE
-    for k in range(9):
-        reach = 0.0
-        if k > 0:
-            direction = rotate(direction, _DIAGONAL, _DIAGONAL)
-            reach = trace(walking, fighter.face, here, along(here, direction, _AHEAD * fighter.stride)).reach
-            if reach < 0.3 * fighter.stride:
-                continue
-        step = along(here, direction, min(reach, fighter.stride))
-        now, target = _score(fighter, foes, friends, weights, step, 1.0 if fighter.ready else 0.0)
-        ahead = along(here, direction, reach)
-        later, next_target = _score(fighter, foes, friends, weights, ahead, 0.5 if fighter.ready else 1.0)
-        if now + _LATER * later > most:
-            most, best = now + _LATER * later, direction if k > 0 else (0.0, 0.0)
-            mark = next_target if target == NONE else target
-    return best, facing if mark == NONE else mark
+    direction, best = unit(sub(position(foes[nearest]), here)), (0.0, 0.0)
+    most, mark = _judge(fighter, foes, weights, best, 0.0)
+    for _ in range(8):
+        direction, reach = rotate(direction, _DIAGONAL, _DIAGONAL), _AHEAD * fighter.stride
+        share = glance(walking, fighter.face, here, along(here, direction, reach)).share
+        if share * _AHEAD >= _LEAST_STEP:
+            score, target = _judge(fighter, foes, weights, direction, share * reach)
+            if score > most:
+                most, best, mark = score, direction, target
+    return best, nearest if mark == NONE else mark
+
+
+@kernel
+def _judge(fighter: Row, foes: Table, weights: Floats, direction: Point, reach: float) -> tuple[float, int]:
+    """What it is worth to set off in a direction that is free for `reach`, and the foe to shoot, or NONE."""
+    here = position(fighter)
+    step, ahead = along(here, direction, min(reach, fighter.stride)), along(here, direction, reach)
+    now, target = _score(fighter, foes, weights, step, 1.0 if fighter.ready else 0.0)
+    later, next_target = _score(fighter, foes, weights, ahead, 0.5 if fighter.ready else 1.0)
+    return now + _LATER * later, next_target if target == NONE else target
 
 
 @kernel
@@ -116,9 +122,11 @@ def _cast_rays(seeing: Mesh, foe: Row, here: Point, apart: float, stride: float)
         end = along(here, across, _RAYS[k] * stride)
         foe.sees[k] = 0.0
         if wall == NONE or not _crosses(seeing.edges, wall, eye, end):  # one wall often stops them all
-            ray = trace(seeing, foe.face, eye, end)
-            if ray.clear or ray.reach > apart - _AHEAD * stride:
-                foe.sees[k], foe.matters = math.inf if ray.clear else ray.reach, foe.matters or ray.clear
+            ray = glance(seeing, foe.face, eye, end)
+            if ray.clear:
+                foe.sees[k], foe.matters = math.inf, True
+            elif ray.share * apart > apart - _AHEAD * stride:
+                foe.sees[k] = ray.share * distance(eye, end)
             else:
                 wall = ray.wall
 
@@ -131,7 +139,7 @@ def _crosses(edges: Table, wall: int, p: Point, q: Point) -> bool:
 
 
 @kernel
-def _score(fighter: Row, foes: Table, friends: Floats, weights: Floats, p: Point, ready: float) -> tuple[float, int]:
+def _score(fighter: Row, foes: Table, weights: Floats, p: Point, ready: float) -> tuple[float, int]:
     """What a point is worth, and the foe to shoot from there, or NONE."""
     offence, danger, target = -math.inf, 0.0, NONE
     for j in range(len(foes)):
@@ -149,8 +157,7 @@ def _score(fighter: Row, foes: Table, friends: Floats, weights: Floats, p: Point
                     offence, target = worth, j
     caution = weights[HIDDEN] + weights[WOUNDS] * fighter.wounds + weights[WEAKEST] * fighter.weakest
     far = weights[ONWARD] * distance(p, (fighter.goal_x, fighter.goal_y))
-    for j in range(len(friends)):
-        far += weights[ALLIES] * distance(p, (friends[j, 0], friends[j, 1]))
+    far += weights[ALLIES] * fighter.allies * distance(p, (fighter.allies_x, fighter.allies_y))
     return (0.0 if target == NONE else offence) - caution * danger - far / fighter.range, target
 
 

@@ -61,12 +61,14 @@ class Doctrine(NamedTuple):
 @kernel
 def take_stock(view: View, mind: Mind, survey: Survey, triggers: int) -> None:
     """Work out every living bot's variables, and hand out the roles."""
+    note_team_facts(view, mind.facts[0])
+    for bit in range(_TRIGGER_COUNT):
+        mind.values[0, _FIRST_TRIGGER + bit] = (triggers >> bit) & 1
     for me in range(len(view.allies)):
         if view.allies[me].alive:
-            note_team_facts(view, mind.facts[me])
+            for variable in range(mind.values.shape[1]):
+                mind.values[me, variable] = mind.values[0, variable]
             note_bot_facts(view, me, survey, mind.facts[me])
-            for bit in range(_TRIGGER_COUNT):
-                mind.values[me, _FIRST_TRIGGER + bit] = (triggers >> bit) & 1
     if len(mind.roles) > 0:
         _cast_roles(view.allies, mind)
 

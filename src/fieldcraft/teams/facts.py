@@ -21,7 +21,7 @@ def _seconds_since(tick: int, situation: Row) -> float:
 
 @kernel
 def note_team_facts(view: View, facts: Row) -> None:
-    """Those that are the same for the whole team."""
+    """Those that are the same for the whole team. `note_bot_facts` takes each bot itself out of `allies_engaged`."""
     situation = view.situation[0]
     facts.flag_at_start, facts.flag_dropped = situation.phase == AT_START, situation.phase == DROPPED
     facts.we_have_flag = carrier_of(view.side, situation) != NONE
@@ -32,13 +32,19 @@ def note_team_facts(view: View, facts: Row) -> None:
     facts.flag_to_enemy_base = _on_foot(view, view.places[FLAG_NOW], 1 - view.side)
     facts.time = situation.tick * TICK_SECONDS
     facts.time_left = (situation.time_limit - situation.tick) * TICK_SECONDS
-    allies, enemies, known, kills, deaths = 0, 0, 0, 0, 0
+    allies, enemies, known, engaged, kills, deaths = 0, 0, 0, 0, 0, 0
     for j in range(len(view.enemies)):
         ally, contact = view.allies[j], view.enemies[j]
         allies, kills, deaths = allies + ally.alive, kills + ally.kills, deaths + ally.deaths
         enemies, known = enemies + contact.alive, known + is_known(contact, situation)
+        engaged += ally.alive and _sees_any(view, j)
     facts.allies_alive, facts.enemies_alive, facts.enemies_known = allies, enemies, known
-    facts.kills, facts.deaths = kills, deaths
+    facts.allies_engaged, facts.kills, facts.deaths = engaged, kills, deaths
+
+
+@kernel
+def _sees_any(view: View, me: int) -> bool:
+    return pick_enemy(view, me, words.VISIBLE_ENEMY) != NONE
 
 
 @kernel
@@ -74,7 +80,7 @@ def _metres(a: Row, b: Row, situation: Row) -> float:
 @kernel
 def _note_allies(view: View, me: int, facts: Row) -> None:
     situation = view.situation[0]
-    number, rank, near, engaged, nearest = 0, 0, 0, 0, math.inf
+    number, rank, near, nearest = 0, 0, 0, math.inf
     for j in range(len(view.allies)):
         ally = view.allies[j]
         if ally.alive and j != me:
@@ -83,10 +89,9 @@ def _note_allies(view: View, me: int, facts: Row) -> None:
             number += j < me
             rank += to_flag < facts.flag_distance or (to_flag == facts.flag_distance and j < me)
             near += away <= 0.5 * situation.shoot_range / situation.scale
-            engaged += pick_enemy(view, j, words.VISIBLE_ENEMY) != NONE
             nearest = min(nearest, away)
     facts.number, facts.flag_rank, facts.allies_near, facts.ally_distance = number, rank, near, nearest
-    facts.allies_engaged = engaged
+    facts.allies_engaged -= _sees_any(view, me)
 
 
 @kernel

@@ -29,6 +29,7 @@ BOT = row_type(
     chance=np.float64,
     next_shot=np.float64,  # a tick
     face=np.int32,
+    eye=np.int32,  # the face of the seeing mesh in which it was last found
     last_combat=np.int32,
     last_hit=np.int32,
     attacker=np.int32,
@@ -78,6 +79,7 @@ CONTACT = row_type(
     power=np.float64,
     reach=np.float64,
     face=np.int32,
+    eye=np.int32,
     tick=np.int32,  # of the latest news
     alive=np.bool_,
 )

@@ -10,7 +10,7 @@ from fieldcraft.teams import items
 from fieldcraft.teams import vocabulary as words
 from fieldcraft.teams.knowledge import FIRST_ITEM, FLAG_HOME, FLAG_NOW, TICK_SECONDS, View
 
-_WHIM_TICKS = 100.0
+_WHIM_TICKS = 200.0
 _WORTH_A_WALK = 0.15  # of need: below this an item is taken only in passing
 
 

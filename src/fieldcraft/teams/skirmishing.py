@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, along
+from fieldcraft.core.geometry import Point, along, lerp
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Table, position
-from fieldcraft.mesh.locate import locate
+from fieldcraft.core.tables import Table, position
+from fieldcraft.mesh.glances import glance, relocate
 from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.rays import trace
 from fieldcraft.tactics.stepping import FIGHTER, FOE, pick_step
 from fieldcraft.teams import items
 from fieldcraft.teams.knowledge import View
@@ -23,11 +22,10 @@ class Skirmish(NamedTuple):
 
     fighter: Table  # one row
     foes: Table
-    friends: Floats
 
 
 def new_skirmish(team_size: int) -> Skirmish:
-    return Skirmish(np.zeros(1, FIGHTER), np.zeros(team_size, FOE), np.zeros((team_size, 2)))
+    return Skirmish(np.zeros(1, FIGHTER), np.zeros(team_size, FOE))
 
 
 @kernel
@@ -37,10 +35,10 @@ def foresee(view: View, seeing: Mesh, foes: Table) -> bool:
     for j in range(len(foes)):
         contact, foe = view.enemies[j], foes[j]
         age, here = situation.tick - contact.tick, position(contact)
-        foe.face = locate(seeing, here) if contact.alive and age <= _MEMORY_TICKS else NONE
+        contact.eye = foe.face = relocate(seeing, contact.eye, here) if contact.alive and age <= _MEMORY_TICKS else NONE
         if foe.face != NONE:
             guess = along(here, (contact.step_x, contact.step_y), 1.0 * min(age, _GUESS_TICKS))
-            ray = trace(seeing, foe.face, here, guess)
+            ray = glance(seeing, foe.face, here, guess)
             foe.x, foe.y = guess if ray.clear else here
             foe.face = ray.face if ray.clear else foe.face
             foe.worth, foe.wounds = 1.0 - (age - 1) / _MEMORY_TICKS, _wounds(contact.health, situation.max_health)
@@ -59,13 +57,14 @@ def skirmish(
     fighter.range, fighter.best_power = bot.reach, bot.power
     fighter.best_range = items.RANGE[bot.weapon] * situation.shoot_range
     fighter.wounds, fighter.ready = _wounds(bot.health, situation.max_health), situation.tick >= bot.next_shot
-    fighter.weakest, friends = True, 0
+    fighter.weakest, fighter.allies, middle = True, 0, (0.0, 0.0)
     for j in range(len(view.allies)):
         ally = view.allies[j]
         if ally.alive and j != me:
-            scratch.friends[friends, 0], scratch.friends[friends, 1] = position(ally)
-            fighter.weakest, friends = fighter.weakest and bot.health < ally.health, friends + 1
-    return pick_step(walking, seeing, fighter, scratch.foes, scratch.friends[:friends], bot.footwork)
+            fighter.weakest, fighter.allies = fighter.weakest and bot.health < ally.health, fighter.allies + 1
+            middle = lerp(middle, position(ally), 1.0 / fighter.allies)
+    fighter.allies_x, fighter.allies_y = middle
+    return pick_step(walking, seeing, fighter, scratch.foes, bot.footwork)
 
 
 @kernel

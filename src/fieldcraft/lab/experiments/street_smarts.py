@@ -116,7 +116,8 @@ def _draw(summary: Mapping[str, Any], heuristic: Mapping[str, Any], figure: Any)
     for panel, (ratio, title) in zip(panels, _RATIOS.items(), strict=True):
         for k, (sample, label) in enumerate({"at_cooks_size": "ours, at his size", "in_full": "ours, in full"}.items()):
             value, low, high = np.array([list(game[sample][ratio].values()) for game in summary.values()]).T
-            margins = np.nan_to_num(np.abs([value - low, high - value]), posinf=0)
+            with np.errstate(invalid="ignore"):  # a team that never died has infinite ratios
+                margins = np.nan_to_num(np.abs([value - low, high - value]), posinf=0)
             panel.errorbar(np.arange(2) + 0.15 * k, value, margins, fmt="o", capsize=4, color=COLOURS[k], label=label)
         panel.plot(np.arange(2) - 0.15, [game[ratio] for game in PUBLISHED.values()], "D", color="#444", label="Cook")
         panel.axhline(1, color="#999", linewidth=1)

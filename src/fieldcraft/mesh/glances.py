@@ -1,0 +1,49 @@
+"""Rays that ask only whether the way is clear, which takes two side tests for each face."""
+
+import math
+from typing import NamedTuple
+
+from fieldcraft.core.geometry import Point, cross, distance, orient, sub
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.tables import wide
+from fieldcraft.mesh.locate import locate
+from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
+from fieldcraft.mesh.rays import trace
+
+
+class Glance(NamedTuple):
+    clear: bool
+    share: float  # of the way, that was covered
+    face: int  # holds the point reached
+    wall: int  # as in a `Trace`
+
+
+@kernel
+def relocate(mesh: Mesh, before: int, p: Point) -> int:
+    """As `locate`, and quicker for a point that is still in the face that it was in before."""
+    edges, inside = mesh.edges, before != NONE
+    for e in range(3 * before, 3 * before + 3 * inside):
+        inside &= orient(tail(edges, e), head(edges, e), p) > mesh.frame[0].tolerance * edges[e].length
+    return before if inside else locate(mesh, p)
+
+
+@kernel
+def glance(mesh: Mesh, face: int, p: Point, q: Point) -> Glance:
+    """As `trace`, to which it leaves a ray that comes within the tolerance of a corner."""
+    edges, way, tolerance = mesh.edges, sub(q, p), mesh.frame[0].tolerance
+    near, e = 2.0 * tolerance * (abs(way[0]) + abs(way[1])), NONE
+    for k in range(3 * face, 3 * face + 3):
+        if cross(way, sub(tail(edges, k), p)) < -near and cross(way, sub(head(edges, k), p)) > near:
+            e = k
+    while e != NONE:
+        a, b, twin = tail(edges, e), head(edges, e), edges[e].twin
+        short = orient(a, b, q)
+        if short >= -tolerance * edges[e].length:
+            return Glance(True, 1.0, wide(edges[e].face), NONE)
+        if twin == NONE or mesh.weights[edges[twin].face] == math.inf:
+            before = orient(a, b, p)
+            return Glance(False, max(0.0, before / (before - short)), wide(edges[e].face), e)
+        side = cross(way, sub(tail(edges, edges[twin].prev), p))
+        e = wide(edges[twin].next) if side > near else wide(edges[twin].prev) if side < -near else NONE
+    ray = trace(mesh, face, p, q)
+    return Glance(ray.clear, 1.0 if ray.clear else ray.reach / distance(p, q), ray.face, ray.wall)

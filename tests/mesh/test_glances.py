@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+
+import fieldcraft as fc
+from fieldcraft.mesh.glances import glance, relocate
+from fieldcraft.mesh.locate import locate
+from fieldcraft.mesh.rays import trace
+
+
+@pytest.mark.parametrize("lattice", [False, True], ids=["anywhere", "through corners"])
+def test_a_glance_ends_where_a_trace_does(lattice):
+    rng = np.random.default_rng(0)
+    nav = fc.Navigator(fc.Level.from_grid(rng.uniform(size=(16, 16)) > 0.15))
+    nav.add_obstacle([(3, 3), (6, 4), (4, 7)])
+    mesh, points = nav._mesh(), nav.random_points(3000, seed=0)
+    points = np.round(2 * points) / 2 if lattice else points
+    clear = before = 0
+    for p, q in points.reshape(-1, 2, 2).tolist():
+        p, q = tuple(p), tuple(q)
+        face = locate(mesh, p)
+        assert relocate(mesh, before, p) == relocate(mesh, face, p) == face
+        if (before := face) >= 0:
+            quick, slow = glance(mesh, face, p, q), trace(mesh, face, p, q)
+            assert (quick.clear, quick.wall) == (slow.clear, slow.wall)
+            assert quick.share * np.hypot(*np.subtract(p, q)) == pytest.approx(slow.reach, abs=1e-6)
+            clear += quick.clear
+    assert 200 < clear < 1000
