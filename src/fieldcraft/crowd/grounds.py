@@ -30,6 +30,8 @@ def join(meshes: Sequence[Mesh]) -> Grounds:
 
 @kernel
 def mesh_of(grounds: Grounds, ground: int) -> Mesh:
+    if len(grounds.spans) == 2:
+        return grounds.joined
     joined, start, end = grounds.joined, grounds.spans[ground], grounds.spans[ground + 1]
     return Mesh(
         joined.edges[3 * start.face : 3 * end.face],

@@ -4,7 +4,7 @@ import math
 
 from fieldcraft.core.geometry import Point, along, distance_squared, left_of, sub
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table
+from fieldcraft.core.tables import Row, Table, wide
 from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail
 
 NOISE = 2.0**-12  # rounding error, in tolerances
@@ -17,19 +17,27 @@ def depth(edges: Table, face: int, p: Point) -> float:
 
 
 @kernel
+def faces_near(mesh: Mesh, p: Point) -> tuple[int, int]:
+    """The stretch of `mesh.cells` that lists the faces in the cell of p; an empty one off the grid."""
+    grid = mesh.frame[0]
+    column, row = (p[0] - grid.left) * grid.cells_per_unit, (p[1] - grid.bottom) * grid.cells_per_unit
+    if not (0.0 <= column < grid.columns and 0.0 <= row < grid.rows):
+        return 0, 0
+    cell = int(row) * grid.columns + int(column)
+    return wide(mesh.cells[cell]), wide(mesh.cells[cell + 1])
+
+
+@kernel
 def locate(mesh: Mesh, p: Point) -> int:
     """The unblocked face that holds p, its outline included, or NONE.
 
     A point that several faces share goes to the one towards +x and +y, as a grid's corner belongs to its own cell.
     """
     grid = mesh.frame[0]
-    column, row = (p[0] - grid.left) * grid.cells_per_unit, (p[1] - grid.bottom) * grid.cells_per_unit
-    if not (0.0 <= column < grid.columns and 0.0 <= row < grid.rows):
-        return NONE
-    cell = int(row) * grid.columns + int(column)
     nudged = (p[0] + 8.0 * grid.tolerance, p[1] + 7.0 * grid.tolerance)
     best, best_depth = NONE, -math.inf
-    for k in range(mesh.cells[cell], mesh.cells[cell + 1]):
+    first, end = faces_near(mesh, p)
+    for k in range(first, end):
         face: int = mesh.cells[k]
         inside = depth(mesh.edges, face, p)
         if inside >= -grid.tolerance and mesh.weights[face] < math.inf:

@@ -6,10 +6,10 @@ The floor includes its outline, so a ray may graze a corner or run along a wall.
 import math
 from typing import NamedTuple
 
-from fieldcraft.core.geometry import Point, distance, dot, scale, sub
+from fieldcraft.core.geometry import Point, distance, dot, orient, scale, sub
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Table, wide
-from fieldcraft.mesh.mesh import NONE, Mesh, edge_weight, inset, tail, turn
+from fieldcraft.core.tables import Table, position, wide
+from fieldcraft.mesh.mesh import NONE, Mesh, edge_weight, head, tail, turn
 
 
 class Trace(NamedTuple):
@@ -25,22 +25,21 @@ def trace(mesh: Mesh, face: int, p: Point, q: Point) -> Trace:
     """Follow the segment from p, which lies in `face`, towards q."""
     edges, tolerance = mesh.edges, mesh.frame[0].tolerance
     length = distance(p, q)
-    if length <= tolerance:
+    near = 2.0 * tolerance
+    if length <= tolerance or _well_inside(edges, face, q, near):
         return Trace(True, length, length * mesh.weights[face], face, NONE)
     direction = scale(sub(q, p), 1.0 / length)
-    near = 2.0 * tolerance
     reach, cost = 0.0, 0.0
     e, at_corner = _first_exit(edges, face, p, direction, near)
-    weight = _leg_weight(mesh, e, at_corner, p, direction, near)
 
     for _ in range(len(edges)):  # never exhausted on a sound mesh
-        face = edges[e].face
         if at_corner:
-            t = dot(sub(tail(edges, e), p), direction)
-        elif inset(edges, e, q) >= -tolerance:
-            t = length
+            weight, t = _corner_weight(mesh, e, p, direction, near), dot(sub(tail(edges, e), p), direction)
         else:
-            t = _crossing(edges, e, p, direction)
+            weight = mesh.weights[edges[e].face]
+            e, arrived = _run_on(mesh, e, p, q, direction, tolerance)
+            t = length if arrived else _crossing(edges, e, p, direction)
+        face = edges[e].face
         if t >= length - tolerance:
             return Trace(True, length, cost + (length - reach) * weight, wide(face), NONE)
         if t > reach:
@@ -54,8 +53,36 @@ def trace(mesh: Mesh, face: int, p: Point, q: Point) -> Trace:
         if onward == NONE:
             break
         e = onward
-        weight = _leg_weight(mesh, e, at_corner, p, direction, near)
     return Trace(False, reach, cost, wide(face), wide(e))
+
+
+@kernel
+def _well_inside(edges: Table, face: int, q: Point, margin: float) -> bool:
+    a, b, c = edges[3 * face], edges[3 * face + 1], edges[3 * face + 2]
+    spare = orient(position(a), position(b), q) - margin * a.length
+    spare = min(spare, orient(position(b), position(c), q) - margin * b.length)
+    return bool(min(spare, orient(position(c), position(a), q) - margin * c.length) > 0.0)
+
+
+@kernel
+def _run_on(mesh: Mesh, e: int, p: Point, q: Point, direction: Point, tolerance: float) -> tuple[int, bool]:
+    """Cross edge e and those after it for as long as nothing happens: no wall, corner or change of weight.
+
+    Returns the first edge that is not crossed, and whether q comes before it. Most of a ray's time is spent here.
+    """
+    edges, weight = mesh.edges, mesh.weights[mesh.edges[e].face]
+    for _ in range(len(edges)):
+        edge = edges[e]
+        if orient(position(edge), head(edges, e), q) >= -tolerance * edge.length:
+            return e, True
+        if edge.twin == NONE:
+            break
+        entered = edges[edge.twin]
+        side, ahead, behind = _side(edges, entered.prev, p, direction), entered.next, entered.prev
+        if abs(side) <= 2.0 * tolerance or mesh.weights[entered.face] != weight:
+            break
+        e = ahead if side > 0.0 else behind
+    return e, False
 
 
 @kernel
@@ -74,22 +101,32 @@ def _crossing(edges: Table, e: int, p: Point, direction: Point) -> float:
     return start + (end - start) * right / (right - left)
 
 
-# Each of the next three finds where the ray leaves a face: (e, False) across edge e, (e, True) at the tail of e.
+# `_first_exit`, `_cross_edge` and `_leave_corner` find where the ray leaves a face:
+# (e, False) across edge e, (e, True) at the tail of e.
 
 
 @kernel
 def _first_exit(edges: Table, face: int, p: Point, direction: Point, near: float) -> tuple[int, bool]:
+    e = 3 * face
+    a, b, c = _side(edges, e, p, direction), _side(edges, e + 1, p, direction), _side(edges, e + 2, p, direction)
+    first, second, third = (a < -near) & (b > near), (b < -near) & (c > near), (c < -near) & (a > near)
+    if first | second | third:  # without a branch for each, which the processor could not predict
+        return e + second + 2 * third, False
+    return _first_corner(edges, face, p, direction, near), True
+
+
+@kernel
+def _first_corner(edges: Table, face: int, p: Point, direction: Point, near: float) -> int:
+    """The furthest corner on the ray, or else the nearest to it."""
     corner, furthest, nearest, least = NONE, -math.inf, NONE, math.inf
     for e in range(3 * face, 3 * face + 3):
         side = _side(edges, e, p, direction)
-        if side < -near and _side(edges, edges[e].next, p, direction) > near:
-            return e, False
         t = dot(sub(tail(edges, e), p), direction)
         if abs(side) <= near and t > furthest:
             corner, furthest = e, t
         if abs(side) < least:
             nearest, least = e, abs(side)
-    return (nearest if corner == NONE else corner), True
+    return nearest if corner == NONE else corner
 
 
 @kernel
@@ -125,13 +162,12 @@ def _leave_corner(mesh: Mesh, corner: int, p: Point, direction: Point, near: flo
 
 
 @kernel
-def _leg_weight(mesh: Mesh, e: int, at_corner: bool, p: Point, direction: Point, near: float) -> float:
-    """The weight of the leg that ends at this exit."""
+def _corner_weight(mesh: Mesh, e: int, p: Point, direction: Point, near: float) -> float:
+    """The weight of the leg that ends at the tail of e, which may run along an edge."""
     edges = mesh.edges
     weight: float = mesh.weights[edges[e].face]
-    if at_corner:
-        if abs(_side(edges, edges[e].next, p, direction)) <= near:
-            weight = min(weight, edge_weight(mesh, e))
-        if abs(_side(edges, edges[e].prev, p, direction)) <= near:
-            weight = min(weight, edge_weight(mesh, edges[e].prev))
+    if abs(_side(edges, edges[e].next, p, direction)) <= near:
+        weight = min(weight, edge_weight(mesh, e))
+    if abs(_side(edges, edges[e].prev, p, direction)) <= near:
+        weight = min(weight, edge_weight(mesh, edges[e].prev))
     return weight

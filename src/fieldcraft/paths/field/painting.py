@@ -7,7 +7,7 @@ import numpy as np
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Ints, Table, row_type
-from fieldcraft.mesh.locate import depth, within_box
+from fieldcraft.mesh.locate import depth, faces_near, within_box
 from fieldcraft.mesh.mesh import NONE, Mesh, tail
 from fieldcraft.paths.field.cutting import Cuts, cell_range, cut_along, touch, unvisited
 
@@ -28,15 +28,11 @@ LAYER = row_type(
 @kernel
 def locate_piece(mesh: Mesh, siblings: Ints, p: Point) -> int:
     """`locate` for a mesh that may have been cut."""
-    grid = mesh.frame[0]
-    column, row = (p[0] - grid.left) * grid.cells_per_unit, (p[1] - grid.bottom) * grid.cells_per_unit
-    if not (0.0 <= column < grid.columns and 0.0 <= row < grid.rows):
-        return NONE
-    cell = int(row) * grid.columns + int(column)
-    near = grid.tolerance * (2.0 if len(siblings) else 1.0)  # a cut may miss its line by the tolerance
+    near = mesh.frame[0].tolerance * (2.0 if len(siblings) else 1.0)  # a cut may miss its line by the tolerance
     nudged = (p[0] + 8.0 * near, p[1] + 7.0 * near)
     best, best_depth = NONE, -math.inf
-    for k in range(mesh.cells[cell], mesh.cells[cell + 1]):
+    first, end = faces_near(mesh, p)
+    for k in range(first, end):
         face: int = mesh.cells[k]
         while face != NONE:
             if depth(mesh.edges, face, p) >= -near and mesh.weights[face] < math.inf:
