@@ -33,9 +33,10 @@ def test_avoidance_works_on_top_of_every_flocking_method(make, flocking):
     assert crowd.arrived.all()
 
 
-def test_latecomers_squeeze_past_those_who_have_arrived():
-    crowd = populate(crowds.closed_corridor())
-    assert deepest_overlap(run(crowd)) <= 0.1
+@pytest.mark.parametrize(("dt", "seed"), [(0.05, None), *((0.1, seed) for seed in range(8))])
+def test_latecomers_squeeze_past_those_who_have_arrived(dt, seed):
+    crowd = populate(crowds.closed_corridor(), seed)
+    assert deepest_overlap(run(crowd, dt, seconds=180)) <= 0.1
     assert crowd.arrived.all()
 
 

@@ -19,9 +19,10 @@ def rank_of(agent: Row) -> float:
     """
     if agent.state != MOVING:
         return 0.0 if agent.state == DRIVEN else math.inf
-    if agent.waited >= STUCK_SECONDS:  # whatever order brought this about, try others
+    # Whatever order brought this about, try others. One that yields must have its turn too, or it may plug the way.
+    if agent.waited >= STUCK_SECONDS:
         shuffled = (agent.lot + 0.618) * int(agent.waited / _TURN_SECONDS) % 1.0
-        return float((1.0 if agent.yields else 0.5) * _YIELDING + shuffled)
+        return float(0.5 * _YIELDING + shuffled)
     return float(_YIELDING - agent.away if agent.yields else agent.remaining / agent.speed)
 
 
