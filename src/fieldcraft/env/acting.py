@@ -7,8 +7,8 @@ import numpy as np
 from fieldcraft.core.geometry import Point, add, along, left_of, rotate, scale
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Row, Table, position, row_type, wide
-from fieldcraft.env.compass import Compass
-from fieldcraft.env.surroundings import RAY_METRES, RAYS, free_run, rank_others, ray_direction
+from fieldcraft.env.compass import RAYS, Compass
+from fieldcraft.env.surroundings import RAY_METRES, cast_rays, rank_others
 from fieldcraft.game.state import facing
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE
@@ -93,9 +93,9 @@ def _aim(view: View, me: int, compass: Compass, target: int, command: Row) -> No
     if target < len(PLACES):
         command.target = _PLACE_CODES[target]
     elif target < _FIRST_ALLY:
-        direction = ray_direction(bot, target - len(PLACES))
-        run = free_run(mesh, bot, direction, RAY_METRES * view.situation[0].scale)
-        point = along(position(bot), direction, _SHORT_OF_THE_WALL * run)
+        cast_rays(compass, bot, RAY_METRES * view.situation[0].scale)
+        ray = compass.rays[target - len(PLACES)]
+        point = along(position(bot), position(ray), _SHORT_OF_THE_WALL * ray.reach)
         face = locate(mesh, point)
         if face != NONE:
             command.target, command.x, command.y, command.face = words.POINT, point[0], point[1], face

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, add, along, distance_squared, orient, scale, sub, unit
+from fieldcraft.core.geometry import Point, add, along, cross, distance_squared, scale, sub, unit
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Ints, Row, Table, position, row_type, wide
 from fieldcraft.mesh.mesh import NONE, tail
@@ -20,10 +20,23 @@ from fieldcraft.paths.field.wave import restart, seed, spread
 from fieldcraft.teams.ground import Atlas
 from fieldcraft.teams.knowledge import FLAG_HOME, FLAG_NOW, View
 
-SIGNPOST = row_type(x=np.float64, y=np.float64, cost=np.float64, placed=np.bool_)  # x and y: the first waypoint
+# dx and dy lead from the vertex to the first waypoint of its path.
+SIGNPOST = row_type(dx=np.float32, dy=np.float32, cost=np.float32, placed=np.bool_)
+CHART = row_type(face=np.int64, idle=np.int64)  # idle: how many charts have been drawn since it was last read
+
+RAYS = 8
+RAY = row_type(
+    x=np.float64,  # its direction
+    y=np.float64,
+    offset=np.float64,  # of its line to the left of the origin
+    end=np.float64,  # along its direction, from the origin
+    reach=np.float64,
+    edge=np.uint32,  # by which it leaves the face that it is in
+    queued=np.uint32,  # this column is a ring of the rays that are still going
+)
 
 _BEYOND_BASES_METRES = 60.0  # how much further than the further base a field to the flag reaches
-_KEPT_BYTES = 2**21
+_KEPT_BYTES, _MOST_BYTES_A_MATCH = 2**21, 750_000  # of charts
 _NEAR_SIDES = 1.5  # of the goal's face
 _DOUBT = 1.01
 _TINY = 1e-300
@@ -34,10 +47,11 @@ class Compass(NamedTuple):
 
     atlas: Atlas
     flag_fields: Floats  # [chart, vertex]: the cost of the way to a face that the flag has been in
-    faces: Ints  # the face of each chart, or NONE; and last, the chart to overwrite next
+    charts: Table
     signposts: Table  # [each place and then each chart, vertex]
     search: FieldSearch
     points: Floats
+    rays: Table
     order: Ints  # [allies or enemies, rank]
     keys: Floats
 
@@ -45,16 +59,19 @@ class Compass(NamedTuple):
 def new_compass(atlas: Atlas, team_size: int, matches: int) -> Compass:
     """For that many matches in turn."""
     mesh, vertices = atlas.walking, len(atlas.walking.vertices)
-    charts = min(len(mesh.weights), max(2 * matches, _KEPT_BYTES // ((8 + SIGNPOST.itemsize) * vertices)))
+    size = (8 + SIGNPOST.itemsize) * vertices
+    wanted = min(2 * matches, matches * _MOST_BYTES_A_MATCH // size)
+    charts = min(len(mesh.weights), max(1, wanted, _KEPT_BYTES // size))
     search = new_search(mesh)
     search.wave.state["cheapest"] = 0.0  # so that a wave leans towards nothing
     return Compass(
         atlas,
         np.empty((charts, vertices)),
-        np.array([NONE] * charts + [0], np.int32),
+        np.array([(NONE, 0)] * charts, CHART),
         np.zeros((len(atlas.fields) + charts, vertices), SIGNPOST),
         search,
         np.empty((4, 2)),
+        np.zeros(RAYS, RAY),
         np.zeros((2, team_size), np.int32),
         np.zeros(team_size),
     )
@@ -68,14 +85,25 @@ def middle_of(edges: Table, face: int) -> Point:
 @kernel
 def chart_flag(view: View, compass: Compass) -> int:
     """The chart that leads to the flag from anywhere in the area of play; NONE if the field to its start will do."""
-    face, faces, charts = view.places[FLAG_NOW].face, compass.faces, len(compass.flag_fields)
+    face, charts = view.places[FLAG_NOW].face, compass.charts
     if face == view.places[FLAG_HOME].face:
         return NONE
-    for chart in range(charts):
-        if faces[chart] == face:
+    for chart in range(len(charts)):
+        if charts[chart].face == face:
+            charts[chart].idle = 0
             return chart
-    chart, mesh, wave = wide(faces[charts]), compass.atlas.walking, compass.search.wave
-    faces[chart], faces[charts] = face, (chart + 1) % charts
+    stalest = 0
+    for chart in range(len(charts)):
+        charts[chart].idle += 1
+        stalest = chart if charts[chart].idle > charts[stalest].idle else stalest
+    _draw_chart(view, compass, stalest, face)
+    return stalest
+
+
+@kernel
+def _draw_chart(view: View, compass: Compass, chart: int, face: int) -> None:
+    mesh, wave = compass.atlas.walking, compass.search.wave
+    compass.charts[chart].face, compass.charts[chart].idle = face, 0
     reach = max(view.walks[face, 0], view.walks[face, 1]) + _BEYOND_BASES_METRES * view.situation[0].scale
     restart(wave, (0.0, 0.0), 0.0)
     seed(mesh, wave, middle_of(mesh.edges, face), face)
@@ -83,7 +111,6 @@ def chart_flag(view: View, compass: Compass) -> int:
     for vertex in range(len(wave.costs)):
         compass.flag_fields[chart, vertex] = wave.costs[vertex] if wave.costs[vertex] < reach else math.inf
         compass.signposts[len(view.places) + chart, vertex].placed = False
-    return chart
 
 
 @kernel
@@ -102,15 +129,23 @@ def way_to(view: View, compass: Compass, chart: int, place: int, bot: Row) -> tu
         for e in range(3 * bot.face, 3 * bot.face + 3):
             if chart != NONE and compass.flag_fields[chart, edges[e].vertex] == math.inf:
                 k = FLAG_HOME  # far outside the area of play: first get back to it
+    return _blend(view, compass, k, bot)
 
-    way, cost, whole = (0.0, 0.0), 0.0, 0.0
-    for e in range(3 * bot.face, 3 * bot.face + 3):
-        post = compass.signposts[np.uint64(k), np.uint32(edges[e].vertex)]
+
+@kernel
+def _blend(view: View, compass: Compass, k: int, bot: Row) -> tuple[Point, float]:
+    mesh, here, first = compass.atlas.walking, position(bot), np.uint64(3 * bot.face)
+    a, b, c = mesh.edges[first], mesh.edges[first + np.uint64(1)], mesh.edges[first + np.uint64(2)]
+    to_a, to_b, to_c = sub(position(a), here), sub(position(b), here), sub(position(c), here)
+    of_a, of_b, of_c = max(cross(to_b, to_c), _TINY), max(cross(to_c, to_a), _TINY), max(cross(to_a, to_b), _TINY)
+    way, cost = (0.0, 0.0), 0.0
+    for vertex, offset, share in ((a.vertex, to_a, of_a), (b.vertex, to_b, of_b), (c.vertex, to_c, of_c)):
+        post = compass.signposts[np.uint64(k), np.uint32(vertex)]
         if not post.placed:
-            _place_signpost(view, compass, k, edges[e].vertex, post)
-        share = max(_TINY, orient(here, tail(edges, edges[e].next), tail(edges, edges[e].prev)))
-        way, cost, whole = along(way, unit(sub(position(post), here)), share), cost + share * post.cost, whole + share
-    return unit(way), cost / whole
+            _place_signpost(view, compass, k, vertex, post)
+        way = along(way, unit((offset[0] + post.dx, offset[1] + post.dy)), share)
+        cost += share * post.cost
+    return unit(way), cost / (of_a + of_b + of_c)
 
 
 @kernel
@@ -123,7 +158,7 @@ def _place_signpost(view: View, compass: Compass, k: int, vertex: int, post: Row
             wide(view.places[k].face),
         )
     else:
-        root_face = wide(compass.faces[chart])
+        root_face = wide(compass.charts[chart].face)
         field, root = compass.flag_fields[chart], middle_of(mesh.edges, root_face)
     start, face, points = (
         position(mesh.vertices[vertex]),
@@ -132,5 +167,5 @@ def _place_signpost(view: View, compass: Compass, k: int, vertex: int, post: Row
     )
     bound = straight_cost(mesh, start, face, root, root_face)
     count, cost = follow_field(mesh, compass.search, field, start, face, root, root_face, points, bound, _DOUBT)
-    post.x, post.y = (points[1, 0], points[1, 1]) if count > 1 else root
+    post.dx, post.dy = sub((points[1, 0], points[1, 1]) if count > 1 else root, start)
     post.cost, post.placed = cost, True

@@ -12,8 +12,8 @@ from fieldcraft.core.checks import as_index
 from fieldcraft.core.geometry import Point, cross, dot, norm, scale, sub
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Row, position
-from fieldcraft.env.compass import Compass, chart_flag, way_to
-from fieldcraft.env.surroundings import RAY_METRES, RAYS, free_run, rank_others, ray_direction
+from fieldcraft.env.compass import RAYS, Compass, chart_flag, way_to
+from fieldcraft.env.surroundings import RAY_METRES, cast_rays, rank_others
 from fieldcraft.game.settings import FIELDS
 from fieldcraft.game.state import facing
 from fieldcraft.mesh.mesh import NONE
@@ -67,8 +67,9 @@ def observe_side(view: View, compass: Compass, out: Features) -> int:
             continue
         at = _ground(view, bot, atlas, row, at)
         limit = RAY_METRES * situation.scale
+        cast_rays(compass, bot, limit)
         for ray in range(RAYS):
-            row[at + ray] = free_run(atlas.walking, bot, ray_direction(bot, ray), limit) / limit
+            row[at + ray] = compass.rays[ray].reach / limit
         at = _places(view, me, compass, chart, row, at + RAYS)
         rank_others(view, me, compass)
         for rank in range(len(view.allies) - 1):

@@ -6,52 +6,71 @@ import numpy as np
 
 from fieldcraft.core.geometry import Point, cross, distance, distance_squared, dot, lerp, rotate, sub
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Ints, Row, position
-from fieldcraft.env.compass import Compass, middle_of
+from fieldcraft.core.tables import Floats, Ints, Row, Table, position
+from fieldcraft.env.compass import RAYS, Compass, middle_of
 from fieldcraft.game.state import facing
-from fieldcraft.mesh.mesh import NONE, Mesh
+from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams.knowledge import View
 
-RAYS = 8
 RAY_METRES = 10.0
 
 _HALF = math.sqrt(0.5)
 _COSINES = np.array([1.0, _HALF, 0.0, -_HALF, -1.0, -_HALF, 0.0, _HALF])
 _SINES = np.roll(_COSINES, 2)
 _HAIR = 1e-6  # of the way to the middle of the face
-_ONE = np.uint64(1)  # an unsigned index spares the test for a negative one
+_RING = np.uint64(RAYS)  # here and below, an unsigned index spares the test for a negative one
 
 
 @kernel
-def ray_direction(bot: Row, ray: int) -> Point:
+def _direction(bot: Row, ray: int) -> Point:
     """Ray 0 points ahead, and the rest follow anticlockwise."""
     return rotate(facing(bot), _COSINES[ray], _SINES[ray])
 
 
 @kernel
-def free_run(mesh: Mesh, bot: Row, direction: Point, limit: float) -> float:
-    """How far the bot can walk in a straight line, up to `limit`.
+def cast_rays(compass: Compass, bot: Row, limit: float) -> None:
+    """Set each ray's `reach` to how far the bot can walk along it, up to `limit`.
 
-    Rays are most of an observation's cost, so this leaves out the care that `trace` takes over corners and weights.
-    It starts a hair inside the face instead, so that a ray along the wall that the bot touches runs clear.
+    Rays are the dearest part of an observation. So these take turns to cross one face, which lets the processor overlap
+    them, and leave out the care that `trace` takes over corners. They start a hair inside the face instead, so that a
+    ray along the wall that the bot touches runs clear.
     """
-    edges, first = mesh.edges, np.uint64(3 * bot.face)
+    edges, rays, first = compass.atlas.walking.edges, compass.rays, np.uint64(3 * bot.face)
     p = lerp(position(bot), middle_of(edges, bot.face), _HAIR)
-    offset, end = cross(direction, p), dot(direction, p) + limit
-    a, b, c = edges[first], edges[first + _ONE], edges[first + _ONE + _ONE]
-    a_left, b_left = cross(direction, position(a)) > offset, cross(direction, position(b)) > offset
-    c_left = cross(direction, position(c)) > offset
-    e = first + np.uint64((c_left & ~b_left) + 2 * (a_left & ~c_left))
-    while True:
-        right, left, twin = position(edges[e]), position(edges[np.uint32(edges[e].next)]), edges[e].twin
-        if (twin == NONE) | (min(dot(direction, right), dot(direction, left)) >= end):
-            break
-        entered = edges[np.uint32(twin)]
-        apex_left = cross(direction, position(edges[np.uint32(entered.prev)])) > offset
-        e = np.uint64(entered.next if apex_left else entered.prev)
-    side = sub(left, right)
-    reach = cross(sub(right, p), side) / cross(direction, side)
-    return min(reach, limit) if reach > 0.0 else 0.0
+    a, b, c = edges[first], edges[first + np.uint64(1)], edges[first + np.uint64(2)]
+    for k in range(RAYS):
+        ray = rays[k]
+        ray.x, ray.y = _direction(bot, k)
+        ray.offset, ray.end, ray.queued = cross(position(ray), p), dot(position(ray), p) + limit, k
+        ray.edge = 3 * bot.face + (_is_left(ray, c) & ~_is_left(ray, b)) + 2 * (_is_left(ray, a) & ~_is_left(ray, c))
+    taken, added = 0, RAYS
+    while taken < added:
+        k = rays[np.uint64(taken) % _RING].queued
+        rays[np.uint64(added) % _RING].queued = k
+        taken, added = taken + 1, added + _cross_face(edges, rays[k])
+    for k in range(RAYS):
+        ray = rays[k]
+        right = position(edges[ray.edge])
+        side = sub(position(edges[np.uint32(edges[ray.edge].next)]), right)
+        reach = cross(sub(right, p), side) / cross(position(ray), side)
+        ray.reach = min(reach, limit) if reach > 0.0 else 0.0
+
+
+@kernel
+def _is_left(ray: Row, corner: Row) -> bool:
+    return bool(cross(position(ray), position(corner)) > ray.offset)
+
+
+@kernel
+def _cross_face(edges: Table, ray: Row) -> bool:
+    """Returns whether the ray went on. There is no branch here for the processor to guess wrongly."""
+    edge = edges[ray.edge]
+    nearer = min(dot(position(ray), position(edge)), dot(position(ray), position(edges[np.uint32(edge.next)])))
+    goes_on = (edge.twin != NONE) & (nearer < ray.end)
+    entered = edges[np.uint32(max(edge.twin, 0))]
+    onward = entered.prev + _is_left(ray, edges[np.uint32(entered.prev)]) * (entered.next - entered.prev)
+    ray.edge += goes_on * (onward - np.int64(ray.edge))
+    return bool(goes_on)
 
 
 @kernel
