@@ -154,6 +154,7 @@ def main(arguments=None):
     print(
         f"Watch it: fieldcraft play {options.level} --red {options.out} --blue {OPPONENT} --set team_size={TEAM_SIZE}"
     )
+    return model
 
 
 if __name__ == "__main__":

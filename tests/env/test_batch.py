@@ -10,7 +10,7 @@ import pytest
 from support.envs import YARD, Rusher, same
 
 import fieldcraft as fc
-from fieldcraft.env import batch_env, gym_env, parallel_env
+from fieldcraft.env import batch_env, compass, gym_env, parallel_env
 
 pytestmark = pytest.mark.filterwarnings("error")
 SHAPED = {"damage_dealt": 1, "progress": 0.1}
@@ -153,3 +153,37 @@ def test_a_match_takes_far_under_a_megabyte_beyond_its_level(options):
 
     held(1)
     assert 10_000 < (held(41) - held(1)) / 40 < 100_000
+
+
+def test_what_is_kept_of_paths_changes_no_observation(monkeypatch):
+    def played():
+        env = batch_env(4, "quarry", 2, "rookie", ticks_per_step=5)
+        env.reset(seed=0)
+        return steps(env, 80), env._matches._desks.values[0].compass.charts
+
+    roomy, charts = played()
+    assert (charts["face"] >= 0).sum() > 10
+    monkeypatch.setattr(compass, "_KEPT_BYTES", 0), monkeypatch.setattr(compass, "_MOST_BYTES_A_MATCH", 0)
+    cramped, charts = played()
+    assert len(charts) == 1
+    assert same(roomy, cramped)
+
+
+@pytest.mark.parametrize("actions", ["drive", "order"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"sight_range": 0, "team_size": 1},
+        {"team_size": 12, "avoidance": False, "sight": "raster", "view_angle": 360, "max_health": 0.01},
+        {"mode": "deathmatch", "respawn_delay": 0.1, "shot_interval": 0.1, "speed": 100, "turn_rate": 36000},
+        {"mode": "deathmatch", "items": False, "bot_radius": 0.01, "time_limit": 0.1},
+        {"items": True, "flag_position": (5.5, 2.8), "pickup_distance": 3},
+    ],
+)
+def test_at_the_limits_of_the_settings_everything_stays_in_its_space(settings, actions):
+    env = batch_env(2, YARD, actions=actions, rewards=SHAPED, record=True, **settings)
+    env.reset(seed=0)
+    for observations, rewards, _, _, states in steps(env, 150):
+        assert env.observation_space.contains(observations)
+        assert all(map(env.state_space.contains, states))
+        assert np.isfinite(rewards).all()

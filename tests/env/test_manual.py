@@ -1,0 +1,20 @@
+"""The manual's tables match the source."""
+
+import itertools
+import re
+
+from support.manual import rows
+
+from fieldcraft.env import observation_names
+from fieldcraft.env.rewards import TERMS
+
+
+def test_it_lists_every_feature_in_order():
+    listed = rows("docs/learning.md", "Observations")
+    names = [f"{group}.{name}" for group, (cell,) in listed.items() for name in re.findall(r"`(\w+)`", cell)]
+    assert names == list(itertools.takewhile(lambda name: "enemy_1" not in name, observation_names(2)))
+    assert len(observation_names(5)) == 143
+
+
+def test_it_lists_every_reward_term():
+    assert tuple(rows("docs/learning.md", "Rewards")) == TERMS
