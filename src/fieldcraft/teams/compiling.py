@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.tables import Table
+from fieldcraft.core.tables import Floats, Table
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.tactics.costs import CONSIDERATIONS, WEIGHTING, calm_weights
 from fieldcraft.tactics.picking import QUERY
@@ -52,14 +52,21 @@ def new_mind(team: RuleTeam, team_size: int) -> Mind:
 
 
 def new_doctrine(team: RuleTeam, atlas: Atlas, scale: float) -> Doctrine:
-    questions, queries = np.zeros(len(team.positions), QUESTION), np.zeros(len(team.positions), QUERY)
-    for question, query, position in zip(questions, queries, team.positions, strict=True):
-        question.around, question.enemy, question.place = map(_word, (position.around, position.enemy, position.place))
-        question.keep = math.ceil(position.keep / TICK_SECONDS)
-        query.within, query.range = position.within * scale, position.range * scale
-        query["weights"], query["least"] = position.weights, position.least
-    given = dict(team.tactics)
-    weighting = np.array([tuple(given.get(cost, 0.0) for cost in CONSIDERATIONS)] if given else [], WEIGHTING)
-    appetites = np.array([given.get(name, usual) for name, usual in DEFAULT_APPETITES.items()])
-    calm = calm_weights(atlas.survey, atlas.walking.weights, weighting[0]) if given else atlas.walking.weights
+    questions, queries, weighting, appetites = _preferences(team, scale)
+    terrain = atlas.walking.weights
+    calm = calm_weights(atlas.survey, terrain, weighting[0]) if team.tactics else terrain
     return Doctrine(questions, queries, weighting, appetites, calm)
+
+
+@functools.lru_cache(maxsize=256)
+def _preferences(team: RuleTeam, scale: float) -> tuple[Table, Table, Table, Floats]:
+    """Those of a doctrine's tables that are the same on every level. No kernel writes to them."""
+    questions = [
+        (*map(_word, (each.around, each.enemy, each.place)), math.ceil(each.keep / TICK_SECONDS))
+        for each in team.positions
+    ]
+    queries = [(each.within * scale, each.range * scale, each.weights, each.least, False) for each in team.positions]
+    given = dict(team.tactics)
+    weighting = [tuple(given.get(cost, 0.0) for cost in CONSIDERATIONS)] if given else []
+    appetites = [given.get(name, usual) for name, usual in DEFAULT_APPETITES.items()]
+    return np.array(questions, QUESTION), np.array(queries, QUERY), np.array(weighting, WEIGHTING), np.array(appetites)
