@@ -10,6 +10,8 @@ import os
 import sys
 from pathlib import Path
 
+import tomlkit
+
 import fieldcraft as fc
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.lab import contests
@@ -27,6 +29,7 @@ CHANGES = {
     "without items": "[tactics]\nitems = 0",
     "with cover and exposure, which ship at 0": "[tactics]\ncover = 0.5\nexposure = 1",
     "without position picking": None,
+    "without footwork": None,
 }
 
 
@@ -37,10 +40,10 @@ def groups():
     return {title: [Venue.of(fc.load_level(source)) for source in each] for title, each in sources.items()}
 
 
-def play(runner, team, opponent, venues, matches=MATCHES, **settings):
+def play(runner, team, opponent, venues, **settings):
     teams = Entrant.of(team), Entrant.of(load_team(opponent))
     return contests.independent_rows(
-        contests.contest(runner, teams, venues, range(matches // 2 // len(venues)), settings)
+        contests.contest(runner, teams, venues, range(MATCHES // 2 // len(venues)), settings)
     )
 
 
@@ -57,33 +60,49 @@ def streetsmart(runner):
     print("| Levels | Game | Matches | Kill ratio | Lifetime ratio | At the time limit |\n|---|---|--:|--:|--:|--:|")
     for title, venues in groups().items():
         for game, settings in GAMES.items():
-            matches = MATCHES if title == "generated" else 100
-            rows = play(runner, load_team("streetsmart"), "regular", venues, matches, mode="deathmatch", **settings)
+            rows = play(runner, load_team("streetsmart"), "regular", venues, mode="deathmatch", **settings)
             ratios = f"{contests.kill_ratio(rows).text()} | {contests.lifetime_ratio(rows).text()}"
-            print(f"| {title} | {game} | {matches} | {ratios} | {rows[:, contests.TIME_LIMIT].mean():.1%} |")
+            print(f"| {title} | {game} | {MATCHES} | {ratios} | {rows[:, contests.TIME_LIMIT].mean():.1%} |")
+
+
+def extended(name, text):
+    return team_from_sources([TomlFile(f"{name}, changed", text), *load_team(name).sources])
 
 
 def changed(name, change):
+    """None if the team has no such ingredient."""
     team = load_team(name)
-    text = CHANGES[change]
-    if text is None:
-        queries = {position.name for position in team.positions}
-        text = f"remove = {[rule.name for rule in team.rules if rule.target in queries]!r}"
-    return team_from_sources([TomlFile(f"{name}, {change}", text), *team.sources])
+    if CHANGES[change] is not None:
+        return extended(name, CHANGES[change])
+    queries = {position.name for position in team.positions}
+    if change == "without position picking":
+        picking = [rule.name for rule in team.rules if rule.target in queries]
+        return extended(name, f"remove = {picking!r}") if picking else None
+    sources = [TomlFile(file.name, without_footwork(file.text)) for file in team.sources]
+    return team_from_sources(sources) if any(rule.footwork for rule in team.rules) else None
+
+
+def without_footwork(text):
+    document = tomlkit.parse(text)
+    for table in (document, *document.get("rule", [])):
+        table.pop("footwork", None)
+    return tomlkit.dumps(document)
 
 
 def ingredients(runner):
-    """The 5 v 5 games go to 25 kills here."""
-    print("| Team | `streetsmart`, kills 1 v 1 | `streetsmart`, kills 5 v 5 | `veteran`, wins |\n|---|--:|--:|--:|")
-    venues = groups()["generated"]
-    for change, text in CHANGES.items():
+    """The deathmatches go to 25 kills here. `veteran` also meets a team against which it has something to lose."""
+    print(
+        "| Team | `streetsmart`, kills 1 v 1 | `streetsmart`, kills 5 v 5 | `veteran`, wins "
+        "| `veteran`, wins against `regular` with footwork |\n|---|--:|--:|--:|--:|"
+    )
+    venues, nimble = groups()["generated"], extended("regular", "footwork = true")
+    for change in CHANGES:
         team, cells = changed("streetsmart", change), []
         for size in (1, 5):
             game = {"mode": "deathmatch", "team_size": size, "kill_limit": 25}
-            cells.append(
-                "-" if text is None else contests.kill_ratio(play(runner, team, "regular", venues, **game)).text()
-            )
-        cells.append(contests.win_rate(play(runner, changed("veteran", change), "regular", venues)).text(".1%"))
+            cells.append(contests.kill_ratio(play(runner, team, "regular", venues, **game)).text() if team else "-")
+        for opponent in ("regular", nimble):
+            cells.append(contests.win_rate(play(runner, changed("veteran", change), opponent, venues)).text(".1%"))
         print(f"| {change} | {' | '.join(cells)} |", flush=True)
 
 

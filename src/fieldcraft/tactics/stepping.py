@@ -22,7 +22,7 @@ STEP_TERMS = {
     "target": "the same again, if that is the enemy that the bot was told to fight",
     "hidden": "less the damage of all the shots that enemies have at it",
     "wounds": "the same again, times the share of its health that the bot has lost",
-    "weakest": "the same again, if no ally has as little health",
+    "weakest": "the same again, if it has allies, and all have more health",
     "allies": "less the distance to the middle of the allies, in shooting ranges, for each of them",
     "onward": "less the distance to the goal in a straight line, in shooting ranges",
 }
@@ -155,7 +155,7 @@ def _score(fighter: Row, foes: Table, weights: Floats, p: Point, ready: float) -
                 worth = shot * foe.worth * (weights[LINE_OF_FIRE] + weights[FIRE] * ready + liking)
                 if worth > offence:
                     offence, target = worth, j
-    caution = weights[HIDDEN] + weights[WOUNDS] * fighter.wounds + weights[WEAKEST] * fighter.weakest
+    caution = weights[HIDDEN] + weights[WOUNDS] * fighter.wounds + weights[WEAKEST] * (fighter.weakest and fighter.allies > 0)
     far = weights[ONWARD] * distance(p, (fighter.goal_x, fighter.goal_y))
     far += weights[ALLIES] * fighter.allies * distance(p, (fighter.allies_x, fighter.allies_y))
     return (0.0 if target == NONE else offence) - caution * danger - far / fighter.range, target
