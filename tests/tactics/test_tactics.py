@@ -289,3 +289,19 @@ def test_mistakes_are_named(nav, arguments, message):
 def test_wrong_combinations_are_named(nav, arguments, message):
     with pytest.raises(fc.FieldcraftError, match=message):
         nav.path(START, GOAL, **arguments)
+
+
+@pytest.mark.parametrize(("inside", "outside"), [(1, 1), (0.001, 1), (1, 0.001), (1e6, 1), (1, 1e4)])
+def test_the_scout_leads_to_routes_as_cheap_as_the_unguided_search_finds(inside, outside):
+    nav = fc.Navigator(fc.load_level("quarry"), 0.4)
+    points, ratios = nav.random_points(90, seed=0).reshape(-1, 3, 2), []
+    for start, goal, threat in points:
+
+        def patch(at, centre=threat):
+            return np.where(np.hypot(*(at - centre).T) < 8, inside, outside)
+
+        tactics = fc.Tactics(threats=[threat], layers=[patch])
+        guided, plain = (nav.path(start, goal, tactics=tactics, max_steps=steps) for steps in (None, 10**9))
+        ratios.append(guided.cost / plain.cost)
+    assert np.mean(ratios) < 1.01
+    assert max(ratios) < 1.15

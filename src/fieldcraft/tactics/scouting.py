@@ -11,16 +11,17 @@ import numpy as np
 
 from fieldcraft.core.direct import Direct
 from fieldcraft.core.geometry import Point, distance
-from fieldcraft.core.heap import HEAP_ENTRY, pop, push
-from fieldcraft.core.kernel import entry
+from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Ints, Table, position, row_type
-from fieldcraft.mesh.mesh import Mesh, tail
+from fieldcraft.mesh.mesh import NONE, Mesh, tail
 from fieldcraft.paths.field.painting import locate_piece
 from fieldcraft.paths.field.planner import FieldPlanner
 from fieldcraft.paths.field.queries import TARGET
 from fieldcraft.paths.field.route import FieldSearch, connected, new_search
 
 _LANE = row_type(length=np.float32, to=np.int32, face=np.int32, other_face=np.int32)
+_TICKET = row_type(cost=np.float64, vertex=np.int32, next=np.int32)
+_RING, _BUCKET = 2048, 0.1  # buckets, and the width of one in usual lanes
 _LEAN = 1.03  # the guide errs high by this much, which keeps Field D* close to the scout's way
 _UNSCOUTED = 1e300  # finite, so that Field D* still goes there if it must
 
@@ -30,6 +31,14 @@ class Lanes(NamedTuple):
 
     lanes: Table
     starts: Ints
+    usual_length: float
+
+
+class Buckets(NamedTuple):
+    """A queue in about the order of its keys. That will do for a guide, and costs far less than a heap."""
+
+    heads: Ints  # a ring, each the latest ticket of its bucket
+    tickets: Table
 
 
 class ScoutedPlanner(FieldPlanner):
@@ -38,7 +47,7 @@ class ScoutedPlanner(FieldPlanner):
     def __init__(self, plain: FieldPlanner) -> None:
         super().__init__(plain.mesh, plain.siblings)
         self._lanes, self._new_scratch = _lanes_of(plain.mesh), self._guided_scratch
-        self._heaps: list[Table] = []  # those not in use
+        self._queues: list[Buckets] = []  # those not in use
 
     def _guided_scratch(self) -> tuple[FieldSearch, Table]:
         search = new_search(self.mesh)
@@ -49,11 +58,11 @@ class ScoutedPlanner(FieldPlanner):
     ) -> int:
         mesh, cheapest = options[-2:]
         try:
-            heap = self._heaps.pop()
+            queue = self._queues.pop()
         except IndexError:
-            heap = np.empty(len(self._lanes.lanes) + 4, HEAP_ENTRY)
-        _SCOUT.call(mesh, self.siblings, self._lanes, heap, requests, cheapest, scratch[0].wave.guide)
-        self._heaps.append(heap)
+            queue = Buckets(np.empty(_RING, np.int32), np.empty(2 * len(self._lanes.lanes) + 4, _TICKET))
+        _SCOUT.call(mesh, self.siblings, self._lanes, queue, requests, cheapest, scratch[0].wave.guide)
+        self._queues.append(queue)
         return super()._solve(scratch, requests, points, steps, *options)
 
 
@@ -70,12 +79,13 @@ def _lanes_of(mesh: Mesh) -> Lanes:
         lanes[name] = np.concatenate([values, values[alone]])[order]
     lanes["to"] = np.concatenate([heads, tails[alone]])[order]
     counts = np.bincount(np.concatenate([tails, heads[alone]]), minlength=len(mesh.vertices))
-    return Lanes(lanes, np.append(0, counts.cumsum()).astype(np.int32))
+    usual = float(np.median(lanes["length"])) if len(lanes) else 1.0
+    return Lanes(lanes, np.append(0, counts.cumsum()).astype(np.int32), usual)
 
 
 @entry
 def _scout(
-    mesh: Mesh, siblings: Ints, ways: Lanes, heap: Table, requests: Table, cheapest: float, guide: Floats
+    mesh: Mesh, siblings: Ints, ways: Lanes, queue: Buckets, requests: Table, cheapest: float, guide: Floats
 ) -> None:
     """Fill `guide` with about the cost from each vertex to the goal, as far as A* from there to the start gets."""
     start: Point = (requests[0].start_x, requests[0].start_y)
@@ -85,24 +95,42 @@ def _scout(
     face, goal_face = locate_piece(mesh, siblings, start), locate_piece(mesh, siblings, goal)
     if not connected(mesh, face, goal_face):
         return
-    edges, weights, slope, size = mesh.edges, mesh.weights, _LEAN * cheapest, 0
+    edges, weights, slope, usual = mesh.edges, mesh.weights, _LEAN * cheapest, mesh.weights[face]
+    for k in range(0, len(ways.lanes), 1 + len(ways.lanes) // 16):  # the cheapest ground may be a tiny patch
+        usual = min(usual, weights[ways.lanes[k].face])
+    width = _BUCKET * ways.usual_length * usual
+    for bucket in range(_RING):
+        queue.heads[bucket] = NONE
+    now, used, waiting = int(slope * distance(start, goal) / width), 0, 3
     for e in range(3 * goal_face, 3 * goal_face + 3):
         cost = guide[edges[e].vertex] = _LEAN * weights[goal_face] * distance(goal, tail(edges, e))
-        size = push(heap, size, cost + slope * distance(start, tail(edges, e)), edges[e].vertex)
+        used = _file(queue, used, now, (cost + slope * distance(start, tail(edges, e))) / width, edges[e].vertex, cost)
     corners, bound = (edges[3 * face].vertex, edges[3 * face + 1].vertex, edges[3 * face + 2].vertex), math.inf
-    while size > 0 and heap[0].key < bound:
-        key, v = heap[0].key, heap[0].value
-        size, here, rest = pop(heap, size), guide[v], distance(start, position(mesh.vertices[v]))
-        if key > here + slope * rest:
+    while waiting > 0 and now * width < bound:
+        if queue.heads[now % _RING] == NONE:
+            now += 1
+            continue
+        ticket = queue.tickets[queue.heads[now % _RING]]
+        queue.heads[now % _RING], waiting, v, here = ticket.next, waiting - 1, ticket.vertex, ticket.cost
+        if here > guide[v]:
             continue
         if v == corners[0] or v == corners[1] or v == corners[2]:
-            bound = min(bound, here + _LEAN * weights[face] * rest)
+            bound = min(bound, here + _LEAN * weights[face] * distance(start, position(mesh.vertices[v])))
         for k in range(ways.starts[v], ways.starts[v + 1]):
             lane = ways.lanes[k]
             cost = here + _LEAN * lane.length * min(weights[lane.face], weights[lane.other_face])
-            if cost < guide[lane.to] and size < len(heap):
-                guide[lane.to] = cost
-                size = push(heap, size, cost + slope * distance(start, position(mesh.vertices[lane.to])), lane.to)
+            if cost < guide[lane.to] and used < len(queue.tickets):
+                key = cost + slope * distance(start, position(mesh.vertices[lane.to]))
+                guide[lane.to], used, waiting = cost, _file(queue, used, now, key / width, lane.to, cost), waiting + 1
+
+
+@kernel
+def _file(queue: Buckets, used: int, now: int, bucket: float, vertex: int, cost: float) -> int:
+    """A vertex that is due beyond the ring comes up early, and again if a cheaper way to it is found."""
+    slot, ticket = int(min(max(bucket, now), now + _RING - 1)) % _RING, queue.tickets[used]
+    ticket.cost, ticket.vertex, ticket.next = cost, vertex, queue.heads[slot]
+    queue.heads[slot] = used
+    return used + 1
 
 
 _SCOUT = Direct(_scout)
