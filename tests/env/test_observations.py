@@ -11,7 +11,10 @@ from support.matches import teleport
 
 import fieldcraft as fc
 from fieldcraft.env import commands, observation_names, observe, parallel_env
+from fieldcraft.env.acting import decode_side
+from fieldcraft.env.observing import observe_side
 from fieldcraft.env.stepping import TO_REPORT
+from fieldcraft.game.tick import run_ticks
 
 POWERS = {"sidearm": 1, "rifle": 2, "shotgun": 3, "railgun": 4 / 2.4}
 
@@ -236,3 +239,10 @@ def test_the_encoder_checks_what_it_is_given():
     ]:
         with pytest.raises(fc.FieldcraftError, match=message):
             attempt()
+
+
+def test_the_environments_and_the_encoder_share_their_machine_code():
+    parallel_env(YARD, 3).reset()
+    view = views(YARD, "veteran", 100)[0]
+    observe(view), commands(view, np.zeros((3, 4), np.float32).T.copy().T)
+    assert [len(entry.signatures) for entry in (run_ticks, observe_side, decode_side)] == [1, 1, 1]

@@ -68,15 +68,22 @@ fetch: Any = intrinsic(_typed_fetch) if _JIT else lambda slots, slot, like: slot
 call: Any = intrinsic(_typed_call) if _JIT else lambda function, arguments: function(*arguments)
 
 
+# Finding a tuple's type takes milliseconds, so it is done once. As with `Direct`, later values must be of the same.
+_addresses: dict[object, int] = {}
+_shelvers: dict[type, tuple[Direct[None], int]] = {}
+
+
 def address_of(function: Any, *arguments: object) -> Any:
     """Where an entry point's machine code for such arguments starts. It is compiled or loaded if need be."""
     if not _JIT:
         return function
-    kinds = tuple(map(numba.typeof, arguments))
-    function.compile(kinds)
-    compiled = function.overloads[kinds]
-    assert types.unliteral(compiled.signature.return_type) == types.int64
-    return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+    if function not in _addresses:
+        kinds = tuple(map(numba.typeof, arguments))
+        function.compile(kinds)
+        compiled = function.overloads[kinds]
+        assert types.unliteral(compiled.signature.return_type) == types.int64
+        _addresses[function] = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+    return _addresses[function]
 
 
 @entry
@@ -88,9 +95,11 @@ class Shelf(Generic[T]):
     """Values of one type, in `slots` that a kernel can `fetch` from."""
 
     def __init__(self, values: list[T]) -> None:
-        self.values, self._shelve = list(values), Direct(shelve)
-        context = cpu_target.target_context
-        words = -(-context.get_abi_sizeof(context.get_data_type(numba.typeof(values[0]))) // 8)
+        if type(values[0]) not in _shelvers:
+            context = cpu_target.target_context
+            size = context.get_abi_sizeof(context.get_data_type(numba.typeof(values[0])))
+            _shelvers[type(values[0])] = Direct(shelve), -(-size // 8)
+        self.values, (self._shelve, words) = list(values), _shelvers[type(values[0])]
         self.slots: Table = np.zeros((len(values), words), np.int64 if _JIT else object)
         for slot, value in enumerate(values):
             self.put(slot, value)
