@@ -1,5 +1,6 @@
 """The command's entry point. Subcommands import the library inside their bodies, so that `--help` is instant."""
 
+import gc
 import io
 import logging
 import sys
@@ -58,8 +59,11 @@ def main() -> None:
     progress = logging.getLogger("fieldcraft")
     progress.addHandler(logging.StreamHandler(sys.stderr))
     progress.setLevel(logging.INFO)
+    gc.set_threshold(50_000)  # imports make many objects that stay, which the collector would go over often
     try:
         app(prog_name="fieldcraft")
     except FieldcraftError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # and once more on the way out

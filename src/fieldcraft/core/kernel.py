@@ -26,7 +26,7 @@ def kernel(function: F) -> F:
     if numba.config.DISABLE_JIT:
         return function
     if _TESTED:
-        return cast(F, dispatchers.helper(function, _OPTIONS))
+        return cast(F, dispatchers.Helper(function, _OPTIONS))
     return cast(F, numba.njit(function, **_OPTIONS))
 
 

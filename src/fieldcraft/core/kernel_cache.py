@@ -19,6 +19,7 @@ from typing import Any
 import numba
 from numba.core import compiler, serialize
 from numba.core.caching import NullCache
+from numba.core.runtime import rtsys
 
 from fieldcraft.core import cache
 from fieldcraft.core.digests import source_digest
@@ -58,7 +59,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return f"{name.strip('_')}-{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}.bin"
 
     def load_overload(self, arguments: Sequence[Any], context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # all that machine code needs; Numba's own cache loads the whole compiler
         for processor in (context.codegen().magic_tuple()[1:], PORTABLE):
             for folder in (kernel_directory(), CARRIED / build_name()):
                 path = folder / self._file_name(arguments, processor)

@@ -11,7 +11,6 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.datamodel import models, register_default
 from numba.core.pythonapi import NativeValue, unbox
-from numba.np import arrayobj
 
 _ITEM_SIZE, DATA, SHAPE = 3, 4, 5  # places in an array's header
 
@@ -69,7 +68,7 @@ class _ByAddressModel(models.DataModel):  # type: ignore[misc]
         return read(builder, value)
 
 
-@unbox(ByAddress)
+@unbox(ByAddress)  # type: ignore[untyped-decorator]
 def _from_python(kind: ByAddress, source: Any, c: Any) -> Any:
     """Write each array's header straight into its place in the bundle."""
     builder, python = c.builder, c.pyapi
@@ -90,7 +89,8 @@ def _from_python(kind: ByAddress, source: Any, c: Any) -> Any:
             error = python.numba_array_adaptor(source, builder.bitcast(address, python.voidptr))
             require(cgutils.is_null(builder, error))
             size = builder.load(cgutils.gep_inbounds(builder, address, 0, _ITEM_SIZE))
-            require(builder.icmp_signed("==", size, size.type(arrayobj.get_itemsize(c.context, part))))
+            wanted = c.context.get_abi_sizeof(c.context.get_data_type(part.dtype))
+            require(builder.icmp_signed("==", size, size.type(wanted)))
         else:
             native = c.unbox(part, source)
             require(builder.not_(native.is_error))

@@ -17,10 +17,29 @@ def entry(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     return dispatcher
 
 
-def helper(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    dispatcher = numba.njit(function, pipeline_class=HelperCompiler, no_cpython_wrapper=True, **options)
-    dispatcher.__class__, dispatcher.options = _Helper, options
-    return dispatcher
+class Helper:
+    """Makes its dispatcher only when asked for it: with the entry points in the cache, most never are."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func, self._options = function, options
+
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
+        dispatcher = numba.njit(self.py_func, pipeline_class=HelperCompiler, no_cpython_wrapper=True, **self._options)
+        dispatcher.__class__ = _Linked
+        return dispatcher
+
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self._dispatcher)
+
+    @functools.cached_property
+    def _callable(self) -> Any:
+        return entry(self.py_func, self._options)
+
+    def __call__(self, *args: Any, **kws: Any) -> Any:
+        return self._callable(*args, **kws)  # the dispatcher has no wrapper, and would crash the interpreter
 
 
 def _offer(result: Any) -> None:
@@ -41,7 +60,7 @@ def _widened(argument: Any) -> Any:
     return types.int64 if isinstance(plain, types.Integer) and plain.signed else plain
 
 
-class _Helper(CPUDispatcher):  # type: ignore[misc]
+class _Linked(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """One specialisation, whatever constants and integer widths the callers pass."""
         return super().get_call_template(tuple(map(_widened, args)), {k: _widened(v) for k, v in kws.items()})
@@ -52,10 +71,3 @@ class _Helper(CPUDispatcher):  # type: ignore[misc]
 
         result = self.overloads[tuple(result.signature.args)] = result._replace(entry_point=key)
         _offer(result)
-
-    @functools.cached_property
-    def _callable(self) -> Any:
-        return entry(self.py_func, self.options)
-
-    def __call__(self, *args: Any, **kws: Any) -> Any:
-        return self._callable(*args, **kws)  # the helper itself has no wrapper, and would crash the interpreter

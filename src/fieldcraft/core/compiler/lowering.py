@@ -5,7 +5,6 @@ import operator
 from typing import Any
 
 from numba.core import ir, lowering, types
-from numba.np import arrayobj
 
 from fieldcraft.core.compiler.bundles import DATA, SHAPE, address_of, by_address, is_bundle, member
 
@@ -65,7 +64,7 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
     def lower_getitem(self, resty: Any, expr: Any, value: Any, index: Any, signature: Any) -> Any:
         if (address := self._element(value, index)) is None:
             return super().lower_getitem(resty, expr, value, index, signature)
-        item = arrayobj.load_item(self.context, self.builder, self.typeof(value.name), address)
+        item = self.context.unpack_value(self.builder, self.typeof(value.name).dtype, address)
         return self.context.cast(self.builder, item, signature.return_type, resty)
 
     def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> None:
@@ -74,14 +73,14 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
         else:
             kind = self.typeof(target.name)
             item = self.context.cast(self.builder, self._as(value, signature.args[2]), signature.args[2], kind.dtype)
-            arrayobj.store_item(self.context, self.builder, kind, item, at)
+            self.context.pack_value(self.builder, kind.dtype, item, at)
 
     def _element(self, array: Any, index: Any) -> Any:
         """The address of array[index], if that is one element of a contiguous array."""
         kind, index_kind, builder = self.typeof(array.name), self.typeof(index.name), self.builder
         several = isinstance(index_kind, types.BaseTuple)
         kinds = list(index_kind) if several else [index_kind]
-        plain = type(kind) is types.Array and kind.layout == "C" and kind.ndim == len(kinds)
+        plain = type(kind) is types.Array and kind.layout == "C" and kind.aligned and kind.ndim == len(kinds)
         if not plain or not all(isinstance(k, types.Integer) for k in kinds) or self.context.enable_boundscheck:
             return None
         header, indices, offset = self.loadvar(array.name), self.loadvar(index.name), None
