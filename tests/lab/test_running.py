@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import pickle
 import sqlite3
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 import fieldcraft as fc
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.game.settings import Settings
+from fieldcraft.lab.running import launching
 from fieldcraft.lab.running.fixtures import Entrant, Fixture, Venue
 from fieldcraft.lab.running.runner import open_runner, play_all
 
@@ -153,3 +155,13 @@ def test_a_missing_extra_names_the_command_that_installs_it(command, monkeypatch
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(fc.FieldcraftError, match=rf'\[{extra}\] extra.* install .*"{module}>='):
         command(*arguments)
+
+
+def test_workers_started_early_are_used_once_and_the_rest_are_stopped():
+    with launching.started_early(2):
+        early = list(launching._waiting)
+        taken = launching.take_worker(announces=False)
+    assert [worker.process.poll() is None for worker in early] == [worker is taken for worker in early]
+    with taken.process.stdout as answers:
+        assert pickle.load(answers) == "ready"
+    taken.stop()

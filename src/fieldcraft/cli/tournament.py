@@ -13,6 +13,8 @@ from fieldcraft.cli.match_options import SetOption, SettingsOption
 from fieldcraft.cli.output import JsonFlag, check_output, report
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import write_atomically
+from fieldcraft.core.system import core_count
+from fieldcraft.lab.running.launching import started_early
 
 _TEAMS_HELP = "Bundled names, .toml files, file.py:Class, or folders of entries."
 _LEVEL_HELP = "A level to play on; repeat it for more. Default: keep, quarry and marsh."
@@ -21,6 +23,7 @@ _LEVEL_HELP = "A level to play on; repeat it for more. Default: keep, quarry and
 @with_level_options
 def tournament(
     load: LevelLoader,
+    context: typer.Context,
     teams: Annotated[list[str], typer.Argument(metavar="TEAM...", help=_TEAMS_HELP)],
     levels: Annotated[list[str] | None, typer.Option("--level", metavar="LEVEL", help=_LEVEL_HELP)] = None,
     seeds: Annotated[int, typer.Option(metavar="N", min=1, max=MAX_SEEDS, help="Seeds for each pair and level.")] = 10,
@@ -41,6 +44,9 @@ def tournament(
     """Play every team against every other, from both sides. Run again, it plays only what is new."""
     if not (math.isfinite(timeout) and timeout > 0):
         raise ArgumentError(f"--timeout must be a number of seconds above zero, not {timeout:g}.")
+
+    if cluster is None:  # the first worker is this process
+        context.with_resource(started_early(min(workers or core_count(), 2 * seeds) - 1))
 
     from fieldcraft.game.settings import gather_settings, parse_assignments
     from fieldcraft.lab.running.runner import open_runner

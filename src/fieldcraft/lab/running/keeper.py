@@ -3,28 +3,21 @@
 import contextlib
 import dataclasses
 import logging
-import os
 import pickle
 import queue
-import subprocess
-import sys
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import IO, Any
 
 from fieldcraft.core.errors import FieldcraftError, TeamError
-from fieldcraft.core.system import DETACHED
 from fieldcraft.lab.running import signals
 from fieldcraft.lab.running.fixtures import Entrant, Fixture, Outcome, forfeit
+from fieldcraft.lab.running.launching import Worker, take_worker
 from fieldcraft.lab.running.signals import BEAT, COMPILING, DOING, IDLE, LOADING, SIDE
 
 _POLL_SECONDS = 0.05
 _ATTEMPTS = 3
-# One thread each, since every core has a worker; and sets in the same order in every process.
-_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
 _GONE = object()
 
 
@@ -38,18 +31,18 @@ class Keeper:
 
     def __init__(self, announces: bool = False) -> None:
         self._announces = announces and logging.getLogger("fieldcraft").isEnabledFor(logging.INFO)
-        self._process: subprocess.Popen[bytes] | None = None
+        self._worker: Worker | None = None
         self._lock, self._closed = threading.Lock(), False
 
     def start(self) -> None:
         """Have a worker ready."""
         for _ in range(_ATTEMPTS):
-            if self._process is not None:
+            if self._worker is not None:
                 return
             self._spawn()
             with contextlib.suppress(_LostError):
                 self._receive(0.0)
-        if self._process is None:
+        if self._worker is None:
             raise FieldcraftError("A worker process could not start. Its own message, if it had one, is above.")
 
     def play(self, fixtures: Sequence[Fixture]) -> Iterator[Outcome]:
@@ -104,23 +97,13 @@ class Keeper:
         with self._lock:
             if self._closed:
                 raise FieldcraftError("The workers have been stopped.")
-            with tempfile.NamedTemporaryFile(prefix="fieldcraft-", delete=False) as file:
-                file.write(bytes(32))
-                file.flush()
-                self._cells, self._cells_file = signals.shared_cells(file.file), Path(file.name)  # type: ignore[arg-type]
-            paths = filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[3])))
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "fieldcraft.lab.running.worker", file.name, str(self._announces)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env={**os.environ, **_ENVIRONMENT, "PYTHONPATH": os.pathsep.join(paths)},
-                **DETACHED,  # Ctrl-C is for us to hear
-            )
+            self._worker = take_worker(self._announces)
+            self._cells = self._worker.cells
             self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-            threading.Thread(target=_collect, args=(self._process.stdout, self._inbox), daemon=True).start()
+            threading.Thread(target=_collect, args=(self._worker.process.stdout, self._inbox), daemon=True).start()
 
     def _send(self, requests: list[Any]) -> None:
-        process = self._process
+        process = None if (worker := self._worker) is None else worker.process
         if process is not None and process.stdin is not None:
             with contextlib.suppress(OSError, ValueError):  # it has gone, as `_receive` will find
                 process.stdin.write(pickle.dumps(requests))
@@ -133,7 +116,7 @@ class Keeper:
             try:
                 answer = self._inbox.get(timeout=_POLL_SECONDS)
             except queue.Empty:
-                if self._process is None or self._process.poll() is not None:
+                if (worker := self._worker) is None or worker.process.poll() is not None:
                     break  # a team's own child can hold the pipe open
                 doing = cells[DOING]
                 is_same_call = doing != IDLE and not cells[COMPILING] and cells[BEAT] == beat
@@ -153,19 +136,8 @@ class Keeper:
 
     def _stop(self, grace: float = 0.0) -> int:
         with self._lock:
-            process, self._process = self._process, None
-            if process is None:
-                return 0
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(grace)
-            process.kill()
-            code = process.wait()
-            with contextlib.suppress(OSError):
-                assert process.stdin is not None
-                process.stdin.close()
-            with contextlib.suppress(OSError):
-                self._cells_file.unlink()
-            return code
+            worker, self._worker = self._worker, None
+            return 0 if worker is None else worker.stop(grace)
 
 
 def _collect(pipe: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
