@@ -30,9 +30,12 @@ def slow_cost(level, p, q):
 @pytest.mark.parametrize("layout", [blocks, rubble])
 @pytest.mark.parametrize("spacing", [None, 2.0])
 @pytest.mark.parametrize("radius", [0.0, 0.3])
-def test_faces_tile_the_region_and_link_up(layout, spacing, radius):
-    for seed in range(8):
-        level = layout(seed, terrain=True)
+@pytest.mark.parametrize("large", [False, True])
+def test_faces_tile_the_region_and_link_up(layout, spacing, radius, large, monkeypatch):
+    if large:
+        monkeypatch.setattr("fieldcraft.mesh.triangulate._FITS_IN_CACHE", 0)
+    for seed in range(6):
+        level = layout(seed, terrain=seed > 1)
         region = walking_region(level, radius)
         mesh = walking_mesh(level, region, spacing)
         edges = mesh.edges

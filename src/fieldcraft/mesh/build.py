@@ -33,7 +33,7 @@ def linked_mesh(points: Floats, corners: Ints, across: Ints, precision: float) -
     face_count = len(corners)
     edges, vertices = np.zeros(3 * face_count, EDGE), np.zeros(3 * face_count, VERTEX)
     vertex_count = _link(points, corners, across, edges, vertices, np.empty(face_count, np.int32))
-    frame = _frame(edges, _TOLERANCE * precision)
+    frame = _frame(vertices[:vertex_count], face_count, _TOLERANCE * precision)
     cells = np.zeros(frame[0].columns * frame[0].rows + 1, np.int32)
     needed = _file_faces(edges, frame, cells, False)
     cells = np.concatenate([cells, np.empty(needed - len(cells), np.int32)])
@@ -50,11 +50,11 @@ def faces_within(centroids: Floats, shape: BaseGeometry) -> Ints:
     return np.asarray(near[shapely.contains_xy(shape, x[near], y[near])], np.int32)
 
 
-def _frame(edges: Table, tolerance: float) -> Table:
-    x, y = (edges["x"], edges["y"]) if len(edges) else (np.zeros(1), np.zeros(1))
+def _frame(vertices: Table, faces: int, tolerance: float) -> Table:
+    x, y = (vertices["x"], vertices["y"]) if faces else (np.zeros(1), np.zeros(1))
     margin = 4 * tolerance
     width, height = np.ptp(x) + 2 * margin, np.ptp(y) + 2 * margin
-    wanted = _CELLS_PER_FACE * len(edges) / 3 + 1
+    wanted = _CELLS_PER_FACE * faces + 1
     density = min(math.sqrt(wanted / (width * height)), wanted / max(width, height))
     columns, rows = int(width * density) + 1, int(height * density) + 1
     return np.array([(x.min() - margin, y.min() - margin, density, columns, rows, tolerance)], FRAME)

@@ -1,6 +1,7 @@
 """Constrained Delaunay triangulation of a region, by PythonCDT."""
 
 import math
+import struct
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from fieldcraft.core.kernel import entry
 from fieldcraft.core.tables import Floats, Ints
 
 _SMALLEST_ANGLE = math.radians(20)  # refinement runs away beyond this
+_FITS_IN_CACHE = 50_000  # faces
 _SUPER = 3  # the corners of the triangle round everything come first among the points
 
 
@@ -41,22 +43,40 @@ def triangulate(
         kept = _inside_by_parity(segments.astype(np.int64) + _SUPER, corners, across)
     else:
         kept = _inside(region, points, corners)
-    renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
-    return points, corners[kept], renumbered[across[kept]]
+    order = np.flatnonzero(kept)
+    if len(order) > _FITS_IN_CACHE:  # the points are sorted by place, so this brings neighbours together in memory
+        order = np.sort(corners[order, 0].astype(np.int64) << 32 | order) & 0xFFFFFFFF
+    renumbered = np.full(len(kept) + 1, -1, np.int32)
+    renumbered[order] = np.arange(len(order))
+    return points, corners.take(order, axis=0), renumbered.take(across.take(order, axis=0))
 
 
 def _constraints(
     region: MultiPolygon, outlines: Sequence[BaseGeometry], precision: float
 ) -> tuple[Floats, NDArray[np.uint32]]:
-    lines: BaseGeometry = region.boundary
     if outlines:
         # Noded together, once, on the grid: separate overlays leave slivers whose edges cross.
         others = shapely.MultiLineString(list(shapely.get_parts(shapely.boundary(outlines))))
-        lines = shapely.union(lines, others, grid_size=precision)
-    coordinates, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
+        lines = shapely.union(region.boundary, others, grid_size=precision)
+        coordinates, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
+    else:
+        coordinates, line = _rings(region)
     distinct, index = np.unique(coordinates.view(np.complex128).ravel(), return_inverse=True)
     segments = np.column_stack([index[:-1], index[1:]])[(line[:-1] == line[1:]) & (index[:-1] != index[1:])]
     return distinct.view(np.float64).reshape(-1, 2), np.ascontiguousarray(segments, np.uint32)
+
+
+def _rings(region: MultiPolygon) -> tuple[Floats, NDArray[np.intp]]:
+    """The points of the outline, and the ring of each. Read from the WKB, which spares an object for every ring."""
+    wkb = shapely.to_wkb(region, output_dimension=2, byte_order=1)
+    sizes: list[int] = []
+    count, at = struct.Struct("<I").unpack_from, 9
+    while at < len(wkb):  # a polygon: its byte order, type and number of rings
+        (rings,), at = count(wkb, at + 5), at + 9
+        for _ in range(rings):
+            sizes += count(wkb, at)
+            at += 4 + 16 * sizes[-1]
+    return shapely.get_coordinates(region), np.repeat(np.arange(len(sizes)), sizes)
 
 
 def _refine(triangulation: cdt.Triangulation, region: MultiPolygon, spacing: float) -> None:
@@ -82,7 +102,7 @@ def _inside_by_parity(walls: NDArray[np.int64], corners: Ints, across: Ints) -> 
     low, high = walls.min(axis=1), walls.max(axis=1)
     starts = np.append(0, np.cumsum(np.bincount(low, minlength=corners.max() + 1))).astype(np.int32)
     sides, stack = np.zeros(len(corners), np.int32), np.empty(len(corners), np.int32)
-    stack[0] = corners.min(axis=1).argmin()
+    stack[0] = corners.argmin() // 3
     _spread_sides(starts, high[np.argsort(low, kind="stable")].astype(np.int32), corners, across, sides, stack)
     return sides > 0
 
