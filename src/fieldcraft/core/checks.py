@@ -13,7 +13,7 @@ MAX_COORDINATE = 1e12
 def as_point(value: Any, name: str) -> tuple[float, float]:
     """`value` as an (x, y) pair of finite floats."""
     try:
-        x, y = value
+        x, y = value.tolist() if hasattr(value, "tolist") else value  # NumPy's scalars are slow to compare
         if abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE and not isinstance(value, bytes):
             return float(x), float(y)
     except (TypeError, ValueError):

@@ -8,18 +8,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fieldcraft.core.checks import MAX_COORDINATE, as_point, as_positive
+from fieldcraft.core.checks import MAX_COORDINATE, as_positive
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats
 from fieldcraft.levels.level import Level
 
 Costs: TypeAlias = tuple[float, ...]  # one for each entry of the level's terrain
-
-
-def as_place(value: Any, name: str) -> Point:
-    """`as_point`, but quick for an array too: NumPy's scalars are slow to unpack and compare."""
-    return as_point(value.tolist() if type(value) is np.ndarray else value, name)
 
 
 def as_flag(value: Any, name: str) -> bool:

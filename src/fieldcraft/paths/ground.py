@@ -11,6 +11,7 @@ import shapely
 from shapely import MultiPolygon
 from shapely.geometry.base import BaseGeometry
 
+from fieldcraft.core.keepsake import Keepsake
 from fieldcraft.levels.shapes import without
 from fieldcraft.mesh.build import linked_mesh
 from fieldcraft.mesh.mesh import NONE, Mesh
@@ -55,6 +56,7 @@ class Ground(_Memo):
     ) -> None:
         super().__init__()
         self.kind, self.level, self.radius = kind, kind.level, kind.radius
+        self.keepsake = Keepsake(self.level)
         self.blockers, self.patches, self.mesh = blockers, patches, mesh
         self.weighted = bool((mesh.weights != 1.0).any())
         self.exact = ExactPlanner(mesh, self.weighted)
@@ -90,6 +92,9 @@ class AgentKind(_Memo):
         self._lock = threading.Lock()
         moment = scene.now
         self._latest = moment, self._ground_at(moment)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return AgentKind, (self.scene, self.radius, self.costs)
 
     def ground(self) -> Ground:
         """The ground as it is now."""

@@ -10,15 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from shapely import Polygon
 
-from fieldcraft.core.checks import as_index, as_positive
+from fieldcraft.core.checks import as_index, as_point, as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.geometry import Point
-from fieldcraft.core.keepsake import Keepsake
 from fieldcraft.core.tables import Floats
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes
 from fieldcraft.mesh.mesh import Mesh
-from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_place, as_points
+from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_points
 from fieldcraft.paths.field.plan import Plan
 from fieldcraft.paths.goals import nearest_of
 from fieldcraft.paths.ground import AgentKind, Ground
@@ -92,7 +91,7 @@ class Navigator:
             within: stop this near the goal, which may then be anywhere, even in a wall.
             max_steps: give up after this many steps of search, with a partial route.
         """
-        a, b, ground = as_place(start, "start"), as_place(goal, "goal"), self._kind.ground()
+        a, b, ground = as_point(start, "start"), as_point(goal, "goal"), self._kind.ground()
         if tactics is not None:
             tactical = planner_under(tactics, ground, planner)
             route = find_route(ground, a, b, as_options(tactical, partial, snap, within, max_steps))
@@ -101,7 +100,7 @@ class Navigator:
             route = planner_for(ground, planner).route(a, b, None)
         else:
             route = find_route(ground, a, b, as_options(planner_for(ground, planner), partial, snap, within, max_steps))
-        route._level = Keepsake(ground.level)
+        route._level = ground.keepsake
         return route
 
     def paths(
@@ -127,14 +126,14 @@ class Navigator:
         threads = None if threads is None else as_index(threads, "threads", 1, 256)
         routes = find_routes(ground, as_points(starts, "starts"), as_points(goals, "goals"), options, threads)
         routes._lookout = tactical.lookout if tactical else None
-        routes._level = Keepsake(ground.level)
+        routes._level = ground.keepsake
         return routes
 
     def path_to_nearest(
         self, start: Place, goals: ArrayLike, *, planner: str | None = None, snap: bool = False
     ) -> tuple[int | None, Route]:
         """The index of the goal that costs least to reach, or None if there is no way to any, and the route."""
-        a, points, ground = as_place(start, "start"), as_points(goals, "goals"), self._ground()
+        a, points, ground = as_point(start, "start"), as_points(goals, "goals"), self._ground()
         if as_flag(snap, "snap"):
             a, points = (
                 snapped(ground.mesh, a),
@@ -148,7 +147,7 @@ class Navigator:
 
     def reachable(self, start: Place, goal: Place) -> bool:
         """Whether there is a way, found without a search."""
-        return connected(self._mesh(), as_place(start, "start"), as_place(goal, "goal"))
+        return connected(self._mesh(), as_point(start, "start"), as_point(goal, "goal"))
 
     def bake(self, *, max_megabytes: float = 512.0) -> bool:
         """Index the level as it is now, so that "shortest" gives the same answers sooner.
@@ -187,12 +186,12 @@ class Navigator:
 
     def snap(self, point: Place) -> Point:
         """The nearest point where the agent can stand: `point` itself, if it can."""
-        return snapped(self._standing_ground().mesh, as_place(point, "point"))
+        return snapped(self._standing_ground().mesh, as_point(point, "point"))
 
     def raycast(self, start: Place, end: Place, *, sight: bool = False) -> Hit | None:
         """Where the agent's centre stops if it walks straight, or with `sight` where a look does; None if neither."""
         mesh = self._seeing() if as_flag(sight, "sight") else self._mesh()
-        return cast_ray(mesh, as_place(start, "start"), as_place(end, "end"))
+        return cast_ray(mesh, as_point(start, "start"), as_point(end, "end"))
 
     def line_of_sight(self, start: Place, end: Place) -> bool:
         """Whether one point sees the other. Sight crosses pits, and ignores the radius."""
@@ -201,11 +200,11 @@ class Navigator:
     def visibility_polygon(self, point: Place, *, within: float | None = None) -> Polygon:
         """All that can be seen from `point`, up to a distance `within`, as a Shapely polygon; empty inside a wall."""
         reach = math.inf if within is None else as_length(within, "within")
-        return self._scene.sight().polygon(as_place(point, "point"), reach)
+        return self._scene.sight().polygon(as_point(point, "point"), reach)
 
     def nearest_wall(self, point: Place) -> Hit:
         """The nearest edge of anything that stops the agent, radius aside. From inside it the distance is negative."""
-        return closest_wall(self.with_radius(0.0)._standing_ground().mesh, as_place(point, "point"))
+        return closest_wall(self.with_radius(0.0)._standing_ground().mesh, as_point(point, "point"))
 
     def random_points(
         self, count: int, *, seed: int | None = None, near: Place | None = None, within: float | None = None
@@ -219,7 +218,7 @@ class Navigator:
         sampler = ground.cached("sampler", lambda: Sampler(ground.mesh))
         if near is not None:
             reach = math.inf if within is None else as_positive(within, "within")
-            return sampler.near(rng, count, as_place(near, "near"), reach)
+            return sampler.near(rng, count, as_point(near, "near"), reach)
         if within is not None:
             raise ArgumentError("within is a distance from a point. Give that point as near=(x, y).")
         return sampler.anywhere(rng, count)

@@ -1,6 +1,7 @@
 """Kept plans: a repaired one must answer as one made afresh on a level that was built that way."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -208,3 +209,18 @@ def test_a_walking_agent_notices_changes_far_along_its_route():
         assert (route.cost, route.length) == pytest.approx((fresh.cost, fresh.length), rel=1e-4)
         assert stays_on(nav._ground().region, route.points)
         here = shapely.LineString(route.points).interpolate(1.3).coords[0]
+
+
+def test_a_plan_pickles_with_its_changes_and_goes_on_following_its_navigator():
+    nav = fc.Navigator(fc.Level(HALL, terrain=[(box(2, 0, 4, 10), 2.0)]), 0.2, terrain_costs={0: 3.0})
+    plan = nav.plan((5, 5))
+    wall = plan.add_obstacle(box(8, 0, 9, 8))
+    plan.move_goal((18, 2))
+    before = plan.path((1, 2)).cost
+    nav_copy, copy = pickle.loads(pickle.dumps((nav, plan)))
+    assert copy.path((1, 2)).cost == pytest.approx(before)
+    copy.remove(wall)
+    assert copy.path((1, 2)).cost == pytest.approx(21)
+    nav_copy.add_obstacle(box(12, 0, 13, 10))
+    assert copy.path((1, 2)).status == "unreachable"
+    assert plan.path((1, 2)).cost == pytest.approx(before)

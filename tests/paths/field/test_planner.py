@@ -132,3 +132,14 @@ def test_a_route_of_many_points():
     route = field_planner(nav._ground()).route((1.0, 1.0), (601.0, 1.0))
     assert len(route.points) > 590
     assert route.length == pytest.approx(nav.path((1, 1), (601, 1)).length)
+
+
+@pytest.mark.parametrize(("first", "second"), [(1e-300, 1e-300), (1e-15, 1.0), (1e15, 1.0), (1e299, 2.0), (1e9, 1e-9)])
+def test_costs_too_unlike_to_be_added_still_give_routes(first, second):
+    terrain = [(box(20, 0, 30, 40), first), (box(35, 10, 55, 38), second)]
+    nav = fc.Navigator(fc.Level(box(0, 0, 60, 40), [box(10, 5, 12, 35), box(40, 0, 42, 30)], terrain=terrain))
+    starts, goals = nav.random_points(80, seed=1).reshape(2, -1, 2)
+    along_edges = nav.paths(starts, goals, planner="edges").costs
+    assert np.isfinite(along_edges).all()
+    assert (nav.paths(starts, goals).costs <= 1.1 * along_edges).all()
+    assert all(nav.plan(goals[0]).paths(starts))

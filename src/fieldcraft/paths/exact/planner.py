@@ -17,7 +17,7 @@ from fieldcraft.paths.exact.index import Index, bake_index
 from fieldcraft.paths.exact.lookup import NEEDS_SEARCH, Lookup, look_up_all, new_lookup
 from fieldcraft.paths.exact.queries import QUERY, price
 from fieldcraft.paths.exact.search import NO_SPACE, Search, new_search, search_all
-from fieldcraft.paths.route import Route, Routes
+from fieldcraft.paths.route import STATUSES, Route, Routes
 
 _SPARE = 4096  # rows that a search starts with, beyond what one step can need
 _NO_TARGETS = np.empty((0, 2))
@@ -32,6 +32,10 @@ class _Scratch:
     @cached_property
     def search(self) -> Search:
         return new_search(self.layout, self.spare)
+
+    def equip(self, index: Index) -> Lookup:
+        self.lookup = new_lookup(self.layout, index)
+        return self.lookup
 
     def enlarge(self) -> None:
         self.spare *= 4
@@ -62,7 +66,10 @@ class ExactPlanner(Planner[_Scratch]):
         return self.index is not None
 
     def route(self, start: Point, goal: Point, max_steps: int | None = None) -> Route:
-        if (guide := self.guide) is not None and self.index is None:
+        if self.index is not None:
+            found = self._baked_route(self.index, start, goal)
+            return self._route(start, goal, max_steps) if found is None else found
+        if (guide := self.guide) is not None:
             route = guide.route(start, goal)
             route.cost = self._try_out(route.points, len(route.points)).item()
             if route.cost < math.inf:
@@ -84,6 +91,20 @@ class ExactPlanner(Planner[_Scratch]):
         reached: list[int] = []
         return self._route(start, centre, max_steps, targets, radius, reached), reached[-1]
 
+    def _baked_route(self, index: Index, start: Point, goal: Point) -> Route | None:
+        """`_route` for the usual case alone, since each Python call costs a twentieth of a whole baked query."""
+        desk = self._take_desk()
+        scratch, row, route = desk.scratch, desk.row, None
+        row[0], row[1] = start
+        row[2], row[3] = goal
+        lookup = scratch.lookup or scratch.equip(index)
+        if _look_up.call(self.mesh, scratch.layout, index, lookup, desk.request, desk.points) > 0:
+            if self.weighted:
+                _price.call(self.mesh, desk.request, desk.points, False)
+            route = Route(STATUSES[int(row[4])], desk.points[: int(row[5])].copy(), row[6], row[7])
+        self._desks.append(desk)
+        return route
+
     def _try_out(self, points: Floats, counts: Any) -> Floats:
         """The costs of the guide's routes; infinite for one that is barred."""
         queries = np.zeros(np.size(counts), QUERY)
@@ -94,8 +115,8 @@ class ExactPlanner(Planner[_Scratch]):
     def _solve(self, scratch: _Scratch, requests: Table, points: Floats, steps: int, *options: Any) -> int:
         count, layout = NEEDS_SEARCH, scratch.layout
         if self.index is not None and not options:
-            scratch.lookup = scratch.lookup or new_lookup(layout, self.index)
-            count = _look_up.call(self.mesh, layout, self.index, scratch.lookup, requests, points)
+            lookup = scratch.lookup or scratch.equip(self.index)
+            count = _look_up.call(self.mesh, layout, self.index, lookup, requests, points)
             requests = requests[:1] if count == NEEDS_SEARCH else requests
         if count == NEEDS_SEARCH:
             targets, radius, reached = options or (_NO_TARGETS, 0.0, None)

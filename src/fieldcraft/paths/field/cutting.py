@@ -76,10 +76,13 @@ def _is_clear_of(edges: Table, face: int, p: Point, q: Point, margin: float) -> 
 
 
 @kernel
-def cut_along(mesh: Mesh, cuts: Cuts, p: Point, q: Point) -> bool:
-    """Make the segment pq, wherever it is on the mesh, a run of edges. False if the tables are full."""
+def cut_along(mesh: Mesh, cuts: Cuts, p: Point, q: Point, follows: bool) -> bool:
+    """Make the segment pq, wherever it is on the mesh, a run of edges. False if the tables are full.
+
+    `follows` says that the last cut ended at p.
+    """
     grid = mesh.frame[0]
-    for stage in range(3):  # a vertex at p, one at q, then one on each edge between
+    for stage in range(1 if follows else 0, 3):  # a vertex at p, one at q, then one on each edge between
         a, b = (p, p) if stage == 0 else (q, q) if stage == 1 else (p, q)
         first_column, last_column, first_row, last_row = cell_range(grid, a, b)
         cuts.used[0].walks += 1

@@ -52,7 +52,8 @@ def paint(mesh: Mesh, cuts: Cuts, layers: Table, sides: Floats, changed: int) ->
     used.touched = 0
     if layer.rank >= 0:
         for k in range(layer.first, layer.end):
-            if not cut_along(mesh, cuts, (sides[k, 0], sides[k, 1]), (sides[k, 2], sides[k, 3])):
+            p, q = (sides[k, 0], sides[k, 1]), (sides[k, 2], sides[k, 3])
+            if not cut_along(mesh, cuts, p, q, k > layer.first and p == (sides[k - 1, 2], sides[k - 1, 3])):
                 return False
 
     grid = mesh.frame[0]
@@ -70,8 +71,9 @@ def paint(mesh: Mesh, cuts: Cuts, layers: Table, sides: Floats, changed: int) ->
 
     for k in range(3 * used.touched):
         _relink(mesh, cuts, 3 * cuts.touched[k // 3] + k % 3)
-    for k in range(3 * used.touched):  # noqa: SIM110
-        if not _refan(mesh, cuts, 3 * cuts.touched[k // 3] + k % 3):
+    for k in range(3 * used.touched):
+        e = 3 * cuts.touched[k // 3] + k % 3
+        if mesh.edges[e].vertex == NONE and not _refan(mesh, cuts, e):
             return False
     return True
 
@@ -105,7 +107,7 @@ def _covers(layers: Table, sides: Floats, k: int, p: Point) -> bool:
 def _relink(mesh: Mesh, cuts: Cuts, e: int) -> None:
     """Make edge e a wall if there is blocked ground on either side, and a way through otherwise."""
     edges, twin = mesh.edges, cuts.links[e].across
-    edges[e].twin = NONE
+    edges[e].twin = edges[e].vertex = NONE  # `_refan` finds the vertex, once for all the edges that share it
     if twin != NONE:
         is_open = max(mesh.weights[edges[e].face], mesh.weights[edges[twin].face]) < math.inf
         edges[e].twin, edges[twin].twin = (twin + 0, e) if is_open else (NONE, NONE)

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Hashable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
@@ -30,6 +30,7 @@ class Plan:
 
     A query searches only as far as no earlier one has, and a change undoes only the part of the search that it affects.
     The plan follows the navigator's doors, obstacles and terrain by itself. Many agents and threads may share it.
+    A pickled plan keeps its goal and its changes, and starts its search afresh.
     """
 
     def __init__(self, kind: AgentKind, goal: Place) -> None:
@@ -98,6 +99,9 @@ class Plan:
             for handle in sorted(now.patches.keys() - seen.patches):
                 self._field.add((source, handle), *now.patches[handle], source * _OWN + handle)
             self._seen[source] = now
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Plan, (self._kind, self._goal), {"_own": self._own}
 
     def __repr__(self) -> str:
         return f"<Plan to ({self._goal[0]:g}, {self._goal[1]:g}) on {self._kind.level.name!r}>"

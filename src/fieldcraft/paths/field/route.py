@@ -42,7 +42,7 @@ def new_search(mesh: Mesh) -> FieldSearch:
     room = corridor_room(len(mesh.weights))
     cheapest = float(mesh.weights.min(initial=math.inf))
     wave = new_wave(len(mesh.vertices), cheapest if cheapest < math.inf else 1.0)
-    return FieldSearch(wave, np.zeros(room, GATE), np.zeros(room, GATE), np.zeros(room + 2, KNOT))
+    return FieldSearch(wave, np.empty(room, GATE), np.empty(room, GATE), np.empty(room + 2, KNOT))
 
 
 def solve_field(mesh: Mesh, goal: Point, goal_face: int) -> Floats:

@@ -16,6 +16,7 @@ UNSEEN, IDLE = -2, -1  # slots outside the queue: never listed in `seen`; listed
 _REOPEN = 0.02  # a vertex is expanded again for a gain of this share of an edge's cost
 _TRUST = 0.995  # a field is only this sure not to overestimate
 _DESCENT = 1e-3  # a vertex costs more than its cheaper parent by this share of an edge's cost, so descent always ends
+_LEAST_STEP = 1e-11  # of the cost so far, or rounding would lose that share where ground is all but free
 
 NODE = row_type(
     radius=np.float64,  # of the front: the distance to the last corner that it came round
@@ -126,7 +127,7 @@ def _expand(mesh: Mesh, wave: Wave, v: int) -> None:
             lower = min(costs[a], costs[b])
             if costs[u] <= (here if nodes[u].slot == IDLE else lower) or weight == math.inf:
                 continue
-            step, p = weight * edges[link].length, tail(edges, corner)
+            step, p = max(weight * edges[link].length, _LEAST_STEP * here), tail(edges, corner)
             cost, radius, other = here + step, carried + edges[link].length, NONE
             if abs(costs[a] - costs[b]) < weight * edges[far].length:
                 local, beyond = in_edge_frame(edges, far, p), weight_beyond(edges, mesh.weights, far)
