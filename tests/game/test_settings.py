@@ -51,7 +51,7 @@ def test_a_bad_assignment_names_the_cause(assignment, message):
         ("speed = 3\nsped = 4", "line 2: there is no setting 'sped'"),
         ("\n\nmin_damage = 30", "line 3: min_damage"),
         ("speed = ", "not valid TOML"),
-        ("version = 2", "line 1: only version 1"),
+        ("version = 2", "line 1: the version is 2, not 1"),
         ("seed = 1\n[match]\nspeed = 3", "line 2: there is no setting 'match'"),
     ],
 )

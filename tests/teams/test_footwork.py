@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import shapely
-from support.matches import degrees_between, of_kind, play, rule, stage, team_file
+from support.matches import degrees_between, of_kind, play, point_at, rule, stage, team_file
 
 import fieldcraft as fc
 from fieldcraft.tactics.stepping import DEFAULT_FOOTWORK
@@ -52,6 +52,17 @@ def test_after_the_fight_the_bot_goes_on_its_way(tmp_path):
     match.release(0)
     assert [kill.target for kill in of_kind(play(match, 300), "kill")] == [2]
     assert match.positions[0] == pytest.approx((30, 0), abs=0.1)
+
+
+def test_an_enemy_just_out_of_range_across_a_pit_does_not_hold_it(tmp_path):
+    team = team_file(tmp_path, "footwork = true\n" + rule("cross", "move", [-10, -30]))
+    level = {"pits": [shapely.box(-20, -20, 20, 5)]}
+    match = stage([(0, 5.5)], [(0, -20.5)], level=level, teams=(team, "regular"))
+    point_at(match, 0, (0, -1))
+    assert match.sight[0, 1]
+    match.release(0)
+    play(match, 20)
+    assert match.positions[0][0] < -8
 
 
 def test_a_later_order_or_driving_ends_it():

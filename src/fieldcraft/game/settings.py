@@ -80,8 +80,9 @@ def gather_settings(file: PathLike | Settings | None = None, overrides: Mapping[
     elif file is not None:
         toml = TomlFile(str(file), read_text(file, MAX_TOML_BYTES))
         values = toml.parse(SettingsError)
-        if values.pop("version", 1) != FORMAT_VERSION:
-            raise SettingsError(f"{toml.place('version')}: only version {FORMAT_VERSION} is known. Upgrade Fieldcraft.")
+        if (version := values.pop("version", 1)) != FORMAT_VERSION:
+            remedy = "Upgrade Fieldcraft." if isinstance(version, int) else f"Write version = {FORMAT_VERSION}."
+            raise SettingsError(f"{toml.place('version')}: the version is {version!r}, not {FORMAT_VERSION}. {remedy}")
         places = {key: f"{toml.place(key)}: " for key in values.keys() - (overrides or {}).keys()}
     values.update(overrides or {})
     values = {key: _checked(key, value, places.get(key, "")) for key, value in values.items()}

@@ -9,6 +9,7 @@ from shapely import Polygon
 
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats
+from fieldcraft.game.placing import around
 
 _SPACINGS = (3.5, 2.1)  # in radii; the second is for cramped levels
 
@@ -29,12 +30,10 @@ def _spaced(
 ) -> tuple[Point, ...]:
     reach, chosen = spacing * (math.sqrt(count) + 1), list(given[:count])
     while len(chosen) < count:
-        window = shapely.box(base[0] - reach, base[1] - reach, base[0] + reach, base[1] + reach)
-        near = min(shapely.get_parts(ground.intersection(window)), key=shapely.Point(base).distance)
-        for x, y in _candidates(near, base, flag, spacing).tolist():
+        for x, y in _candidates(around(ground, base, reach), base, flag, spacing).tolist():
             if len(chosen) < count and all(math.dist((x, y), other) >= 0.99 * spacing for other in chosen):
                 chosen.append((x, y))
-        if window.covers(ground):
+        if reach >= np.abs(np.subtract(ground.bounds, (*base, *base))).max():
             break
         reach *= 2
     return tuple(chosen)

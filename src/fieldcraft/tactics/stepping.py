@@ -28,7 +28,7 @@ STEP_TERMS = {
 }
 LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ONWARD = range(len(STEP_TERMS))
 STEP_TERM_COUNT = len(STEP_TERMS)
-DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.3, 1.0, 0.5, 0.0, 0.5, 0.6, 0.4, 0.1, 0.3), strict=True))
+DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.3, 1.0, 0.8, 0.0, 0.7, 0.6, 0.4, 0.2, 1.0), strict=True))
 
 FIGHTER = row_type(
     x=np.float64,
@@ -47,6 +47,7 @@ FIGHTER = row_type(
     target=np.int32,  # a foe, or NONE
     ready=np.bool_,
     weakest=np.bool_,
+    engaged=np.bool_,  # some point that was scored has a shot, one way or the other
 )
 FOE = row_type(
     x=np.float64,
@@ -76,7 +77,7 @@ def pick_step(walking: Mesh, seeing: Mesh, fighter: Row, foes: Table, weights: F
     here, nearest = position(fighter), _look_round(seeing, fighter, foes)
     if nearest == NONE:
         return (0.0, 0.0), NONE
-    direction, best = unit(sub(position(foes[nearest]), here)), (0.0, 0.0)
+    direction, best, fighter.engaged = unit(sub(position(foes[nearest]), here)), (0.0, 0.0), False
     most, mark = _judge(fighter, foes, weights, best, 0.0)
     for _ in range(8):
         direction, reach = rotate(direction, _DIAGONAL, _DIAGONAL), _AHEAD * fighter.stride
@@ -85,7 +86,7 @@ def pick_step(walking: Mesh, seeing: Mesh, fighter: Row, foes: Table, weights: F
             score, target = _judge(fighter, foes, weights, direction, share * reach)
             if score > most:
                 most, best, mark = score, direction, target
-    return best, nearest if mark == NONE else mark
+    return best, NONE if not fighter.engaged else nearest if mark == NONE else mark
 
 
 @kernel
@@ -155,7 +156,10 @@ def _score(fighter: Row, foes: Table, weights: Floats, p: Point, ready: float) -
                 worth = shot * foe.worth * (weights[LINE_OF_FIRE] + weights[FIRE] * ready + liking)
                 if worth > offence:
                     offence, target = worth, j
-    caution = weights[HIDDEN] + weights[WOUNDS] * fighter.wounds + weights[WEAKEST] * (fighter.weakest and fighter.allies > 0)
+    fighter.engaged |= danger > 0.0 or target != NONE
+    caution = (
+        weights[HIDDEN] + weights[WOUNDS] * fighter.wounds + weights[WEAKEST] * (fighter.weakest and fighter.allies > 0)
+    )
     far = weights[ONWARD] * distance(p, (fighter.goal_x, fighter.goal_y))
     far += weights[ALLIES] * fighter.allies * distance(p, (fighter.allies_x, fighter.allies_y))
     return (0.0 if target == NONE else offence) - caution * danger - far / fighter.range, target

@@ -42,7 +42,7 @@ PLACE_TARGETS = {
     "flag_start": "where the flag began",
     "base": "the team's own base",
     "enemy_base": "the other team's base",
-    "patrol": "the place that the team has seen least lately",
+    "patrol": "a place that the team has not seen for long",
     "item": "the item that the bot needs most for the walk",
     "health_item": "the nearest health pack that the team takes to be there",
     "ammunition_item": "likewise ammunition, if the bot has room for it",
