@@ -22,7 +22,7 @@ def after(step, start):
 
 
 def test_it_steps_out_to_fire_and_back_to_reload(nav):
-    footwork, hidden = fc.Footwork(nav, shoot_range=25), (-2, -0.25)
+    footwork, hidden = fc.Footwork(nav, shoot_range=25, weights={"hidden": 1}), (-2, -0.25)
     assert not nav.line_of_sight(hidden, ENEMY)
     out = after(footwork.step(hidden, [ENEMY]), hidden)
     assert nav.line_of_sight(out, ENEMY)

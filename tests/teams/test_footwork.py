@@ -25,7 +25,7 @@ def duel(footwork):
 
 
 def test_footwork_deals_as_much_from_cover_as_standing_in_the_open():
-    (standing, always), (dodging, seldom) = duel(False), duel({"onward": 0})
+    (standing, always), (dodging, seldom) = duel(False), duel({"onward": 0, "hidden": 1, "focus": 0})
     assert always == 1
     assert seldom < 0.4
     assert dodging.health[1] < standing.health[1] + 15 < 65

@@ -21,9 +21,8 @@ class TomlFile:
         try:
             return tomllib.loads(self.text)
         except ValueError as problem:
-            advice = (
-                "Retype its no-break spaces as plain ones." if "\xa0" in self.text else "Text needs straight quotes."
-            )
+            usual = "Text needs straight quotes, and a number a digit on each side of its point."
+            advice = "Retype its no-break spaces as plain ones." if "\xa0" in self.text else usual
             raise error(f"{self.name}: this is not valid TOML: {problem}. {advice}") from None
         except RecursionError:
             raise error(f"{self.name}: its values are nested too deeply.") from None

@@ -101,7 +101,7 @@ class Footwork:
         if friends:
             row.allies, (row.allies_x, row.allies_y) = (
                 len(friends),
-                np.mean([each.position for each in friends], axis=0),
+                np.array([f.position for f in friends]).mean(axis=0),
             )
         direction, enemy = _step(self._nav._mesh(), self._nav._seeing(), fighter, foes, weights)
         return None if enemy == NONE else Step(direction, enemy)

@@ -28,7 +28,7 @@ STEP_TERMS = {
 }
 LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ONWARD = range(len(STEP_TERMS))
 STEP_TERM_COUNT = len(STEP_TERMS)
-DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.3, 1.0, 0.8, 0.0, 0.7, 0.6, 0.4, 0.2, 1.0), strict=True))
+DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.5, 1.0, 0.7, 0.0, 0.4, 0.8, 0.6, 0.2, 1.0), strict=True))
 
 FIGHTER = row_type(
     x=np.float64,
@@ -157,9 +157,8 @@ def _score(fighter: Row, foes: Table, weights: Floats, p: Point, ready: float) -
                 if worth > offence:
                     offence, target = worth, j
     fighter.engaged |= danger > 0.0 or target != NONE
-    caution = (
-        weights[HIDDEN] + weights[WOUNDS] * fighter.wounds + weights[WEAKEST] * (fighter.weakest and fighter.allies > 0)
-    )
+    caution = weights[HIDDEN] + weights[WOUNDS] * fighter.wounds
+    caution += weights[WEAKEST] if fighter.weakest and fighter.allies > 0 else 0.0
     far = weights[ONWARD] * distance(p, (fighter.goal_x, fighter.goal_y))
     far += weights[ALLIES] * fighter.allies * distance(p, (fighter.allies_x, fighter.allies_y))
     return (0.0 if target == NONE else offence) - caution * danger - far / fighter.range, target
