@@ -99,3 +99,13 @@ def test_a_squad_may_split_round_an_obstacle():
     assert (abreast > 0).any()
     assert (abreast < 0).any()
     assert crowd.arrived.all()
+
+
+def test_a_crowd_large_enough_to_be_taken_by_place_moves_as_a_small_one_does():
+    nav, grid = fc.Navigator(fc.Level(shapely.box(0, 0, 500, 500)), RADIUS), np.mgrid[:46, :46].reshape(2, -1).T
+    starts = np.random.default_rng(0).permutation(5.0 + 10.0 * grid)
+    crowd = fc.Crowd(nav)
+    for start in starts:
+        crowd.set_goal(crowd.add(start, speed=SPEED), np.add(start, (3, 4)))
+    crowd.step(1.0)
+    assert crowd.positions == pytest.approx(starts + SPEED * np.array([0.6, 0.8]))

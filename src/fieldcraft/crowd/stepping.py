@@ -4,6 +4,7 @@ import math
 
 from fieldcraft.core.geometry import Point, along, capped, scale, sub, unit
 from fieldcraft.core.kernel import kernel
+from fieldcraft.core.prefetch import prefetch
 from fieldcraft.core.tables import Row, Table, position
 from fieldcraft.crowd.avoidance import avoid, is_in_the_way
 from fieldcraft.crowd.contacts import head_for, resolve_contacts
@@ -22,6 +23,7 @@ from fieldcraft.crowd.state import (
     DRIVEN,
     MOVING,
     PARTICLES,
+    ROUTE_WINDOW,
     Flock,
     Scratch,
     destination,
@@ -30,6 +32,8 @@ from fieldcraft.crowd.state import (
 from fieldcraft.mesh.mesh import NONE
 
 _SETTLE_SECONDS = 0.5
+_FITS_IN_CACHE = 2000  # agents
+_LEAD = 6  # how many agents ahead a row is fetched
 
 
 @kernel
@@ -57,13 +61,21 @@ def update_goals(grounds: Grounds, flock: Flock, dt: float) -> int:
 def move_agents(grounds: Grounds, flock: Flock, scratch: Scratch, dt: float) -> None:
     """Everybody chooses a step from the same picture of the crowd, and then all take it at once."""
     agents, steering = flock.agents, flock.steering[0]
-    for i in range(len(agents)):
-        if agents[i].state != ABSENT:
-            _choose_way(grounds, agents[i], flock.routes[i], dt)
+    if len(agents) > _FITS_IN_CACHE:  # so take them by place: neighbours walk on the same faces
+        present = index_agents(agents, scratch, dt)[0]
+        for k in range(present):
+            _fetch_ahead(flock, scratch.entries, k, present)
+            _choose_way(grounds, agents[scratch.entries[k].agent], flock.routes[scratch.entries[k].agent], dt)
+    else:
+        for i in range(len(agents)):
+            if agents[i].state != ABSENT:
+                _choose_way(grounds, agents[i], flock.routes[i], dt)
 
     present, longest_step = index_agents(agents, scratch, dt)
     contacts = 0
     for k in range(present):
+        if len(agents) > _FITS_IN_CACHE:
+            prefetch(agents[scratch.entries[min(k + _LEAD, present - 1)].agent])
         agent = agents[scratch.entries[k].agent]
         touching = agent.top_speed * dt + longest_step if steering.avoidance else -math.inf
         count, contacts = find_neighbours(agent, scratch, k, touching, contacts)
@@ -81,6 +93,15 @@ def move_agents(grounds: Grounds, flock: Flock, scratch: Scratch, dt: float) -> 
     for i in range(len(agents)):
         if agents[i].state != ABSENT:
             _take_step(agents[i], flock.routes[i], dt)
+
+
+@kernel
+def _fetch_ahead(flock: Flock, entries: Table, k: int, present: int) -> None:
+    """An agent's row, and once that has come, its next waypoints."""
+    prefetch(flock.agents[entries[min(k + _LEAD, present - 1)].agent])
+    i = entries[min(k + _LEAD // 2, present - 1)].agent
+    prefetch(flock.routes[i, flock.agents[i].corner])
+    prefetch(flock.routes[i, min(flock.agents[i].corner + 1, ROUTE_WINDOW - 1)])
 
 
 @kernel
