@@ -139,22 +139,24 @@ def kernel():
     table("Routes as the match finds them, radius 0.4", heads, kernel_rows())
 
 
-def changes(route):
+def changes(nav, route):
     """Small changes in turn. Each is a name, what to do to a plan, and the agent's place afterwards."""
     line, start = shapely.LineString(route.points), route.points[0]
     x, y = line.interpolate(4.0).coords[0]
     square, goal = shapely.box(x - 1, y - 1, x + 1, y + 1), line.interpolate(-2.0).coords[0]
+    aside = nav.random_points(1, seed=0, near=route.points[-1], within=2.0)[0]
     yield "an obstacle ahead", lambda plan: plan.add_obstacle(square), start
     yield "it is taken away", lambda plan: plan.remove(1), start
     yield "mud ahead", lambda plan: plan.add_terrain(square, 5.0), start
     yield "the agent moves", lambda plan: None, line.interpolate(8.0).coords[0]
-    yield "the goal moves", lambda plan: plan.move_goal(goal), start
+    yield "the goal first moves, 2 m nearer", lambda plan: plan.move_goal(goal), start
+    yield "it moves again, in any direction", lambda plan: plan.move_goal(aside), start
 
 
 def repairs(nav, start, goal):
     """For each change: its name; the microseconds to repair, to make a new plan and to query it; a cost ratio."""
     plan, done = nav.plan(goal), []
-    for name, change, agent in changes(plan.path(start)):
+    for name, change, agent in changes(nav, plan.path(start)):
         change(plan)
         done.append((name, change, agent, *timed(plan.path, agent)))
     for count, (name, _, agent, repaired, spent) in enumerate(done, 1):

@@ -190,9 +190,9 @@ def changes():
     table(["Level", "Radius", "A call from Python µs", "New obstacle, shortest ms", "New obstacle, default ms"], *rows)
 
 
-def obstacle_time(nav, x, y, planner):
+def obstacle_time(nav, x, y, planner, sides):
     start, goal = nav.level.bases.values()
-    added, handle = timed(nav.add_obstacle, [(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1)])
+    added, handle = timed(nav.add_obstacle, shapely.Point(x, y).buffer(0.75, quad_segs=sides // 4))
     found, _ = timed(nav.path, start, goal, planner=planner)
     nav.remove(handle)
     return added + found

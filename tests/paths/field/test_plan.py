@@ -224,3 +224,19 @@ def test_a_plan_pickles_with_its_changes_and_goes_on_following_its_navigator():
     nav_copy.add_obstacle(box(12, 0, 13, 10))
     assert copy.path((1, 2)).status == "unreachable"
     assert plan.path((1, 2)).cost == pytest.approx(before)
+
+
+def test_a_goal_that_moves_a_little_far_away_changes_only_the_end_of_the_route():
+    walls = [box(x, 3 * (x % 20 == 0), x + 1, 7 + 3 * (x % 20 == 0)) for x in range(10, 600, 10)]
+    level = fc.Level(box(0, 0, 610, 10), walls, terrain=[(box(0, 0, 305, 10), 2.0)])
+    nav = fc.Navigator(level)
+    plan = nav.plan((605, 5))
+    plan.path((1, 1))
+    first = plan.steps
+    for goal in [(605, 6), (606, 4), (604, 5)]:
+        plan.move_goal(goal)
+        route = plan.path((1, 1))
+        assert route.points[[0, -1]].tolist() == [[1, 1], list(goal)]
+        assert route.cost == pytest.approx(priced(route.points, level.terrain))
+        assert route.cost == pytest.approx(nav.path((1, 1), goal).cost, rel=1e-4)
+    assert plan.steps < 1.3 * first
