@@ -183,11 +183,11 @@ def changes():
             places = nav.random_points(40, seed=1)
             near = as_pairs(places, places) * 50
             call = np.median(each_timed(lambda a, b, nav=nav: nav.path(a, b, planner="shortest"), near))
-            times = {
-                planner: [obstacle_time(nav, *place, planner) for place in places] for planner in ("shortest", None)
-            }
-            rows.append([name, f"{radius:g}", f"{call:.1f}", *(f"{np.median(t) / 1e3:.2f}" for t in times.values())])
-    table(["Level", "Radius", "A call from Python µs", "New obstacle, shortest ms", "New obstacle, default ms"], *rows)
+            cases = (("shortest", 4), (None, 4), ("shortest", 64), (None, 64))
+            times = [[obstacle_time(nav, *place, *case) for place in places] for case in cases]
+            rows.append([name, f"{radius:g}", f"{call:.1f}", *(f"{np.median(t) / 1e3:.2f}" for t in times)])
+    heads = [f"{shape}, {planner} ms" for shape in ("New box", "64 sides") for planner in ("shortest", "default")]
+    table(["Level", "Radius", "A call from Python µs", *heads], *rows)
 
 
 def obstacle_time(nav, x, y, planner, sides):
@@ -217,7 +217,4 @@ PARTS = {
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
-        try:
-            PARTS[part]()
-        except (detour.MissingPeerError, ModuleNotFoundError) as error:
-            print(f"Left out '{part}': {error}\n")
+        PARTS[part]()

@@ -16,7 +16,8 @@ from fieldcraft.paths.batches import Planner
 from fieldcraft.paths.exact.index import Index, bake_index
 from fieldcraft.paths.exact.lookup import NEEDS_SEARCH, Lookup, look_up_all, new_lookup
 from fieldcraft.paths.exact.queries import QUERY, price
-from fieldcraft.paths.exact.search import NO_SPACE, Search, new_search, search_all
+from fieldcraft.paths.exact.search import search_all
+from fieldcraft.paths.exact.search_state import NO_SPACE, Search, new_search
 from fieldcraft.paths.route import STATUSES, Route, Routes
 
 _SPARE = 4096  # rows that a search starts with, beyond what one step can need

@@ -6,81 +6,29 @@ pockets without a goal are never entered.
 """
 
 import math
-from typing import NamedTuple
-
-import numpy as np
 
 from fieldcraft.core import heap
 from fieldcraft.core.geometry import Point, along, cross, distance, dot, left_of, lerp, sub, unit
 from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Ints, Row, Table, row_type
+from fieldcraft.core.tables import Floats, Row, Table
 from fieldcraft.mesh.cones import (
     ALL_ROOMS,
-    View,
     meeting,
-    new_view,
     open_pocket,
     rooms_at,
     shadow,
     shine,
     spread,
-    within_cone,
 )
 from fieldcraft.mesh.locate import locate, settle
-from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail
+from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.mesh.rooms import Rooms, bends_right, grazes, next_spoke
-from fieldcraft.paths.exact.queries import fail, finish, point, put, reverse
+from fieldcraft.paths.exact.queries import fail, finish, put, reverse
+from fieldcraft.paths.exact.search_state import NO_SPACE, Search, look_for_goals, mark_goals
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 
-# The best way known to a vertex. The last row, marks[NONE], is the start.
-_MARK = row_type(x=np.float64, y=np.float64, cost=np.float64, stamp=np.int64, parent=np.int32, cast=np.bool_)
-_STATE = row_type(
-    stamp=np.int64,  # counts the searches, so that nothing has to be cleared between them
-    tolerance=np.float64,
-    centre_x=np.float64,  # every goal lies within `spread` of the centre
-    centre_y=np.float64,
-    spread=np.float64,
-    is_disc=np.bool_,  # whether all points within `spread` are goals
-    spots=np.int64,
-    best=np.float64,  # the shortest way to a goal so far: its length, its last corner, its end
-    last=np.int64,
-    end_x=np.float64,
-    end_y=np.float64,
-    target=np.int64,
-)
-NO_SPACE = -1
 _LOOK_AHEAD = 1.02  # a cone whose estimate is within this ratio of the least is followed at once
 _GRAZING_ANGLE, _OVERLAP = 2e-3, 1e-4  # radians
-
-
-class Search(NamedTuple):
-    sight: View
-    queue: Table  # a cone's row, or ~vertex for a corner
-    stack: Ints  # cones that skip the queue
-    marks: Table
-    goal_stamps: Table  # equal to the stamp for a room with a goal
-    spot_rooms: Ints  # one spot for each goal and each room that it is in
-    spot_goals: Floats  # x, y and which target
-    state: Table
-
-
-def new_search(layout: Rooms, spare: int) -> Search:
-    view = new_view(layout, spare)
-    marks = np.zeros(len(layout.corners) + 1, _MARK)
-    marks["x"][:-1], marks["y"][:-1] = layout.corners["x"], layout.corners["y"]
-    spots = 2 * len(layout.rooms) + spare
-    queue = np.empty(len(view.cones) + len(layout.sides) + 1, heap.HEAP_ENTRY)
-    stamps = np.zeros(len(layout.rooms), np.int64)
-    return Search(
-        view,
-        queue,
-        np.empty(len(view.cones), np.int32),
-        marks,
-        stamps,
-        np.empty(spots, np.int32),
-        np.empty((spots, 3)),
-        np.zeros(1, _STATE),
-    )
 
 
 @entry
@@ -98,7 +46,9 @@ def search_all(
         query = queries[i]
         start = (query.start_x, query.start_y)
         face = locate(mesh, start)
-        status = OUTSIDE if face == NONE else _aim(mesh, layout, work, query, targets, mesh.edges[3 * face].component)
+        status = (
+            OUTSIDE if face == NONE else mark_goals(mesh, layout, work, query, targets, mesh.edges[3 * face].component)
+        )
         if status == COMPLETE:
             status = _search(layout, work, layout.of_face[face], settle(mesh, face, start), steps)
         if status == NO_SPACE:
@@ -120,34 +70,6 @@ def search_all(
 
 
 @kernel
-def _aim(mesh: Mesh, layout: Rooms, work: Search, query: Row, targets: Floats, component: int) -> int:
-    """Mark the rooms that hold a goal. COMPLETE means that there is something to search for."""
-    state = work.state[0]
-    state.stamp, state.spots, state.best = state.stamp + 1, 0, math.inf
-    state.centre_x, state.centre_y = query.goal_x, query.goal_y
-    status = COMPLETE if state.is_disc else OUTSIDE
-    for target in range(max(len(targets), 0 if state.is_disc else 1)):
-        goal = point(targets, target) if len(targets) else (query.goal_x, query.goal_y)
-        face = locate(mesh, goal)
-        if face == NONE:
-            continue
-        if mesh.edges[3 * face].component != component:
-            status = min(status, UNREACHABLE)
-            continue
-        if state.spots + 2 * len(layout.rooms) > len(work.spot_rooms):
-            return NO_SPACE
-        settled = settle(mesh, face, goal)
-        end = rooms_at(layout, layout.of_face[face], settled, state.tolerance, work.spot_rooms, state.spots)
-        for spot in range(state.spots, end):
-            work.goal_stamps[work.spot_rooms[spot]] = state.stamp
-            open_pocket(layout, work.sight, work.spot_rooms[spot], state.stamp)
-            put(work.spot_goals, spot, goal)
-            work.spot_goals[spot, 2] = target
-        state.spots, status = end, COMPLETE
-    return status
-
-
-@kernel
 def _search(layout: Rooms, work: Search, room: int, start: Point, steps: int) -> int:
     state, view, marks, queue, sides = work.state[0], work.sight, work.marks, work.queue, layout.sides
     stamp, tolerance, centre = state.stamp, state.tolerance, (state.centre_x, state.centre_y)
@@ -157,7 +79,7 @@ def _search(layout: Rooms, work: Search, room: int, start: Point, steps: int) ->
     root, eye, cost, first, cones, seen, queued = NONE, start, 0.0, 0, 0, 0, 0
     for spot in range(state.spots, rooms_at(layout, room, start, tolerance, work.spot_rooms, state.spots)):
         open_pocket(layout, view, work.spot_rooms[spot], stamp)
-        _look_for_goals(layout, work, work.spot_rooms[spot], root, anywhere, anywhere)
+        look_for_goals(layout, work, work.spot_rooms[spot], root, anywhere, anywhere)
         cones, seen = shine(layout, view, key, work.spot_rooms[spot], start, tolerance, cones, seen)
     closest, least, stacked, horizon = NONE, distance(start, centre), 0, 0.0
 
@@ -199,7 +121,7 @@ def _search(layout: Rooms, work: Search, room: int, start: Point, steps: int) ->
             root = cone.root
             eye, cost, room = (marks[root].x, marks[root].y), marks[root].cost, sides[cone.side].beyond
             if state.is_disc or work.goal_stamps[room] == stamp:
-                _look_for_goals(layout, work, room, root, (cone.right_x, cone.right_y), (cone.left_x, cone.left_y))
+                look_for_goals(layout, work, room, root, (cone.right_x, cone.right_y), (cone.left_x, cone.left_y))
             first = item if item == cones - 1 else cones
             cones, seen = spread(sides, view, key, cone, eye, tolerance, first, 0)
         else:
@@ -227,7 +149,7 @@ def _cast_shadow(layout: Rooms, work: Search, key: int, vertex: int, cones: int)
     spoke, room = corner.side, corner.room
     while spoke != NONE:
         if state.is_disc or work.goal_stamps[room] == state.stamp:
-            _look_for_goals(layout, work, room, vertex, (0.0, 0.0), (0.0, 0.0))
+            look_for_goals(layout, work, room, vertex, (0.0, 0.0), (0.0, 0.0))
         spoke, room = next_spoke(layout, spoke, room)
     to_right = bends_right(corner, heading)
     # A little wide: of two parents that tie, the other one may be the true one, and its shadow begins elsewhere.
@@ -262,20 +184,3 @@ def _estimate(
         by_right = right_reach + distance(right_end, aim)
         return cost + min(by_right, left_reach + distance(left_end, aim))
     return cost + math.sqrt(dot(aim, aim))
-
-
-@kernel
-def _look_for_goals(layout: Rooms, work: Search, room: int, root: int, right: Point, left: Point) -> None:
-    state, eye = work.state[0], (work.marks[root].x, work.marks[root].y)
-    for spot in range(state.spots + state.is_disc):
-        if spot < state.spots:
-            goal, is_here = point(work.spot_goals, spot), work.spot_rooms[spot] == room
-        else:
-            inward = sub((state.centre_x, state.centre_y), eye)
-            goal, is_here = along(eye, inward, max(0.0, 1.0 - state.spread / math.sqrt(dot(inward, inward)))), True
-            for e in range(layout.rooms[room].first, layout.rooms[room].end):
-                is_here &= inset(layout.sides, e, goal) >= -0.5 * state.tolerance
-        length = work.marks[root].cost + distance(eye, goal)
-        if is_here and length < state.best and within_cone(right, left, sub(goal, eye), 5.0 * state.tolerance):
-            state.best, state.last, state.end_x, state.end_y = length, root, goal[0], goal[1]
-            state.target = int(work.spot_goals[spot, 2]) if spot < state.spots else NONE
