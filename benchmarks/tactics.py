@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import fieldcraft as fc
-from fieldcraft.tactics.heuristics import compare_heuristics
+from fieldcraft.lab.experiments.heuristics import compare_heuristics
 
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
 PUBLIC = {"den312d": "movingai/den312d.map", "Iron Harvest": "mesh/scene_mp_2p_01.mesh", "Aurora": "mesh/aurora.mesh"}
@@ -28,7 +28,7 @@ RADIUS, QUERIES, ROUNDS = 0.4, 150, 3
 ANALYSIS = """
 import json, pathlib, resource, sys, tempfile, time
 import fieldcraft as fc
-from fieldcraft.tactics import store
+from fieldcraft.tactics.surveying import store
 fc.Analysis(fc.load_level("quarry"), cache=False).positions((0, 0), 5, {})  # loads the machine code
 level = fc.load_level(sys.argv[1])
 with tempfile.TemporaryDirectory() as folder:

@@ -43,7 +43,7 @@ for module in pkgutil.walk_packages(fc.__path__, "fieldcraft."):
         for value in vars(importlib.import_module(module.name)).values():
             if isinstance(getattr(value, "_cache", None), KernelCache):
                 entries[f"{value.__module__}.{value.__name__}"] = value
-assert "fieldcraft.game.tick.run_ticks" in entries
+assert "fieldcraft.game.ticking.tick.run_ticks" in entries
 ready = {name: len(entry.signatures) for name, entry in entries.items()}
 assert all(ready.values()), f"Add to warming/rehearsals.py: {[name for name in ready if not ready[name]]}"
 

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from fieldcraft.tactics.players import Player as Player
     from fieldcraft.tactics.tactics import Tactics as Tactics
     from fieldcraft.teams.items import Item as Item
-    from fieldcraft.teams.python_team import Drive as Drive
-    from fieldcraft.teams.python_team import Order as Order
-    from fieldcraft.teams.python_team import Team as Team
-    from fieldcraft.teams.team_view import TeamView as TeamView
+    from fieldcraft.teams.python.team import Drive as Drive
+    from fieldcraft.teams.python.team import Order as Order
+    from fieldcraft.teams.python.team import Team as Team
+    from fieldcraft.teams.python.view import TeamView as TeamView
     from fieldcraft.viewer.replay import Replay as Replay
     from fieldcraft.viewer.replay import load_replay as load_replay
     from fieldcraft.warming.background import warm_up as warm_up
@@ -41,10 +41,10 @@ _HOMES = {
     "Match": "game.match",
     "Event": "game.records",
     "Result": "game.records",
-    "Team": "teams.python_team",
-    "Order": "teams.python_team",
-    "Drive": "teams.python_team",
-    "TeamView": "teams.team_view",
+    "Team": "teams.python.team",
+    "Order": "teams.python.team",
+    "Drive": "teams.python.team",
+    "TeamView": "teams.python.view",
     "Door": "levels.level",
     "Level": "levels.level",
     "load_level": "levels.load",

@@ -9,8 +9,8 @@ from support.floor_plans import screen, two_rooms
 from support.layouts import blocks, points_in, rubble
 
 import fieldcraft as fc
-from fieldcraft.tactics import store, surveying
-from fieldcraft.tactics.scores import spots_at, walks_from
+from fieldcraft.tactics.surveying import making, store
+from fieldcraft.tactics.surveying.scores import spots_at, walks_from
 
 
 @pytest.fixture(scope="module")
@@ -164,9 +164,9 @@ def test_the_tables_grow_with_the_area_and_no_faster():
 @pytest.fixture
 def made(tmp_path, monkeypatch):
     """A fresh folder for analyses, and a list that grows with each one that is really made."""
-    calls, real = [], surveying._analyse
+    calls, real = [], making._analyse
     monkeypatch.setattr(store, "cache_directory", lambda: tmp_path)
-    monkeypatch.setattr(surveying, "_analyse", lambda *arguments: calls.append(1) or real(*arguments))
+    monkeypatch.setattr(making, "_analyse", lambda *arguments: calls.append(1) or real(*arguments))
     return calls
 
 

@@ -11,11 +11,12 @@ import fieldcraft as fc
 from fieldcraft.mesh.mesh import NONE, centroids
 from fieldcraft.mesh.surfaces import walking_mesh
 from fieldcraft.paths.field.route import solve_field
-from fieldcraft.tactics import costs, picking
+from fieldcraft.tactics.choosing import picking
 from fieldcraft.tactics.influences import ALLY, INFLUENCE, ITEM, TARGET, THREAT
-from fieldcraft.tactics.sampling import probe
-from fieldcraft.tactics.survey import new_scratch, no_survey, sees
-from fieldcraft.tactics.surveying import survey_for
+from fieldcraft.tactics.routing import costs
+from fieldcraft.tactics.surveying.making import survey_for
+from fieldcraft.tactics.surveying.sampling import probe
+from fieldcraft.tactics.surveying.survey import new_scratch, no_survey, sees
 
 
 class Arena:

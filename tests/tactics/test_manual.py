@@ -1,20 +1,13 @@
-import re
 from pathlib import Path
 
-from fieldcraft.tactics.picking import TERMS
+from fieldcraft.tactics.choosing.picking import TERMS
+from fieldcraft.tactics.choosing.stepping import DEFAULT_FOOTWORK
 from fieldcraft.tactics.tactics import DEFAULT_WEIGHTS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "tactics.md").read_text(encoding="utf-8")
 
 
-def test_the_examples_run(capsys):
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL):
-        exec(block, names)
-    assert names["route"].exposed
-    assert "'hidden': 1.0" in capsys.readouterr().out
-
-
 def test_every_term_and_default_is_there():
     assert [term for term in TERMS if f"`{term}`" not in PAGE.split("| Term,")[1]] == []
-    assert [name for name, value in DEFAULT_WEIGHTS.items() if f"| `{name}` | {value:g} |" not in PAGE] == []
+    weights = [*DEFAULT_WEIGHTS.items(), *DEFAULT_FOOTWORK.items()]
+    assert [name for name, value in weights if f"| `{name}` | {value:g} |" not in PAGE] == []

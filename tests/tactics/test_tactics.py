@@ -10,7 +10,7 @@ from support.floor_plans import moved, screen, two_rooms
 from support.layouts import points_in, rubble
 
 import fieldcraft as fc
-from fieldcraft.tactics.heuristics import compare_heuristics
+from fieldcraft.lab.experiments.heuristics import compare_heuristics
 
 START, GOAL, THREAT = (5, 14), (55, 14), (30, 3)
 SEARCHES = [{"planner": "field"}, {"planner": "edges"}]

@@ -6,8 +6,8 @@ import shapely
 from support.matches import degrees_between, of_kind, play, point_at, rule, stage, team_file
 
 import fieldcraft as fc
-from fieldcraft.tactics.stepping import DEFAULT_FOOTWORK
-from fieldcraft.teams.team import load_team
+from fieldcraft.tactics.choosing.stepping import DEFAULT_FOOTWORK
+from fieldcraft.teams.files.team import load_team
 
 
 def duel(footwork):

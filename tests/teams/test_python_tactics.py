@@ -7,7 +7,7 @@ import shapely
 from support.matches import of_kind, play, point_at, stage
 
 import fieldcraft as fc
-from fieldcraft.game.state import DECISION
+from fieldcraft.game.ticking.state import DECISION
 
 
 class Hider(fc.Team):

@@ -6,7 +6,7 @@ import shapely
 from support.matches import play, point_at, rule, stage, team_file
 
 import fieldcraft as fc
-from fieldcraft.teams.team import load_team, team_from_sources, tuned_text
+from fieldcraft.teams.files.team import load_team, team_from_sources, tuned_text
 from fieldcraft.teams.vocabulary import VARIABLES
 
 GO = rule("go", "move", "flag")

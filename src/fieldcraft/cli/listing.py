@@ -42,7 +42,7 @@ def _levels() -> Listing:
 
 
 def _teams() -> Listing:
-    from fieldcraft.teams.team import bundled_teams, load_team
+    from fieldcraft.teams.files.team import bundled_teams, load_team
 
     return _glossary(teams={name: load_team(name).description for name in bundled_teams()})
 
@@ -65,8 +65,8 @@ def _settings() -> Listing:
 
 
 def _variables() -> Listing:
-    from fieldcraft.tactics.picking import TERMS
-    from fieldcraft.tactics.stepping import STEP_TERMS
+    from fieldcraft.tactics.choosing.picking import TERMS
+    from fieldcraft.tactics.choosing.stepping import STEP_TERMS
     from fieldcraft.teams.vocabulary import BEHAVIOURS, TACTICS, TARGETS, VARIABLES
 
     facts, text = _glossary(variables=VARIABLES, targets=TARGETS, terms=TERMS, tactics=TACTICS, footwork=STEP_TERMS)

@@ -57,8 +57,8 @@ def tune(
     from fieldcraft.lab.tuning.search import search
     from fieldcraft.lab.tuning.team_objective import TeamObjective
     from fieldcraft.levels.load import load_level
-    from fieldcraft.teams.python_files import split_spec
-    from fieldcraft.teams.team import load_team
+    from fieldcraft.teams.files.team import load_team
+    from fieldcraft.teams.python.files import split_spec
 
     require("cmaes", "lab", "Tuning")
     if split_spec(team):

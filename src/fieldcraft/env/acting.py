@@ -9,12 +9,12 @@ from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Row, Table, position, row_type, wide
 from fieldcraft.env.compass import RAYS, Compass
 from fieldcraft.env.surroundings import RAY_METRES, cast_rays, rank_others
-from fieldcraft.game.state import facing
+from fieldcraft.game.ticking.state import facing
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams import vocabulary as words
 from fieldcraft.teams.knowledge import ANY_ENEMY, BY_HAND, BY_ORDER, TICK_SECONDS, View
-from fieldcraft.teams.targets import is_known
+from fieldcraft.teams.thinking.targets import is_known
 from fieldcraft.teams.vocabulary import ATTACK, CAMP, DEFEND, MOVE, SNEAK
 
 CONTROLS = ("ahead", "left", "turn", "shoot")

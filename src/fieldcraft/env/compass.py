@@ -17,8 +17,8 @@ from fieldcraft.mesh.rays import trace
 from fieldcraft.paths.batches import UNLIMITED
 from fieldcraft.paths.field.route import FieldSearch, follow_field, new_search, straight_cost
 from fieldcraft.paths.field.wave import restart, seed, spread
-from fieldcraft.teams.ground import Atlas
 from fieldcraft.teams.knowledge import FLAG_HOME, FLAG_NOW, View
+from fieldcraft.teams.thinking.atlas import Atlas
 
 # dx and dy lead from the vertex to the first waypoint of its path.
 SIGNPOST = row_type(dx=np.float32, dy=np.float32, cost=np.float32, placed=np.bool_)

@@ -14,13 +14,13 @@ from fieldcraft.env.acting import COMMAND, decode_side, full_turn
 from fieldcraft.env.compass import Compass, new_compass
 from fieldcraft.env.observing import Features, observation_names, observe_side
 from fieldcraft.env.options import ACTIONS, MOST_TICKS, as_actions, as_choice
-from fieldcraft.game.arena import arena_for
 from fieldcraft.game.settings import Settings
+from fieldcraft.game.staging.arena import arena_for
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams import vocabulary as words
 from fieldcraft.teams.knowledge import BY_HAND, View
-from fieldcraft.teams.python_team import Drive, Order
-from fieldcraft.teams.team_view import Briefing, TeamView
+from fieldcraft.teams.python.team import Drive, Order
+from fieldcraft.teams.python.view import Briefing, TeamView
 
 _OBSERVE, _DECODE = Direct(observe_side), Direct(decode_side)
 # For each side of a match, while that lasts: its compass, the arena's walks, and the size of an observation.

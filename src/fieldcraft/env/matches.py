@@ -26,8 +26,8 @@ from fieldcraft.env.stepping import PROGRESS, Desk, Game, Routine, Sheets
 from fieldcraft.game.coaching import consult
 from fieldcraft.game.engine import Kit
 from fieldcraft.game.match import Match
-from fieldcraft.game.state import REASONS, view_of
-from fieldcraft.game.tick import run_ticks
+from fieldcraft.game.ticking.state import REASONS, view_of
+from fieldcraft.game.ticking.tick import run_ticks
 from fieldcraft.levels.level import Level
 from fieldcraft.mesh.mesh import NONE
 

@@ -15,14 +15,14 @@ from fieldcraft.core.tables import Row, position
 from fieldcraft.env.compass import RAYS, Compass, chart_flag, way_to
 from fieldcraft.env.surroundings import RAY_METRES, cast_rays, rank_others
 from fieldcraft.game.settings import FIELDS
-from fieldcraft.game.state import facing
+from fieldcraft.game.ticking.state import facing
 from fieldcraft.mesh.mesh import NONE
-from fieldcraft.tactics.survey import Survey, sees, spot_at
+from fieldcraft.tactics.surveying.survey import Survey, sees, spot_at
 from fieldcraft.teams import items
-from fieldcraft.teams.ground import Atlas
 from fieldcraft.teams.knowledge import DROPPED, FLAG_NOW, NEVER, TICK_SECONDS, View
-from fieldcraft.teams.places import pick_place
-from fieldcraft.teams.targets import carrier_of, in_combat, is_known
+from fieldcraft.teams.thinking.atlas import Atlas
+from fieldcraft.teams.thinking.places import pick_place
+from fieldcraft.teams.thinking.targets import carrier_of, in_combat, is_known
 from fieldcraft.teams.vocabulary import ITEM
 
 Features: TypeAlias = NDArray[np.float32]

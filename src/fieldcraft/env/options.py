@@ -19,8 +19,8 @@ from fieldcraft.env.observing import observation_names
 from fieldcraft.env.rewards import as_weights
 from fieldcraft.game.coaching import TeamSource, enlist
 from fieldcraft.game.settings import Settings, gather_settings
-from fieldcraft.teams.python_team import Team
-from fieldcraft.teams.team import team_from_sources
+from fieldcraft.teams.files.team import team_from_sources
+from fieldcraft.teams.python.team import Team
 from fieldcraft.teams.vocabulary import SIDES
 
 ACTIONS = ("drive", "order")  # after the commands of a Python team

@@ -6,10 +6,10 @@ from fieldcraft.core.tables import Floats, Row, Table, position
 from fieldcraft.env.linking import fetch
 from fieldcraft.env.observing import SELF_SIZE, Features, describe, put
 from fieldcraft.env.stepping import Game
-from fieldcraft.game.state import World, facing, side_of
+from fieldcraft.game.ticking.state import World, facing, side_of
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams.knowledge import DROPPED, FIRST_ITEM, FLAG_NOW
-from fieldcraft.teams.targets import is_known
+from fieldcraft.teams.thinking.targets import is_known
 
 _MATCH_SIZE, _BOT_SIZE, _ITEM_SIZE = 11, SELF_SIZE + 5, 3
 

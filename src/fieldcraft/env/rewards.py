@@ -10,7 +10,7 @@ from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Row, Table, row_type
 from fieldcraft.env.observing import BASE_NEARNESS, FLAG_NEARNESS, Features, metres_of
-from fieldcraft.game.state import KILL, PICKUP, SCORE, SHOT, TAKE, World, side_of
+from fieldcraft.game.ticking.state import KILL, PICKUP, SCORE, SHOT, TAKE, World, side_of
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams.knowledge import FLAG_NOW, OVER, TICK_SECONDS
 

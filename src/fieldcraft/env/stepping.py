@@ -11,8 +11,8 @@ from fieldcraft.env.compass import Compass
 from fieldcraft.env.linking import call, fetch
 from fieldcraft.env.observing import Features
 from fieldcraft.env.rewards import credit_tick, settle
-from fieldcraft.game.state import DECISION, World, log_event, view_of
-from fieldcraft.game.tick import Rig
+from fieldcraft.game.ticking.state import DECISION, World, log_event, view_of
+from fieldcraft.game.ticking.tick import Rig
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams.knowledge import BY_HAND, OVER
 from fieldcraft.teams.vocabulary import NEAREST_ALLY

@@ -8,7 +8,7 @@ from fieldcraft.core.geometry import Point, cross, distance, distance_squared, d
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Ints, Row, Table, position
 from fieldcraft.env.compass import RAYS, Compass, middle_of
-from fieldcraft.game.state import facing
+from fieldcraft.game.ticking.state import facing
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.teams.knowledge import View
 

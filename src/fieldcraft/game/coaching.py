@@ -19,16 +19,16 @@ from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.game import orders
 from fieldcraft.game.engine import Engine
 from fieldcraft.game.records import trigger_names
-from fieldcraft.game.state import FORFEIT
+from fieldcraft.game.ticking.state import FORFEIT
 from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams import python_files as files
+from fieldcraft.teams.files.rules import in_effect, read_tactics
+from fieldcraft.teams.files.sections import Section
+from fieldcraft.teams.files.team import RuleTeam, load_team, team_from_sources
 from fieldcraft.teams.knowledge import OVER, View
-from fieldcraft.teams.python_files import PythonFile
-from fieldcraft.teams.python_team import Drive, Order, Team
-from fieldcraft.teams.rules import in_effect, read_tactics
-from fieldcraft.teams.sections import Section
-from fieldcraft.teams.team import RuleTeam, load_team, team_from_sources
-from fieldcraft.teams.team_view import Ally, Briefing, Enemy, TeamView
+from fieldcraft.teams.python import files
+from fieldcraft.teams.python.files import PythonFile
+from fieldcraft.teams.python.team import Drive, Order, Team
+from fieldcraft.teams.python.view import Ally, Briefing, Enemy, TeamView
 from fieldcraft.teams.vocabulary import SIDES
 
 TeamSource: TypeAlias = PathLike | Team | type[Team]

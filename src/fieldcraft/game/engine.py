@@ -7,16 +7,16 @@ import numpy as np
 from fieldcraft.core.direct import Direct
 from fieldcraft.core.tables import Row, Table
 from fieldcraft.crowd.state import Flock
-from fieldcraft.game.arena import Arena, arena_for
-from fieldcraft.game.opening import new_world
 from fieldcraft.game.records import Event, trigger_names
-from fieldcraft.game.rig import new_rig
 from fieldcraft.game.settings import Settings
-from fieldcraft.game.state import DECISION, EVENT, EVENT_KINDS, FRAME, SHOT, TAKE, World
-from fieldcraft.game.tick import Rig, run_ticks
+from fieldcraft.game.staging.arena import Arena, arena_for
+from fieldcraft.game.staging.opening import new_world
+from fieldcraft.game.staging.rig import new_rig
+from fieldcraft.game.ticking.state import DECISION, EVENT, EVENT_KINDS, FRAME, SHOT, TAKE, World
+from fieldcraft.game.ticking.tick import Rig, run_ticks
 from fieldcraft.levels.level import Level
 from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams.team import RuleTeam
+from fieldcraft.teams.files.team import RuleTeam
 
 _RUN_TICKS = Direct(run_ticks)
 _CHUNK_TICKS = 256  # recorded between two visits to Python

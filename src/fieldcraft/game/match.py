@@ -17,7 +17,7 @@ from fieldcraft.game.engine import Engine, Kit
 from fieldcraft.game.picture import Moment, moment_svg
 from fieldcraft.game.records import Event, Result
 from fieldcraft.game.settings import Settings, gather_settings
-from fieldcraft.game.state import EVENT_KINDS, REASONS
+from fieldcraft.game.ticking.state import EVENT_KINDS, REASONS
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
 from fieldcraft.mesh.mesh import NONE

@@ -8,12 +8,12 @@ from fieldcraft.core.errors import ReplayError
 from fieldcraft.core.tables import Table
 from fieldcraft.game.engine import Engine
 from fieldcraft.game.match import Match
-from fieldcraft.game.state import DECISION, EVENT_KINDS, TAKE, TERM, WAYPOINT
+from fieldcraft.game.ticking.state import DECISION, EVENT_KINDS, TAKE, TERM, WAYPOINT
 from fieldcraft.replay.recording import RESULT_FIELDS, TABLES, Columns, Recording
-from fieldcraft.tactics.picking import TERMS
+from fieldcraft.tactics.choosing.picking import TERMS
+from fieldcraft.teams.files.team import RuleTeam
 from fieldcraft.teams.items import RANGE, WEAPONS
 from fieldcraft.teams.knowledge import TICK_SECONDS
-from fieldcraft.teams.team import RuleTeam
 from fieldcraft.teams.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TRIGGERS
 
 

@@ -20,15 +20,15 @@ from fieldcraft.mesh.mesh import NONE
 from fieldcraft.mesh.nearest import ANY, nearest_border
 from fieldcraft.paths.checks import as_flag, as_length, as_points
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.tactics import features, highlights
+from fieldcraft.tactics.choosing.positions import Position, as_query, best_positions
 from fieldcraft.tactics.influences import ALLY, CLAIM, PLACE, TARGET, THREAT
-from fieldcraft.tactics.layout import gate_lines
 from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES, Place, Player, as_row, as_rows, as_table
-from fieldcraft.tactics.positions import Position, as_query, best_positions
-from fieldcraft.tactics.sampling import probe
-from fieldcraft.tactics.scores import spots_at
-from fieldcraft.tactics.survey import Scratch, new_scratch
-from fieldcraft.tactics.surveying import analyse, key_places
+from fieldcraft.tactics.surveying import features, highlights
+from fieldcraft.tactics.surveying.layout import gate_lines
+from fieldcraft.tactics.surveying.making import analyse, key_places
+from fieldcraft.tactics.surveying.sampling import probe
+from fieldcraft.tactics.surveying.scores import spots_at
+from fieldcraft.tactics.surveying.survey import Scratch, new_scratch
 
 _APART_METRES = 6.0
 _TAKEN_METRES = 2.5

@@ -16,8 +16,8 @@ from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.paths.checks import as_flag, as_length
 from fieldcraft.paths.navigator import Navigator
+from fieldcraft.tactics.choosing.stepping import DEFAULT_FOOTWORK, FIGHTER, FOE, STEP_TERMS, pick_step
 from fieldcraft.tactics.players import MOST_WEIGHT, SIGHT_METRES, Place, Player, as_number, as_players, as_weights
-from fieldcraft.tactics.stepping import DEFAULT_FOOTWORK, FIGHTER, FOE, STEP_TERMS, pick_step
 
 _STRIDE_METRES = 0.5
 

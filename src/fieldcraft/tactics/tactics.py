@@ -9,10 +9,10 @@ from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.core.geometry import Point
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.layers import CostLayer
-from fieldcraft.tactics.costs import CONSIDERATIONS
 from fieldcraft.tactics.influences import ALLY, THREAT
-from fieldcraft.tactics.planning import Outlook, TacticalPlanner
 from fieldcraft.tactics.players import MOST_WEIGHT, Place, Player, as_list, as_number, as_rows, as_weights
+from fieldcraft.tactics.routing.costs import CONSIDERATIONS
+from fieldcraft.tactics.routing.planning import Outlook, TacticalPlanner
 
 DEFAULT_WEIGHTS = {"threats": 4.0, "allies": 0.25, "items": 60.0, "exposure": 0.0, "cover": 0.0}
 _HEURISTICS = ("admissible", "thick_line")

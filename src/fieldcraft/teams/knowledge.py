@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.core.tables import Table, row_type
-from fieldcraft.tactics.stepping import STEP_TERM_COUNT
+from fieldcraft.tactics.choosing.stepping import STEP_TERM_COUNT
 from fieldcraft.teams.items import WEAPON_COUNT
 
 TICK_SECONDS = 0.1

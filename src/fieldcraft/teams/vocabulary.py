@@ -1,7 +1,7 @@
 """The words of the rule language. A word's position in its list is its code in the kernels."""
 
 from fieldcraft.core.tables import row_type
-from fieldcraft.tactics.costs import CONSIDERATIONS
+from fieldcraft.tactics.routing.costs import CONSIDERATIONS
 
 SIDES = ("red", "blue")
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageChops, ImageColor, ImageDraw, ImageFont
 from fieldcraft.core.tables import Floats
 from fieldcraft.drawing.picture import Picture
 from fieldcraft.replay.recording import Recording
-from fieldcraft.tactics.sampling import probe
+from fieldcraft.tactics.surveying.sampling import probe
 from fieldcraft.viewer.stage import Stage
 
 _TEAMS = "#ff7a4d", "#55b4ff"

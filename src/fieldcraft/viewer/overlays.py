@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from fieldcraft.tactics.layout import Layout, gate_lines
-from fieldcraft.tactics.survey import Survey
+from fieldcraft.tactics.surveying.layout import Layout, gate_lines
+from fieldcraft.tactics.surveying.survey import Survey
 from fieldcraft.viewer.geometry import Sheet
 
 _STEPS_IN_SPACING = 8

@@ -7,7 +7,7 @@ import shapely
 from shapely import MultiPolygon
 
 from fieldcraft.core.geometry import Point
-from fieldcraft.game.markers import nearest_in
+from fieldcraft.game.staging.markers import nearest_in
 from fieldcraft.levels.shapes import merged, polygons_of
 from fieldcraft.mesh.build import build_mesh
 from fieldcraft.mesh.mesh import Mesh

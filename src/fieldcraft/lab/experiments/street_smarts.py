@@ -11,14 +11,14 @@ from fieldcraft.core.tables import Floats
 from fieldcraft.lab import contests
 from fieldcraft.lab.contests import COLUMNS, KILLS, OPPONENT_KILLS, TIME_LIMIT
 from fieldcraft.lab.experiments.findings import COLOURS, Design, Findings
+from fieldcraft.lab.experiments.heuristics import compare_heuristics
 from fieldcraft.lab.running.fixtures import Entrant, Venue
 from fieldcraft.lab.running.runner import open_runner
 from fieldcraft.lab.statistics import Estimate
 from fieldcraft.lab.tables import text_table
 from fieldcraft.levels.level import Level
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.tactics.heuristics import compare_heuristics
-from fieldcraft.teams.team import load_team
+from fieldcraft.teams.files.team import load_team
 
 LEVELS = tuple(f"random:{seed}" for seed in range(101, 121))  # none was used in tuning
 GAMES = {"1 v 1": {"team_size": 1, "kill_limit": 25}, "5 v 5": {"team_size": 5, "kill_limit": 100}}

@@ -22,9 +22,9 @@ from fieldcraft.game.match import Match
 from fieldcraft.game.settings import Settings, gather_settings
 from fieldcraft.levels.formats.geojson import from_geojson, to_geojson
 from fieldcraft.levels.level import Level
+from fieldcraft.teams.files.team import RuleTeam, team_from_sources
 from fieldcraft.teams.knowledge import TICK_SECONDS
-from fieldcraft.teams.python_files import PythonFile
-from fieldcraft.teams.team import RuleTeam, team_from_sources
+from fieldcraft.teams.python.files import PythonFile
 from fieldcraft.teams.vocabulary import SIDES
 
 DEFAULT_TIMEOUT = 5.0

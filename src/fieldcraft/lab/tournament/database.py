@@ -13,7 +13,7 @@ from fieldcraft.core.files import PathLike, write_atomically
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.game.settings import gather_settings
 from fieldcraft.lab.running.fixtures import Entrant, Fixture, Outcome, Venue
-from fieldcraft.teams.python_files import printable
+from fieldcraft.teams.python.files import printable
 
 SCHEMA_VERSION = 1
 

@@ -13,8 +13,8 @@ from fieldcraft.core.files import read_text
 from fieldcraft.core.toml_files import MAX_TOML_BYTES, TomlFile
 from fieldcraft.lab.running.fixtures import DEFAULT_TIMEOUT, Entrant, digest_of
 from fieldcraft.lab.running.keeper import Keeper
-from fieldcraft.teams.python_files import printable, read_python_file, split_spec
-from fieldcraft.teams.team import RuleTeam, bundled_teams, load_team
+from fieldcraft.teams.files.team import RuleTeam, bundled_teams, load_team
+from fieldcraft.teams.python.files import printable, read_python_file, split_spec
 
 _LONGEST_NAME = 80
 

@@ -14,7 +14,7 @@ from fieldcraft.lab.statistics import bootstrap
 from fieldcraft.lab.tournament.entries import Entry
 from fieldcraft.lab.tuning.plan import TrainingPlan
 from fieldcraft.lab.tuning.search import Range, Verdict
-from fieldcraft.teams.team import RuleTeam, tuned_text
+from fieldcraft.teams.files.team import RuleTeam, tuned_text
 
 _TIE_BREAK = 0.1  # weight of the share of kills in training, so that a team which always loses can still learn
 

@@ -15,7 +15,7 @@ from fieldcraft.game.settings import Settings
 from fieldcraft.replay.capture import capture
 from fieldcraft.replay.recording import Recording
 from fieldcraft.tactics.analysis import Analysis
-from fieldcraft.tactics.scores import spots_at
+from fieldcraft.tactics.surveying.scores import spots_at
 from fieldcraft.teams.vocabulary import SIDES
 
 _QUIET_SECONDS = 5.0  # between two lines of progress

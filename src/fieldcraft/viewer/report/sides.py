@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from fieldcraft.core.intervals import wilson
 from fieldcraft.core.tables import Floats
-from fieldcraft.game.arena import Arena
 from fieldcraft.game.settings import Settings
+from fieldcraft.game.staging.arena import Arena
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.paths.field.route import solve_field
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.tactics.analysis import Analysis
-from fieldcraft.tactics.sampling import probe
-from fieldcraft.tactics.scores import spots_at
+from fieldcraft.tactics.surveying.sampling import probe
+from fieldcraft.tactics.surveying.scores import spots_at
 from fieldcraft.viewer.report.batch import Batch
 
 _TIED_SECONDS = 0.3  # ground that both sides reach within this of each other is neither's

@@ -8,8 +8,8 @@ import shapely
 from fieldcraft.core.errors import LevelError
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats, Table
-from fieldcraft.game.arena import Arena, arena_for
 from fieldcraft.game.settings import Settings
+from fieldcraft.game.staging.arena import Arena, arena_for
 from fieldcraft.levels.level import Level
 from fieldcraft.mesh.surfaces import walking_region
 from fieldcraft.paths.navigator import Navigator

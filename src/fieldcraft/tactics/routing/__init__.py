@@ -1,0 +1,1 @@
+"""Routes under tactical costs."""

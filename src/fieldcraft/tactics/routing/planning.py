@@ -1,0 +1,166 @@
+"""Routes under tactical costs: the weights for one ground, a search across them, and detours for items."""
+
+import math
+from array import array
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldcraft.core.geometry import Point
+from fieldcraft.core.tables import Floats, Ints
+from fieldcraft.mesh.build import build_mesh
+from fieldcraft.mesh.mesh import Mesh
+from fieldcraft.mesh.surfaces import seeing_region, weighted_mesh
+from fieldcraft.paths.baselines.edges import edge_planner
+from fieldcraft.paths.field.planner import FieldPlanner, field_planner
+from fieldcraft.paths.ground import Ground
+from fieldcraft.paths.layers import CostLayer, layer_factors
+from fieldcraft.paths.probes import snapped
+from fieldcraft.paths.route import Route, Routes, Status
+from fieldcraft.tactics.players import SIGHT_METRES, Fields, as_table
+from fieldcraft.tactics.routing.canvas import Canvas
+from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_factors, surcharges
+from fieldcraft.tactics.routing.inspection import exposure_along, price
+from fieldcraft.tactics.routing.scouting import ScoutedPlanner
+from fieldcraft.tactics.routing.thick_line import search_edges
+from fieldcraft.tactics.surveying.making import analyse, key_places
+from fieldcraft.tactics.surveying.scores import spots_at
+from fieldcraft.tactics.surveying.survey import Survey
+
+_REACH_METRES = 0.5  # beyond its radius, how far an agent reaches for an item
+_CALM_KEPT = 8
+
+
+class Outlook(NamedTuple):
+    """The checked contents of a `Tactics`."""
+
+    players: list[Fields]
+    items: list[tuple[str, Point, float]]  # with the need for each
+    weights: dict[str, float]
+    layers: Sequence[CostLayer]
+    is_thick: bool
+
+
+class TacticalPlanner:
+    """One outlook on one ground. Any thread may use it."""
+
+    def __init__(self, ground: Ground, name: str, outlook: Outlook) -> None:
+        self.ground, self.name, self._outlook = ground, name, outlook
+        self._field, sight, scale = field_planner(ground), ground.kind.scene.sight(), ground.level.scale
+        self._canvas = ground.cached(("canvas", *sight.screens), lambda: Canvas(self._field.mesh, sight, scale))
+        self._players = as_table(outlook.players)
+        self._weighting = np.frombuffer(array("d", map(outlook.weights.__getitem__, CONSIDERATIONS)), WEIGHTING)
+        calm, self._calm_cheapest = self._calm_weights()
+        self.weights, least = self._canvas.weigh(calm, self._weighting, self._players)
+        self._cheapest = least * self._calm_cheapest
+        self.lookout = partial(exposure_along, sight, self._players, ground.radius + _REACH_METRES * scale)
+
+    def route(self, start: Point, goal: Point, steps: int | None, /) -> Route:
+        route = self._leg(start, goal, steps)
+        if self._outlook.items and route.status is Status.COMPLETE and self.name != "shortest":
+            return self._with_detours(route, steps)
+        return route
+
+    def routes(self, starts: Floats, goals: Floats, steps: int | None, /) -> Routes:
+        pairs = zip(starts.tolist(), goals.tolist(), strict=True)
+        return Routes._of(self.route(tuple(start), tuple(goal), steps) for start, goal in pairs)
+
+    def best_end(self, start: Point, goal: Point, reach: float, ends: Floats, steps: int | None) -> Point | None:
+        if self.name == "shortest":
+            return None
+        weighted = FieldPlanner(self._field.mesh._replace(weights=self.weights), self._field.siblings, self._cheapest)
+        route = weighted.within(start, goal, reach, ends, steps)
+        return tuple(route.points[-1].tolist()) if route.status is Status.COMPLETE else None
+
+    def along_edges(self, start: Point, goal: Point, steps: int | None, is_thick: bool) -> tuple[Route, int]:
+        """The route by A* under either heuristic, and how many vertices it expanded."""
+        players, slope = (self._players, self._calm_cheapest) if is_thick else (self._players[:0], self._cheapest)
+        mesh = self._field.mesh._replace(weights=self.weights)
+        return search_edges(mesh, self._field.siblings, start, goal, steps, slope, players, self._weighting)
+
+    def _leg(self, start: Point, goal: Point, steps: int | None) -> Route:
+        if self.name == "field":
+            # A scout's work has no limit.
+            field = self._field if steps else self.ground.cached("scouted", lambda: ScoutedPlanner(self._field))
+            return field.route(start, goal, steps, self.weights, self._cheapest)
+        if self._outlook.is_thick:
+            return self.along_edges(start, goal, steps, True)[0]
+        if self.name == "edges":
+            return edge_planner(self.ground).route(start, goal, steps, self.weights, self._cheapest)
+        route = self.ground.exact.route(start, goal, steps)
+        if route:
+            route.cost = price(self._field.mesh._replace(weights=self.weights), self._field.siblings, route.points)
+        return route
+
+    def _calm_weights(self) -> tuple[Floats, float]:
+        """The weights with nobody about, and the least of them."""
+        canvas, ground, outlook = self._canvas, self.ground, self._outlook
+        calm, cheapest = canvas.mesh.weights, canvas.cheapest
+        static = outlook.weights["exposure"], outlook.weights["cover"]
+        if any(static) and len(canvas.faces):
+            known = ground.cached("calm weights", dict[tuple[float, float], Floats])
+            if (found := known.get(static)) is None:
+                survey, spots = ground.cached("spots of faces", lambda: _spots_of_faces(ground, canvas))
+                found = calm.copy()
+                found[canvas.faces] *= calm_factors(surcharges(survey, self._weighting[0])[spots])
+                if len(known) >= _CALM_KEPT:
+                    known.clear()
+                known[static] = found
+            calm = found
+        if outlook.layers and len(canvas.faces):
+            calm = calm.copy()
+            calm[canvas.faces] *= layer_factors(outlook.layers, canvas.middles)
+            cheapest = float(calm[canvas.faces].min())
+        return calm, cheapest if cheapest < math.inf else 1.0
+
+    def _with_detours(self, direct: Route, steps: int | None) -> Route:
+        """Put in the item that gains most over its detour, and go on while any gains. One of a kind is enough."""
+        ground, scale = self.ground, self.ground.level.scale
+        items = [
+            (kind, stand, need * self._outlook.weights["items"] * scale)
+            for kind, point, need in self._outlook.items
+            if math.dist(stand := snapped(ground.mesh, point), point) <= 1.5 * ground.radius + _REACH_METRES * scale
+        ]
+        legs = [direct]
+        while choice := self._best_detour(legs, items, steps):
+            taken, k, halves = choice
+            legs[k : k + 1] = halves
+            items = [item for item in items if item[0] != taken]
+        points = np.concatenate([legs[0].points, *(leg.points[1:] for leg in legs[1:])])
+        if len(legs) > 1 and (moved := np.diff(points, axis=0).any(axis=1)).any():  # an item may lie at an end
+            points = points[np.append(True, moved)]
+        return Route(Status.COMPLETE, points, sum(leg.length for leg in legs), sum(leg.cost for leg in legs))
+
+    def _best_detour(
+        self, legs: list[Route], items: list[tuple[str, Point, float]], steps: int | None
+    ) -> tuple[str, int, list[Route]] | None:
+        hopes = []
+        for k, leg in enumerate(legs):
+            a, b = tuple(leg.points[0].tolist()), tuple(leg.points[-1].tolist())
+            for kind, point, worth in items:
+                least = self._cheapest * (math.dist(a, point) + math.dist(point, b))
+                hopes.append((worth - max(0.0, least - leg.cost), worth, kind, k, a, point, b))
+        best, most = None, 0.0
+        for hope, worth, kind, k, a, point, b in sorted(hopes, reverse=True):
+            if hope <= most:
+                break
+            halves = [self._leg(a, point, steps), self._leg(point, b, steps)]
+            gain = worth - max(0.0, halves[0].cost + halves[1].cost - legs[k].cost)
+            if gain > most and halves[0].status is halves[1].status is Status.COMPLETE:
+                best, most = (kind, k, halves), gain
+        return best
+
+
+def _spots_of_faces(ground: Ground, canvas: Canvas) -> tuple[Survey, Ints]:
+    """Exposure and cover are those of the level with its doors open and no obstacles, so a change costs no analysis."""
+    kind, level = ground.kind, ground.level
+
+    def survey() -> tuple[Survey, Mesh]:
+        walking = weighted_mesh(kind.region, kind.terrain, level._precision)
+        seeing, reach = build_mesh(seeing_region(level), level._precision), SIGHT_METRES * level.scale
+        return analyse(level, level.walkable, kind.region, walking, seeing, reach, key_places(level))[0], walking
+
+    found, walking = kind.cached("survey", survey)
+    return found, spots_at(found, walking, canvas.middles)

@@ -1,0 +1,1 @@
+"""The spatial analysis: making it, keeping it, and the tables that it comes in."""

@@ -1,0 +1,1 @@
+"""Rule files: reading, checking and turning them into tables."""

@@ -1,0 +1,1 @@
+"""Teams written in Python."""

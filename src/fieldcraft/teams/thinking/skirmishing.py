@@ -1,0 +1,72 @@
+"""A team's footwork: what it knows, put in the terms of `tactics.choosing.stepping`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldcraft.core.geometry import Point, along, lerp
+from fieldcraft.core.kernel import kernel
+from fieldcraft.core.tables import Table, position
+from fieldcraft.mesh.glances import glance, relocate
+from fieldcraft.mesh.mesh import NONE, Mesh
+from fieldcraft.tactics.choosing.stepping import FIGHTER, FOE, pick_step
+from fieldcraft.teams import items
+from fieldcraft.teams.knowledge import View
+
+_MEMORY_TICKS = 30  # after which an enemy no longer counts
+_GUESS_TICKS = 4  # for which an enemy is taken to go on as it went
+
+
+class Skirmish(NamedTuple):
+    """Scratch for footwork."""
+
+    fighter: Table  # one row
+    foes: Table
+
+
+def new_skirmish(team_size: int) -> Skirmish:
+    return Skirmish(np.zeros(1, FIGHTER), np.zeros(team_size, FOE))
+
+
+@kernel
+def foresee(view: View, seeing: Mesh, foes: Table) -> bool:
+    """Put each enemy where it should be when the coming tick's shots are fired. Returns whether any is in mind."""
+    situation, any_in_mind = view.situation[0], False
+    for j in range(len(foes)):
+        contact, foe = view.enemies[j], foes[j]
+        age, here = situation.tick - contact.tick, position(contact)
+        contact.eye = foe.face = relocate(seeing, contact.eye, here) if contact.alive and age <= _MEMORY_TICKS else NONE
+        if foe.face != NONE:
+            guess = along(here, (contact.step_x, contact.step_y), 1.0 * min(age, _GUESS_TICKS))
+            ray = glance(seeing, foe.face, here, guess)
+            foe.x, foe.y = guess if ray.clear else here
+            foe.face = ray.face if ray.clear else foe.face
+            foe.worth, foe.wounds = 1.0 - (age - 1) / _MEMORY_TICKS, _wounds(contact.health, situation.max_health)
+            foe.threat, foe.range, any_in_mind = foe.worth * contact.power, contact.reach, True
+    return any_in_mind
+
+
+@kernel
+def skirmish(
+    view: View, me: int, walking: Mesh, seeing: Mesh, scratch: Skirmish, goal: Point, stride: float
+) -> tuple[Point, int]:
+    """As `pick_step`, among the enemies that `foresee` has placed."""
+    bot, situation, fighter = view.allies[me], view.situation[0], scratch.fighter[0]
+    fighter.x, fighter.y, fighter.face, fighter.stride = bot.x, bot.y, bot.face, stride
+    (fighter.goal_x, fighter.goal_y), fighter.target = goal, bot.enemy
+    fighter.range, fighter.best_power = bot.reach, bot.power
+    fighter.best_range = items.RANGE[bot.weapon] * situation.shoot_range
+    fighter.wounds, fighter.ready = _wounds(bot.health, situation.max_health), situation.tick >= bot.next_shot
+    fighter.weakest, fighter.allies, middle = True, 0, (0.0, 0.0)
+    for j in range(len(view.allies)):
+        ally = view.allies[j]
+        if ally.alive and j != me:
+            fighter.weakest, fighter.allies = fighter.weakest and bot.health < ally.health, fighter.allies + 1
+            middle = lerp(middle, position(ally), 1.0 / fighter.allies)
+    fighter.allies_x, fighter.allies_y = middle
+    return pick_step(walking, seeing, fighter, scratch.foes, bot.footwork)
+
+
+@kernel
+def _wounds(health: float, most: float) -> float:
+    return max(0.0, 1.0 - health / most)
