@@ -90,3 +90,14 @@ def test_compiling_leaves_the_garbage_collector_as_it_was():
     before = gc.get_threshold()
     assert kernel(lambda x: x + 1)(1) == 2
     assert gc.get_threshold() == before
+
+
+@pytest.mark.parametrize("index", [3, -4])
+def test_bounds_checks_reach_reads_and_writes(index, monkeypatch):
+    def write(values, k):
+        values[k] = 1.0
+
+    monkeypatch.setattr(numba.config, "BOUNDSCHECK", 1)
+    for access in (lambda values, k: values[k], write):
+        with pytest.raises(IndexError):
+            kernel(access)(np.zeros(9)[4:7], index)

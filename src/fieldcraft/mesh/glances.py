@@ -8,7 +8,7 @@ from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import wide
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
-from fieldcraft.mesh.rays import trace
+from fieldcraft.mesh.rays import plain_exit, trace
 
 
 class Glance(NamedTuple):
@@ -31,10 +31,8 @@ def relocate(mesh: Mesh, before: int, p: Point) -> int:
 def glance(mesh: Mesh, face: int, p: Point, q: Point) -> Glance:
     """As `trace`, to which it leaves a ray that comes within the tolerance of a corner."""
     edges, way, tolerance = mesh.edges, sub(q, p), mesh.frame[0].tolerance
-    near, e = 2.0 * tolerance * (abs(way[0]) + abs(way[1])), NONE
-    for k in range(3 * face, 3 * face + 3):
-        if cross(way, sub(tail(edges, k), p)) < -near and cross(way, sub(head(edges, k), p)) > near:
-            e = k
+    near = 2.0 * tolerance * (abs(way[0]) + abs(way[1]))
+    e = plain_exit(edges, face, p, way, near)
     while e != NONE:
         a, b, twin = tail(edges, e), head(edges, e), edges[e].twin
         short = orient(a, b, q)

@@ -107,12 +107,17 @@ def _crossing(edges: Table, e: int, p: Point, direction: Point) -> float:
 
 @kernel
 def _first_exit(edges: Table, face: int, p: Point, direction: Point, near: float) -> tuple[int, bool]:
+    e = plain_exit(edges, face, p, direction, near)
+    return (_first_corner(edges, face, p, direction, near), True) if e == NONE else (e, False)
+
+
+@kernel
+def plain_exit(edges: Table, face: int, p: Point, direction: Point, near: float) -> int:
+    """The edge by which the ray leaves the face, if it passes both ends by more than `near`; or NONE."""
     e = 3 * face
     a, b, c = _side(edges, e, p, direction), _side(edges, e + 1, p, direction), _side(edges, e + 2, p, direction)
     first, second, third = (a < -near) & (b > near), (b < -near) & (c > near), (c < -near) & (a > near)
-    if first | second | third:  # without a branch for each, which the processor could not predict
-        return e + second + 2 * third, False
-    return _first_corner(edges, face, p, direction, near), True
+    return e + second + 2 * third if first | second | third else NONE  # one branch to guess, and an easy one
 
 
 @kernel
