@@ -7,6 +7,7 @@ import numba
 import numpy as np
 import pytest
 
+from fieldcraft.core import kernel as kernels
 from fieldcraft.core.direct import Direct
 from fieldcraft.core.kernel import entry, kernel
 
@@ -101,3 +102,14 @@ def test_bounds_checks_reach_reads_and_writes(index, monkeypatch):
     for access in (lambda values, k: values[k], write):
         with pytest.raises(IndexError):
             kernel(access)(np.zeros(9)[4:7], index)
+
+
+@pytest.mark.parametrize("tested", [True, False])
+def test_a_narrow_integer_arrives_wide_on_any_version_of_numba(tested, monkeypatch):
+    monkeypatch.setattr(kernels, "_TESTED", tested and kernels._TESTED)
+
+    @kernel
+    def pair_of(values, shift):
+        return Pair(values, shift) if shift > 0 else Pair(values, shift + 1)
+
+    assert kernel(lambda values: pair_of(values, values[0]).shift)(np.array([-3], np.int32)) == -2

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 
 from fieldcraft.core.kernel_cache import KernelCache
+from fieldcraft.core.widening import WideningDispatcher
 
 _TESTED = numba.__version__.startswith("0.68.")  # on any other version, plain `njit` does the work
 if _TESTED:
@@ -27,7 +28,9 @@ def kernel(function: F) -> F:
         return function
     if _TESTED:
         return cast(F, dispatchers.Helper(function, _OPTIONS))
-    return cast(F, numba.njit(function, **_OPTIONS))
+    dispatcher = numba.njit(function, **_OPTIONS)
+    dispatcher.__class__ = WideningDispatcher
+    return cast(F, dispatcher)
 
 
 def entry(function: F) -> F:

@@ -9,6 +9,7 @@ from numba.core import imputils, types
 from numba.core.registry import CPUDispatcher
 
 from fieldcraft.core.compiler.pipeline import EntryCompiler, HelperCompiler
+from fieldcraft.core.widening import WideningDispatcher
 
 
 def entry(function: Callable[..., Any], options: dict[str, Any]) -> Any:
@@ -55,16 +56,7 @@ class _Entry(CPUDispatcher):  # type: ignore[misc]
             _offer(result)
 
 
-def _widened(argument: Any) -> Any:
-    plain = types.unliteral(argument)
-    return types.int64 if isinstance(plain, types.Integer) and plain.signed else plain
-
-
-class _Linked(CPUDispatcher):  # type: ignore[misc]
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        """One specialisation, whatever constants and integer widths the callers pass."""
-        return super().get_call_template(tuple(map(_widened, args)), {k: _widened(v) for k, v in kws.items()})
-
+class _Linked(WideningDispatcher):
     def add_overload(self, result: Any) -> None:
         def key() -> None:
             """Stands in for the machine code that a helper does not have."""
