@@ -10,8 +10,6 @@ import os
 import sys
 from pathlib import Path
 
-import tomlkit
-
 import fieldcraft as fc
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.lab import contests
@@ -28,8 +26,8 @@ CHANGES = {
     "without threats": "[tactics]\nthreats = 0",
     "without items": "[tactics]\nitems = 0",
     "with cover and exposure, which ship at 0": "[tactics]\ncover = 0.5\nexposure = 1",
-    "without position picking": None,
-    "without footwork": None,
+    "without position picking": "remove = {picking}",
+    "without footwork": "footwork = false",
 }
 
 
@@ -70,23 +68,12 @@ def extended(name, text):
 
 
 def changed(name, change):
-    """None if the team has no such ingredient."""
+    """None if that changes nothing in the team."""
     team = load_team(name)
-    if CHANGES[change] is not None:
-        return extended(name, CHANGES[change])
     queries = {position.name for position in team.positions}
-    if change == "without position picking":
-        picking = [rule.name for rule in team.rules if rule.target in queries]
-        return extended(name, f"remove = {picking!r}") if picking else None
-    sources = [TomlFile(file.name, without_footwork(file.text)) for file in team.sources]
-    return team_from_sources(sources) if any(rule.footwork for rule in team.rules) else None
-
-
-def without_footwork(text):
-    document = tomlkit.parse(text)
-    for table in (document, *document.get("rule", [])):
-        table.pop("footwork", None)
-    return tomlkit.dumps(document)
+    text = CHANGES[change].format(picking=[rule.name for rule in team.rules if rule.target in queries])
+    other = extended(name, text)
+    return None if text and (other.rules, other.tactics) == (team.rules, team.tactics) else other
 
 
 def ingredients(runner):

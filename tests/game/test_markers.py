@@ -1,6 +1,7 @@
 """Placing bases, spawns and the flag, and refusing ones that nobody can reach."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -94,3 +95,30 @@ def test_a_flag_against_a_wall_can_be_taken():
 def test_a_level_that_is_too_small_says_so(side, message):
     with pytest.raises(fc.FieldcraftError, match=message):
         fc.Match(fc.Level(shapely.box(0, 0, side, side)))
+
+
+def doorway(walls, **markers):
+    wall = [shapely.box(19, 4, 21, 11), shapely.box(19, 13, 21, 20)]
+    return fc.Level(shapely.box(0, 0, 40, 24), [*wall, *(shapely.box(x, y, x + 3, y + 3) for x, y in walls)], **markers)
+
+
+@pytest.mark.parametrize("markers", [{}, {"flag": (20, 12)}, {"bases": {"blue": (36, 7)}}])
+@pytest.mark.parametrize(
+    ("walls", "image"),
+    [([(8, 6), (29, 15)], lambda x, y: (40 - x, 24 - y)), ([(8, 6), (29, 6)], lambda x, y: (40 - x, y))],
+    ids=["half turn", "mirror"],
+)
+def test_placed_markers_follow_a_levels_symmetry(walls, image, markers):
+    match = fc.Match(doorway(walls, **markers))
+    red, blue = match.bases.values()
+    assert blue == pytest.approx(image(*red))
+    assert match.flag == pytest.approx(image(*match.flag))
+    assert math.dist(red, blue) > 25
+    assert blue == markers.get("bases", {}).get("blue", blue)
+
+
+def test_uneven_terrain_breaks_the_symmetry():
+    level = doorway([(8, 6), (29, 15)], terrain=[(shapely.box(0, 0, 15, 24), 3.0)])
+    match, nav = fc.Match(level), fc.Navigator(level, 0.4)
+    to_red, to_blue = (nav.path(base, match.flag).cost for base in match.bases.values())
+    assert to_red == pytest.approx(to_blue, rel=0.03)

@@ -117,6 +117,16 @@ def test_among_walls_its_five_rays_nearly_always_agree_with_exact_sight():
     assert np.mean(outcomes) > 0.8
 
 
+def test_a_step_never_ends_in_a_wall():
+    nav = fc.Navigator(fc.load_level("random:1:indoor"), 0.4)
+    footwork, steps = fc.Footwork(nav), []
+    for here, enemy in nav.random_points(6000, seed=2).reshape(-1, 2, 2):
+        if step := footwork.step(here, [enemy], health=0.2):
+            assert math.dist(nav.snap(after(step, here)), after(step, here)) < 1e-6
+            steps.append(math.hypot(*step.direction))
+    assert any(0 < length < 0.9 for length in steps)
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

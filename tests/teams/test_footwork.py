@@ -67,7 +67,10 @@ def test_an_enemy_just_out_of_range_across_a_pit_does_not_hold_it(tmp_path):
 
 def test_a_later_order_or_driving_ends_it():
     match, _ = duel(True)
-    for command in (lambda: match.order(0, "camp", "here"), lambda: match.drive(0)):
+    for command in (
+        *(lambda off=off: match.order(0, "camp", "here", footwork=off) for off in (False, None, np.False_)),
+        lambda: match.drive(0),
+    ):
         match.order(0, "camp", "here", footwork=True)
         command()
         assert not of_kind(play(match, 10), "shot")
@@ -92,7 +95,8 @@ def test_weights_pass_from_file_to_file_to_rule(tmp_path):
     shared = DEFAULT_FOOTWORK | {"hidden": 2, "fire": 4}
     expected = [tuple(shared.values()), tuple((shared | {"onward": 7}).values()), None]
     assert [each.footwork for each in team.rules[:3]] == expected
-    assert load_team(team_file(tmp_path, 'extends = "base.toml"\nfootwork = false\n')).rules[0].footwork is None
+    off = 'extends = "base.toml"\nfootwork = false\n' + rule("own", "move", "flag") + "footwork = true\n"
+    assert [bool(each.footwork) for each in load_team(team_file(tmp_path, off)).rules] == [True] + 4 * [False]
     assert all(each.footwork is None for each in load_team("streetsmart").rules)
 
 

@@ -3,6 +3,8 @@
 import numbers
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from fieldcraft.core.checks import as_index, as_point
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.crowd.state import ABSENT, DRIVEN, IDLE
@@ -41,7 +43,8 @@ def order(
     engine: Engine, bot: int, behaviour: str, target: Target, shoot: int | None, footwork: Weights = False
 ) -> None:
     bot, size = _number(engine, bot, "bot"), engine.settings.team_size
-    weights = None if footwork is False else step_weights(None if footwork is True else footwork, "footwork")
+    is_switch = footwork is None or isinstance(footwork, bool | np.bool_)
+    weights = None if is_switch and not footwork else step_weights(None if is_switch else footwork, "footwork")
     if behaviour not in BEHAVIOURS:
         raise ArgumentError(f"There is no behaviour {behaviour!r}. {suggest(str(behaviour), BEHAVIOURS)}")
     code, subject, place = BEHAVIOURS.index(behaviour), NONE, None

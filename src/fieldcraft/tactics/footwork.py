@@ -27,7 +27,7 @@ class Step:
     """What a bot in a fight should do next.
 
     Attributes:
-        direction: a unit vector to walk along, or (0, 0) to stand.
+        direction: the step, in strides: a unit vector, shorter where a wall is nearer than that, or (0, 0) to stand.
         enemy: the index, in `enemies`, of the one to face and to shoot when it can.
     """
 
@@ -93,7 +93,7 @@ class Footwork:
         else:
             row.goal_x, row.goal_y = as_point(goal, "goal")
         players = as_players(enemies, "enemies")
-        row.target = NONE if target is None else as_index(target, "target", 0, len(players) - 1)
+        row.target = NONE if target is None or not players else as_index(target, "target", 0, len(players) - 1)
         foes = np.zeros(len(players), FOE)
         for foe, player in zip(foes, players, strict=True):
             (foe.x, foe.y), foe.range = player.position, player.range or self._range

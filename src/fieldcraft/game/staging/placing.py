@@ -11,6 +11,7 @@ from shapely import MultiPolygon, Polygon
 
 from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Floats
+from fieldcraft.game.staging.symmetry import Symmetry, symmetries
 from fieldcraft.levels.level import Level
 from fieldcraft.mesh.mesh import NONE, Mesh, centroids
 from fieldcraft.mesh.surfaces import spacing_for, walking_mesh
@@ -20,6 +21,7 @@ from fieldcraft.paths.navigator import Navigator
 _APART = 112.0  # metres on foot: the limit of 120, less the error of a field
 _ROOMY = 3.0  # metres from any wall
 _SURVEY_FACES = 2000
+_MIRRORED_AREA = 8.0  # in squares of _APART: a larger level is only looked at round its heart
 
 
 def place_fairly(
@@ -28,6 +30,8 @@ def place_fairly(
     """Red's base, blue's base and the flag. Those given stay as they are."""
     given = [point for point in (red, blue, flag) if point]
     apart = _APART * level.scale
+    if ground.area < _MIRRORED_AREA * apart**2 and (placed := _place_by_symmetry(level, ground, red, blue, flag)):
+        return placed
     anchor = given[0] if given else _heart(ground, apart)
     ground = ground if len(given) > 1 else around(ground, anchor, 1.2 * apart)
     survey, nav = Survey(level, ground), Navigator(Level(ground, terrain=level.terrain))  # it is shrunk already
@@ -53,6 +57,26 @@ def place_fairly(
         if free[far]:
             pair[far] = _walk(routes[far].points, 1 - routes[1 - far].cost / max(routes[far].cost, 1e-300))
     return pair[0], pair[1], flag
+
+
+def _place_by_symmetry(
+    level: Level, ground: Polygon, red: Point | None, blue: Point | None, flag: Point | None
+) -> tuple[Point, Point, Point] | None:
+    """The bases as each other's image and the flag as its own, if the level and the markers that it has allow that."""
+    near, apart = 0.5 * level.scale, _APART * level.scale
+    for symmetry in symmetries(level, ground):
+        if any(a and b and math.dist(symmetry.image(a), b) > near for a, b in ((red, blue), (flag, flag))):
+            continue
+        flags = np.array([flag]) if flag else symmetry.fixed_points(ground, near)
+        if not len(flags):
+            continue
+        survey = Survey(level, ground)
+        middle = _point(flags[np.argmax(survey.room(flags) - 0.1 * np.hypot(*(flags - symmetry.centre).T))])
+        base = red or blue or survey.far_from_image(middle, symmetry, apart / 2)
+        twin = _point(symmetry.image(base))
+        if math.dist(base, twin) >= math.dist(base, middle) > 0 and ground.intersects(shapely.Point(twin)):
+            return red or (twin if blue else base), blue or twin, middle
+    return None
 
 
 def _walk(points: Floats, share: float) -> Point:
@@ -104,6 +128,12 @@ class Survey:
         lengths = self.lengths_from(point)
         lengths[lengths > max(limit, lengths.min())] = 0
         return self._roomiest(lengths, 0.1 * lengths.max())
+
+    def far_from_image(self, point: Point, symmetry: Symmetry, limit: float) -> Point:
+        """A spot within a walk of `limit`, far from the point and from its own image."""
+        lengths, spread = self.lengths_from(point), np.hypot(*(symmetry.image(self.spots) - self.spots).T)
+        score = np.where(lengths <= max(limit, lengths.min()), lengths + spread / 2, 0)
+        return self._roomiest(score, 0.1 * score.max())
 
     def midway(self, red: Point, blue: Point) -> Point:
         """Where the costs from the two are equal: a roomy spot that is not far out of the way."""

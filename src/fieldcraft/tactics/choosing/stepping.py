@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, along, distance, dot, left_of, orient, rotate, sub, unit
+from fieldcraft.core.geometry import Point, along, distance, dot, left_of, orient, rotate, scale, sub, unit
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Row, Table, position, row_type
 from fieldcraft.mesh.glances import glance
@@ -73,7 +73,7 @@ _DIAGONAL = math.sqrt(0.5)
 
 @kernel
 def pick_step(walking: Mesh, seeing: Mesh, fighter: Row, foes: Table, weights: Floats) -> tuple[Point, int]:
-    """The direction to step in, (0, 0) to stand, and the foe to face: NONE if there is no fight within reach."""
+    """The step to take, in strides, and the foe to face: NONE if there is no fight within reach."""
     here, nearest = position(fighter), _look_round(seeing, fighter, foes)
     if nearest == NONE:
         return (0.0, 0.0), NONE
@@ -85,7 +85,7 @@ def pick_step(walking: Mesh, seeing: Mesh, fighter: Row, foes: Table, weights: F
         if share * _AHEAD >= _LEAST_STEP:
             score, target = _judge(fighter, foes, weights, direction, share * reach)
             if score > most:
-                most, best, mark = score, direction, target
+                most, best, mark = score, scale(direction, min(1.0, share * _AHEAD)), target
     return best, NONE if not fighter.engaged else nearest if mark == NONE else mark
 
 

@@ -132,7 +132,12 @@ def _assemble(sources: tuple[TomlFile, ...], values: tuple[tuple[str, float], ..
     footwork = None
     for link in reversed(tops):
         footwork = read_footwork(link, numbers, footwork)
-    rules = [read_rule(section, constants, outline.positions, footwork) for section in outline.rules.values()]
+    # A file that switches footwork off also overrules the weights of the rules that it inherits.
+    off = next((k for k, link in enumerate(tops) if link.values.get("footwork") is False), len(tops))
+    rules = []
+    for section in outline.rules.values():
+        rule = read_rule(section, constants, outline.positions, footwork)
+        rules.append(replace(rule, footwork=footwork) if section.file in sources[off + 1 :] else rule)
     return RuleTeam(
         top.text("name", Path(sources[0].name).stem),
         top.text("description", ""),
