@@ -14,6 +14,7 @@ import time
 import tracemalloc
 from pathlib import Path
 
+from fieldcraft import load_level
 from fieldcraft.core.system import core_count
 from fieldcraft.env import batch_env, gym_env, parallel_env
 
@@ -103,12 +104,17 @@ def held(matches, level, **options):
 
 
 def memory():
-    print("| Batch, 5 v 5 | kB for each further match | MB of scratch for each level and thread |\n|---|--:|--:|")
+    print("| Batch, 5 v 5 | MB for each thread | kB for each further match | kB if on a level of its own |")
+    print("|---|--:|--:|--:|")
+    others = [load_level(f"random:{seed}") for seed in range(8)]
+    batch_env(1).reset()  # loads the kernels
     variants = {"10 learners": {}, "deathmatch against `veteran`": {"mode": "deathmatch", "opponent": "veteran"}}
     for (name, level), (variant, options) in itertools.product(LEVELS.items(), variants.items()):
-        held(1, level, **options)  # the level itself is prepared once, and shared
+        levels = [level, *others]
+        batch_env(len(levels), levels, **options)  # the levels themselves are prepared once, and shared
         one, many = (held(matches, level, **options) for matches in (1, 129))
-        print(f"| {name}, {variant} | {(many - one) / 128 / 1e3:.0f} | {one / 1e6:.1f} |")
+        varied = (held(len(levels), levels, **options) - one) / len(others)
+        print(f"| {name}, {variant} | {one / 1e6:.1f} | {(many - one) / 128 / 1e3:.0f} | {varied / 1e3:.0f} |")
 
 
 PARTS = {"steps": steps, "memory": memory}

@@ -105,7 +105,7 @@ def test_unsound_actions_raise_and_leave_every_match_as_it_was():
     twin, poisoned = copy.deepcopy(env), np.zeros((6, 4))
     poisoned[5, 2] = np.nan
     for actions, message in [
-        (poisoned, "'turn' in row 5 is nan"),
+        (poisoned, "'turn' in row 5 must be finite, not nan"),
         (poisoned[:5], r"shape \(6, 4\)"),
         (None, "Got None"),
     ]:
@@ -140,19 +140,23 @@ def test_a_finished_episode_can_be_replayed_after_its_reset_and_each_row_is_draw
     assert [same(frame, frames[0]) for frame in frames] == [True, True, False, False]
 
 
-@pytest.mark.parametrize("options", [{}, {"opponent": "veteran", "mode": "deathmatch"}])
-def test_a_match_takes_far_under_a_megabyte_beyond_its_level(options):
-    def held(matches):
-        tracemalloc.start()
-        env = batch_env(matches, "keep", threads=1, **options)
-        env.reset(seed=0)
-        steps(env, 3)
-        size = tracemalloc.get_traced_memory()[0]
-        tracemalloc.stop()
-        return size
+def held(matches, level, options):
+    """The bytes that a batch asks for, once its levels have been prepared."""
+    batch_env(matches, level, threads=1, **options).reset()
+    tracemalloc.start()
+    env = batch_env(matches, level, threads=1, **options)
+    env.reset(seed=0)
+    steps(env, 3)
+    size = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    return size
 
-    held(1)
-    assert 10_000 < (held(41) - held(1)) / 40 < 100_000
+
+@pytest.mark.parametrize("options", [{}, {"opponent": "veteran", "mode": "deathmatch"}])
+def test_a_match_takes_under_a_megabyte_beyond_its_level(options):
+    one = held(1, "keep", options)
+    assert 10_000 < (held(41, "keep", options) - one) / 40 < 100_000
+    assert (held(3, ["keep", "quarry", "marsh"], options) - one) / 2 < 1_000_000
 
 
 def test_what_is_kept_of_paths_changes_no_observation(monkeypatch):

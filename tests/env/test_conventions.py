@@ -67,6 +67,12 @@ def test_gymnasium_makes_it_by_name():
     assert all(plain.match.rules[1:])
 
 
+@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
+def test_so_does_pettingzoo():
+    made = pettingzoo.make("parallel", "Fieldcraft-v0", level=YARD, team_size=2)
+    assert same(made.reset(seed=3), parallel_env(YARD, 2).reset(seed=3))
+
+
 @variants
 def test_a_reseeded_environment_equals_a_fresh_one(variant):
     used, fresh = make(variant), make(variant)

@@ -79,7 +79,7 @@ def test_orders_mean_what_the_manual_says():
 
     def outcome(action, steps=1):
         for _ in range(steps):
-            env.step(dict.fromkeys(env.agents, (move, here)) | {"red_0": action})
+            env.step(dict.fromkeys(env.agents, (move, here, 0)) | {"red_0": (*action, 0)})
         return env.match.behaviours[0]
 
     env.reset(seed=0)
@@ -98,6 +98,20 @@ def test_orders_mean_what_the_manual_says():
     before, facing = env.match.positions[0], env.match.facings[0]
     outcome((move, ahead + 2), 2)
     assert degrees_between(env.match.positions[0] - before, (-facing[1], facing[0])) < 45
+
+
+def test_an_order_can_ask_for_footwork():
+    def shots(footwork):
+        env = parallel_env(YARD, 1, actions="order")
+        env.reset(seed=0)
+        teleport(env.match, 0, (1, 1)), teleport(env.match, 1, (12, 1))
+        stays, shooters = (2, 0), []
+        for _ in range(15):
+            env.step({"red_0": (*stays, footwork), "blue_0": (*stays, 0)})
+            shooters += [shot.bot for shot in env.match.shots]
+        return set(shooters)
+
+    assert (shots(0), shots(1)) == (set(), {0})  # moving is no reason to shoot, but a fight is
 
 
 def test_a_bot_waiting_to_respawn_is_not_terminated():
@@ -142,8 +156,8 @@ def test_each_term_is_what_the_events_add_up_to(term):
             twin.order(3, "move", "here")
             hunts = seed % 2 and twin.alive[0] and named(env._observations()["blue_0"])["enemy_0.carrying"]
             twin.order(2, "attack", 0) if hunts else twin.order(2, "move", "here")
-            actions = {"red_0": [2, 2 if carrier == 0 else 1], "red_1": [2, 5], "blue_1": [2, 0]}
-            rewards = env.step(actions | {"blue_0": [0, 16] if hunts else [2, 0]})[1]
+            actions = {"red_0": [2, 2 if carrier == 0 else 1, 0], "red_1": [2, 5, 0], "blue_1": [2, 0, 0]}
+            rewards = env.step(actions | {"blue_0": [0, 16, 0] if hunts else [2, 0, 0]})[1]
             while twin.tick < env.match.tick:
                 twin.step()
                 expected += 0.1 * (term == "time")
@@ -179,7 +193,8 @@ BAD_DRIVES = [
     [0, 0, [0], 0],
 ]
 BAD_DRIVES += [[1j, 0, 0, 0], {"ahead": 1}, ["0"] * 4]
-BAD_ORDERS = [[6, 0], [0, 18], [-1, 0], [0.5, 0], [np.nan, 0], [0, np.inf], 3, STILL, [2**70, 0]]
+BAD_ORDERS = [[6, 0, 0], [0, 18, 0], [0, 0, 2], [-1, 0, 0], [0.5, 0, 0], [np.nan, 0, 0], [0, np.inf, 0], [2**70, 0, 0]]
+BAD_ORDERS += [3, [0, 0], STILL]
 
 
 @pytest.mark.filterwarnings("error")
@@ -189,7 +204,7 @@ def test_an_unsound_action_raises_and_leaves_the_episode_as_it_was(kind, bad):
     env.reset(seed=0)
     trajectory(env, 5)
     twin, good = copy.deepcopy(env), sampler(env)()
-    attempts = [(good | {"blue_1": action}, "The action of blue_1 must be") for action in bad]
+    attempts = [(good | {"blue_1": action}, "The action of blue_1.* must be") for action in bad]
     attempts += [
         ({name: action for name, action in good.items() if name != "red_1"}, "no action for red_1"),
         (good | {"red_2": good["red_0"]}, "no agent 'red_2'"),
@@ -204,7 +219,7 @@ def test_an_unsound_action_raises_and_leaves_the_episode_as_it_was(kind, bad):
     single = gym_env(YARD, 2, actions=kind)
     single.reset(seed=0)
     for action in bad:
-        with pytest.raises(ValueError, match="The action must be"):
+        with pytest.raises(ValueError, match=r"The action.* must be"):
             single.step(action)
     assert single.match.tick == 0
 

@@ -234,7 +234,7 @@ def test_the_encoder_checks_what_it_is_given():
     for attempt, message in [
         (lambda: observe(fc.Match(YARD)), "Give the view"),
         (lambda: commands(view, np.zeros((2, 4))), r"shape \(3, 4\)"),
-        (lambda: commands(view, np.full((3, 2), 50), actions="order"), "from 0 to 5"),
+        (lambda: commands(view, np.full((3, 3), 50), actions="order"), "from 0 to 5"),
         (lambda: observation_names(0), "team_size"),
     ]:
         with pytest.raises(fc.FieldcraftError, match=message):

@@ -7,7 +7,7 @@
 from fieldcraft.core.extras import require as _require
 
 _gymnasium = _require("gymnasium", "rl", "fieldcraft.env")
-_require("pettingzoo", "rl", "fieldcraft.env")
+_pettingzoo = _require("pettingzoo", "rl", "fieldcraft.env")
 
 from fieldcraft.env.batch import batch_env  # noqa: E402
 from fieldcraft.env.encoder import commands, observe  # noqa: E402
@@ -20,3 +20,5 @@ __all__ = ["batch_env", "commands", "gym_env", "observation_names", "observe", "
 
 if _ID not in _gymnasium.registry:
     _gymnasium.register(_ID, "fieldcraft.env.single:GymEnv", vector_entry_point="fieldcraft.env.batch:vector_env")
+if hasattr(_pettingzoo, "parallel_registry") and _ID not in _pettingzoo.parallel_registry:  # older versions have none
+    _pettingzoo.register("parallel", _ID, parallel_env)

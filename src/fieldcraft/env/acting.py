@@ -18,6 +18,7 @@ from fieldcraft.teams.thinking.targets import is_known
 from fieldcraft.teams.vocabulary import ATTACK, CAMP, DEFEND, MOVE, SNEAK
 
 CONTROLS = ("ahead", "left", "turn", "shoot")
+CHOICES = ("behaviour", "target", "footwork")
 BEHAVIOURS = ("attack", "defend", "move", "flee", "camp", "sneak")
 # The targets are these places, the end of each ray, the team mates and the enemies.
 PLACES = ("here", "flag", "base", "enemy_base", "patrol", "item", "health_item")
@@ -29,6 +30,7 @@ COMMAND = row_type(
     subject=np.int64,
     enemy=np.int64,
     face=np.int64,
+    footwork=np.bool_,
     x=np.float64,  # where to go; by hand, where to look
     y=np.float64,
     move_x=np.float64,
@@ -41,8 +43,9 @@ _FIRST_ALLY = len(PLACES) + RAYS
 _SHORT_OF_THE_WALL = 0.9
 
 
-def target_count(team_size: int) -> int:
-    return _FIRST_ALLY + 2 * team_size - 1
+def choice_counts(team_size: int) -> tuple[int, int, int]:
+    """How many values each of an order's `CHOICES` can take."""
+    return len(BEHAVIOURS), _FIRST_ALLY + 2 * team_size - 1, 2
 
 
 def full_turn(turn_rate: float, ticks: int) -> float:
@@ -60,6 +63,7 @@ def decode_side(view: View, compass: Compass, actions: Floats, turn: float, comm
             rank_others(view, me, compass)
             _aim(view, me, compass, int(actions[me, 1]), commands[me])
             _order(view, compass.order[1, 0], _BEHAVIOUR_CODES[int(actions[me, 0])], commands[me])
+            commands[me].footwork = actions[me, 2] > 0.0
     return 0
 
 

@@ -1,6 +1,5 @@
 """The batch environment: many matches, arrays in and out."""
 
-import os
 import reprlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import PathLike
+from fieldcraft.core.system import core_count
 from fieldcraft.core.tables import Floats
 from fieldcraft.env.front import METADATA, Front, as_seed, next_seed
 from fieldcraft.env.matches import EpisodeError, Matches
@@ -55,18 +55,15 @@ def batch_env(
         record: keep each episode for `replay(k)`.
         team_size, opponent, **options: as for `parallel_env`.
     """
-    count, setup = (
-        as_index(matches, "matches", 1, _MOST_MATCHES),
-        gather_setup(team_size, opponent, record=record, **options),
-    )
+    count = as_index(matches, "matches", 1, _MOST_MATCHES)
+    setup = gather_setup(team_size, opponent, record=record, **options)
     sources = list(level) if isinstance(level, Sequence) and not isinstance(level, str) else [level]
     if not 1 <= len(sources) <= count:
         raise ArgumentError(f"Give from 1 to {count} levels for {count} matches, not {len(sources)}.")
     if not isinstance(autoreset_mode, AutoresetMode):
         autoreset_mode = AutoresetMode(as_choice(autoreset_mode, "autoreset_mode", [m.value for m in AutoresetMode]))
     if threads is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        threads = max(1, min(cores, count * 2 * setup.settings.team_size // _BOTS_FOR_A_THREAD))
+        threads = max(1, min(core_count(), count * 2 * setup.settings.team_size // _BOTS_FOR_A_THREAD))
     threads, levels = min(count, as_index(threads, "threads", 1, 1024)), [load_level(source) for source in sources]
     return BatchEnv(Matches([levels[k % len(levels)] for k in range(count)], setup, threads), autoreset_mode)
 

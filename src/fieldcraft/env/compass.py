@@ -12,12 +12,14 @@ import numpy as np
 from fieldcraft.core.geometry import Point, add, along, cross, distance_squared, scale, sub, unit
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Ints, Row, Table, position, row_type, wide
+from fieldcraft.game.settings import Settings
+from fieldcraft.game.staging.arena import Arena
 from fieldcraft.mesh.mesh import NONE, tail
 from fieldcraft.mesh.rays import trace
 from fieldcraft.paths.batches import UNLIMITED
 from fieldcraft.paths.field.route import FieldSearch, follow_field, new_search, straight_cost
 from fieldcraft.paths.field.wave import restart, seed, spread
-from fieldcraft.teams.knowledge import FLAG_HOME, FLAG_NOW, View
+from fieldcraft.teams.knowledge import FIRST_ITEM, FLAG_HOME, FLAG_NOW, View
 from fieldcraft.teams.thinking.atlas import Atlas
 
 # dx and dy lead from the vertex to the first waypoint of its path.
@@ -48,7 +50,7 @@ class Compass(NamedTuple):
     atlas: Atlas
     flag_fields: Floats  # [chart, vertex]: the cost of the way to a face that the flag has been in
     charts: Table
-    signposts: Table  # [each place and then each chart, vertex]
+    signposts: Table  # [each chart and then each place up to the last item, vertex]
     search: FieldSearch
     points: Floats
     rays: Table
@@ -56,19 +58,19 @@ class Compass(NamedTuple):
     keys: Floats
 
 
-def new_compass(atlas: Atlas, team_size: int, matches: int) -> Compass:
-    """For that many matches in turn."""
-    mesh, vertices = atlas.walking, len(atlas.walking.vertices)
+def new_compass(arena: Arena, settings: Settings, scale: float, matches: int = 1, levels: int = 1) -> Compass:
+    """For that many matches in turn. The charts that are kept beyond their needs are split among that many levels."""
+    mesh, vertices, team_size = arena.mesh, len(arena.mesh.vertices), settings.team_size
     size = (8 + SIGNPOST.itemsize) * vertices
     wanted = min(2 * matches, matches * _MOST_BYTES_A_MATCH // size)
-    charts = min(len(mesh.weights), max(1, wanted, _KEPT_BYTES // size))
+    charts = min(len(mesh.weights), max(1, wanted, _KEPT_BYTES // levels // size)) if settings.mode == "ctf" else 0
     search = new_search(mesh)
     search.wave.state["cheapest"] = 0.0  # so that a wave leans towards nothing
     return Compass(
-        atlas,
+        arena.atlas(settings.sight_range * scale),
         np.empty((charts, vertices)),
         np.array([(NONE, 0)] * charts, CHART),
-        np.zeros((len(atlas.fields) + charts, vertices), SIGNPOST),
+        np.zeros((charts + FIRST_ITEM + len(arena.items), vertices), SIGNPOST),
         search,
         np.empty((4, 2)),
         np.zeros(RAYS, RAY),
@@ -86,7 +88,7 @@ def middle_of(edges: Table, face: int) -> Point:
 def chart_flag(view: View, compass: Compass) -> int:
     """The chart that leads to the flag from anywhere in the area of play; NONE if the field to its start will do."""
     face, charts = view.places[FLAG_NOW].face, compass.charts
-    if face == view.places[FLAG_HOME].face:
+    if face == view.places[FLAG_HOME].face or len(charts) == 0:
         return NONE
     for chart in range(len(charts)):
         if charts[chart].face == face:
@@ -110,7 +112,7 @@ def _draw_chart(view: View, compass: Compass, chart: int, face: int) -> None:
     spread(mesh, wave, reach, UNLIMITED)
     for vertex in range(len(wave.costs)):
         compass.flag_fields[chart, vertex] = wave.costs[vertex] if wave.costs[vertex] < reach else math.inf
-        compass.signposts[len(view.places) + chart, vertex].placed = False
+        compass.signposts[chart, vertex].placed = False
 
 
 @kernel
@@ -123,12 +125,11 @@ def way_to(view: View, compass: Compass, chart: int, place: int, bot: Row) -> tu
         line = trace(mesh, bot.face, here, goal)
         if line.clear:
             return unit(sub(goal, here)), line.cost
-    k = place
-    if place == FLAG_NOW:
-        k = FLAG_HOME if chart == NONE else len(view.places) + chart
-        for e in range(3 * bot.face, 3 * bot.face + 3):
-            if chart != NONE and compass.flag_fields[chart, edges[e].vertex] == math.inf:
-                k = FLAG_HOME  # far outside the area of play: first get back to it
+    charted = place == FLAG_NOW and chart != NONE
+    if charted:
+        for e in range(3 * bot.face, 3 * bot.face + 3):  # far outside the area of play, first get back to it
+            charted &= compass.flag_fields[chart, edges[e].vertex] < math.inf
+    k = chart if charted else len(compass.charts) + (FLAG_HOME if place == FLAG_NOW else place)
     return _blend(view, compass, k, bot)
 
 
@@ -150,21 +151,14 @@ def _blend(view: View, compass: Compass, k: int, bot: Row) -> tuple[Point, float
 
 @kernel
 def _place_signpost(view: View, compass: Compass, k: int, vertex: int, post: Row) -> None:
-    mesh, chart = compass.atlas.walking, k - len(view.places)
-    if chart < 0:
-        field, root, root_face = (
-            compass.atlas.fields[k],
-            (view.places[k].stand_x, view.places[k].stand_y),
-            wide(view.places[k].face),
-        )
+    mesh, points, place = compass.atlas.walking, compass.points, k - len(compass.charts)
+    if place >= 0:
+        root_face = wide(view.places[place].face)
+        field, root = compass.atlas.fields[place], (view.places[place].stand_x, view.places[place].stand_y)
     else:
-        root_face = wide(compass.charts[chart].face)
-        field, root = compass.flag_fields[chart], middle_of(mesh.edges, root_face)
-    start, face, points = (
-        position(mesh.vertices[vertex]),
-        wide(mesh.edges[mesh.vertices[vertex].edge].face),
-        compass.points,
-    )
+        root_face = wide(compass.charts[k].face)
+        field, root = compass.flag_fields[k], middle_of(mesh.edges, root_face)
+    start, face = position(mesh.vertices[vertex]), wide(mesh.edges[mesh.vertices[vertex].edge].face)
     bound = straight_cost(mesh, start, face, root, root_face)
     count, cost = follow_field(mesh, compass.search, field, start, face, root, root_face, points, bound, _DOUBT)
     post.dx, post.dy = sub((points[1, 0], points[1, 1]) if count > 1 else root, start)

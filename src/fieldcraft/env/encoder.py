@@ -56,7 +56,7 @@ def _unpack(view: TeamView) -> tuple[View, Compass, int]:
     if view._briefing not in _kept:
         settings = Settings(**view.settings)
         arena = arena_for(view.level, settings)
-        compass = new_compass(arena.atlas(settings.sight_range * view.level.scale), settings.team_size, 1)
+        compass = new_compass(arena, settings, view.level.scale)
         _kept[view._briefing] = compass, arena.walks, len(observation_names(settings.team_size))
     compass, walks, size = _kept[view._briefing]
     return view._known._replace(walks=walks), compass, size
@@ -74,6 +74,5 @@ def _command(row: Row, me: int, first_ally: int, first_enemy: int) -> Drive | Or
     elif row.target != words.POINT:
         target = list(words.TARGETS)[row.target]
     shoots = row.enemy != NONE and row.behaviour not in (words.ATTACK, words.SNEAK)
-    return Order(
-        first_ally + me, words.BEHAVIOURS[row.behaviour], target, shoot=first_enemy + int(row.enemy) if shoots else None
-    )
+    shoot = first_enemy + int(row.enemy) if shoots else None
+    return Order(first_ally + me, words.BEHAVIOURS[row.behaviour], target, shoot=shoot, footwork=bool(row.footwork))

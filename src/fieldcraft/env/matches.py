@@ -1,6 +1,5 @@
 """The matches behind an environment, with their arrays in and out. Every environment is a thin front on this."""
 
-import collections
 import dataclasses
 import itertools
 import os
@@ -15,16 +14,16 @@ from fieldcraft.core.direct import Direct
 from fieldcraft.core.errors import FieldcraftError
 from fieldcraft.core.tables import Floats
 from fieldcraft.env import stepping
-from fieldcraft.env.acting import COMMAND, decode_side, full_turn
-from fieldcraft.env.compass import new_compass
+from fieldcraft.env.acting import decode_side, full_turn
+from fieldcraft.env.desks import Desk, seat
 from fieldcraft.env.linking import Shelf, address_of
 from fieldcraft.env.observing import Features, observe_side
 from fieldcraft.env.options import Setup
 from fieldcraft.env.overview import state_size, write_states
 from fieldcraft.env.rewards import ACCOUNT, WEIGHTS
-from fieldcraft.env.stepping import PROGRESS, Desk, Game, Routine, Sheets
+from fieldcraft.env.stepping import PROGRESS, Game, Routine, Sheets
 from fieldcraft.game.coaching import consult
-from fieldcraft.game.engine import Kit
+from fieldcraft.game.engine import Engine
 from fieldcraft.game.match import Match
 from fieldcraft.game.ticking.state import REASONS, view_of
 from fieldcraft.game.ticking.tick import run_ticks
@@ -50,23 +49,20 @@ class Matches:
         """Make the arrays, and the desks that the matches share. Where there is no match yet, one is made."""
         setup, count, size = self.setup, len(matches), self.setup.settings.team_size
         self._runs = list(itertools.pairwise(count * t // self.threads for t in range(self.threads + 1)))
-        keys = [(first, self.levels[k]._digest) for first, end in self._runs for k in range(first, end)]
-        sharers, numbers, desks = collections.Counter(keys), {key: k for k, key in enumerate(dict.fromkeys(keys))}, []
-        kits: dict[object, Kit] = {}
         self.matches: list[Match] = []
-        for level, key, match in zip(self.levels, keys, matches, strict=True):
-            self.matches.append(match or self._new_match(level, 0, kits.get(key)))
-            engine = self.matches[-1]._engine
-            if key not in kits:
-                kits[key] = engine.arena, engine.rig
-                compass = new_compass(engine.arena.atlas(setup.settings.sight_range * level.scale), size, sharers[key])
-                desks.append(Desk(engine.rig, compass, np.zeros(size, COMMAND)))
-            engine.arena, engine.rig = kits[key]
+        self.progress, desks = np.zeros(count, PROGRESS), list[Desk]()
+        for first, end in self._runs:
+            groups: dict[str, list[Engine]] = {}
+            for level, match in zip(self.levels[first:end], matches[first:end], strict=True):
+                group = groups.setdefault(level._digest, [])
+                self.matches.append(match or self._new_match(level, 0, group[0] if group else None))
+                group.append(self.matches[-1]._engine)
+            numbers = {digest: number for number, digest in enumerate(groups, len(desks))}
+            self.progress["desk"][first:end] = [numbers[level._digest] for level in self.levels[first:end]]
+            desks += seat(groups.values())
 
         self._desks, self._games = Shelf(desks), Shelf([_game_of(match) for match in self.matches])
         self._likes = self._games.values[0], desks[0]
-        self.progress = np.zeros(count, PROGRESS)
-        self.progress["desk"] = [numbers[key] for key in keys]
         self._stages, self.over = self.progress["stage"], self.progress["over"]
         shape = count, len(setup.bots)
         self.actions: Floats = np.zeros((*shape, *(setup.action_space().shape or ())))
@@ -76,7 +72,7 @@ class Matches:
         arrays = self.progress, self._accounts, self.actions, self.observations, self.rewards
         self._sheets, self._routine = Sheets(self._games.slots, *arrays), self._new_routine()
         self._frames = np.array([_frame_of(level) for level in self.levels])
-        self.state_size = state_size(size, max(len(arena.items) for arena, _ in kits.values()))
+        self.state_size = state_size(size, max(len(match._engine.arena.items) for match in self.matches))
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
 
     def _new_routine(self) -> Routine:
@@ -91,7 +87,8 @@ class Matches:
             np.array([tuple(setup.weights.values())], WEIGHTS),
         )
 
-    def _new_match(self, level: Level, seed: int, kit: Kit | None) -> Match:
+    def _new_match(self, level: Level, seed: int, sharer: Engine | None) -> Match:
+        kit = None if sharer is None else (sharer.arena, sharer.rig)
         match, (red, blue) = object.__new__(Match), self.setup.fresh_teams()
         match._begin(level, red, blue, dataclasses.replace(self.setup.settings, seed=seed), self.setup.record, kit)
         match._taken = frozenset(self.setup.bots)
@@ -99,8 +96,7 @@ class Matches:
 
     def restart(self, k: int, seed: int) -> None:
         """Begin a new episode of match k. The next `step` or `observe` reports its first moment."""
-        engine = self.matches[k]._engine
-        self.matches[k] = self._new_match(self.levels[k], seed, (engine.arena, engine.rig))
+        self.matches[k] = self._new_match(self.levels[k], seed, self.matches[k]._engine)
         self._games.put(k, _game_of(self.matches[k]))
         self._accounts[k], self._stages[k], self.started = (0.0, 0.0, NONE), stepping.TO_REPORT, True
 

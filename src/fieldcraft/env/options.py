@@ -14,7 +14,7 @@ from fieldcraft.core.errors import ArgumentError, TeamError, suggest
 from fieldcraft.core.files import PathLike
 from fieldcraft.core.tables import Floats
 from fieldcraft.core.toml_files import TomlFile
-from fieldcraft.env.acting import BEHAVIOURS, CONTROLS, target_count
+from fieldcraft.env.acting import CHOICES, CONTROLS, choice_counts
 from fieldcraft.env.observing import observation_names
 from fieldcraft.env.rewards import as_weights
 from fieldcraft.game.coaching import TeamSource, enlist
@@ -64,7 +64,7 @@ class Setup:
     def action_space(self) -> spaces.Space[Any]:
         if self.actions == "drive":
             return spaces.Box(-1.0, 1.0, (len(CONTROLS),), np.float32)
-        return spaces.MultiDiscrete([len(BEHAVIOURS), target_count(self.settings.team_size)])
+        return spaces.MultiDiscrete([*choice_counts(self.settings.team_size)])
 
 
 def gather_setup(
@@ -116,7 +116,7 @@ def as_choice(value: object, name: str, choices: Sequence[str]) -> str:
 
 def as_actions(given: Any, kind: str, team_size: int, shape: tuple[int, ...], whose: str) -> Floats:
     """An array of actions that the kernels can trust. `shape` leaves out the axis of a single action."""
-    parts = CONTROLS if kind == "drive" else ("behaviour", "target")
+    parts = CONTROLS if kind == "drive" else CHOICES
     try:
         actions = np.asarray(given)
     except (TypeError, ValueError, RuntimeError):  # ragged, or a tensor that NumPy cannot read
@@ -127,13 +127,12 @@ def as_actions(given: Any, kind: str, team_size: int, shape: tuple[int, ...], wh
             f"{whose} must be numbers of shape {(*shape, len(parts))}: {', '.join(parts)}. Got {found}."
         )
     if kind == "drive":
-        sound, demand = np.isfinite(actions), "finite"
+        sound = np.isfinite(actions)
     else:
-        counts = len(BEHAVIOURS), target_count(team_size)
-        sound = (actions >= 0) & (actions < counts) & (actions == np.floor(actions))
-        demand = f"whole numbers, the behaviour from 0 to {counts[0] - 1} and the target from 0 to {counts[1] - 1}"
+        sound = (actions >= 0) & (actions < choice_counts(team_size)) & (actions == np.floor(actions))
     if not sound.all():
         *row, part = np.argwhere(~sound)[0].tolist()
         where = f" in row {row[0]}" if row else ""
-        raise ArgumentError(f"{whose} must be {demand}, but '{parts[part]}'{where} is {actions[(*row, part)]}.")
+        demand = "finite" if kind == "drive" else f"a whole number from 0 to {choice_counts(team_size)[part] - 1}"
+        raise ArgumentError(f"{whose}: '{parts[part]}'{where} must be {demand}, not {actions[(*row, part)]}.")
     return actions

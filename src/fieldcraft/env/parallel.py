@@ -37,7 +37,8 @@ def parallel_env(
     Options:
         team_mates: a team that plays all of a learning side's bots but its first. By default all of them learn.
         side: "red" or "blue": the one that learns, if there is an opponent.
-        actions: "drive" for (ahead, left, turn, shoot), each from -1 to 1; or "order" for (behaviour, target).
+        actions: "drive" for (ahead, left, turn, shoot), each from -1 to 1; or "order" for (behaviour, target,
+            footwork).
         ticks_per_step: how many ticks of 0.1 s an action holds for; 1 by default.
         rewards: weights by term, such as {"kill": 0.1}. By default only "outcome" counts: 1 for a win, -1 for a loss.
         record: keep each episode for `replay()`; True by default.

@@ -8,18 +8,22 @@ from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Floats, Row, Table, row_type
 from fieldcraft.crowd.state import ABSENT, DRIVEN, IDLE, Flock
 from fieldcraft.env.compass import Compass
+from fieldcraft.env.desks import Desk
 from fieldcraft.env.linking import call, fetch
 from fieldcraft.env.observing import Features
 from fieldcraft.env.rewards import credit_tick, settle
 from fieldcraft.game.ticking.state import DECISION, World, log_event, view_of
 from fieldcraft.game.ticking.tick import Rig
 from fieldcraft.mesh.mesh import NONE
+from fieldcraft.tactics.choosing.stepping import DEFAULT_FOOTWORK
 from fieldcraft.teams.knowledge import BY_HAND, OVER
 from fieldcraft.teams.vocabulary import NEAREST_ALLY
 
 # How far a match is through its step. One that waits for Python is left to consult its teams, or to empty a recording.
 RESTING, TO_ACT, TO_PLAY, TO_CONSULT, TO_MAKE_ROOM, TO_REPORT = range(6)
 PROGRESS = row_type(stage=np.int64, ticks_left=np.int64, desk=np.int64, over=np.bool_)
+
+_FOOTWORK = np.array([*DEFAULT_FOOTWORK.values()])
 
 
 class Game(NamedTuple):
@@ -28,14 +32,6 @@ class Game(NamedTuple):
     world: World
     flock: Flock
     frames: Table
-
-
-class Desk(NamedTuple):
-    """What the matches of one thread on one level share."""
-
-    rig: Rig
-    compass: Compass
-    commands: Table
 
 
 class Routine(NamedTuple):
@@ -116,6 +112,9 @@ def _order(bot: Row, agent: Row, command: Row) -> bool:
     bot.control, bot.behaviour, bot.target = command.control, command.behaviour, command.target
     bot.subject, bot.enemy, bot.rule, bot.via = command.subject, command.enemy, NONE, NONE
     bot.place_x, bot.place_y, bot.place_face = command.x, command.y, command.face
+    bot.has_footwork = command.footwork
+    for term in range(len(_FOOTWORK)):
+        bot.footwork[term] = _FOOTWORK[term]
     if agent.state == DRIVEN:
         agent.state = IDLE
     return not same
