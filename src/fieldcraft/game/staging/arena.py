@@ -13,6 +13,7 @@ from fieldcraft.core.geometry import Point
 from fieldcraft.core.tables import Table
 from fieldcraft.crowd.grounds import join
 from fieldcraft.game.settings import Settings
+from fieldcraft.game.staging.fields import kept_field
 from fieldcraft.game.staging.markers import Marker, markers_for, nearest_in
 from fieldcraft.game.staging.supplies import spread_supplies
 from fieldcraft.game.ticking.rays import face_at, rasterise
@@ -22,7 +23,7 @@ from fieldcraft.levels.shapes import merged
 from fieldcraft.mesh.build import build_mesh
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.surfaces import seeing_region, walking_mesh, walking_region
-from fieldcraft.paths.field.route import field_spacing, solve_field
+from fieldcraft.paths.field.route import field_spacing
 from fieldcraft.tactics.surveying.survey import Survey, no_survey
 from fieldcraft.teams.items import ITEMS
 from fieldcraft.teams.knowledge import FIRST_ITEM, FLAG_NOW, PLACE
@@ -60,7 +61,7 @@ class Arena:
         marked = [level.spawns.get(team) for team in TEAMS]
         self.respawns = self._place_teams([own or posts or markers.spawns[k] for k, own in enumerate(marked)])
 
-        self._fields = np.array([solve_field(self.mesh, (p.stand_x, p.stand_y), int(p.face)) for p in self.places])
+        self._fields = np.array([kept_field(self.mesh, (p.stand_x, p.stand_y), int(p.face)) for p in self.places])
         corners = self.mesh.edges["vertex"].reshape(-1, 3).T
         self.walks = np.empty((len(self.mesh.weights), len(self.places)), np.float32)
         for place, field in enumerate(self._fields):
