@@ -78,16 +78,17 @@ def test_without_avoidance_no_flocking_is_tightest_and_deflect_sparsest():
     assert found["none"][1] < min(found["particles"][1], found["deflect"][1])
 
 
-def test_a_squad_narrows_for_a_door_and_opens_out_again():
+@pytest.mark.parametrize("seed", range(4))
+def test_a_squad_narrows_for_a_door_and_opens_out_again(seed):
     level = fc.Level(shapely.box(-30, -15, 50, 15), [shapely.box(0, 0.8, 1, 15), shapely.box(0, -15, 1, -0.8)])
-    tracks = run(populate(Scene(level, block(8, 4, -25, 0, 1.6), np.tile((48.0, 0.0), (8, 1)), [0] * 8), 1))
+    tracks = run(populate(Scene(level, block(8, 4, -25, 0, 1.6), np.tile((48.0, 0.0), (8, 1)), [0] * 8), seed))
 
     def when_at(x):
         return tracks[np.argmax(tracks[:, :, 0].mean(axis=1) > x)]
 
     assert np.abs(tracks[(tracks[:, :, 0] > 0) & (tracks[:, :, 0] < 1)][:, 1]).max() <= 0.4 + 1e-6
-    for x in (-15, 35):
-        assert np.ptp(when_at(x)[:, 1]) > 1.5
+    for x, width in ((-15, 1.5), (35, 1.2)):  # the door leaves their centres 0.8
+        assert np.ptp(when_at(x)[:, 1]) > width
         assert spread(when_at(x)[None])[0] < 2.5
 
 
@@ -109,3 +110,16 @@ def test_a_crowd_large_enough_to_be_taken_by_place_moves_as_a_small_one_does():
         crowd.set_goal(crowd.add(start, speed=SPEED), np.add(start, (3, 4)))
     crowd.step(1.0)
     assert crowd.positions == pytest.approx(starts + SPEED * np.array([0.6, 0.8]))
+
+
+def test_one_pushed_behind_a_rock_steps_back_onto_its_leg_and_not_to_the_last_corner():
+    walls = [shapely.box(4, 0.8, 5, 6), shapely.box(14, -6, 15, -0.02), shapely.box(24, -6, 25, 0)]
+    crowd = fc.Crowd(fc.Navigator(fc.Level(shapely.box(0, -6, 30, 6), walls), RADIUS))
+    crowd.set_goal(crowd.add((2, 4), speed=SPEED), (27, -3))
+    while crowd.positions[0, 0] < 12:
+        crowd.step(0.05)
+    agent = crowd._flock.agents[0]
+    agent.y, agent.on_route, agent.steps, crowd._scratch = -0.2, False, 0, None  # without scratch, it is located anew
+    tracks = run(crowd)
+    assert crowd.arrived.all()
+    assert np.diff(tracks[:, 0, 0]).min() >= 0

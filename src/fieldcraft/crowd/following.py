@@ -1,5 +1,7 @@
 """Path following: the velocity that an agent would choose if it were alone."""
 
+import math
+
 from fieldcraft.core.geometry import (
     Point,
     along,
@@ -87,8 +89,10 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
         return
     direct = trace(mesh, agent.face, here, position(route[start]))
     if direct.clear:
-        if not uniform and start > 0 and not near:
+        if not uniform and not near:
             _regain_leg(mesh, agent, route, direct.cost)
+        return
+    if _regain_leg(mesh, agent, route, math.inf):
         return
     for k in range(start - 1, max(start - 4, 0), -1):
         if trace(mesh, agent.face, here, position(route[k])).clear:
@@ -100,16 +104,20 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
 
 
 @kernel
-def _regain_leg(mesh: Mesh, agent: Row, route: Table, direct: float) -> None:
-    """A leg may skirt dear ground, and one pushed just inside that does better to step back onto the leg."""
+def _regain_leg(mesh: Mesh, agent: Row, route: Table, direct: float) -> bool:
+    """Step back onto the leg, if that costs less than the `direct` way. A leg may skirt dear ground, or a wall."""
+    if agent.corner == 0:
+        return False
     here, behind, waypoint = position(agent), route[agent.corner - 1], route[agent.corner]
     foot = nearest_on_segment(here, position(behind), position(waypoint))
     onto = along(foot, unit(sub(position(waypoint), foot)), agent.girth)
     first = trace(mesh, agent.face, here, onto)
     rest = trace(mesh, first.face, onto, position(waypoint)) if first.clear else first
-    if rest.clear and first.cost + rest.cost < 0.9 * direct:
-        behind.x, behind.y, behind.beyond = onto[0], onto[1], waypoint.beyond + rest.reach
-        agent.corner -= 1
+    if not rest.clear or first.cost + rest.cost >= 0.9 * direct:
+        return False
+    behind.x, behind.y, behind.beyond = onto[0], onto[1], waypoint.beyond + rest.reach
+    agent.corner -= 1
+    return True
 
 
 @kernel
