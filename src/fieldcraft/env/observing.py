@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.core.checks import as_index
-from fieldcraft.core.geometry import Point, cross, dot, norm, scale, sub
+from fieldcraft.core.geometry import Point, cross, distance, dot, norm, scale, sub
 from fieldcraft.core.kernel import entry, kernel
 from fieldcraft.core.tables import Row, position
 from fieldcraft.env.compass import RAYS, Compass, chart_flag, way_to
@@ -101,9 +101,8 @@ def _nearness(length: float, situation: Row) -> float:
 
 @kernel
 def _recency(tick: int, situation: Row) -> float:
-    return (
-        0.0 if tick == NEVER else float(_HALFWAY_SECONDS / (_HALFWAY_SECONDS + (situation.tick - tick) * TICK_SECONDS))
-    )
+    seconds = (situation.tick - tick) * TICK_SECONDS
+    return 0.0 if tick == NEVER else float(_HALFWAY_SECONDS / (_HALFWAY_SECONDS + seconds))
 
 
 @kernel
@@ -153,9 +152,8 @@ def describe(bot: Row, carrying: bool, situation: Row, row: Features, at: int) -
 def _ground(view: View, bot: Row, atlas: Atlas, row: Features, at: int) -> int:
     survey, here = atlas.survey, spot_at(atlas.survey, bot.face, position(bot))
     pace, spot = 1.0 / (1.0 + atlas.walking.weights[bot.face]), survey.spots[here]
-    return put(
-        row, at, (pace, 1.0 * spot.exposure, 1.0 * spot.cover, _watchers(view, survey, here) / len(view.enemies))
-    )
+    exposed_to = _watchers(view, survey, here) / len(view.enemies)
+    return put(row, at, (pace, 1.0 * spot.exposure, 1.0 * spot.cover, exposed_to))
 
 
 @kernel
@@ -199,8 +197,5 @@ def _enemy(view: View, me: int, number: int, row: Features, at: int) -> None:
         if contact.tick != NEVER:
             at = put(row, at, _bearing(bot, position(contact), situation))
             at = put(row, at, (*_relative(bot, facing(contact)), _recency(contact.tick, situation)))
-            put(
-                row,
-                at,
-                (1.0 * view.sight[me, number], 1.0 * (norm(sub(position(contact), position(bot))) <= bot.reach)),
-            )
+            in_range = distance(position(bot), position(contact)) <= bot.reach
+            put(row, at, (1.0 * view.sight[me, number], 1.0 * in_range))

@@ -87,7 +87,7 @@ def _act(game: Game, desk: Desk, routine: Routine, actions: Floats) -> None:
     for side in range(routine.first_side, routine.end_side):
         row, first = (side - routine.first_side) * count, side * world.situation[0].team_size
         own = actions[row : row + count]
-        call(routine.decode_side, (view_of(world, side), desk.compass, own, routine.turn, desk.commands))
+        call(routine.decode_side, view_of(world, side), desk.compass, own, routine.turn, desk.commands)
         for me in range(count):
             if desk.commands[me].control == BY_HAND:
                 _drive(world.bots[first + me], game.flock.agents[first + me], desk.commands[me])
@@ -136,7 +136,7 @@ def _play(game: Game, rig: Rig, routine: Routine, progress: Row, accounts: Table
     """One tick, as the events of only the latest are kept."""
     world = game.world
     if world.situation[0].phase != OVER:  # a Python team may just have forfeited
-        if call(routine.run_ticks, (world, game.flock, rig, game.frames, 1)) > 0:
+        if call(routine.run_ticks, world, game.flock, rig, game.frames, 1) > 0:
             progress.stage = TO_MAKE_ROOM
             return
         credit_tick(world, routine.weights[0], accounts)
@@ -153,7 +153,7 @@ def _report(world: World, compass: Compass, routine: Routine, sheets: Sheets, k:
     for side in range(routine.first_side, routine.end_side):
         row, first = (side - routine.first_side) * count, side * world.situation[0].team_size
         own = sheets.observations[k][row : row + count]
-        call(routine.observe_side, (view_of(world, side), compass, own))
+        call(routine.observe_side, view_of(world, side), compass, own)
         for me in range(count):
             account = sheets.accounts[k, first + me]
             sheets.rewards[k, row + me] = settle(world, first + me, own[me], routine.weights[0], account)

@@ -80,13 +80,8 @@ def rank_others(view: View, me: int, compass: Compass) -> None:
     for j in range(len(view.allies)):
         if j != me:
             ally = view.allies[j]
-            _insert(
-                compass.order[0],
-                compass.keys,
-                count,
-                j,
-                distance_squared(here, position(ally)) if ally.alive else math.inf,
-            )
+            key = distance_squared(here, position(ally)) if ally.alive else math.inf
+            _insert(compass.order[0], compass.keys, count, j, key)
             count += 1
     for j in range(len(view.enemies)):
         contact = view.enemies[j]
