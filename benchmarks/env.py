@@ -77,6 +77,9 @@ def steps():
         "Batch, keep, 10 learners, deathmatch, one core": by_array(batch_env(MATCHES, mode="deathmatch", threads=1)),
         "Batch, keep, 10 learners, orders, one core": by_array(batch_env(MATCHES, actions="order", threads=1)),
         "Batch, keep, 5 against `veteran`, one core": by_array(batch_env(MATCHES, opponent="veteran", threads=1)),
+        "Batch, 8 generated levels, 5 against `rookie`, one core": by_array(
+            batch_env(MATCHES, [f"random:{seed}" for seed in range(8)], opponent="rookie", threads=1)
+        ),
         "PettingZoo, keep, 5 against `veteran`": by_name(parallel_env(opponent="veteran")),
         "Gymnasium, keep, 1 among `regular`": by_array(gym_env()),
     }

@@ -155,7 +155,7 @@ def held(matches, level, options):
 @pytest.mark.parametrize("options", [{}, {"opponent": "veteran", "mode": "deathmatch"}])
 def test_a_match_takes_under_a_megabyte_beyond_its_level(options):
     one = held(1, "keep", options)
-    assert 10_000 < (held(41, "keep", options) - one) / 40 < 100_000
+    assert 10_000 < (held(41, "keep", options) - one) / 40 < 150_000
     assert (held(3, ["keep", "quarry", "marsh"], options) - one) / 2 < 1_000_000
 
 
@@ -167,7 +167,7 @@ def test_what_is_kept_of_paths_changes_no_observation(monkeypatch):
 
     roomy, charts = played()
     assert (charts["face"] >= 0).sum() > 10
-    monkeypatch.setattr(compass, "_KEPT_BYTES", 0), monkeypatch.setattr(compass, "_MOST_BYTES_A_MATCH", 0)
+    monkeypatch.setattr(compass, "_KEPT_BYTES", 0), monkeypatch.setattr(compass, "_BYTES_A_MATCH", 0)
     cramped, charts = played()
     assert len(charts) == 1
     assert same(roomy, cramped)

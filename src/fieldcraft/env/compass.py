@@ -38,7 +38,8 @@ RAY = row_type(
 )
 
 _BEYOND_BASES_METRES = 60.0  # how much further than the further base a field to the flag reaches
-_KEPT_BYTES, _MOST_BYTES_A_MATCH = 2**21, 750_000  # of charts
+_KEPT_BYTES, _BYTES_A_MATCH = 2**21, 600_000  # of charts
+_CHARTS = 128  # beyond two for each match, more gain little
 _NEAR_SIDES = 1.5  # of the goal's face
 _DOUBT = 1.01
 _TINY = 1e-300
@@ -59,11 +60,11 @@ class Compass(NamedTuple):
 
 
 def new_compass(arena: Arena, settings: Settings, scale: float, matches: int = 1, levels: int = 1) -> Compass:
-    """For that many matches in turn. The charts that are kept beyond their needs are split among that many levels."""
+    """For that many matches in turn. Drawing a chart is dear, so many are kept; fewer among more `levels`."""
     mesh, vertices, team_size = arena.mesh, len(arena.mesh.vertices), settings.team_size
     size = (8 + SIGNPOST.itemsize) * vertices
-    wanted = min(2 * matches, matches * _MOST_BYTES_A_MATCH // size)
-    charts = min(len(mesh.weights), max(1, wanted, _KEPT_BYTES // levels // size)) if settings.mode == "ctf" else 0
+    room = max(_KEPT_BYTES // levels, _BYTES_A_MATCH * matches)
+    charts = min(len(mesh.weights), max(1, room // size), _CHARTS + 2 * matches) if settings.mode == "ctf" else 0
     search = new_search(mesh)
     search.wave.state["cheapest"] = 0.0  # so that a wave leans towards nothing
     return Compass(
