@@ -23,7 +23,8 @@ def bootstrap(rows: ArrayLike, of_means: Callable[[Floats], float] = lambda mean
     table, lots = table.reshape(len(table), -1), np.random.default_rng(0)
     with np.errstate(divide="ignore", invalid="ignore"):
         draws = [of_means(table[lots.integers(len(table), size=len(table))].mean(axis=0)) for _ in range(2000)]
-        low, high = np.nanquantile(draws, [0.025, 0.975], method="nearest")
+        known = [draw for draw in draws if not math.isnan(draw)] or [math.nan]  # 0 / 0 says nothing
+        low, high = np.quantile(known, [0.025, 0.975], method="nearest")
         return Estimate(float(of_means(table.mean(axis=0))), float(low), float(high))
 
 
