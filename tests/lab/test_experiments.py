@@ -19,18 +19,18 @@ def test_on_open_ground_the_lengths_are_those_of_geometry(scale):
         short, long = sorted(abs(row[f"goal_{axis}"] - row[f"start_{axis}"]) / scale for axis in "xy")
         assert row["shortest"] == pytest.approx(math.hypot(short, long), abs=1e-3)
         assert row["walked"] == pytest.approx(row["shortest"], rel=5e-3)
-        assert row["grid4"] == pytest.approx(short + long, abs=1e-3)
-        assert row["grid8"] == pytest.approx(long + short * (math.sqrt(2) - 1), abs=1e-3)
+        assert row["grid-4"] == pytest.approx(short + long, abs=1e-3)
+        assert row["grid"] == pytest.approx(long + short * (math.sqrt(2) - 1), abs=1e-3)
 
 
 def test_pathing_writes_its_rows_and_its_plot(command):
     pytest.importorskip("matplotlib")
     found = command("experiment", "pathing", "--level", "keep", "--seeds", 4, "--out", "results")
     with Path(found["csv"]).open(newline="") as stream:
-        rows = [{key: float(row[key]) for key in ("walked", "shortest", "grid8")} for row in csv.DictReader(stream)]
+        rows = [{key: float(row[key]) for key in ("walked", "shortest", "grid")} for row in csv.DictReader(stream)]
     assert len(rows) == found["pairs"] == 4
-    assert all(row["shortest"] <= min(row["walked"], row["grid8"]) + 1e-3 for row in rows)
-    assert found["walked_over"]["grid8"]["mean"] == pytest.approx(np.mean([r["walked"] / r["grid8"] for r in rows]))
+    assert all(row["shortest"] <= min(row["walked"], row["grid"]) + 1e-3 for row in rows)
+    assert found["walked_over"]["grid"]["mean"] == pytest.approx(np.mean([r["walked"] / r["grid"] for r in rows]))
     with Image.open(found["plot"]) as plot:
         assert len(plot.getcolors(10**6)) > 50
 

@@ -23,8 +23,8 @@ from fieldcraft.paths.navigator import Navigator
 LEVELS = ("keep", "quarry", "marsh", "random:1:indoor", "random:2:outdoor", "random:3:indoor")
 RIVALS = {
     "shortest": "the shortest path",
-    "grid4": "A*, 4-connected grid",
-    "grid8": "A*, 8-connected grid",
+    "grid-4": "A*, 4-connected grid",
+    "grid": "A*, 8-connected grid",
     "edges": "A*, mesh edges",
 }
 PUBLISHED = {"talbot_mean": 0.8999, "talbot_best": 0.7296, "talbot_shorter": 14 / 15, "ferguson_stentz_mean": 0.96}
@@ -81,8 +81,8 @@ def _measure(level: Level, seed: int, settings: Mapping[str, Any]) -> dict[str, 
         # Round a corner, not across it: straight lines between ticks would flatter the bot.
         "walked": float(nav.paths(track[:-1], track[1:], planner="shortest", snap=True, threads=1).lengths.sum()),
         "shortest": nav.path(start, goal, planner="shortest").length,
-        "grid4": grids[0].route(start, goal).length,
-        "grid8": grids[1].route(start, goal).length,
+        "grid-4": grids[0].route(start, goal).length,
+        "grid": grids[1].route(start, goal).length,
         "edges": nav.path(start, goal, planner="edges").length,
     }
     places = dict(zip(("start_x", "start_y", "goal_x", "goal_y"), (*start, *goal), strict=True))
