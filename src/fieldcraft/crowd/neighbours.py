@@ -16,14 +16,13 @@ def _lookout(agent: Row) -> float:
 
 
 @kernel
-def index_agents(agents: Table, scratch: Scratch, dt: float) -> tuple[int, float]:
-    """Sort the agents by cell. Returns how many there are, and the longest step that any can take."""
-    widest, longest_step = 1e-300, 0.0
+def index_agents(agents: Table, scratch: Scratch, longest_step: float) -> tuple[int, float]:
+    """Sort the agents into cells. Returns how many agents there are, and how long a step the cells allow for."""
+    widest = max(1e-300, 4.0 * longest_step)
     for i in range(len(agents)):
         if agents[i].state != ABSENT:
             widest = max(widest, _lookout(agents[i]) + 2.0 * agents[i].radius)
-            longest_step = max(longest_step, agents[i].top_speed * dt)
-    density = 1.0 / max(widest, 4.0 * longest_step)
+    density = 1.0 / widest
 
     starts, side = scratch.starts, int(math.sqrt(len(scratch.starts)))
     for cell in range(len(starts)):
@@ -40,7 +39,7 @@ def index_agents(agents: Table, scratch: Scratch, dt: float) -> tuple[int, float
             starts[cell] -= 1
             entry = scratch.entries[starts[cell]]
             entry.x, entry.y, entry.radius, entry.agent, entry.cell = agent.x, agent.y, agent.radius, i, cell
-    return starts[len(starts) - 1], longest_step
+    return starts[len(starts) - 1], widest / 4.0
 
 
 @kernel

@@ -61,21 +61,20 @@ def update_goals(grounds: Grounds, flock: Flock, dt: float) -> int:
 def move_agents(grounds: Grounds, flock: Flock, scratch: Scratch, dt: float) -> None:
     """Everybody chooses a step from the same picture of the crowd, and then all take it at once."""
     agents, steering = flock.agents, flock.steering[0]
-    if len(agents) > _FITS_IN_CACHE:  # so take them by place: neighbours walk on the same faces
-        present = index_agents(agents, scratch, dt)[0]
-        for k in range(present):
-            _fetch_ahead(flock, scratch.entries, k, present)
-            _choose_way(grounds, agents[scratch.entries[k].agent], flock.routes[scratch.entries[k].agent], dt)
-    else:
-        for i in range(len(agents)):
-            if agents[i].state != ABSENT:
-                _choose_way(grounds, agents[i], flock.routes[i], dt)
+    (present, step_allowed), longest_step = index_agents(agents, scratch, 0.0), 0.0
+    for k in range(present):  # by place: neighbours walk on the same faces
+        if len(agents) > _FITS_IN_CACHE:
+            _fetch_ahead(grounds, flock, scratch.entries, k, present)
+        i = scratch.entries[k].agent
+        _choose_way(grounds, agents[i], flock.routes[i], dt)
+        longest_step = max(longest_step, agents[i].top_speed * dt)
+    if longest_step > step_allowed:
+        index_agents(agents, scratch, longest_step)
 
-    present, longest_step = index_agents(agents, scratch, dt)
     contacts = 0
     for k in range(present):
         if len(agents) > _FITS_IN_CACHE:
-            prefetch(agents[scratch.entries[min(k + _LEAD, present - 1)].agent])
+            _fetch_ahead(grounds, flock, scratch.entries, k, present)
         agent = agents[scratch.entries[k].agent]
         touching = agent.top_speed * dt + longest_step if steering.avoidance else -math.inf
         count, contacts = find_neighbours(agent, scratch, k, touching, contacts)
@@ -96,12 +95,15 @@ def move_agents(grounds: Grounds, flock: Flock, scratch: Scratch, dt: float) -> 
 
 
 @kernel
-def _fetch_ahead(flock: Flock, entries: Table, k: int, present: int) -> None:
-    """An agent's row, and once that has come, its next waypoints."""
+def _fetch_ahead(grounds: Grounds, flock: Flock, entries: Table, k: int, present: int) -> None:
+    """An agent's row, and once that has come, its next waypoints and the face that it stands on."""
     prefetch(flock.agents[entries[min(k + _LEAD, present - 1)].agent])
     i = entries[min(k + _LEAD // 2, present - 1)].agent
     prefetch(flock.routes[i, flock.agents[i].corner])
     prefetch(flock.routes[i, min(flock.agents[i].corner + 1, ROUTE_WINDOW - 1)])
+    face = grounds.spans[flock.agents[i].ground].face + flock.agents[i].face
+    for e in range(3 * face, 3 * face + 3):
+        prefetch(grounds.joined.edges[e])
 
 
 @kernel
