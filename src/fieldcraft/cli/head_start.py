@@ -1,4 +1,4 @@
-"""On a first run, compiling the analysis for the replay page on another core while the tick compiles on this one."""
+"""On a first run, compiling on another core, beside the tick, what the replay page and the next levels will need."""
 
 import contextlib
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from fieldcraft.core.system import can_start_python, core_count
 
 
 @contextlib.contextmanager
-def analysis_compiled_meanwhile() -> Iterator[None]:
+def rest_compiled_meanwhile() -> Iterator[None]:
     """Does nothing unless something in the block has to be compiled. What is left over is compiled when needed."""
     from numba.core import event
 
@@ -22,7 +22,7 @@ def analysis_compiled_meanwhile() -> Iterator[None]:
             if self.is_due:
                 self.is_due = False
                 with contextlib.suppress(OSError, FileError):
-                    children.enter_context(rehearsing(["analysis"]))
+                    children.enter_context(rehearsing(["analysis", "paths"]))
 
         def on_end(self, _: Any) -> None:
             pass

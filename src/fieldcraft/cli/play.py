@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fieldcraft.cli.head_start import analysis_compiled_meanwhile
+from fieldcraft.cli.head_start import rest_compiled_meanwhile
 from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
 from fieldcraft.cli.match_options import BlueOption, RedOption, SetOption, SettingsOption
 from fieldcraft.cli.output import JsonFlag, check_output, report
@@ -38,8 +38,7 @@ def play(
 
     overrides = parse_assignments(assignments or ()) | ({} if seed is None else {"seed": seed})
     record = replay is not None or not as_json
-    head_start = analysis_compiled_meanwhile() if record else contextlib.nullcontext()
-    with head_start, contextlib.redirect_stdout(sys.stderr):  # a Python team may print
+    with rest_compiled_meanwhile(), contextlib.redirect_stdout(sys.stderr):  # a Python team may print
         match = Match(load(level), red, blue, settings=settings, record=record, **overrides)
         result = match.run()
     teams = match._engine.teams
