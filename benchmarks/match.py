@@ -98,9 +98,9 @@ def fairness():
         level = fc.load_level(name)
         results = [fc.Match(level, seed=seed).run() for seed in range(1000)]
         count = Counter(fact for result in results for fact in (result.winner, result.reason))
-        wins = sum(fc.Match(level, "regular", "rookie", seed=seed).run().winner == "red" for seed in range(100))
-        wins += sum(fc.Match(level, "rookie", "regular", seed=seed).run().winner == "blue" for seed in range(100))
-        shares = count["red"] / (1000 - count[None]), count[None] / 1000, count["capture"] / 1000, wins / 200
+        wins = sum(fc.Match(level, "regular", "rookie", seed=seed).run().winner == "red" for seed in range(500))
+        wins += sum(fc.Match(level, "rookie", "regular", seed=seed).run().winner == "blue" for seed in range(500))
+        shares = count["red"] / (1000 - count[None]), count[None] / 1000, count["capture"] / 1000, wins / 1000
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |")
 
 

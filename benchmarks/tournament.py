@@ -16,7 +16,7 @@ from pathlib import Path
 
 TEAMS = ("rookie", "regular")
 LEVEL = "keep"
-TIMED_MATCHES = 3000
+TIMED_MATCHES = (3000, 15_000)  # a second of start-up, which no worker can share, weighs on the first
 ROUNDS = 3
 
 BARE = f"""
@@ -50,18 +50,18 @@ def tournament(matches, workers):
     return measured
 
 
-def timings(parts):
-    runs = {"one worker": lambda: tournament(TIMED_MATCHES, 1)}
+def timings(parts, matches):
+    runs = {"one worker": lambda: tournament(matches, 1)}
     if "overhead" in parts:
-        runs = {"a bare loop of matches": lambda: run("-c", BARE, TIMED_MATCHES), **runs}
+        runs = {"a bare loop of matches": lambda: run("-c", BARE, matches), **runs}
     if "cores" in parts:
-        runs["two workers"] = lambda: tournament(TIMED_MATCHES, 2)
+        runs["two workers"] = lambda: tournament(matches, 2)
     rounds = [{name: measure() for name, measure in runs.items()} for _ in range(ROUNDS)]
     clock, processor = ({name: min(one[name][k] for one in rounds) for name in runs} for k in (0, 1))
 
-    print(f"| {TIMED_MATCHES:,} matches | Seconds | Processor seconds | Matches a second |\n|---|---|---|---|")
+    print(f"| {matches:,} matches | Seconds | Processor seconds | Matches a second |\n|---|---|---|---|")
     for name in runs:
-        print(f"| {name} | {clock[name]:.2f} | {processor[name]:.2f} | {TIMED_MATCHES / clock[name]:.0f} |")
+        print(f"| {name} | {clock[name]:.2f} | {processor[name]:.2f} | {matches / clock[name]:.0f} |")
     print()
     if "overhead" in parts:
         added = [times["one worker"] / times["a bare loop of matches"] - 1 for times in (clock, processor)]
@@ -82,6 +82,7 @@ if __name__ == "__main__":
     chosen = sys.argv[1:] or ["overhead", "cores", "memory"]
     tournament(2, 1)
     if {"overhead", "cores"} & set(chosen):
-        timings(chosen)
+        for count in TIMED_MATCHES:
+            timings(chosen, count)
     if "memory" in chosen:
         memory()
