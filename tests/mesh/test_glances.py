@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fieldcraft as fc
-from fieldcraft.mesh.glances import glance, relocate
+from fieldcraft.mesh.glances import common_exit, glance, glance_from, relocate
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.rays import trace
 
@@ -24,4 +24,8 @@ def test_a_glance_ends_where_a_trace_does(lattice):
             assert (quick.clear, quick.wall) == (slow.clear, slow.wall)
             assert quick.share * np.hypot(*np.subtract(p, q)) == pytest.approx(slow.reach, abs=1e-6)
             clear += quick.clear
+            aside = 0.1 * (q[1] - p[1]), 0.1 * (p[0] - q[0])
+            reached = common_exit(mesh, face, p, tuple(np.add(q, aside)), tuple(np.subtract(q, aside)))
+            onward = glance_from(mesh, face, reached, p, q)
+            assert (onward.clear, onward.wall, onward.share) == (quick.clear, quick.wall, pytest.approx(quick.share))
     assert 200 < clear < 1000

@@ -30,9 +30,41 @@ def relocate(mesh: Mesh, before: int, p: Point) -> int:
 @kernel
 def glance(mesh: Mesh, face: int, p: Point, q: Point) -> Glance:
     """As `trace`, to which it leaves a ray that comes within the tolerance of a corner."""
+    return glance_from(mesh, face, NONE, p, q)
+
+
+@kernel
+def common_exit(mesh: Mesh, face: int, p: Point, right: Point, left: Point) -> int:
+    """The furthest edge that all rays from p to the line between `right` and `left` come to, or NONE."""
+    edges, rightmost, leftmost = mesh.edges, sub(right, p), sub(left, p)
+    near = _margin(mesh, rightmost) + _margin(mesh, leftmost)
+    e = plain_exit(edges, face, p, rightmost, near)
+    if e == NONE or cross(leftmost, sub(head(edges, e), p)) <= near:
+        return NONE
+    while True:
+        a, b, twin = tail(edges, e), head(edges, e), edges[e].twin
+        ends_here = max(orient(a, b, right), orient(a, b, left)) >= -mesh.frame[0].tolerance * edges[e].length
+        if ends_here or twin == NONE or mesh.weights[edges[twin].face] == math.inf:
+            return e
+        apex = sub(tail(edges, edges[twin].prev), p)
+        passes_right, passes_left = cross(leftmost, apex) > near, cross(rightmost, apex) < -near
+        if passes_right == passes_left:
+            return e
+        e = wide(edges[twin].next) if passes_right else wide(edges[twin].prev)
+
+
+@kernel
+def _margin(mesh: Mesh, way: Point) -> float:
+    """Of a cross product with `way`: what may be within twice the tolerance of the ray."""
+    return float(2.0 * mesh.frame[0].tolerance * (abs(way[0]) + abs(way[1])))
+
+
+@kernel
+def glance_from(mesh: Mesh, face: int, reached: int, p: Point, q: Point) -> Glance:
+    """As `glance`, for a ray that is known to come to the edge `reached`, unless that is NONE."""
     edges, way, tolerance = mesh.edges, sub(q, p), mesh.frame[0].tolerance
-    near = 2.0 * tolerance * (abs(way[0]) + abs(way[1]))
-    e = plain_exit(edges, face, p, way, near)
+    near = _margin(mesh, way)
+    e = plain_exit(edges, face, p, way, near) if reached == NONE else reached
     while e != NONE:
         a, b, twin = tail(edges, e), head(edges, e), edges[e].twin
         short = orient(a, b, q)

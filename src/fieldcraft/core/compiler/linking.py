@@ -46,7 +46,7 @@ class EntryLibrary(_Library):
                 # LLVM may now drop unused arguments. So the name must change: the JIT would take this function for
                 # any other of its name, internal or not.
                 function.linkage, function.name = "internal", f"{function.name}.own"
-        passes, builder = self._codegen._module_pass_manager(loop_vectorize=False)
+        passes, builder = self._codegen._module_pass_manager()
         passes.run(module, builder)
         module.verify()
         self._finalize_final_module()

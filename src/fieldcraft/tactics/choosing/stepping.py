@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, along, distance, dot, left_of, orient, rotate, scale, sub, unit
+from fieldcraft.core.geometry import Point, along, distance, dot, left_of, norm, orient, rotate, scale, sub, unit
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Row, Table, position, row_type
-from fieldcraft.mesh.glances import glance
+from fieldcraft.mesh.glances import common_exit, glance, glance_from
 from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
 
 STEP_TERMS = {
@@ -29,6 +29,8 @@ STEP_TERMS = {
 LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ONWARD = range(len(STEP_TERMS))
 STEP_TERM_COUNT = len(STEP_TERMS)
 DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.5, 1.0, 0.7, 0.0, 0.4, 0.8, 0.6, 0.2, 1.0), strict=True))
+
+_CHOICES, _POINTS = 9, 20  # two points for each choice, rounded up to whole vectors
 
 FIGHTER = row_type(
     x=np.float64,
@@ -47,7 +49,13 @@ FIGHTER = row_type(
     target=np.int32,  # a foe, or NONE
     ready=np.bool_,
     weakest=np.bool_,
-    engaged=np.bool_,  # some point that was scored has a shot, one way or the other
+    # Scratch: the end of each step, and then the points ahead.
+    reach=(np.float64, _CHOICES),
+    xs=(np.float64, _POINTS),
+    ys=(np.float64, _POINTS),
+    offence=(np.float64, _POINTS),
+    danger=(np.float64, _POINTS),
+    mark=(np.int64, _POINTS),
 )
 FOE = row_type(
     x=np.float64,
@@ -74,29 +82,91 @@ _DIAGONAL = math.sqrt(0.5)
 @kernel
 def pick_step(walking: Mesh, seeing: Mesh, fighter: Row, foes: Table, weights: Floats) -> tuple[Point, int]:
     """The step to take, in strides, and the foe to face: NONE if there is no fight within reach."""
-    here, nearest = position(fighter), _look_round(seeing, fighter, foes)
+    nearest = _look_round(seeing, fighter, foes)
     if nearest == NONE:
         return (0.0, 0.0), NONE
-    direction, best, fighter.engaged = unit(sub(position(foes[nearest]), here)), (0.0, 0.0), False
-    most, mark = _judge(fighter, foes, weights, best, 0.0)
-    for _ in range(8):
-        direction, reach = rotate(direction, _DIAGONAL, _DIAGONAL), _AHEAD * fighter.stride
-        share = glance(walking, fighter.face, here, along(here, direction, reach)).share
-        if share * _AHEAD >= _LEAST_STEP:
-            score, target = _judge(fighter, foes, weights, direction, share * reach)
-            if score > most:
-                most, best, mark = score, scale(direction, min(1.0, share * _AHEAD)), target
-    return best, NONE if not fighter.engaged else nearest if mark == NONE else mark
+    _lay_out_points(walking, fighter, unit(sub(position(foes[nearest]), position(fighter))))
+    for j in range(len(foes)):
+        if foes[j].matters:
+            _trade_shots(fighter, foes[j], j, weights)
+    best, most, engaged = 0, -math.inf, False
+    for k in range(_CHOICES):
+        if k == 0 or fighter.reach[k] >= _LEAST_STEP * fighter.stride:
+            score = _score(fighter, weights, k) + _LATER * _score(fighter, weights, _CHOICES + k)
+            best, most = (k, score) if score > most else (best, most)
+            engaged |= _is_contested(fighter, k) or _is_contested(fighter, _CHOICES + k)
+    mark = fighter.mark[best] if fighter.mark[best] != NONE else fighter.mark[_CHOICES + best]
+    step = scale(sub((fighter.xs[best], fighter.ys[best]), position(fighter)), 1.0 / fighter.stride)
+    return step, NONE if not engaged else nearest if mark == NONE else mark
 
 
 @kernel
-def _judge(fighter: Row, foes: Table, weights: Floats, direction: Point, reach: float) -> tuple[float, int]:
-    """What it is worth to set off in a direction that is free for `reach`, and the foe to shoot, or NONE."""
-    here = position(fighter)
-    step, ahead = along(here, direction, min(reach, fighter.stride)), along(here, direction, reach)
-    now, target = _score(fighter, foes, weights, step, 1.0 if fighter.ready else 0.0)
-    later, next_target = _score(fighter, foes, weights, ahead, 0.5 if fighter.ready else 1.0)
-    return now + _LATER * later, next_target if target == NONE else target
+def _lay_out_points(walking: Mesh, fighter: Row, direction: Point) -> None:
+    """Where each choice leads, in one stride and in several, as far as the walls allow. The first is to stand."""
+    here, reach = position(fighter), 0.0
+    for k in range(_CHOICES):
+        if k > 0:
+            direction, ahead = rotate(direction, _DIAGONAL, _DIAGONAL), _AHEAD * fighter.stride
+            reach = ahead * glance(walking, fighter.face, here, along(here, direction, ahead)).share
+        fighter.reach[k] = reach
+        fighter.xs[k], fighter.ys[k] = along(here, direction, min(reach, fighter.stride))
+        fighter.xs[_CHOICES + k], fighter.ys[_CHOICES + k] = along(here, direction, reach)
+    for k in range(_POINTS):
+        fighter.offence[k], fighter.danger[k], fighter.mark[k] = -math.inf, 0.0, NONE
+
+
+@kernel
+def _trade_shots(fighter: Row, foe: Row, number: int, weights: Floats) -> None:
+    """Add one foe's shot at each point, and keep the best shot from there. Without a branch, to go in vectors."""
+    liking = weights[LINE_OF_FIRE] + weights[FOCUS] * foe.wounds + weights[TARGET] * (number == fighter.target)
+    now, later = (weights[FIRE], 0.5 * weights[FIRE]) if fighter.ready else (0.0, weights[FIRE])
+    eye, across, threat, worth, its_range = (
+        position(foe),
+        (foe.across_x, foe.across_y),
+        foe.threat,
+        foe.worth,
+        foe.range,
+    )
+    own_range, best_range, best_power = fighter.range, fighter.best_range, fighter.best_power
+    sight = (foe.sees[0], foe.sees[1], foe.sees[2], foe.sees[3], foe.sees[4])
+    for k in range(_POINTS):
+        offset = sub((fighter.xs[k], fighter.ys[k]), eye)
+        apart = norm(offset)
+        seen = apart <= _by_bearing(sight, dot(offset, across), apart)
+        fighter.danger[k] += threat * _damage(apart, its_range) if seen else 0.0
+        shot = max(_damage(apart, own_range), best_power * _damage(apart, best_range))
+        shot *= worth * (liking + (now if k < _CHOICES else later))
+        is_best = seen & (apart <= own_range) & (shot > fighter.offence[k])
+        fighter.offence[k], fighter.mark[k] = (shot, number) if is_best else (fighter.offence[k], fighter.mark[k])
+
+
+@kernel
+def _by_bearing(sight: tuple[float, ...], aside: float, apart: float) -> float:
+    """How far a foe sees along the ray that is nearest to a point."""
+    inner, outer = (sight[3], sight[4]) if aside > 0.0 else (sight[1], sight[0])
+    return outer if abs(aside) > 2.0 * apart else inner if abs(aside) > 0.4 * apart else sight[2]
+
+
+@kernel
+def _damage(apart: float, reach: float) -> float:
+    """As a share of that at no distance."""
+    return 1.0 - apart * (0.5 / reach) if apart <= reach else 0.0
+
+
+@kernel
+def _score(fighter: Row, weights: Floats, k: int) -> float:
+    p = (fighter.xs[k], fighter.ys[k])
+    caution = weights[HIDDEN] + weights[WOUNDS] * fighter.wounds
+    caution += weights[WEAKEST] if fighter.weakest and fighter.allies > 0 else 0.0
+    far = weights[ONWARD] * distance(p, (fighter.goal_x, fighter.goal_y))
+    far += weights[ALLIES] * fighter.allies * distance(p, (fighter.allies_x, fighter.allies_y))
+    offence = 0.0 if fighter.mark[k] == NONE else fighter.offence[k]
+    return float(offence - caution * fighter.danger[k] - far / fighter.range)
+
+
+@kernel
+def _is_contested(fighter: Row, k: int) -> bool:
+    return bool(fighter.danger[k] > 0.0 or fighter.mark[k] != NONE)
 
 
 @kernel
@@ -119,11 +189,13 @@ def _cast_rays(seeing: Mesh, foe: Row, here: Point, apart: float, stride: float)
     eye, wall = position(foe), NONE
     across = left_of(unit(sub(here, eye)))
     foe.across_x, foe.across_y = across[0] * apart / stride, across[1] * apart / stride
+    right, left = along(here, across, _RAYS[0] * stride), along(here, across, _RAYS[-1] * stride)
+    parting = common_exit(seeing, foe.face, eye, right, left)
     for k in range(len(_RAYS)):
         end = along(here, across, _RAYS[k] * stride)
         foe.sees[k] = 0.0
         if wall == NONE or not _crosses(seeing.edges, wall, eye, end):  # one wall often stops them all
-            ray = glance(seeing, foe.face, eye, end)
+            ray = glance_from(seeing, foe.face, parting, eye, end)
             if ray.clear:
                 foe.sees[k], foe.matters = math.inf, True
             elif ray.share * apart > apart - _AHEAD * stride:
@@ -137,42 +209,3 @@ def _crosses(edges: Table, wall: int, p: Point, q: Point) -> bool:
     a, b = tail(edges, wall), head(edges, wall)
     is_wall = edges[wall].twin == NONE
     return bool(is_wall and orient(p, q, a) * orient(p, q, b) < 0.0 and orient(a, b, p) * orient(a, b, q) < 0.0)
-
-
-@kernel
-def _score(fighter: Row, foes: Table, weights: Floats, p: Point, ready: float) -> tuple[float, int]:
-    """What a point is worth, and the foe to shoot from there, or NONE."""
-    offence, danger, target = -math.inf, 0.0, NONE
-    for j in range(len(foes)):
-        foe = foes[j]
-        if not foe.matters:
-            continue
-        apart = distance(p, position(foe))
-        if _sees(foe, p, apart):
-            danger += foe.threat * _damage(apart, foe.range)
-            if apart <= fighter.range:
-                shot = max(_damage(apart, fighter.range), fighter.best_power * _damage(apart, fighter.best_range))
-                liking = weights[FOCUS] * foe.wounds + weights[TARGET] * (j == fighter.target)
-                worth = shot * foe.worth * (weights[LINE_OF_FIRE] + weights[FIRE] * ready + liking)
-                if worth > offence:
-                    offence, target = worth, j
-    fighter.engaged |= danger > 0.0 or target != NONE
-    caution = weights[HIDDEN] + weights[WOUNDS] * fighter.wounds
-    caution += weights[WEAKEST] if fighter.weakest and fighter.allies > 0 else 0.0
-    far = weights[ONWARD] * distance(p, (fighter.goal_x, fighter.goal_y))
-    far += weights[ALLIES] * fighter.allies * distance(p, (fighter.allies_x, fighter.allies_y))
-    return (0.0 if target == NONE else offence) - caution * danger - far / fighter.range, target
-
-
-@kernel
-def _sees(foe: Row, p: Point, apart: float) -> bool:
-    """By the ray that is nearest in bearing."""
-    aside = dot(sub(p, position(foe)), (foe.across_x, foe.across_y))
-    ray = 2 + (aside > 0.4 * apart) + (aside > 2.0 * apart) - (aside < -0.4 * apart) - (aside < -2.0 * apart)
-    return bool(apart <= foe.sees[ray])
-
-
-@kernel
-def _damage(apart: float, reach: float) -> float:
-    """As a share of that at no distance."""
-    return 1.0 - 0.5 * apart / reach if apart <= reach else 0.0

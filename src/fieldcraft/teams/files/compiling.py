@@ -49,7 +49,8 @@ def new_mind(team: RuleTeam, team_size: int) -> Mind:
     """The caller must still find the face of each rule whose target is a POINT."""
     rules, roles, code = _program(team)
     facts = np.zeros(team_size, FACTS)
-    return Mind(rules.copy(), roles, code, facts, facts.view(np.float64).reshape(team_size, -1), np.empty(STACK_SIZE))
+    values = facts.view(np.float64).reshape(team_size, -1)
+    return Mind(rules.copy(), roles, code, facts, values, np.empty(STACK_SIZE), team.reads_ground)
 
 
 def new_doctrine(team: RuleTeam, atlas: Atlas, scale: float) -> Doctrine:

@@ -51,10 +51,14 @@ class RuleTeam:
         return any(read_top(file).text("extends", "") in bundled_teams() for file in self.sources)
 
     @functools.cached_property
-    def uses_analysis(self) -> bool:
+    def reads_ground(self) -> bool:
         code = [*(rule.code for rule in self.rules), *(role.when + role.prefer for role in self.roles)]
-        reads = any(op == VARIABLE and number in _ANALYSED for steps in code for op, number, _ in steps)
-        return bool(reads or self.positions or self.tactics or any(r.target == "interception" for r in self.rules))
+        return any(op == VARIABLE and number in _ANALYSED for steps in code for op, number, _ in steps)
+
+    @functools.cached_property
+    def uses_analysis(self) -> bool:
+        intercepts = any(rule.target == "interception" for rule in self.rules)
+        return bool(self.reads_ground or self.positions or self.tactics or intercepts)
 
     def with_values(self, values: Mapping[str, float]) -> "RuleTeam":
         """The same team with other values for some of its parameters."""

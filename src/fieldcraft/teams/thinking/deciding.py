@@ -15,7 +15,7 @@ from fieldcraft.teams import vocabulary as words
 from fieldcraft.teams.files.conditions import evaluate, is_true
 from fieldcraft.teams.knowledge import View
 from fieldcraft.teams.thinking.atlas import Atlas, Desk
-from fieldcraft.teams.thinking.facts import note_bot_facts, note_team_facts
+from fieldcraft.teams.thinking.facts import note_bot_facts, note_ground_facts, note_team_facts
 from fieldcraft.teams.thinking.interception import intercept
 from fieldcraft.teams.thinking.queries import ask
 from fieldcraft.teams.thinking.targets import pick_enemy, resolve
@@ -48,6 +48,7 @@ class Mind(NamedTuple):
     facts: Table  # a row a bot
     values: Floats  # the same memory as `facts`, [bot, variable]
     stack: Floats
+    reads_ground: bool  # whether any condition has a variable of the analysis
 
 
 class Doctrine(NamedTuple):
@@ -70,7 +71,9 @@ def take_stock(view: View, mind: Mind, survey: Survey, triggers: int) -> None:
         if view.allies[me].alive:
             for variable in range(mind.values.shape[1]):
                 mind.values[me, variable] = mind.values[0, variable]
-            note_bot_facts(view, me, survey, mind.facts[me])
+            note_bot_facts(view, me, mind.facts[me])
+            if mind.reads_ground:
+                note_ground_facts(view, view.allies[me], survey, mind.facts[me])
     if len(mind.roles) > 0:
         _cast_roles(view.allies, mind)
 

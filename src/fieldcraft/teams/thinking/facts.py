@@ -48,7 +48,7 @@ def _sees_any(view: View, me: int) -> bool:
 
 
 @kernel
-def note_bot_facts(view: View, me: int, survey: Survey, facts: Row) -> None:
+def note_bot_facts(view: View, me: int, facts: Row) -> None:
     bot, situation = view.allies[me], view.situation[0]
     facts.health, facts.chance, facts.role = bot.health / situation.max_health, bot.chance, bot.role
     facts.x, facts.y, facts.carrying = bot.x, bot.y, carrier_of(view.side, situation) == me
@@ -63,8 +63,6 @@ def note_bot_facts(view: View, me: int, survey: Survey, facts: Row) -> None:
     facts.health_item_distance = _on_foot(view, bot, pick_place(view, me, words.HEALTH_ITEM))
     _note_allies(view, me, facts)
     _note_enemies(view, me, facts)
-    if len(survey.spots) > 0:
-        _note_ground(view, bot, survey, facts)
 
 
 @kernel
@@ -118,7 +116,7 @@ def _note_enemies(view: View, me: int, facts: Row) -> None:
 
 
 @kernel
-def _note_ground(view: View, bot: Row, survey: Survey, facts: Row) -> None:
+def note_ground_facts(view: View, bot: Row, survey: Survey, facts: Row) -> None:
     situation, here = view.situation[0], spot_at(survey, bot.face, position(bot))
     spot = survey.spots[here]
     facts.exposure, facts.cover, facts.traffic = spot.exposure, spot.cover, spot.traffic
