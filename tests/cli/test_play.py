@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import time
+import types
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ def run(monkeypatch, capsys, tmp_path):
 
 @pytest.fixture
 def launches(monkeypatch):
-    """On a desktop: the environment of each program that is started."""
+    """On a desktop: the environment of each browser that is started. A first run starts a compiler too."""
     started = []
 
     class Program:
@@ -35,7 +36,7 @@ def launches(monkeypatch):
             started.append(env)
 
     monkeypatch.setenv("DISPLAY", ":0")
-    monkeypatch.setattr(subprocess, "Popen", Program)
+    monkeypatch.setattr(browser, "subprocess", types.SimpleNamespace(Popen=Program, DEVNULL=subprocess.DEVNULL))
     return started
 
 
