@@ -86,7 +86,7 @@ class Footwork:
         friends, fighter, weights = as_players(allies, "allies"), np.zeros(1, FIGHTER), self._weights
         row = fighter[0]
         row.x, row.y, row.stride, row.ready = *here, self._stride, as_flag(ready, "ready")
-        row.range, row.best_range, row.best_power = self._range, self._range, 1.0
+        row.range, row.best_range, row.best_power, row.radius = self._range, self._range, 1.0, self._nav.radius
         row.wounds, row.weakest = max(0.0, 1.0 - health), all(health < friend.health for friend in friends)
         if goal is None:
             weights = weights * [term != "onward" for term in STEP_TERMS]
@@ -98,12 +98,8 @@ class Footwork:
         for foe, player in zip(foes, players, strict=True):
             (foe.x, foe.y), foe.range = player.position, player.range or self._range
             foe.threat, foe.worth, foe.wounds = player.strength, 1.0, max(0.0, 1.0 - player.health)
-        if friends:
-            row.allies, (row.allies_x, row.allies_y) = (
-                len(friends),
-                np.array([f.position for f in friends]).mean(axis=0),
-            )
-        direction, enemy = _step(self._nav._mesh(), self._nav._seeing(), fighter, foes, weights)
+        mates = np.array([friend.position for friend in friends], np.float64).reshape(-1, 2)
+        direction, enemy = _step(self._nav._mesh(), self._nav._seeing(), fighter, foes, mates, weights)
         return None if enemy == NONE else Step(direction, enemy)
 
 
@@ -117,8 +113,10 @@ def _length(value: float | None, name: str, usual: float) -> float:
 
 
 @entry
-def _step(walking: Mesh, seeing: Mesh, fighter: Table, foes: Table, weights: Floats) -> tuple[Point, int]:
+def _step(
+    walking: Mesh, seeing: Mesh, fighter: Table, foes: Table, mates: Floats, weights: Floats
+) -> tuple[Point, int]:
     fighter[0].face = locate(walking, position(fighter[0]))
     for j in range(len(foes)):
         foes[j].face = NONE if fighter[0].face == NONE else locate(seeing, position(foes[j]))
-    return pick_step(walking, seeing, fighter[0], foes, weights)
+    return pick_step(walking, seeing, fighter[0], foes, mates, weights)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, along, distance, dot, left_of, norm, orient, rotate, scale, sub, unit
+from fieldcraft.core.geometry import Point, along, distance, dot, left_of, lerp, norm, orient, rotate, scale, sub, unit
 from fieldcraft.core.kernel import kernel
 from fieldcraft.core.tables import Floats, Row, Table, position, row_type
 from fieldcraft.mesh.glances import common_exit, glance, glance_from
@@ -24,11 +24,12 @@ STEP_TERMS = {
     "wounds": "the same again, times the share of its health that the bot has lost",
     "weakest": "the same again, if it has allies, and all have more health",
     "allies": "less the distance to the middle of the allies, in shooting ranges, for each of them",
+    "room": "less how near it stands to each ally, from 1 on the same spot to 0 at three radii",
     "onward": "less the distance to the goal in a straight line, in shooting ranges",
 }
-LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ONWARD = range(len(STEP_TERMS))
+LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ROOM, ONWARD = range(len(STEP_TERMS))
 STEP_TERM_COUNT = len(STEP_TERMS)
-DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.5, 1.0, 0.7, 0.0, 0.4, 0.8, 0.6, 0.2, 1.0), strict=True))
+DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.5, 1.0, 0.7, 0.0, 0.4, 0.8, 0.6, 0.2, 0.3, 1.0), strict=True))
 
 _CHOICES, _POINTS = 9, 20  # two points for each choice, rounded up to whole vectors
 
@@ -37,24 +38,27 @@ FIGHTER = row_type(
     y=np.float64,
     goal_x=np.float64,
     goal_y=np.float64,
-    allies_x=np.float64,  # their middle
-    allies_y=np.float64,
     stride=np.float64,
+    radius=np.float64,
     range=np.float64,  # of its longest weapon
     best_range=np.float64,  # within which its shots count `best_power` times
     best_power=np.float64,
     wounds=np.float64,
     face=np.int32,  # of the walking mesh
-    allies=np.int32,
     target=np.int32,  # a foe, or NONE
     ready=np.bool_,
     weakest=np.bool_,
+    # Scratch: its allies' number and middle.
+    allies=np.int32,
+    allies_x=np.float64,
+    allies_y=np.float64,
     # Scratch: the end of each step, and then the points ahead.
     reach=(np.float64, _CHOICES),
     xs=(np.float64, _POINTS),
     ys=(np.float64, _POINTS),
     offence=(np.float64, _POINTS),
     danger=(np.float64, _POINTS),
+    crowding=(np.float64, _POINTS),
     mark=(np.int64, _POINTS),
 )
 FOE = row_type(
@@ -74,13 +78,16 @@ FOE = row_type(
 
 _AHEAD = 4.0  # strides
 _LEAST_STEP = 0.3
+_ELBOW = 3.0  # radii
 _LATER = 0.5  # what the ground ahead counts for, beside that of the step itself
 _RAYS = np.array([-3.4, -0.9, 0.0, 0.9, 3.4])  # strides to the side
 _DIAGONAL = math.sqrt(0.5)
 
 
 @kernel
-def pick_step(walking: Mesh, seeing: Mesh, fighter: Row, foes: Table, weights: Floats) -> tuple[Point, int]:
+def pick_step(
+    walking: Mesh, seeing: Mesh, fighter: Row, foes: Table, mates: Floats, weights: Floats
+) -> tuple[Point, int]:
     """The step to take, in strides, and the foe to face: NONE if there is no fight within reach."""
     nearest = _look_round(seeing, fighter, foes)
     if nearest == NONE:
@@ -89,6 +96,7 @@ def pick_step(walking: Mesh, seeing: Mesh, fighter: Row, foes: Table, weights: F
     for j in range(len(foes)):
         if foes[j].matters:
             _trade_shots(fighter, foes[j], j, weights)
+    _mind_allies(fighter, mates)
     best, most, engaged = 0, -math.inf, False
     for k in range(_CHOICES):
         if k == 0 or fighter.reach[k] >= _LEAST_STEP * fighter.stride:
@@ -113,6 +121,7 @@ def _lay_out_points(walking: Mesh, fighter: Row, direction: Point) -> None:
         fighter.xs[_CHOICES + k], fighter.ys[_CHOICES + k] = along(here, direction, reach)
     for k in range(_POINTS):
         fighter.offence[k], fighter.danger[k], fighter.mark[k] = -math.inf, 0.0, NONE
+        fighter.crowding[k] = 0.0
 
 
 @kernel
@@ -141,6 +150,19 @@ def _trade_shots(fighter: Row, foe: Row, number: int, weights: Floats) -> None:
 
 
 @kernel
+def _mind_allies(fighter: Row, mates: Floats) -> None:
+    """Bots that bunch at a corner come round it one by one, and block the way back of the one in front."""
+    elbow, middle = _ELBOW * fighter.radius, (0.0, 0.0)
+    for j in range(len(mates)):
+        mate = (mates[j, 0], mates[j, 1])
+        middle = lerp(middle, mate, 1.0 / (j + 1))
+        if elbow > 0.0 and distance(position(fighter), mate) < elbow + _AHEAD * fighter.stride:
+            for k in range(_POINTS):
+                fighter.crowding[k] += max(0.0, 1.0 - distance((fighter.xs[k], fighter.ys[k]), mate) / elbow)
+    fighter.allies, (fighter.allies_x, fighter.allies_y) = len(mates), middle
+
+
+@kernel
 def _by_bearing(sight: tuple[float, ...], aside: float, apart: float) -> float:
     """How far a foe sees along the ray that is nearest to a point."""
     inner, outer = (sight[3], sight[4]) if aside > 0.0 else (sight[1], sight[0])
@@ -161,7 +183,7 @@ def _score(fighter: Row, weights: Floats, k: int) -> float:
     far = weights[ONWARD] * distance(p, (fighter.goal_x, fighter.goal_y))
     far += weights[ALLIES] * fighter.allies * distance(p, (fighter.allies_x, fighter.allies_y))
     offence = 0.0 if fighter.mark[k] == NONE else fighter.offence[k]
-    return float(offence - caution * fighter.danger[k] - far / fighter.range)
+    return float(offence - caution * fighter.danger[k] - weights[ROOM] * fighter.crowding[k] - far / fighter.range)
 
 
 @kernel

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, along, lerp
+from fieldcraft.core.geometry import Point, along
 from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Table, position
+from fieldcraft.core.tables import Floats, Table, position
 from fieldcraft.mesh.glances import glance, relocate
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.tactics.choosing.stepping import FIGHTER, FOE, pick_step
@@ -22,10 +22,11 @@ class Skirmish(NamedTuple):
 
     fighter: Table  # one row
     foes: Table
+    mates: Floats
 
 
 def new_skirmish(team_size: int) -> Skirmish:
-    return Skirmish(np.zeros(1, FIGHTER), np.zeros(team_size, FOE))
+    return Skirmish(np.zeros(1, FIGHTER), np.zeros(team_size, FOE), np.zeros((team_size, 2)))
 
 
 @kernel
@@ -53,18 +54,17 @@ def skirmish(
     """As `pick_step`, among the enemies that `foresee` has placed."""
     bot, situation, fighter = view.allies[me], view.situation[0], scratch.fighter[0]
     fighter.x, fighter.y, fighter.face, fighter.stride = bot.x, bot.y, bot.face, stride
-    (fighter.goal_x, fighter.goal_y), fighter.target = goal, bot.enemy
+    (fighter.goal_x, fighter.goal_y), fighter.target, fighter.radius = goal, bot.enemy, situation.radius
     fighter.range, fighter.best_power = bot.reach, bot.power
     fighter.best_range = items.RANGE[bot.weapon] * situation.shoot_range
     fighter.wounds, fighter.ready = _wounds(bot.health, situation.max_health), situation.tick >= bot.next_shot
-    fighter.weakest, fighter.allies, middle = True, 0, (0.0, 0.0)
+    fighter.weakest, count = True, 0
     for j in range(len(view.allies)):
         ally = view.allies[j]
         if ally.alive and j != me:
-            fighter.weakest, fighter.allies = fighter.weakest and bot.health < ally.health, fighter.allies + 1
-            middle = lerp(middle, position(ally), 1.0 / fighter.allies)
-    fighter.allies_x, fighter.allies_y = middle
-    return pick_step(walking, seeing, fighter, scratch.foes, bot.footwork)
+            scratch.mates[count, 0], scratch.mates[count, 1] = position(ally)
+            fighter.weakest, count = fighter.weakest and bot.health < ally.health, count + 1
+    return pick_step(walking, seeing, fighter, scratch.foes, scratch.mates[:count], bot.footwork)
 
 
 @kernel
