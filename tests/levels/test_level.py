@@ -155,3 +155,21 @@ def test_the_digest_follows_all_that_bears_on_play():
 def test_a_bad_level_is_explained(make, message):
     with pytest.raises(fc.FieldcraftError, match=message):
         make()
+
+
+def test_a_saved_level_plays_the_same_match_and_takes_the_files_name_if_it_has_none(tmp_path):
+    cells = np.ones((30, 40))
+    cells[5:25, 12] = cells[:18, 27] = 0
+    for level, name in (fc.Level.from_grid(cells, costs=1 + np.eye(30, 40)), "Yard"), (fc.load_level("marsh"), "marsh"):
+        level.save(tmp_path / "Yard.GeoJSON")
+        again = fc.load_level(tmp_path / "Yard.GeoJSON")
+        assert (again.name, fc.Match(again).run().hash) == (name, fc.Match(level).run().hash)
+
+
+def test_a_level_is_saved_as_a_picture_and_as_nothing_else(tmp_path):
+    for name, start in ("a.png", b"\x89PNG"), ("a.svg", b"<svg"):
+        fc.Level(ROOM).save(tmp_path / name)
+        assert (tmp_path / name).read_bytes().startswith(start)
+    with pytest.raises(fc.FieldcraftError, match=r"a\.tmx: the name must end in one of \.geojson"):
+        fc.Level(ROOM).save(tmp_path / "a.tmx")
+    assert not (tmp_path / "a.tmx").exists()

@@ -6,6 +6,7 @@ import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, cast
 
 import shapely
@@ -13,11 +14,13 @@ from numpy.typing import ArrayLike
 from shapely import MultiPolygon
 
 from fieldcraft.core.checks import as_point, as_positive
-from fieldcraft.core.errors import LevelError, suggest
+from fieldcraft.core.errors import ArgumentError, LevelError, suggest
+from fieldcraft.core.files import PathLike, write_atomically
 from fieldcraft.levels.grid import grid_shapes
 from fieldcraft.levels.shapes import Shape, Shapes, is_rounded, merged, precision_for, without
 
 TEAMS = ("red", "blue")
+_UNNAMED = ("level", "grid")
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,23 @@ class Level:
     def area(self) -> float:
         """The walkable area, with every door open, in square units of the level."""
         return self.walkable.area
+
+    def save(self, path: PathLike) -> None:
+        """Write a level file (.geojson or .json), which every command reads, or a picture (.png or .svg).
+
+        A level that was given no name takes the file's.
+        """
+        from fieldcraft.levels.formats.geojson import to_text
+        from fieldcraft.levels.picture import draw_level
+
+        suffix = Path(path).suffix.lower()
+        if suffix in (".geojson", ".json"):
+            write_atomically(path, to_text(self._with(name=Path(path).stem) if self.name in _UNNAMED else self))
+        elif suffix in (".png", ".svg"):
+            picture = draw_level(self)
+            write_atomically(path, picture.png() if suffix == ".png" else picture.svg())
+        else:
+            raise ArgumentError(f"{path}: the name must end in one of .geojson .json .png .svg.")
 
     @cached_property
     def _see_through(self) -> MultiPolygon:
