@@ -43,6 +43,13 @@ def test_a_wounded_bot_keeps_to_the_cover_that_a_fresh_one_leaves(nav):
     assert [nav.line_of_sight(after(step, hidden), ENEMY) for step in steps] == [True, False]
 
 
+@pytest.mark.parametrize(("radius", "room", "parts"), [(0.4, 0.3, True), (0.4, 0, False), (0, 0.3, False)])
+def test_bots_with_bodies_give_each_other_room(radius, room, parts):
+    footwork = fc.Footwork(fc.Navigator(fc.Level(HALL), radius), shoot_range=25, weights={"room": room, "allies": 1})
+    step = footwork.step((0, 0), [ENEMY], allies=[(0.5, 0.5)])
+    assert (math.dist(after(step, (0, 0)), (0.5, 0.5)) > 0.8) == parts
+
+
 def test_there_is_no_step_without_a_fight(nav):
     footwork = fc.Footwork(nav, shoot_range=25)
     assert footwork.step((-2, -10), [(20, -10)]) is None
@@ -72,7 +79,8 @@ def plain_score(p, ready, w, enemies, allies, goal, target, health):
     caution = w["hidden"] + w["wounds"] * (1 - health) + w["weakest"] * all(health < a.health for a in allies)
     middle = np.mean([a.position for a in allies], axis=0)
     far = w["onward"] * math.dist(p, goal) + w["allies"] * 3 * math.dist(p, middle)
-    return max(shots) - caution * danger - far / 25
+    crowding = sum(max(0, 1 - math.dist(p, a.position) / 1.2) for a in allies)
+    return max(shots) - caution * danger - w["room"] * crowding - far / 25
 
 
 def test_in_the_open_it_takes_the_best_of_the_nine_steps():
@@ -87,6 +95,7 @@ def test_in_the_open_it_takes_the_best_of_the_nine_steps():
             ]
             for r in (18, 9)
         )
+        allies[0] = fc.Player(here + rng.uniform(-1.5, 1.5, 2), health=allies[0].health)
         scene = weights, enemies, allies, goal, 1, health
         ahead = min((np.subtract(e.position, here) for e in enemies), key=np.linalg.norm)
         angles = math.atan2(ahead[1], ahead[0]) + np.arange(8) * math.pi / 4
