@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fieldcraft as fc
-from fieldcraft.teams.files.conditions import INSTRUCTION, STACK_SIZE, compile_condition, evaluate
+from fieldcraft.teams.conditions import INSTRUCTION, STACK_SIZE, compile_condition, evaluate
 
 
 def value_of(text, a=0.0, b=0.0):

@@ -10,9 +10,9 @@ from fieldcraft.core.tables import Floats, Row, Table, position, row_type
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh
 from fieldcraft.mesh.rays import trace
-from fieldcraft.tactics.choosing.walking import spread
 from fieldcraft.tactics.influences import ALLY, CLAIM, PLACE, TARGET, THREAT
 from fieldcraft.tactics.surveying.survey import Scratch, Survey, spot_at
+from fieldcraft.tactics.surveying.walking import spread
 
 TERMS = {
     "hidden": "out of the threats' sight: the share of them, by strength, that cannot see it",

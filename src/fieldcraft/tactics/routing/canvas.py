@@ -16,7 +16,7 @@ from fieldcraft.paths.sight import Sight
 from fieldcraft.tactics.influences import THREAT
 from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES
 from fieldcraft.tactics.routing.costs import felt, force_of, press, settle
-from fieldcraft.tactics.routing.horizon import Bands, Horizon, file_in_bands, look_round, new_horizon
+from fieldcraft.tactics.surveying.horizon import Bands, Horizon, file_in_bands, look_round, new_horizon
 from fieldcraft.tactics.surveying.sampling import face_areas
 from fieldcraft.tactics.surveying.survey import Pressures, new_pressures
 

@@ -17,7 +17,7 @@ from fieldcraft.mesh.build import build_mesh
 from fieldcraft.mesh.locate import locate
 from fieldcraft.mesh.mesh import NONE, Mesh, centroids
 from fieldcraft.mesh.rays import trace
-from fieldcraft.tactics.routing.horizon import Bands, file_in_bands
+from fieldcraft.tactics.surveying.horizon import Bands, file_in_bands
 from fieldcraft.tactics.surveying.survey import FACE, SHARE, SPOT, STEP
 
 _FINE = 1.2  # the fine mesh's spacing, in that of the spots

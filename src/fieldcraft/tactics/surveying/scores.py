@@ -7,10 +7,10 @@ import numpy as np
 from fieldcraft.core.kernel import entry
 from fieldcraft.core.tables import Floats, Ints, Table
 from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.tactics.choosing.walking import spread
 from fieldcraft.tactics.surveying.sampling import probe
 from fieldcraft.tactics.surveying.sight import sum_in_sight
 from fieldcraft.tactics.surveying.survey import STEP, Scratch, Survey, new_scratch, spot_at
+from fieldcraft.tactics.surveying.walking import spread
 
 _MOST_PLACES = 24
 _MADE_UP_PLACES = 8

@@ -8,7 +8,7 @@ from fieldcraft.core.geometry import distance_squared
 from fieldcraft.core.kernel import entry
 from fieldcraft.core.tables import Floats, Table, position
 from fieldcraft.mesh.mesh import Mesh
-from fieldcraft.tactics.routing.horizon import Bands, Horizon, look_round, new_horizon
+from fieldcraft.tactics.surveying.horizon import Bands, Horizon, look_round, new_horizon
 from fieldcraft.tactics.surveying.sampling import probe
 from fieldcraft.tactics.surveying.survey import RUN, Survey
 

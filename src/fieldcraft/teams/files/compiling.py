@@ -9,7 +9,7 @@ from fieldcraft.core.tables import Floats, Table
 from fieldcraft.mesh.mesh import NONE
 from fieldcraft.tactics.choosing.picking import QUERY
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_weights
-from fieldcraft.teams.files.conditions import INSTRUCTION, STACK_SIZE, Instruction
+from fieldcraft.teams.conditions import INSTRUCTION, STACK_SIZE, Instruction
 from fieldcraft.teams.files.team import RuleTeam
 from fieldcraft.teams.knowledge import TICK_SECONDS
 from fieldcraft.teams.thinking.atlas import Atlas

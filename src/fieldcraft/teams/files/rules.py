@@ -9,7 +9,7 @@ from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.tactics.choosing.picking import TERMS
 from fieldcraft.tactics.choosing.stepping import DEFAULT_FOOTWORK, STEP_TERMS
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS
-from fieldcraft.teams.files.conditions import Instruction
+from fieldcraft.teams.conditions import Instruction
 from fieldcraft.teams.files.sections import Section
 from fieldcraft.teams.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TACTICS, TARGETS
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from fieldcraft.core.errors import TeamError, suggest
 from fieldcraft.core.toml_files import TomlFile
-from fieldcraft.teams.files.conditions import Instruction, compile_condition
+from fieldcraft.teams.conditions import Instruction, compile_condition
 from fieldcraft.teams.vocabulary import VARIABLES
 
 _VARIABLE_NUMBERS = {name: number for number, name in enumerate(VARIABLES)}

@@ -9,7 +9,7 @@ from pathlib import Path
 from fieldcraft.core.errors import FieldcraftError, TeamError, suggest
 from fieldcraft.core.files import PathLike, read_text
 from fieldcraft.core.toml_files import MAX_TOML_BYTES, TomlFile
-from fieldcraft.teams.files.conditions import VARIABLE
+from fieldcraft.teams.conditions import VARIABLE
 from fieldcraft.teams.files.inheritance import Parameter, outline_of, read_top
 from fieldcraft.teams.files.rules import (
     FALLBACK,

@@ -12,7 +12,7 @@ from fieldcraft.mesh.mesh import NONE
 from fieldcraft.tactics.choosing.stepping import STEP_TERM_COUNT
 from fieldcraft.tactics.surveying.survey import Survey
 from fieldcraft.teams import vocabulary as words
-from fieldcraft.teams.files.conditions import evaluate, is_true
+from fieldcraft.teams.conditions import evaluate, is_true
 from fieldcraft.teams.knowledge import View
 from fieldcraft.teams.thinking.atlas import Atlas, Desk
 from fieldcraft.teams.thinking.facts import note_bot_facts, note_ground_facts, note_team_facts
