@@ -102,7 +102,7 @@ def test_a_squad_may_split_round_an_obstacle():
     assert crowd.arrived.all()
 
 
-def test_a_crowd_large_enough_to_be_taken_by_place_moves_as_a_small_one_does():
+def test_a_crowd_large_enough_to_be_fetched_ahead_moves_as_a_small_one_does():
     nav, grid = fc.Navigator(fc.Level(shapely.box(0, 0, 500, 500)), RADIUS), np.mgrid[:46, :46].reshape(2, -1).T
     starts = np.random.default_rng(0).permutation(5.0 + 10.0 * grid)
     crowd = fc.Crowd(nav)

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from fieldcraft.tactics.choosing.picking import TERMS
@@ -5,6 +6,14 @@ from fieldcraft.tactics.choosing.stepping import DEFAULT_FOOTWORK
 from fieldcraft.tactics.tactics import DEFAULT_WEIGHTS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "tactics.md").read_text(encoding="utf-8")
+
+
+def test_the_examples_show_what_the_page_says(capsys):
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL):
+        exec(block, names)
+    assert names["route"].exposed
+    assert "'hidden': 1.0" in capsys.readouterr().out
 
 
 def test_every_term_and_default_is_there():
