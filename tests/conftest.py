@@ -11,6 +11,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--update-surface", action="store_true", help="rewrite tests/surface.txt from the source")
+    parser.addoption("--update-hashes", action="store_true", help="rewrite tests/hashes.txt from fresh matches")
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import surface
+from support import pins, surface
 
 import fieldcraft as fc
 from fieldcraft.cli.main import app
@@ -21,19 +21,7 @@ SMALL = "--level quarry --seeds 1 --workers 1"
 
 @pytest.fixture
 def pin(request):
-    """Compares lines with a section of the file."""
-
-    def compare(title, lines):
-        parts = re.split(r"^## (.*)\n", PINNED.read_text(encoding="utf-8"), flags=re.MULTILINE)
-        sections = {name: text.strip("\n") for name, text in zip(parts[1::2], parts[2::2], strict=True)}
-        if request.config.getoption("--update-surface"):
-            sections[title] = "\n".join(lines)
-            text = "\n".join(f"## {name}\n{text}\n" for name, text in sections.items())
-            PINNED.write_text(text, encoding="utf-8", newline="\n")
-        else:
-            assert list(lines) == sections.get(title, "").splitlines(), "if that is meant, pass --update-surface"
-
-    return compare
+    return lambda title, lines: pins.compare(PINNED, title, lines, request.config.getoption("--update-surface"))
 
 
 @pytest.fixture
