@@ -16,11 +16,11 @@ import numpy as np
 import shapely
 
 import fieldcraft as fc
-from fieldcraft.core.kernel import entry
-from fieldcraft.mesh.locate import locate
-from fieldcraft.mesh.surfaces import spacing_for, walking_mesh
-from fieldcraft.paths.field.planner import FieldPlanner
-from fieldcraft.paths.field.route import field_spacing, find_route, new_search, solve_field
+from fieldcraft.jit.decorators import entry
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.surfaces import spacing_for, walking_mesh
+from fieldcraft.paths.field_dstar.planner import FieldPlanner
+from fieldcraft.paths.field_dstar.route import field_spacing, find_route, new_search, solve_field
 
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
 REPAIRS = 40

@@ -28,7 +28,7 @@ RADIUS, QUERIES, ROUNDS = 0.4, 150, 3
 ANALYSIS = """
 import json, pathlib, resource, sys, tempfile, time
 import fieldcraft as fc
-from fieldcraft.tactics.surveying import store
+from fieldcraft.tactics.spatial import store
 fc.Analysis(fc.load_level("quarry"), cache=False).positions((0, 0), 5, {})  # loads the machine code
 level = fc.load_level(sys.argv[1])
 with tempfile.TemporaryDirectory() as folder:

@@ -11,12 +11,12 @@ import sys
 from pathlib import Path
 
 import fieldcraft as fc
+from fieldcraft.brain.rule_files.team import load_team, team_from_sources
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.lab import contests
 from fieldcraft.lab.experiments.street_smarts import GAMES, LEVELS
 from fieldcraft.lab.running.fixtures import Entrant, Venue
 from fieldcraft.lab.running.runner import open_runner
-from fieldcraft.teams.files.team import load_team, team_from_sources
 
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
 GAME_MAPS = ("den312d", "brc202d", "AR0011SR", "AcrosstheCape", "battleground")

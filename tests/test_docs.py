@@ -12,12 +12,12 @@ import typer
 from support.manual import PAGES, ROOT, blocks, rows, text_of
 
 import fieldcraft as fc
+from fieldcraft.brain.vocabulary import TARGETS, TRIGGERS, VARIABLES
 from fieldcraft.cli.main import app
 from fieldcraft.core.extras import EXTRAS
 from fieldcraft.game.settings import FIELDS
-from fieldcraft.teams.vocabulary import TARGETS, TRIGGERS, VARIABLES
 from fieldcraft.viewer import browser
-from fieldcraft.warming.rehearsals import PARTS
+from fieldcraft.warming.parts import PARTS
 
 # These take minutes, or need what a reader would have. They are only parsed here, and run by their own tests.
 NOT_RUN = re.compile(r"^(tune|experiment|rematch|warm-up)\b|--cluster|--scen")

@@ -33,8 +33,8 @@ assert not compiles.buffer
 EVERYTHING = """
 import importlib, pkgutil, sys
 import fieldcraft as fc
-from fieldcraft.core.kernel_cache import KernelCache
-from fieldcraft.warming.rehearsals import chosen_parts, rehearse
+from fieldcraft.jit.kernel_cache import KernelCache
+from fieldcraft.warming.parts import chosen_parts, rehearse
 
 list(rehearse(parts := chosen_parts(())))
 entries = {}
@@ -43,7 +43,7 @@ for module in pkgutil.walk_packages(fc.__path__, "fieldcraft."):
         for value in vars(importlib.import_module(module.name)).values():
             if isinstance(getattr(value, "_cache", None), KernelCache):
                 entries[f"{value.__module__}.{value.__name__}"] = value
-assert "fieldcraft.game.ticking.tick.run_ticks" in entries
+assert "fieldcraft.game.simulation.tick.run_ticks" in entries
 ready = {name: len(entry.signatures) for name, entry in entries.items()}
 assert all(ready.values()), f"Add to warming/rehearsals.py: {[name for name in ready if not ready[name]]}"
 

@@ -4,6 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fieldcraft.brain.items import Item as Item
+    from fieldcraft.brain.python.team import Drive as Drive
+    from fieldcraft.brain.python.team import Order as Order
+    from fieldcraft.brain.python.team import Team as Team
+    from fieldcraft.brain.python.view import TeamView as TeamView
     from fieldcraft.core.errors import FieldcraftError as FieldcraftError
     from fieldcraft.crowd.crowd import Crowd as Crowd
     from fieldcraft.game.match import Match as Match
@@ -12,7 +17,7 @@ if TYPE_CHECKING:
     from fieldcraft.levels.level import Door as Door
     from fieldcraft.levels.level import Level as Level
     from fieldcraft.levels.load import load_level as load_level
-    from fieldcraft.paths.field.plan import Plan as Plan
+    from fieldcraft.paths.field_dstar.plan import Plan as Plan
     from fieldcraft.paths.navigator import Navigator as Navigator
     from fieldcraft.paths.probes import Hit as Hit
     from fieldcraft.paths.route import Route as Route
@@ -22,11 +27,6 @@ if TYPE_CHECKING:
     from fieldcraft.tactics.footwork import Footwork as Footwork
     from fieldcraft.tactics.players import Player as Player
     from fieldcraft.tactics.tactics import Tactics as Tactics
-    from fieldcraft.teams.items import Item as Item
-    from fieldcraft.teams.python.team import Drive as Drive
-    from fieldcraft.teams.python.team import Order as Order
-    from fieldcraft.teams.python.team import Team as Team
-    from fieldcraft.teams.python.view import TeamView as TeamView
     from fieldcraft.viewer.replay import Replay as Replay
     from fieldcraft.viewer.replay import load_replay as load_replay
     from fieldcraft.warming.background import warm_up as warm_up
@@ -37,19 +37,19 @@ __version__ = "0.1.0"
 _HOMES = {
     "FieldcraftError": "core.errors",
     "Crowd": "crowd.crowd",
-    "Item": "teams.items",
+    "Item": "brain.items",
     "Match": "game.match",
     "Event": "game.records",
     "Result": "game.records",
-    "Team": "teams.python.team",
-    "Order": "teams.python.team",
-    "Drive": "teams.python.team",
-    "TeamView": "teams.python.view",
+    "Team": "brain.python.team",
+    "Order": "brain.python.team",
+    "Drive": "brain.python.team",
+    "TeamView": "brain.python.view",
     "Door": "levels.level",
     "Level": "levels.level",
     "load_level": "levels.load",
     "Navigator": "paths.navigator",
-    "Plan": "paths.field.plan",
+    "Plan": "paths.field_dstar.plan",
     "Route": "paths.route",
     "Routes": "paths.route",
     "Status": "paths.route",

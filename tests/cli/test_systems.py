@@ -7,8 +7,8 @@ import webbrowser
 
 import pytest
 
+from fieldcraft.brain.python.files import split_spec
 from fieldcraft.core.system import shell_word
-from fieldcraft.teams.python.files import split_spec
 from fieldcraft.viewer.browser import open_page
 
 # Any file that is opened in the locale's encoding is an error, and what Unix alone has is gone.

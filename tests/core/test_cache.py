@@ -13,7 +13,7 @@ from fieldcraft.core import cache, digests
 
 PROGRAM = """
 import sys
-from fieldcraft.core.kernel import entry
+from fieldcraft.jit.decorators import entry
 
 @entry
 def double(x):
@@ -84,9 +84,9 @@ def test_portable_code_serves_any_processor_from_any_folder_until_the_source_cha
 
 
 def test_the_key_covers_helpers_in_other_files(monkeypatch):
-    before, source = digests.source_digest("fieldcraft.mesh.build"), digests._source
+    before, source = digests.source_digest("fieldcraft.navmesh.build"), digests._source
     monkeypatch.setattr(digests, "_source", lambda name: source(name) + b"#" * name.endswith("geometry"))
-    assert digests.source_digest.__wrapped__("fieldcraft.mesh.build") != before
+    assert digests.source_digest.__wrapped__("fieldcraft.navmesh.build") != before
 
 
 @pytest.mark.parametrize(("age", "trusted"), [(100, True), (5, False), (-100, True)])

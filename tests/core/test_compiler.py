@@ -7,9 +7,9 @@ import numba
 import numpy as np
 import pytest
 
-from fieldcraft.core import kernel as kernels
-from fieldcraft.core.direct import Direct
-from fieldcraft.core.kernel import entry, kernel
+from fieldcraft.jit import decorators as kernels
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.jit.direct import Direct
 
 
 class Pair(NamedTuple):

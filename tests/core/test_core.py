@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fieldcraft as fc
-from fieldcraft.core import files, heap, rng
-from fieldcraft.core.kernel import kernel
+from fieldcraft.core import files
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.primitives import heap, rng
 
 
 @given(st.lists(st.floats(-1e6, 1e6), max_size=60))

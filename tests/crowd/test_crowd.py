@@ -9,7 +9,7 @@ from support.crowds import deepest_overlap, least_clearance, open_field, run
 from support.layouts import blocks, points_in, rubble
 
 import fieldcraft as fc
-from fieldcraft.mesh.surfaces import walking_region
+from fieldcraft.navmesh.surfaces import walking_region
 
 
 def two_doors():

@@ -9,8 +9,8 @@ from fieldcraft.crowd import state
 from fieldcraft.crowd.half_planes import nearest_allowed
 from fieldcraft.crowd.neighbours import find_neighbours, index_agents
 from fieldcraft.crowd.sliding import slide
-from fieldcraft.mesh.locate import depth, locate
-from fieldcraft.mesh.surfaces import walking_mesh
+from fieldcraft.navmesh.locate import depth, locate
+from fieldcraft.navmesh.surfaces import walking_mesh
 
 
 @pytest.mark.parametrize(("count", "size"), [(20, 8), (300, 40), (300, 400)])

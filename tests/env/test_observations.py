@@ -14,7 +14,7 @@ from fieldcraft.env import commands, observation_names, observe, parallel_env
 from fieldcraft.env.acting import decode_side
 from fieldcraft.env.observing import observe_side
 from fieldcraft.env.stepping import TO_REPORT
-from fieldcraft.game.ticking.tick import run_ticks
+from fieldcraft.game.simulation.tick import run_ticks
 
 POWERS = {"sidearm": 1, "rifle": 2, "shotgun": 3, "railgun": 4 / 2.4}
 

@@ -6,7 +6,7 @@ import shapely
 from support.matches import of_kind, play, point_at, stage
 
 import fieldcraft as fc
-from fieldcraft.teams import items
+from fieldcraft.brain import items
 
 FAR = [("health", (40, 40))]
 

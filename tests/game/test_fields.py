@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fieldcraft as fc
-from fieldcraft.paths.field.route import solve_field
+from fieldcraft.paths.field_dstar.route import solve_field
 
 
 @pytest.mark.parametrize("name", ["quarry", "marsh", "random:904", "random:3:indoor"])

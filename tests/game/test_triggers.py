@@ -6,7 +6,7 @@ import shapely
 from support.matches import of_kind, play, point_at, stage, teleport
 
 import fieldcraft as fc
-from fieldcraft.teams.files.team import bundled_teams
+from fieldcraft.brain.rule_files.team import bundled_teams
 
 
 class Listener(fc.Team):

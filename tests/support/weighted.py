@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import shapely
 
-from fieldcraft.mesh.locate import depth
+from fieldcraft.navmesh.locate import depth
 
 
 def priced(points, terrain):

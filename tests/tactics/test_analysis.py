@@ -9,8 +9,9 @@ from support.floor_plans import screen, two_rooms
 from support.layouts import blocks, points_in, rubble
 
 import fieldcraft as fc
-from fieldcraft.tactics.surveying import making, store
-from fieldcraft.tactics.surveying.scores import spots_at, walks_from
+from fieldcraft.tactics.spatial import build as making
+from fieldcraft.tactics.spatial import store
+from fieldcraft.tactics.spatial.scores import spots_at, walks_from
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +57,7 @@ def test_spots_cover_the_ground_and_are_connected_as_it_is(make, radius, seed):
     for point in points_in(region, 30, seed):
         assert nav.path(point, spots.points[analysis.spot_at(point)]).length < 3 * spots.spacing
     first = int(spots.area.argmax())
-    walks, true = walks_from(analysis._survey, first), nav.paths(spots.points[first], spots.points).lengths
+    walks, true = walks_from(analysis._graph, first), nav.paths(spots.points[first], spots.points).lengths
     assert np.array_equal(np.isfinite(walks), np.isfinite(true))
     known = np.isfinite(true)
     assert (walks[known] >= true[known] - 1e-4).all()
@@ -81,7 +82,7 @@ def test_a_passage_that_the_agent_only_just_fits_has_spots_all_along():
 def test_a_point_in_a_long_thin_triangle_has_a_spot_near_it():
     nav = fc.Navigator(fc.load_level("keep"), 0.4)
     analysis, points = fc.Analysis(nav, cache=False), nav.random_points(50_000, seed=0)
-    spots = analysis.spots.points[spots_at(analysis._survey, analysis._walking, points)]
+    spots = analysis.spots.points[spots_at(analysis._graph, analysis._walking, points)]
     assert np.hypot(*(spots - points).T).max() < 4 * analysis.spots.spacing
 
 
@@ -155,7 +156,7 @@ def test_what_lies_beyond_a_gap_that_is_too_narrow_is_unreachable():
 
 def test_the_tables_grow_with_the_area_and_no_faster():
     def size(side):
-        tables = fc.Analysis(fc.Level(box(0, 0, side, side)), sight_range=10, cache=False)._survey
+        tables = fc.Analysis(fc.Level(box(0, 0, side, side)), sight_range=10, cache=False)._graph
         return sum(table.nbytes for table in tables)
 
     assert size(120) < 4.5 * size(60)
@@ -171,7 +172,7 @@ def made(tmp_path, monkeypatch):
 
 
 def same(a, b):
-    tables = zip([*a._survey, *a._layout], [*b._survey, *b._layout], strict=True)
+    tables = zip([*a._graph, *a._layout], [*b._graph, *b._layout], strict=True)
     return all(x.dtype == y.dtype and np.array_equal(x, y) for x, y in tables)
 
 

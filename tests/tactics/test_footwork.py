@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 import fieldcraft as fc
-from fieldcraft.tactics.choosing.stepping import DEFAULT_FOOTWORK
+from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK
 
 HALL = shapely.box(-40, -40, 40, 40)
 WALL = shapely.box(-1, -30, 1, 0)  # its end shades the ground below y = 0 from an enemy at (20, 0)

@@ -8,15 +8,15 @@ from support.floor_plans import screen
 from support.layouts import points_in, rubble
 
 import fieldcraft as fc
-from fieldcraft.mesh.mesh import NONE, centroids
-from fieldcraft.mesh.surfaces import walking_mesh
-from fieldcraft.paths.field.route import solve_field
-from fieldcraft.tactics.choosing import picking
+from fieldcraft.navmesh.mesh import NONE, centroids
+from fieldcraft.navmesh.surfaces import walking_mesh
+from fieldcraft.paths.field_dstar.route import solve_field
 from fieldcraft.tactics.influences import ALLY, INFLUENCE, ITEM, TARGET, THREAT
+from fieldcraft.tactics.positioning import query as picking
 from fieldcraft.tactics.routing import costs
-from fieldcraft.tactics.surveying.making import survey_for
-from fieldcraft.tactics.surveying.sampling import probe
-from fieldcraft.tactics.surveying.survey import new_scratch, no_survey, sees
+from fieldcraft.tactics.spatial.build import graph_for
+from fieldcraft.tactics.spatial.sampling import probe
+from fieldcraft.tactics.spatial.spot_graph import empty_graph, new_scratch, sees
 
 
 class Arena:
@@ -24,8 +24,8 @@ class Arena:
         self.nav = fc.Navigator(level, 0.4)
         self.region, self.seeing = self.nav._ground().region, self.nav._seeing()
         self.mesh = walking_mesh(level, self.region, 3.0)
-        self.survey = survey_for(level, self.region, self.mesh, self.seeing, 40.0, [])
-        self.scratch = new_scratch(self.survey)
+        self.graph = graph_for(level, self.region, self.mesh, self.seeing, 40.0, [])
+        self.scratch = new_scratch(self.graph)
 
     def face(self, point):
         return int(probe(self.mesh, [point])[0][0])
@@ -37,7 +37,7 @@ class Arena:
 
     def weigh(self, rows):
         weights = np.empty_like(self.mesh.weights)
-        return weights, costs.weigh(self.survey, self.scratch, self.mesh.weights, WEIGHTING, rows, weights)
+        return weights, costs.weigh(self.graph, self.scratch, self.mesh.weights, WEIGHTING, rows, weights)
 
 
 WEIGHTING = np.array([(4, 0.25, 30, 0, 0)], costs.WEIGHTING)[0]
@@ -65,7 +65,7 @@ def test_a_discount_is_bounded_and_reported(arena):
 @pytest.mark.parametrize("seed", range(3))
 def test_weights_from_the_table_are_near_those_from_rays(seed):
     arena = Arena(rubble(seed, terrain=True))
-    middles, spots = centroids(arena.mesh), arena.survey.spots
+    middles, spots = centroids(arena.mesh), arena.graph.spots
     for spot in spots[:: len(spots) // 4]:
         eye = float(spot.x), float(spot.y)
         factors = arena.weigh(arena.rows((THREAT, eye, 1, 25)))[0] / arena.mesh.weights
@@ -80,9 +80,9 @@ def test_rungs_are_the_nearest():
 
 def test_calm_weights_rise_in_the_open(arena):
     weighting = np.array([(0, 0, 0, 0, 2)], costs.WEIGHTING)[0]
-    calm = costs.calm_weights(arena.survey, arena.mesh.weights, weighting)
+    calm = costs.calm_weights(arena.graph, arena.mesh.weights, weighting)
     assert (calm.min(), calm[arena.face((30, 8))]) == (1, 3)
-    assert np.array_equal(costs.calm_weights(no_survey(), arena.mesh.weights, weighting), arena.mesh.weights)
+    assert np.array_equal(costs.calm_weights(empty_graph(), arena.mesh.weights, weighting), arena.mesh.weights)
 
 
 @pytest.mark.parametrize(("needs", "expected"), [((0, 0), NONE), ((0.1, 0.1), NONE), ((0.9, 0.1), 0), ((0.4, 0.9), 1)])
@@ -91,7 +91,7 @@ def test_the_item_that_gains_most(arena, needs, expected):
     rows = arena.rows(*[(ITEM, point, need, 0) for point, need in zip(items, needs, strict=True)])
     fields = np.array([solve_field(arena.mesh, point, arena.face(point)) for point in items])
     ends = (5.0, 14.0), arena.face(start), (55.0, 14.0), arena.face(goal)
-    assert costs.pick_detour(arena.survey, arena.mesh, fields, WEIGHTING, rows, *ends, 50.0) == expected
+    assert costs.pick_detour(arena.graph, arena.mesh, fields, WEIGHTING, rows, *ends, 50.0) == expected
 
 
 def test_the_winner_holds_under_exact_rays():
@@ -102,11 +102,11 @@ def test_the_winner_holds_under_exact_rays():
     for origin, threat, target in np.reshape(points_in(arena.region, 180, 0), (-1, 3, 2)).tolist():
         rows, face = arena.rows((THREAT, threat, 0.3, 25), (TARGET, target, 1, 25)), arena.face(origin)
         spot = picking.pick_position(
-            arena.survey, arena.seeing, arena.scratch, query[0], tuple(origin), face, rows, scores
+            arena.graph, arena.seeing, arena.scratch, query[0], tuple(origin), face, rows, scores
         )
         if spot != NONE:
             answers += 1
-            point = arena.survey.spots[spot].x, arena.survey.spots[spot].y
+            point = arena.graph.spots[spot].x, arena.graph.spots[spot].y
             assert math.dist(point, threat) > 40 or not arena.nav.line_of_sight(point, threat)
             assert arena.nav.line_of_sight(point, target)
             assert arena.nav.path(origin, point).length <= 12 * (1 - scores[picking.NEAR]) + 1e-6
@@ -114,15 +114,15 @@ def test_the_winner_holds_under_exact_rays():
 
 
 def test_without_a_survey_there_is_no_answer(arena):
-    empty, query = no_survey(), np.zeros(1, picking.QUERY)[0]
+    empty, query = empty_graph(), np.zeros(1, picking.QUERY)[0]
     rest = (5.0, 5.0), 0, arena.rows(), np.empty(len(picking.TERMS))
     assert picking.pick_position(empty, arena.seeing, new_scratch(empty), query, *rest) == NONE
 
 
 def test_sees_reads_the_runs(arena):
-    spots = arena.survey.spots
+    spots = arena.graph.spots
     points = np.column_stack([spots["x"], spots["y"]])
     clear = (probe(arena.seeing, [points[40]] * len(points), points)[1] == math.inf) & (
         np.hypot(*(points - points[40]).T) <= 40
     )
-    assert [sees(arena.survey, 40, other) for other in range(len(spots))] == clear.tolist()
+    assert [sees(arena.graph, 40, other) for other in range(len(spots))] == clear.tolist()

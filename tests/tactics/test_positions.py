@@ -6,7 +6,7 @@ from support.floor_plans import screen
 from support.layouts import points_in, rubble
 
 import fieldcraft as fc
-from fieldcraft.tactics.choosing.picking import TERMS
+from fieldcraft.tactics.positioning.query import TERMS
 
 THREAT = (30, 3)
 

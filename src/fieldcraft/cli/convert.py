@@ -63,13 +63,13 @@ def _content(level: "Level", suffix: str, radius: float | None) -> str | bytes:
     if suffix in _PICTURES:
         picture = draw_level(level)
         if radius is not None:
-            from fieldcraft.mesh.export import navigation_mesh, triangles_of
+            from fieldcraft.navmesh.export import navigation_mesh, triangles_of
 
             picture.lines(triangles_of(navigation_mesh(level, radius))[:, [0, 1, 2, 0]], "#2a6f6f90", 0.7)
         return picture.png() if suffix == ".png" else picture.svg()
 
-    from fieldcraft.mesh.dia_export import to_dia
-    from fieldcraft.mesh.export import navigation_mesh, to_obj, to_polyanya
+    from fieldcraft.navmesh.dia_export import to_dia
+    from fieldcraft.navmesh.export import navigation_mesh, to_obj, to_polyanya
 
     if suffix == ".dia":
         return to_dia(level)

@@ -42,7 +42,7 @@ def _levels() -> Listing:
 
 
 def _teams() -> Listing:
-    from fieldcraft.teams.files.team import bundled_teams, load_team
+    from fieldcraft.brain.rule_files.team import bundled_teams, load_team
 
     return _glossary(teams={name: load_team(name).description for name in bundled_teams()})
 
@@ -65,9 +65,9 @@ def _settings() -> Listing:
 
 
 def _variables() -> Listing:
-    from fieldcraft.tactics.choosing.picking import TERMS
-    from fieldcraft.tactics.choosing.stepping import STEP_TERMS
-    from fieldcraft.teams.vocabulary import BEHAVIOURS, TACTICS, TARGETS, VARIABLES
+    from fieldcraft.brain.vocabulary import BEHAVIOURS, TACTICS, TARGETS, VARIABLES
+    from fieldcraft.tactics.positioning.footwork import STEP_TERMS
+    from fieldcraft.tactics.positioning.query import TERMS
 
     facts, text = _glossary(variables=VARIABLES, targets=TARGETS, terms=TERMS, tactics=TACTICS, footwork=STEP_TERMS)
     return facts | {"behaviours": BEHAVIOURS}, f"{text}\n\nBehaviours\n  {', '.join(BEHAVIOURS)}"

@@ -33,16 +33,14 @@ def play(
     check_output(replay, level, settings, red, blue, *(team.rpartition(":")[0] for team in (red, blue)))
 
     from fieldcraft.game.match import Match
-    from fieldcraft.game.settings import parse_assignments
-    from fieldcraft.teams.knowledge import TICK_SECONDS
+    from fieldcraft.game.settings import TICK_SECONDS, parse_assignments
 
     overrides = parse_assignments(assignments or ()) | ({} if seed is None else {"seed": seed})
     record = replay is not None or not as_json
     with rest_compiled_meanwhile(), contextlib.redirect_stdout(sys.stderr):  # a Python team may print
         match = Match(load(level), red, blue, settings=settings, record=record, **overrides)
         result = match.run()
-    teams = match._engine.teams
-    text = outcome(result, (teams[0].name, teams[1].name), TICK_SECONDS)
+    text = outcome(result, match._names, TICK_SECONDS)
     if record:
         from fieldcraft.viewer.replay import Replay
 

@@ -51,7 +51,7 @@ def new(
 def _copy_of(model: str, name: str) -> str:
     import tomlkit
 
-    from fieldcraft.teams.files.team import bundled_teams, load_team
+    from fieldcraft.brain.rule_files.team import bundled_teams, load_team
 
     if model not in bundled_teams():
         raise ArgumentError(f"--from: there is no bundled team '{model}'. {suggest(model, bundled_teams())}")
@@ -66,15 +66,15 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Check that a team loads. A Python team also plays two short matches."""
-    from fieldcraft.teams.python.files import split_spec
+    from fieldcraft.brain.python.files import split_spec
 
     facts, lines = _check_python(source) if split_spec(source) else _check_rules(source)
     report(as_json, facts, "\n".join(lines))
 
 
 def _check_rules(source: str) -> tuple[dict[str, Any], list[str]]:
-    from fieldcraft.teams.files.team import load_team
-    from fieldcraft.teams.python.files import printable
+    from fieldcraft.brain.python.files import printable
+    from fieldcraft.brain.rule_files.team import load_team
 
     loaded = load_team(source)
     rules, warnings = loaded.rules[:-1], []

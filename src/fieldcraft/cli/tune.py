@@ -48,6 +48,8 @@ def tune(
     if (team is None) != flocking or (flocking and (against or names or cluster)):
         raise ArgumentError("Give either a TEAM, or --flocking without --against, --parameter and --cluster.")
 
+    from fieldcraft.brain.python.files import split_spec
+    from fieldcraft.brain.rule_files.team import load_team
     from fieldcraft.core.extras import require
     from fieldcraft.game.settings import gather_settings, parse_assignments
     from fieldcraft.lab.running.runner import open_runner
@@ -57,8 +59,6 @@ def tune(
     from fieldcraft.lab.tuning.search import search
     from fieldcraft.lab.tuning.team_objective import TeamObjective
     from fieldcraft.levels.load import load_level
-    from fieldcraft.teams.files.team import load_team
-    from fieldcraft.teams.python.files import split_spec
 
     require("cmaes", "lab", "Tuning")
     if split_spec(team):

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from fieldcraft.cli.output import JsonFlag, report
-from fieldcraft.warming.rehearsals import PARTS, chosen_parts
+from fieldcraft.warming.parts import PARTS, chosen_parts
 
 _PARTS_HELP = f"Any of {', '.join(PARTS)}. Default: all that are installed."
 _PORTABLE_HELP = "Compile for any processor of this family, so that the cache can be copied to other machines."

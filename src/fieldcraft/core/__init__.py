@@ -1,1 +1,1 @@
-"""The kernel decorators, plane geometry, random numbers, errors and files."""
+"""Errors, argument checks, files and the cache folder. Nothing here imports Numba."""

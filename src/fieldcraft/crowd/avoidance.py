@@ -6,7 +6,12 @@ stops giving way to those that it outranks, who then make all the room, and are 
 
 import math
 
-from fieldcraft.core.geometry import (
+from fieldcraft.crowd.half_planes import add_limit, nearest_allowed
+from fieldcraft.crowd.right_of_way import goes_first
+from fieldcraft.crowd.state import MAX_WALLS, MOVING, CrowdScratch, CrowdState, holds_goal, velocity
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE, Mesh, head, inset, tail
+from fieldcraft.primitives.geometry import (
     Point,
     add,
     along,
@@ -21,12 +26,7 @@ from fieldcraft.core.geometry import (
     sub,
     unit,
 )
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table, position
-from fieldcraft.crowd.half_planes import add_limit, nearest_allowed
-from fieldcraft.crowd.right_of_way import goes_first
-from fieldcraft.crowd.state import MAX_WALLS, MOVING, Flock, Scratch, holds_goal, velocity
-from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail
+from fieldcraft.primitives.tables import Row, Table, position
 
 _HORIZON = 8.0  # in girths walked
 _WALL_HORIZON = 0.25  # of that
@@ -39,7 +39,9 @@ _SWERVE, _HARD_SWERVE = 0.4, 0.85
 
 
 @kernel
-def avoid(mesh: Mesh, flock: Flock, agent: Row, scratch: Scratch, count: int, want: Point, dt: float) -> Point:
+def avoid(
+    mesh: Mesh, flock: CrowdState, agent: Row, scratch: CrowdScratch, count: int, want: Point, dt: float
+) -> Point:
     """The velocity nearest to `want` that keeps clear of the `count` neighbours and the walls."""
     limits = scratch.limits
     horizon = max(dt, min(_HORIZON * agent.girth, agent.remaining) / agent.top_speed)
@@ -117,7 +119,7 @@ def _velocity_limit(agent: Row, other: Row, share: float, horizon: float, dt: fl
 
 
 @kernel
-def _wall_limits(mesh: Mesh, agent: Row, scratch: Scratch, route: Point, horizon: float) -> int:
+def _wall_limits(mesh: Mesh, agent: Row, scratch: CrowdScratch, route: Point, horizon: float) -> int:
     """Fill the first limits from the walls within reach. None rules out the route itself, which hugs corners."""
     edges, stack, here = mesh.edges, scratch.stack, position(agent)
     reach, count = agent.top_speed * horizon, 0

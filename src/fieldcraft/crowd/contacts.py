@@ -5,14 +5,14 @@ Every round works from the last round's steps, so the order of the agents does n
 
 import math
 
-from fieldcraft.core.geometry import Point, add, along, capped, distance, dot, lerp, norm, scale, sub, unit
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table, position
-from fieldcraft.crowd.grounds import Grounds, mesh_of
+from fieldcraft.crowd.mesh_set import MeshSet, mesh_of
 from fieldcraft.crowd.right_of_way import goes_first
 from fieldcraft.crowd.sliding import slide
-from fieldcraft.crowd.state import Scratch, destination
-from fieldcraft.mesh.rays import trace
+from fieldcraft.crowd.state import CrowdScratch, destination
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.primitives.geometry import Point, add, along, capped, distance, dot, lerp, norm, scale, sub, unit
+from fieldcraft.primitives.tables import Row, Table, position
 
 _ROUNDS = 8
 _SLACK = 0.01  # of the smaller radius: an overlap too slight to mend
@@ -21,12 +21,12 @@ _WINNER_SHARE = 0.1
 
 
 @kernel
-def head_for(grounds: Grounds, agent: Row, target: Point) -> None:
+def head_for(grounds: MeshSet, agent: Row, target: Point) -> None:
     """Make this step end as near to `target` as the walls allow."""
     mesh, here = mesh_of(grounds, agent.ground), position(agent)
     reached, agent.next_face = slide(mesh, agent.face, here, target)
     if distance(here, reached) > 2.0 * agent.radius:  # so long a step must be straight, or it could cut through a wall
-        ray = trace(mesh, agent.face, here, reached)
+        ray = raycast(mesh, agent.face, here, reached)
         if not ray.clear:
             reached, agent.next_face = along(here, unit(sub(reached, here)), ray.reach), ray.face
     agent.next_x, agent.next_y = reached
@@ -34,7 +34,7 @@ def head_for(grounds: Grounds, agent: Row, target: Point) -> None:
 
 
 @kernel
-def resolve_contacts(grounds: Grounds, agents: Table, scratch: Scratch, count: int, dt: float) -> None:
+def resolve_contacts(grounds: MeshSet, agents: Table, scratch: CrowdScratch, count: int, dt: float) -> None:
     """After the first round, only those whose steps have changed are looked at again."""
     contacts, changed, listed = scratch.contacts, scratch.changed, scratch.listed
     for i in range(len(agents)):
@@ -57,7 +57,7 @@ def resolve_contacts(grounds: Grounds, agents: Table, scratch: Scratch, count: i
 
 
 @kernel
-def _adjust_step(grounds: Grounds, agent: Row, attempt: int, dt: float) -> None:
+def _adjust_step(grounds: MeshSet, agent: Row, attempt: int, dt: float) -> None:
     if agent.pushes == 0:
         return
     step = sub(destination(agent), position(agent))

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from fieldcraft.core.checks import as_point, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
-from fieldcraft.core.tables import Floats, Row, Table
 from fieldcraft.crowd import flocking_defaults, state
 from fieldcraft.crowd.advance import advance
 from fieldcraft.crowd.footing import Footing
-from fieldcraft.crowd.state import ARRIVED, IDLE, MOVING, Flock, new_agents, new_scratch
-from fieldcraft.mesh.mesh import NONE
+from fieldcraft.crowd.state import ARRIVED, IDLE, MOVING, CrowdState, new_agents, new_scratch
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.paths.navigator import Navigator
+from fieldcraft.primitives.tables import Floats, Row, Table
 
 _LONGEST_STEP = 3600.0
 _SUBSTEP_SECONDS = 0.1
@@ -70,7 +70,7 @@ class Crowd:
         self._issued = 0
         self._groups: dict[Hashable, int] = {}
         self._table, self._routes = new_agents(16)
-        self._scratch: state.Scratch | None = None  # made again, with the substep, when agents come or go
+        self._scratch: state.CrowdScratch | None = None  # made again, with the substep, when agents come or go
         self._substep = _SUBSTEP_SECONDS
         self._resized()
 
@@ -222,7 +222,7 @@ class Crowd:
 
     def _resized(self) -> None:
         count = len(self._handles)
-        self._flock = Flock(self._table[:count], self._routes[:count], self._steering)
+        self._flock = CrowdState(self._table[:count], self._routes[:count], self._steering)
         self._scratch = None
 
 

@@ -1,13 +1,13 @@
 """Escorts spread themselves round their leader, with no slots handed out: their bearings repel one another."""
 
-from fieldcraft.core.geometry import along, cross, distance_squared, left_of, norm, sub, unit
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table, position
 from fieldcraft.crowd.routes import aim_at
 from fieldcraft.crowd.state import ABSENT
-from fieldcraft.mesh.locate import locate
-from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.rays import trace
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.primitives.geometry import along, cross, distance_squared, left_of, norm, sub, unit
+from fieldcraft.primitives.tables import Row, Table, position
 
 _SPREAD_RATE = 3.0  # radians a second, at most
 
@@ -58,7 +58,7 @@ def aim_at_ring(mesh: Mesh, escort: Row, leader: Row) -> None:
     face = leader.face if leader.ground == escort.ground else locate(mesh, centre)
     place = along(centre, bearing, escort.ring)
     if face != NONE:
-        ray = trace(mesh, face, centre, place)
+        ray = raycast(mesh, face, centre, place)
         face = ray.face
         if not ray.clear:
             place = along(centre, bearing, ray.reach)

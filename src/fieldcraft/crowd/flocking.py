@@ -1,9 +1,9 @@
 """Talbot's flocking methods. Groups are implicit: an agent heeds whoever of its own group happens to be near."""
 
-from fieldcraft.core.geometry import Point, add, along, capped, cross, dot, norm, rotate, scale, sub, unit
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table, position
 from fieldcraft.crowd.state import ALONE, FULLY, MOVING, velocity
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.primitives.geometry import Point, add, along, capped, cross, dot, norm, rotate, scale, sub, unit
+from fieldcraft.primitives.tables import Row, Table, position
 
 _NEAREST = 0.6  # in separation distances: both laws stop growing here
 _FORCE_CAP = 0.8  # of the pull along the path, which must always win

@@ -2,7 +2,11 @@
 
 import math
 
-from fieldcraft.core.geometry import (
+from fieldcraft.crowd.state import ARRIVED, MOVING, destination
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.primitives.geometry import (
     Point,
     along,
     distance,
@@ -14,11 +18,7 @@ from fieldcraft.core.geometry import (
     sub,
     unit,
 )
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table, position
-from fieldcraft.crowd.state import ARRIVED, MOVING, destination
-from fieldcraft.mesh.mesh import Mesh
-from fieldcraft.mesh.rays import trace
+from fieldcraft.primitives.tables import Row, Table, position
 
 _PATIENCE = 0.3  # seconds without progress before an agent insists on its right of way
 _REPLAN_SECONDS = 2.0
@@ -30,7 +30,7 @@ def pace(mesh: Mesh, uniform: bool, agent: Row, way: Point, dt: float) -> float:
     weight: float = mesh.weights[agent.face]
     if not uniform:
         for _ in range(2):  # the length of the step depends on the answer
-            ray = trace(mesh, agent.face, position(agent), along(position(agent), way, agent.speed * dt / weight))
+            ray = raycast(mesh, agent.face, position(agent), along(position(agent), way, agent.speed * dt / weight))
             if ray.reach <= 0.0 or abs(ray.cost - ray.reach * weight) <= 1e-9 * ray.cost:
                 break
             weight = ray.cost / ray.reach
@@ -87,7 +87,7 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
         near = distance(here, position(route[agent.corner])) < 5.0 * agent.girth
     if agent.corner > start or _draw_waypoint_on(mesh, uniform, agent, route):
         return
-    direct = trace(mesh, agent.face, here, position(route[start]))
+    direct = raycast(mesh, agent.face, here, position(route[start]))
     if direct.clear:
         if not uniform and not near:
             _regain_leg(mesh, agent, route, direct.cost)
@@ -95,7 +95,7 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
     if _regain_leg(mesh, agent, route, math.inf):
         return
     for k in range(start - 1, max(start - 4, 0), -1):
-        if trace(mesh, agent.face, here, position(route[k])).clear:
+        if raycast(mesh, agent.face, here, position(route[k])).clear:
             agent.corner = k
             return
     # Sliding along a wall usually brings the waypoint back into sight, and costs far less than a plan.
@@ -111,8 +111,8 @@ def _regain_leg(mesh: Mesh, agent: Row, route: Table, direct: float) -> bool:
     here, behind, waypoint = position(agent), route[agent.corner - 1], route[agent.corner]
     foot = nearest_on_segment(here, position(behind), position(waypoint))
     onto = along(foot, unit(sub(position(waypoint), foot)), agent.girth)
-    first = trace(mesh, agent.face, here, onto)
-    rest = trace(mesh, first.face, onto, position(waypoint)) if first.clear else first
+    first = raycast(mesh, agent.face, here, onto)
+    rest = raycast(mesh, first.face, onto, position(waypoint)) if first.clear else first
     if not rest.clear or first.cost + rest.cost >= 0.9 * direct:
         return False
     behind.x, behind.y, behind.beyond = onto[0], onto[1], waypoint.beyond + rest.reach
@@ -132,11 +132,11 @@ def _draw_waypoint_on(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> bo
     if onward <= 0.0:
         return False
     ahead = along(position(waypoint), unit(leg), onward)
-    ray = trace(mesh, agent.face, here, ahead)
+    ray = raycast(mesh, agent.face, here, ahead)
     if not ray.clear:
         return False
     if not uniform:  # beside a leg that skirts dear ground, a waypoint that kept receding would never be reached
-        beyond = trace(mesh, ray.face, ahead, along(ahead, unit(leg), agent.girth))
+        beyond = raycast(mesh, ray.face, ahead, along(ahead, unit(leg), agent.girth))
         if ray.cost * beyond.reach > 1.1 * beyond.cost * ray.reach:
             return False
     waypoint.x, waypoint.y, waypoint.beyond = ahead[0], ahead[1], waypoint.beyond - onward
@@ -146,13 +146,13 @@ def _draw_waypoint_on(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> bo
 @kernel
 def _can_skip(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> bool:
     here, corner, after = position(agent), position(route[agent.corner]), position(route[agent.corner + 1])
-    direct = trace(mesh, agent.face, here, after)
+    direct = raycast(mesh, agent.face, here, after)
     if uniform or not direct.clear:
         return direct.clear
-    first = trace(mesh, agent.face, here, corner)
+    first = raycast(mesh, agent.face, here, corner)
     if not first.clear:
         return True
-    return bool(direct.cost <= first.cost + trace(mesh, first.face, corner, after).cost + 0.1 * agent.girth)
+    return bool(direct.cost <= first.cost + raycast(mesh, first.face, corner, after).cost + 0.1 * agent.girth)
 
 
 @kernel

@@ -6,13 +6,13 @@ import numpy as np
 import shapely
 
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.core.geometry import Point
 from fieldcraft.crowd.advance import adopt_routes, locate_agents
-from fieldcraft.crowd.grounds import Grounds, join
-from fieldcraft.crowd.state import ARRIVED, MOVING, Flock
-from fieldcraft.mesh.mesh import NONE
+from fieldcraft.crowd.mesh_set import MeshSet, join
+from fieldcraft.crowd.state import ARRIVED, MOVING, CrowdState
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.paths.route import COMPLETE
+from fieldcraft.primitives.geometry import Point
 
 _EXACT_RADII = 8  # each costs a mesh; further radii keep off the walls by the next of eight sizes an octave
 
@@ -22,7 +22,7 @@ class Footing:
         self._nav = nav
         self._navs: list[Navigator] = []
         self._revision = nav._revision
-        self._grounds: Grounds | None = None
+        self._grounds: MeshSet | None = None
         shapely.prepare(nav.level.walkable)
 
     def check_on_floor(self, point: Point, what: str) -> None:
@@ -49,7 +49,7 @@ class Footing:
             self._grounds = None
         return known.index(radius), clear
 
-    def grounds_for(self, flock: Flock, relocate: bool) -> Grounds:
+    def grounds_for(self, flock: CrowdState, relocate: bool) -> MeshSet:
         """The meshes as they are now, with every agent standing on its own."""
         agents = flock.agents
         changed = self._revision != self._nav._revision
@@ -68,7 +68,7 @@ class Footing:
             locate_agents(self._grounds, agents)
         return self._grounds
 
-    def plan(self, flock: Flock) -> None:
+    def plan(self, flock: CrowdState) -> None:
         """Give a route to every agent that wants one."""
         agents = flock.agents
         wanting = np.flatnonzero(agents["wants_route"]).astype(np.int32)

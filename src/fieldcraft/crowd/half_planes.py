@@ -2,9 +2,9 @@
 
 import math
 
-from fieldcraft.core.geometry import Point, along, dot, left_of, scale
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Table
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.primitives.geometry import Point, along, dot, left_of, scale
+from fieldcraft.primitives.tables import Table
 
 
 @kernel

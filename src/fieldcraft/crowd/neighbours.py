@@ -2,9 +2,9 @@
 
 import math
 
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table
-from fieldcraft.crowd.state import ABSENT, CONTACTS_PER_AGENT, NEIGHBOURS, Scratch
+from fieldcraft.crowd.state import ABSENT, CONTACTS_PER_AGENT, NEIGHBOURS, CrowdScratch
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.primitives.tables import Row, Table
 
 _LOOK_AHEAD = 8.0  # in girths, between bodies
 
@@ -16,7 +16,7 @@ def _lookout(agent: Row) -> float:
 
 
 @kernel
-def index_agents(agents: Table, scratch: Scratch, longest_step: float) -> tuple[int, float]:
+def index_agents(agents: Table, scratch: CrowdScratch, longest_step: float) -> tuple[int, float]:
     """Sort the agents into cells. Returns how many agents there are, and how long a step the cells allow for."""
     widest = max(1e-300, 4.0 * longest_step)
     for i in range(len(agents)):
@@ -50,7 +50,7 @@ def _cell(agent: Row, density: float, side: int) -> int:
 
 
 @kernel
-def find_neighbours(agent: Row, scratch: Scratch, k: int, touching: float, contacts: int) -> tuple[int, int]:
+def find_neighbours(agent: Row, scratch: CrowdScratch, k: int, touching: float, contacts: int) -> tuple[int, int]:
     """List the nearest to entry k, nearest first, and add a contact for each later entry within a gap of `touching`.
 
     Returns the number of neighbours and the new number of contacts.

@@ -2,10 +2,10 @@
 
 import math
 
-from fieldcraft.core.geometry import dot, sub
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, position
 from fieldcraft.crowd.state import DRIVEN, MOVING, STUCK_SECONDS
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.primitives.geometry import dot, sub
+from fieldcraft.primitives.tables import Row, position
 
 _YIELDING = 1e6  # seconds: behind any traveller
 _TURN_SECONDS = 2.0

@@ -1,12 +1,12 @@
 """An agent's route: taking a new one, and keeping it when the goal moves."""
 
-from fieldcraft.core.geometry import Point, distance, distance_squared
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row, Table, position
 from fieldcraft.crowd.state import ARRIVED, MOVING, ROUTE_WINDOW
-from fieldcraft.mesh.locate import locate
-from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.rays import trace
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.primitives.geometry import Point, distance, distance_squared
+from fieldcraft.primitives.tables import Floats, Row, Table, position
 
 _DRIFT_SHARE = 0.25  # of the way left: a goal that has moved further may have a better way round
 
@@ -58,8 +58,8 @@ def track_goal(mesh: Mesh, agent: Row, route: Table) -> None:
     last = agent.corners - 1
     if route[last].beyond == 0.0:  # otherwise the goal lies past the waypoints held
         before = position(agent) if agent.corner >= last else position(route[last - 1])
-        if not trace(mesh, agent.aim_face, aim, before).clear:
-            if last + 1 == ROUTE_WINDOW or not trace(mesh, agent.aim_face, aim, position(route[last])).clear:
+        if not raycast(mesh, agent.aim_face, aim, before).clear:
+            if last + 1 == ROUTE_WINDOW or not raycast(mesh, agent.aim_face, aim, position(route[last])).clear:
                 agent.wants_route = True
                 return
             last += 1

@@ -1,10 +1,10 @@
 """Moving a point over the floor, along whatever walls are in the way."""
 
-from fieldcraft.core.geometry import Point, distance, distance_squared, lerp, nearest_on_segment
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import wide
-from fieldcraft.mesh.mesh import NONE, Mesh, head, inset, tail, turn
-from fieldcraft.mesh.rays import trace
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE, Mesh, head, inset, tail, turn
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.primitives.geometry import Point, distance, distance_squared, lerp, nearest_on_segment
+from fieldcraft.primitives.tables import wide
 
 
 @kernel
@@ -12,7 +12,7 @@ def slide(mesh: Mesh, face: int, start: Point, target: Point) -> tuple[Point, in
     """The point nearest to `target` that a short walk from `start` reaches, and its face. It is never further away."""
     p, limit = start, distance(start, target) * (1.0 + 1e-9)
     for _ in range(4):
-        ray = trace(mesh, face, p, target)
+        ray = raycast(mesh, face, p, target)
         if ray.clear:
             return target, ray.face
         wall = _wall_towards(mesh, ray.wall, target)

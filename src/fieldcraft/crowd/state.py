@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, distance
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Ints, Row, Table, row_type
-from fieldcraft.mesh.mesh import NONE
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import Point, distance
+from fieldcraft.primitives.tables import Ints, Row, Table, row_type
 
 # What an agent is doing. ABSENT is a free row, or a dead bot; DRIVEN takes its velocity from the caller.
 ABSENT, IDLE, MOVING, ARRIVED, DRIVEN = range(5)
@@ -67,7 +67,7 @@ AGENT = row_type(
     force_x=np.float64,  # the flocking force, smoothed
     force_y=np.float64,
     lot=np.float64,  # from 0 to 1, different for each
-    ground=np.int32,  # which of the `Grounds` it walks on
+    ground=np.int32,  # which of the `MeshSet` it walks on
     steps=np.int32,
     # Where it is told to go, and where its route goes.
     aim_x=np.float64,
@@ -109,7 +109,7 @@ CONTACT = row_type(a=np.int32, b=np.int32)
 LIMIT = row_type(nx=np.float64, ny=np.float64, bound=np.float64)  # allows the velocities v with n · v <= bound
 
 
-class Flock(NamedTuple):
+class CrowdState(NamedTuple):
     """Everything that lasts from one step to the next."""
 
     agents: Table
@@ -117,7 +117,7 @@ class Flock(NamedTuple):
     steering: Table  # one row
 
 
-class Scratch(NamedTuple):
+class CrowdScratch(NamedTuple):
     entries: Table  # the neighbour index: agents sorted by cell
     starts: Ints  # where each cell's entries begin
     neighbours: Table
@@ -135,9 +135,9 @@ def new_agents(count: int) -> tuple[Table, Table]:
     return agents, np.zeros((count, ROUTE_WINDOW), WAYPOINT)
 
 
-def new_scratch(count: int) -> Scratch:
+def new_scratch(count: int) -> CrowdScratch:
     side = 1 if count <= 32 else 2 ** math.ceil(math.log2(math.sqrt(count)))  # a few agents need no index
-    return Scratch(
+    return CrowdScratch(
         np.empty(count, ENTRY),
         np.empty(side * side + 1, np.int32),
         np.empty(NEIGHBOURS, NEIGHBOUR),

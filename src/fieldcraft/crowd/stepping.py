@@ -2,16 +2,12 @@
 
 import math
 
-from fieldcraft.core.geometry import Point, along, capped, scale, sub, unit
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.prefetch import prefetch
-from fieldcraft.core.tables import Row, Table, position
 from fieldcraft.crowd.avoidance import avoid, is_in_the_way
 from fieldcraft.crowd.contacts import head_for, resolve_contacts
 from fieldcraft.crowd.escorts import aim_at_ring, spread_escorts
 from fieldcraft.crowd.flocking import deflect, particles
 from fieldcraft.crowd.following import come_to_rest, follow_route, note_progress, pace, return_if_displaced
-from fieldcraft.crowd.grounds import Grounds, mesh_of
+from fieldcraft.crowd.mesh_set import MeshSet, mesh_of
 from fieldcraft.crowd.neighbours import find_neighbours, index_agents
 from fieldcraft.crowd.right_of_way import rank_of
 from fieldcraft.crowd.routes import track_goal
@@ -24,12 +20,16 @@ from fieldcraft.crowd.state import (
     MOVING,
     PARTICLES,
     ROUTE_WINDOW,
-    Flock,
-    Scratch,
+    CrowdScratch,
+    CrowdState,
     destination,
     holds_goal,
 )
-from fieldcraft.mesh.mesh import NONE
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.jit.prefetch import prefetch
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import Point, along, capped, scale, sub, unit
+from fieldcraft.primitives.tables import Row, Table, position
 
 _SETTLE_SECONDS = 0.5
 _FITS_IN_CACHE = 2000  # agents
@@ -37,7 +37,7 @@ _LEAD = 6  # how many agents ahead a row is fetched
 
 
 @kernel
-def update_goals(grounds: Grounds, flock: Flock, dt: float) -> int:
+def update_goals(grounds: MeshSet, flock: CrowdState, dt: float) -> int:
     """Bring routes up to date with goals that have moved. Returns how many agents want a new route."""
     agents, wanting, escorting = flock.agents, 0, False
     for i in range(len(agents)):
@@ -58,7 +58,7 @@ def update_goals(grounds: Grounds, flock: Flock, dt: float) -> int:
 
 
 @kernel
-def move_agents(grounds: Grounds, flock: Flock, scratch: Scratch, dt: float) -> None:
+def move_agents(grounds: MeshSet, flock: CrowdState, scratch: CrowdScratch, dt: float) -> None:
     """Everybody chooses a step from the same picture of the crowd, and then all take it at once."""
     agents, steering = flock.agents, flock.steering[0]
     (present, step_allowed), longest_step = index_agents(agents, scratch, 0.0), 0.0
@@ -95,7 +95,7 @@ def move_agents(grounds: Grounds, flock: Flock, scratch: Scratch, dt: float) -> 
 
 
 @kernel
-def _fetch_ahead(grounds: Grounds, flock: Flock, entries: Table, k: int, present: int) -> None:
+def _fetch_ahead(grounds: MeshSet, flock: CrowdState, entries: Table, k: int, present: int) -> None:
     """An agent's row, and once that has come, its next waypoints and the face that it stands on."""
     prefetch(flock.agents[entries[min(k + _LEAD, present - 1)].agent])
     i = entries[min(k + _LEAD // 2, present - 1)].agent
@@ -107,7 +107,7 @@ def _fetch_ahead(grounds: Grounds, flock: Flock, entries: Table, k: int, present
 
 
 @kernel
-def _choose_way(grounds: Grounds, agent: Row, route: Table, dt: float) -> None:
+def _choose_way(grounds: MeshSet, agent: Row, route: Table, dt: float) -> None:
     mesh, uniform = mesh_of(grounds, agent.ground), grounds.spans[agent.ground].uniform
     agent.push_x, agent.push_y, agent.pushes, agent.settles = 0.0, 0.0, 0, False
     if agent.state == MOVING:
@@ -122,7 +122,7 @@ def _choose_way(grounds: Grounds, agent: Row, route: Table, dt: float) -> None:
 
 
 @kernel
-def _steer(grounds: Grounds, flock: Flock, agent: Row, scratch: Scratch, count: int, dt: float) -> Point:
+def _steer(grounds: MeshSet, flock: CrowdState, agent: Row, scratch: CrowdScratch, count: int, dt: float) -> Point:
     agents, steering, want = flock.agents, flock.steering[0], (agent.want_x, agent.want_y)
     if agent.waited >= _SETTLE_SECONDS and _is_crowded_out(agents, agent, scratch.neighbours, count):
         agent.settles = True

@@ -4,18 +4,18 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, add, along, left_of, rotate, scale
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Row, Table, position, row_type, wide
+from fieldcraft.brain import vocabulary as words
+from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, BY_ORDER, TICK_SECONDS, View
+from fieldcraft.brain.decision.targets import is_known
+from fieldcraft.brain.vocabulary import ATTACK, CAMP, DEFEND, MOVE, SNEAK
 from fieldcraft.env.compass import RAYS, Compass
 from fieldcraft.env.surroundings import RAY_METRES, cast_rays, rank_others
-from fieldcraft.game.ticking.state import facing
-from fieldcraft.mesh.locate import locate
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams import vocabulary as words
-from fieldcraft.teams.knowledge import ANY_ENEMY, BY_HAND, BY_ORDER, TICK_SECONDS, View
-from fieldcraft.teams.thinking.targets import is_known
-from fieldcraft.teams.vocabulary import ATTACK, CAMP, DEFEND, MOVE, SNEAK
+from fieldcraft.game.simulation.state import facing
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import Point, add, along, left_of, rotate, scale
+from fieldcraft.primitives.tables import Floats, Row, Table, position, row_type, wide
 
 CONTROLS = ("ahead", "left", "turn", "shoot")
 CHOICES = ("behaviour", "target", "footwork")

@@ -13,15 +13,15 @@ from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import PathLike
 from fieldcraft.core.system import core_count
-from fieldcraft.core.tables import Floats
 from fieldcraft.env.front import METADATA, Front, as_seed, next_seed
 from fieldcraft.env.matches import EpisodeError, Matches
 from fieldcraft.env.observing import Features
 from fieldcraft.env.options import as_actions, as_choice, gather_setup
-from fieldcraft.game.coaching import TeamSource
 from fieldcraft.game.match import Match
+from fieldcraft.game.teams import TeamSource
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
+from fieldcraft.primitives.tables import Floats
 
 if TYPE_CHECKING:
     from fieldcraft.viewer.replay import Replay

@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, add, along, cross, distance_squared, scale, sub, unit
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Ints, Row, Table, position, row_type, wide
+from fieldcraft.brain.blackboard import FIRST_ITEM, FLAG_HOME, FLAG_NOW, View
+from fieldcraft.brain.decision.atlas import Atlas
 from fieldcraft.game.settings import Settings
-from fieldcraft.game.staging.arena import Arena
-from fieldcraft.mesh.mesh import NONE, tail
-from fieldcraft.mesh.rays import trace
+from fieldcraft.game.setup.arena import Arena
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE, tail
+from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.batches import UNLIMITED
-from fieldcraft.paths.field.route import FieldSearch, follow_field, new_search, straight_cost
-from fieldcraft.paths.field.wave import restart, seed, spread
-from fieldcraft.teams.knowledge import FIRST_ITEM, FLAG_HOME, FLAG_NOW, View
-from fieldcraft.teams.thinking.atlas import Atlas
+from fieldcraft.paths.field_dstar.route import FieldSearch, follow_field, new_search, straight_cost
+from fieldcraft.paths.field_dstar.wave import restart, seed, spread
+from fieldcraft.primitives.geometry import Point, add, along, cross, distance_squared, scale, sub, unit
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position, row_type, wide
 
 # dx and dy lead from the vertex to the first waypoint of its path.
 SIGNPOST = row_type(dx=np.float32, dy=np.float32, cost=np.float32, placed=np.bool_)
@@ -123,7 +123,7 @@ def way_to(view: View, compass: Compass, chart: int, place: int, bot: Row) -> tu
     edges, goal = mesh.edges, (row.stand_x, row.stand_y)
     span = max(edges[3 * row.face].length, edges[3 * row.face + 1].length, edges[3 * row.face + 2].length)
     if distance_squared(here, goal) <= (_NEAR_SIDES * span) ** 2:  # signposts are too coarse for the last few steps
-        line = trace(mesh, bot.face, here, goal)
+        line = raycast(mesh, bot.face, here, goal)
         if line.clear:
             return unit(sub(goal, here)), line.cost
     charted = place == FLAG_NOW and chart != NONE

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.tables import Table
 from fieldcraft.env.acting import COMMAND
 from fieldcraft.env.compass import Compass, new_compass
 from fieldcraft.game.engine import Engine
-from fieldcraft.game.ticking.tick import Rig
+from fieldcraft.game.simulation.tick import Rig
+from fieldcraft.primitives.tables import Table
 
 
 class Desk(NamedTuple):

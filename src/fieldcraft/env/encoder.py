@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from fieldcraft.brain import vocabulary as words
+from fieldcraft.brain.blackboard import BY_HAND, View
+from fieldcraft.brain.python.team import Drive, Order
+from fieldcraft.brain.python.view import Briefing, TeamView
 from fieldcraft.core.checks import as_index
-from fieldcraft.core.direct import Direct
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.core.tables import Row, Table
 from fieldcraft.env.acting import COMMAND, decode_side, full_turn
 from fieldcraft.env.compass import Compass, new_compass
 from fieldcraft.env.observing import Features, observation_names, observe_side
 from fieldcraft.env.options import ACTIONS, MOST_TICKS, as_actions, as_choice
 from fieldcraft.game.settings import Settings
-from fieldcraft.game.staging.arena import arena_for
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams import vocabulary as words
-from fieldcraft.teams.knowledge import BY_HAND, View
-from fieldcraft.teams.python.team import Drive, Order
-from fieldcraft.teams.python.view import Briefing, TeamView
+from fieldcraft.game.setup.arena import arena_for
+from fieldcraft.jit.direct import Direct
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.tables import Row, Table
 
 _OBSERVE, _DECODE = Direct(observe_side), Direct(decode_side)
 # For each side of a match, while that lasts: its compass, the arena's walks, and the size of an observation.

@@ -9,11 +9,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from fieldcraft.brain.blackboard import TICK_SECONDS
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ReplayError
 from fieldcraft.env.matches import Matches
 from fieldcraft.game.match import Match
-from fieldcraft.teams.knowledge import TICK_SECONDS
 
 if TYPE_CHECKING:
     from fieldcraft.env.rendering import Painter

@@ -10,25 +10,25 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.core.direct import Direct
 from fieldcraft.core.errors import FieldcraftError
-from fieldcraft.core.tables import Floats
 from fieldcraft.env import stepping
 from fieldcraft.env.acting import decode_side, full_turn
 from fieldcraft.env.desks import Desk, seat
-from fieldcraft.env.linking import Shelf, address_of
 from fieldcraft.env.observing import Features, observe_side
 from fieldcraft.env.options import Setup
 from fieldcraft.env.overview import state_size, write_states
 from fieldcraft.env.rewards import ACCOUNT, WEIGHTS
 from fieldcraft.env.stepping import PROGRESS, Game, Routine, Sheets
-from fieldcraft.game.coaching import consult
 from fieldcraft.game.engine import Engine
 from fieldcraft.game.match import Match
-from fieldcraft.game.ticking.state import REASONS, view_of
-from fieldcraft.game.ticking.tick import run_ticks
+from fieldcraft.game.simulation.state import REASONS, view_of
+from fieldcraft.game.simulation.tick import run_ticks
+from fieldcraft.game.teams import consult
+from fieldcraft.jit.addresses import Shelf, address_of
+from fieldcraft.jit.direct import Direct
 from fieldcraft.levels.level import Level
-from fieldcraft.mesh.mesh import NONE
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.tables import Floats
 
 _STEP, _WRITE_STATES = Direct(stepping.step_matches), Direct(write_states)
 
@@ -83,7 +83,14 @@ class Matches:
             address_of(run_ticks, world, flock, rig, frames, 1),
             address_of(decode_side, view, compass, self.actions[0], turn, commands),
             address_of(observe_side, view, compass, self.observations[0]),
-            *(setup.sides.start, setup.sides.stop, setup.learners, setup.ticks, turn, bool(self.matches[0]._coaches)),
+            *(
+                setup.sides.start,
+                setup.sides.stop,
+                setup.learners,
+                setup.ticks,
+                turn,
+                bool(self.matches[0]._controllers),
+            ),
             np.array([tuple(setup.weights.values())], WEIGHTS),
         )
 
@@ -115,7 +122,7 @@ class Matches:
         if stage == stepping.TO_MAKE_ROOM:
             match._engine.make_room()
         elif not match.done:
-            match._faults = consult(match._engine, match._coaches, match._taken)
+            match._faults = consult(match._engine, match._controllers, match._taken)
 
     def _run(self) -> int:
         arguments = self._sheets, self._desks.slots, self._routine, self._likes

@@ -8,22 +8,22 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fieldcraft.brain import items
+from fieldcraft.brain.blackboard import DROPPED, FLAG_NOW, NEVER, TICK_SECONDS, View
+from fieldcraft.brain.decision.atlas import Atlas
+from fieldcraft.brain.decision.places import pick_place
+from fieldcraft.brain.decision.targets import carrier_of, in_combat, is_known
+from fieldcraft.brain.vocabulary import ITEM
 from fieldcraft.core.checks import as_index
-from fieldcraft.core.geometry import Point, cross, distance, dot, norm, scale, sub
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Row, position
 from fieldcraft.env.compass import RAYS, Compass, chart_flag, way_to
 from fieldcraft.env.surroundings import RAY_METRES, cast_rays, rank_others
 from fieldcraft.game.settings import FIELDS
-from fieldcraft.game.ticking.state import facing
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.tactics.surveying.survey import Survey, sees, spot_at
-from fieldcraft.teams import items
-from fieldcraft.teams.knowledge import DROPPED, FLAG_NOW, NEVER, TICK_SECONDS, View
-from fieldcraft.teams.thinking.atlas import Atlas
-from fieldcraft.teams.thinking.places import pick_place
-from fieldcraft.teams.thinking.targets import carrier_of, in_combat, is_known
-from fieldcraft.teams.vocabulary import ITEM
+from fieldcraft.game.simulation.state import facing
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import Point, cross, distance, dot, norm, scale, sub
+from fieldcraft.primitives.tables import Row, position
+from fieldcraft.tactics.spatial.spot_graph import SpotGraph, sees, spot_at
 
 Features: TypeAlias = NDArray[np.float32]
 
@@ -150,19 +150,19 @@ def describe(bot: Row, carrying: bool, situation: Row, row: Features, at: int) -
 
 @kernel
 def _ground(view: View, bot: Row, atlas: Atlas, row: Features, at: int) -> int:
-    survey, here = atlas.survey, spot_at(atlas.survey, bot.face, position(bot))
-    pace, spot = 1.0 / (1.0 + atlas.walking.weights[bot.face]), survey.spots[here]
-    exposed_to = _watchers(view, survey, here) / len(view.enemies)
+    graph, here = atlas.graph, spot_at(atlas.graph, bot.face, position(bot))
+    pace, spot = 1.0 / (1.0 + atlas.walking.weights[bot.face]), graph.spots[here]
+    exposed_to = _watchers(view, graph, here) / len(view.enemies)
     return put(row, at, (pace, 1.0 * spot.exposure, 1.0 * spot.cover, exposed_to))
 
 
 @kernel
-def _watchers(view: View, survey: Survey, spot: int) -> int:
+def _watchers(view: View, graph: SpotGraph, spot: int) -> int:
     count = 0
     for j in range(len(view.enemies)):
         contact = view.enemies[j]
         if is_known(contact, view.situation[0]):
-            count += sees(survey, spot, spot_at(survey, contact.face, position(contact)))
+            count += sees(graph, spot, spot_at(graph, contact.face, position(contact)))
     return count
 
 

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from fieldcraft.brain.python.team import Team
+from fieldcraft.brain.rule_files.team import team_from_sources
+from fieldcraft.brain.vocabulary import SIDES
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError, TeamError, suggest
 from fieldcraft.core.files import PathLike
-from fieldcraft.core.tables import Floats
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.env.acting import CHOICES, CONTROLS, choice_counts
 from fieldcraft.env.observing import observation_names
 from fieldcraft.env.rewards import as_weights
-from fieldcraft.game.coaching import TeamSource, enlist
 from fieldcraft.game.settings import Settings, gather_settings
-from fieldcraft.teams.files.team import team_from_sources
-from fieldcraft.teams.python.team import Team
-from fieldcraft.teams.vocabulary import SIDES
+from fieldcraft.game.teams import TeamSource, enlist
+from fieldcraft.primitives.tables import Floats
 
 ACTIONS = ("drive", "order")  # after the commands of a Python team
 MOST_TICKS = 1000
@@ -104,8 +104,8 @@ def gather_setup(
 
 
 def _loaded(source: TeamSource, side: int) -> Any:
-    rules, coach = enlist(source, side)
-    return rules if coach is None else coach.source or source
+    rules, controller = enlist(source, side)
+    return rules if controller is None else controller.source or source
 
 
 def as_choice(value: object, name: str, choices: Sequence[str]) -> str:

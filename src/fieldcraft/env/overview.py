@@ -1,15 +1,15 @@
 """The whole truth of a match as one vector, for a central critic. Its layout is public."""
 
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Row, Table, position
-from fieldcraft.env.linking import fetch
+from fieldcraft.brain.blackboard import DROPPED, FIRST_ITEM, FLAG_NOW
+from fieldcraft.brain.decision.targets import is_known
 from fieldcraft.env.observing import SELF_SIZE, Features, describe, put
 from fieldcraft.env.stepping import Game
-from fieldcraft.game.ticking.state import World, facing, side_of
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams.knowledge import DROPPED, FIRST_ITEM, FLAG_NOW
-from fieldcraft.teams.thinking.targets import is_known
+from fieldcraft.game.simulation.state import World, facing, side_of
+from fieldcraft.jit.addresses import fetch
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Row, Table, position
 
 _MATCH_SIZE, _BOT_SIZE, _ITEM_SIZE = 11, SELF_SIZE + 5, 3
 

@@ -14,7 +14,7 @@ from fieldcraft.env.front import METADATA, SingleFront, next_seed
 from fieldcraft.env.matches import EpisodeError, Matches
 from fieldcraft.env.observing import Features
 from fieldcraft.env.options import as_actions, gather_setup
-from fieldcraft.game.coaching import TeamSource
+from fieldcraft.game.teams import TeamSource
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
 

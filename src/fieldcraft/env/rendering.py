@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from fieldcraft.core.tables import Floats
 from fieldcraft.game.match import Match
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.picture import GOLD, GROUND, ITEM, TEAM_COLOURS, WALL, draw_level
+from fieldcraft.primitives.tables import Floats
 
 _SIZE = 640  # pixels, on the longer side
 _FINE = 2  # Pillow does not smooth edges, so frames are drawn large and shrunk

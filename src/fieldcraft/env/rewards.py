@@ -6,13 +6,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from fieldcraft.brain.blackboard import FLAG_NOW, OVER, TICK_SECONDS
 from fieldcraft.core.errors import ArgumentError, suggest
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, Table, row_type
 from fieldcraft.env.observing import BASE_NEARNESS, FLAG_NEARNESS, Features, metres_of
-from fieldcraft.game.ticking.state import KILL, PICKUP, SCORE, SHOT, TAKE, World, side_of
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams.knowledge import FLAG_NOW, OVER, TICK_SECONDS
+from fieldcraft.game.simulation.state import KILL, PICKUP, SCORE, SHOT, TAKE, World, side_of
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.tables import Row, Table, row_type
 
 TERMS = ("outcome", "kill", "death", "damage_dealt", "damage_taken", "pickup", "capture", "item", "progress", "time")
 WEIGHTS = row_type(**dict.fromkeys(TERMS, np.float64))

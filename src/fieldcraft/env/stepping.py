@@ -4,20 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Row, Table, row_type
-from fieldcraft.crowd.state import ABSENT, DRIVEN, IDLE, Flock
+from fieldcraft.brain.blackboard import BY_HAND, OVER
+from fieldcraft.brain.vocabulary import NEAREST_ALLY
+from fieldcraft.crowd.state import ABSENT, DRIVEN, IDLE, CrowdState
 from fieldcraft.env.compass import Compass
 from fieldcraft.env.desks import Desk
-from fieldcraft.env.linking import call, fetch
 from fieldcraft.env.observing import Features
 from fieldcraft.env.rewards import credit_tick, settle
-from fieldcraft.game.ticking.state import DECISION, World, log_event, view_of
-from fieldcraft.game.ticking.tick import Rig
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.tactics.choosing.stepping import DEFAULT_FOOTWORK
-from fieldcraft.teams.knowledge import BY_HAND, OVER
-from fieldcraft.teams.vocabulary import NEAREST_ALLY
+from fieldcraft.game.simulation.state import DECISION, World, log_event, view_of
+from fieldcraft.game.simulation.tick import Rig
+from fieldcraft.jit.addresses import call, fetch
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.tables import Floats, Row, Table, row_type
+from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK
 
 # How far a match is through its step. One that waits for Python is left to consult its teams, or to empty a recording.
 RESTING, TO_ACT, TO_PLAY, TO_CONSULT, TO_MAKE_ROOM, TO_REPORT = range(6)
@@ -30,7 +30,7 @@ class Game(NamedTuple):
     """A match's own tables."""
 
     world: World
-    flock: Flock
+    flock: CrowdState
     frames: Table
 
 
@@ -45,7 +45,7 @@ class Routine(NamedTuple):
     learners: int  # of a side
     ticks: int
     turn: float
-    coached: bool  # a Python team plays
+    has_controllers: bool  # a Python team plays
     weights: Table
 
 
@@ -71,7 +71,7 @@ def step_matches(sheets: Sheets, desks: Table, routine: Routine, likes: tuple[Ga
         game, desk = fetch(sheets.games, k, likes[0]), fetch(desks, progress.desk, likes[1])
         if progress.stage == TO_ACT:
             _act(game, desk, routine, sheets.actions[k])
-            progress.stage, progress.ticks_left = TO_CONSULT if routine.coached else TO_PLAY, routine.ticks
+            progress.stage, progress.ticks_left = TO_CONSULT if routine.has_controllers else TO_PLAY, routine.ticks
         while progress.stage == TO_PLAY:
             _play(game, desk.rig, routine, progress, sheets.accounts[k])
         if progress.stage == TO_REPORT:
@@ -143,7 +143,7 @@ def _play(game: Game, rig: Rig, routine: Routine, progress: Row, accounts: Table
     progress.ticks_left -= 1
     if progress.ticks_left == 0 or world.situation[0].phase == OVER:
         progress.stage = TO_REPORT
-    elif routine.coached:
+    elif routine.has_controllers:
         progress.stage = TO_CONSULT
 
 

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, cross, distance, distance_squared, dot, lerp, rotate, sub
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Ints, Row, Table, position
+from fieldcraft.brain.blackboard import View
 from fieldcraft.env.compass import RAYS, Compass, middle_of
-from fieldcraft.game.ticking.state import facing
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams.knowledge import View
+from fieldcraft.game.simulation.state import facing
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import Point, cross, distance, distance_squared, dot, lerp, rotate, sub
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position
 
 RAY_METRES = 10.0
 
@@ -32,7 +32,7 @@ def cast_rays(compass: Compass, bot: Row, limit: float) -> None:
     """Set each ray's `reach` to how far the bot can walk along it, up to `limit`.
 
     Rays are the dearest part of an observation. So these take turns to cross one face, which lets the processor overlap
-    them, and leave out the care that `trace` takes over corners. They start a hair inside the face instead, so that a
+    them, and leave out the care that `raycast` takes over corners. They start a hair inside the face instead, so that a
     ray along the wall that the bot touches runs clear.
     """
     edges, rays, first = compass.atlas.walking.edges, compass.rays, np.uint64(3 * bot.face)

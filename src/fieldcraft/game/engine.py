@@ -4,19 +4,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fieldcraft.core.direct import Direct
-from fieldcraft.core.tables import Row, Table
-from fieldcraft.crowd.state import Flock
+from fieldcraft.brain.rule_files.team import RuleTeam
+from fieldcraft.crowd.state import CrowdState
 from fieldcraft.game.records import Event, trigger_names
 from fieldcraft.game.settings import Settings
-from fieldcraft.game.staging.arena import Arena, arena_for
-from fieldcraft.game.staging.opening import new_world
-from fieldcraft.game.staging.rig import new_rig
-from fieldcraft.game.ticking.state import DECISION, EVENT, EVENT_KINDS, FRAME, SHOT, TAKE, World
-from fieldcraft.game.ticking.tick import Rig, run_ticks
+from fieldcraft.game.setup.arena import Arena, arena_for
+from fieldcraft.game.setup.opening import new_world
+from fieldcraft.game.setup.rig import new_rig
+from fieldcraft.game.simulation.state import DECISION, EVENT, EVENT_KINDS, FRAME, SHOT, TAKE, World
+from fieldcraft.game.simulation.tick import Rig, run_ticks
+from fieldcraft.jit.direct import Direct
 from fieldcraft.levels.level import Level
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams.files.team import RuleTeam
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.tables import Row, Table
 
 _RUN_TICKS = Direct(run_ticks)
 _CHUNK_TICKS = 256  # recorded between two visits to Python
@@ -37,7 +37,7 @@ class Engine:
         self._equip(None if kit is None else kit[1])
         self.advance(0)
 
-    def _new_world(self, record: bool) -> tuple[World, Flock]:
+    def _new_world(self, record: bool) -> tuple[World, CrowdState]:
         queries = max(len(team.positions) for team in self.teams)
         return new_world(self.arena, self.settings, self.level.scale, queries, record)
 
@@ -95,7 +95,7 @@ class Engine:
         # Fresh tables, filled in: unpickled ones have dtypes of their own, which make every call slower.
         world, flock = self._new_world(len(self.frames) > 0)
         self.world = World(*map(_filled, world, self.world._replace(walks=world.walks)))
-        self.flock = Flock(*map(_filled, flock, self.flock))
+        self.flock = CrowdState(*map(_filled, flock, self.flock))
         self.frames = _filled(np.empty(self.frames.shape, FRAME), self.frames)
         self._past = list(self._past)
         self._equip()

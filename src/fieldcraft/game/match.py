@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fieldcraft.brain.blackboard import BY_HAND, FIRST_ITEM, FLAG_NOW, OVER, PHASES
+from fieldcraft.brain.items import WEAPONS, Item
+from fieldcraft.brain.vocabulary import BEHAVIOURS, HEARTBEAT, SIDES
 from fieldcraft.core.files import PathLike
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats, Ints
-from fieldcraft.game import orders
-from fieldcraft.game.coaching import TeamSource, consult, enlist
+from fieldcraft.game import commands as orders
 from fieldcraft.game.engine import Engine, Kit
 from fieldcraft.game.picture import Moment, moment_svg
 from fieldcraft.game.records import Event, Result
 from fieldcraft.game.settings import Settings, gather_settings
-from fieldcraft.game.ticking.state import EVENT_KINDS, REASONS
+from fieldcraft.game.simulation.state import EVENT_KINDS, REASONS
+from fieldcraft.game.teams import TeamSource, consult, enlist
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.teams.items import WEAPONS, Item
-from fieldcraft.teams.knowledge import BY_HAND, FIRST_ITEM, FLAG_NOW, OVER, PHASES
-from fieldcraft.teams.vocabulary import BEHAVIOURS, HEARTBEAT, SIDES
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Ints
 
 
 class Match:
@@ -54,13 +54,13 @@ class Match:
     def _begin(
         self, level: Level | PathLike, red: Any, blue: Any, chosen: Settings, record: bool, kit: Kit | None = None
     ) -> None:
-        (red_rules, red_coach), (blue_rules, blue_coach) = enlist(red, 0), enlist(blue, 1)
+        (red_rules, red_controller), (blue_rules, blue_controller) = enlist(red, 0), enlist(blue, 1)
         self._engine = Engine(load_level(level), (red_rules, blue_rules), chosen, record, kit)
-        self._coaches = [coach for coach in (red_coach, blue_coach) if coach is not None]
+        self._controllers = [controller for controller in (red_controller, blue_controller) if controller is not None]
         self._taken: frozenset[int] = frozenset()  # the bots that the caller commands
         self._faults: dict[int, str] = {}
-        for coach in self._coaches:
-            self._engine.world.sides[coach.side].watched = True
+        for controller in self._controllers:
+            self._engine.world.sides[controller.side].watched = True
 
     def step(self) -> None:
         """Play one tick. Once the match is over, this does nothing."""
@@ -69,20 +69,22 @@ class Match:
     def run(self) -> Result:
         """Play to the end."""
         # Back in Python now and then, so that Ctrl-C is heard.
-        stride = 1 if any(coach.every_tick for coach in self._coaches) else 10_000
+        stride = 1 if any(controller.every_tick for controller in self._controllers) else 10_000
         while (result := self.result) is None:
             self._advance(stride)
         return result
 
     def _advance(self, ticks: int) -> None:
-        if self._coaches and not self.done:
-            self._faults = consult(self._engine, self._coaches, self._taken)
+        if self._controllers and not self.done:
+            self._faults = consult(self._engine, self._controllers, self._taken)
         self._engine.advance(ticks)
 
     def copy(self) -> "Match":
         """An independent match that goes on exactly as this one would."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _engine=copy.copy(self._engine), _coaches=[*map(copy.copy, self._coaches)])
+        vars(twin).update(
+            vars(self), _engine=copy.copy(self._engine), _controllers=[*map(copy.copy, self._controllers)]
+        )
         return twin
 
     __copy__ = copy
@@ -256,6 +258,16 @@ class Match:
         """Those of the `events` that are shots."""
         return tuple(event for event in self.events if event.kind == "shot")
 
+    @property
+    def _names(self) -> tuple[str, str]:
+        red, blue = self._engine.teams
+        return red.name, blue.name
+
+    def _totals(self, column: str) -> tuple[int, int]:
+        """Red's and blue's sum of "kills", "deaths" or "ticks_alive"."""
+        red, blue = self._engine.world.bots[column].reshape(2, -1).sum(axis=1).tolist()
+        return red, blue
+
     def _moment(self) -> Moment:
         return Moment(self.level, self._engine.world.bots, self.bases, self.flag)
 
@@ -263,5 +275,5 @@ class Match:
         return moment_svg(self._moment(), repr(self)[1:-1])
 
     def __repr__(self) -> str:
-        red, blue = (team.name for team in self._engine.teams)
+        red, blue = self._names
         return f"<Match {red!r} against {blue!r} on {self.level.name!r}, tick {self.tick}: {self.phase}>"

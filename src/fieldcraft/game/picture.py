@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Table
 from fieldcraft.drawing.picture import Picture
 from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.levels.picture import GOLD, GROUND, NOTEBOOK_SIZE, TEAM_COLOURS, draw_level
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Table
 
 
 class Moment(NamedTuple):

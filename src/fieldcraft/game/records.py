@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from fieldcraft.brain.blackboard import TICK_SECONDS
+from fieldcraft.brain.vocabulary import TRIGGERS
 from fieldcraft.game.picture import moment_svg
-from fieldcraft.teams.knowledge import TICK_SECONDS
-from fieldcraft.teams.vocabulary import TRIGGERS
 
 
 class _Pictured:

@@ -13,6 +13,7 @@ from fieldcraft.core.toml_files import MAX_TOML_BYTES, TomlFile
 from fieldcraft.crowd import flocking_defaults as flock
 
 FORMAT_VERSION = 1
+TICK_SECONDS = 0.1
 
 _DEATHMATCH_DEFAULTS = {"time_limit": 1800.0, "items": True}
 

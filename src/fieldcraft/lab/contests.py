@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.core.tables import Floats
 from fieldcraft.game.settings import gather_settings
 from fieldcraft.lab.running.fixtures import Entrant, Fixture, Venue
 from fieldcraft.lab.running.runner import Runner, play_all
 from fieldcraft.lab.statistics import Estimate, bootstrap
+from fieldcraft.primitives.tables import Floats
 
 # Each is for the challenger and then, where there are two, for its opponent.
 COLUMNS = ("wins", "kills", "opponent_kills", "seconds_alive", "opponent_seconds_alive", "time_limit")

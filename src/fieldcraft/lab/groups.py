@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.core.tables import Floats
+from fieldcraft.primitives.tables import Floats
 
 
 def group_distances(positions: Floats, present: NDArray[np.bool_]) -> tuple[Floats, Floats]:

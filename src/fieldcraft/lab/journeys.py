@@ -3,8 +3,8 @@
 import numpy as np
 
 from fieldcraft.core.errors import LevelError
-from fieldcraft.core.geometry import Point
 from fieldcraft.paths.navigator import Navigator
+from fieldcraft.primitives.geometry import Point
 
 _DRAWS = 400
 _LONGEST = 150.0  # metres

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from fieldcraft.core.intervals import Z_95
 from fieldcraft.core.intervals import Estimate as Estimate
-from fieldcraft.core.tables import Floats
+from fieldcraft.primitives.tables import Floats
 
 _ELO = 400 / math.log(10)
 _PRIOR = (_ELO / 400) ** 2  # as if ratings were known to spread by 400 points; it keeps an unbeaten team's finite

@@ -145,7 +145,7 @@ def _walk(following: Any, order: Any, cycle: Any) -> None:
 
 @functools.cache
 def _compiled_walk() -> Callable[[Indices, Indices, Indices], None]:
-    from fieldcraft.core.kernel import entry
+    from fieldcraft.jit.decorators import entry
 
     return entry(_walk)
 

@@ -6,11 +6,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, distance
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row, Table
+from fieldcraft.jit.decorators import kernel
 from fieldcraft.paths.exact.queries import QUERY, point
 from fieldcraft.paths.route import STATUSES, Route, Routes
+from fieldcraft.primitives.geometry import Point, distance
+from fieldcraft.primitives.tables import Floats, Row, Table
 
 S = TypeVar("S")
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from fieldcraft.core.checks import MAX_COORDINATE, as_positive
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.core.tables import Floats
 from fieldcraft.levels.level import Level
+from fieldcraft.primitives.tables import Floats
 
 Costs: TypeAlias = tuple[float, ...]  # one for each entry of the level's terrain
 

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats
-from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.paths.field.planner import FieldPlanner
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.paths.field_dstar.planner import FieldPlanner
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.planners import Planner
 from fieldcraft.paths.route import Route, Status, no_route
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 
 
 def approach(ground: Ground, planner: Planner, start: Point, goal: Point, reach: float, steps: int | None) -> Route:

@@ -11,15 +11,15 @@ import shapely
 from shapely import MultiPolygon
 from shapely.geometry.base import BaseGeometry
 
-from fieldcraft.core.keepsake import Keepsake
+from fieldcraft.core.transient import Transient
 from fieldcraft.levels.shapes import without
-from fieldcraft.mesh.build import linked_mesh
-from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.surfaces import offset, walking_region, weighted_mesh
+from fieldcraft.navmesh.build import linked_mesh
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.surfaces import offset, walking_region, weighted_mesh
+from fieldcraft.paths.changes import Changes, Key, Moment, Patch
 from fieldcraft.paths.checks import Costs
 from fieldcraft.paths.exact.planner import ExactPlanner
-from fieldcraft.paths.field.sheet import Sheet
-from fieldcraft.paths.scene import Key, Moment, Patch, Scene
+from fieldcraft.paths.field_dstar.sheet import Sheet
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class Ground(_Memo):
     ) -> None:
         super().__init__()
         self.kind, self.level, self.radius = kind, kind.level, kind.radius
-        self.keepsake = Keepsake(self.level)
+        self.transient_level = Transient(self.level)
         self.blockers, self.patches, self.mesh = blockers, patches, mesh
         self.weighted = bool((mesh.weights != 1.0).any())
         self.exact = ExactPlanner(mesh, self.weighted)
@@ -78,30 +78,30 @@ class AgentKind(_Memo):
         doors: every door, grown by the radius.
     """
 
-    def __init__(self, scene: Scene, radius: float, costs: Costs) -> None:
+    def __init__(self, changes: Changes, radius: float, costs: Costs) -> None:
         super().__init__()
-        self.scene, self.level, self.radius, self.costs = scene, scene.level, radius, costs
+        self.changes, self.level, self.radius, self.costs = changes, changes.level, radius, costs
         layers = [(shape, cost) for (shape, _), cost in zip(self.level.terrain, costs, strict=True)]
         self.terrain = tuple((shape, cost) for shape, cost in layers if cost < math.inf)
         self.region = walking_region(self.level, radius, _forbidden(layers))
-        self.doors = {name: offset(shape, radius) for name, shape in scene.doors.items()}
+        self.doors = {name: offset(shape, radius) for name, shape in changes.doors.items()}
         self._plain = Ground(self, {}, {}, weighted_mesh(self.region, self.terrain, self.level._precision))
         self._laid = self._plain  # what the sheet holds
         self._baked: Ground | None = None
         self._recent: dict[frozenset[Key], Ground] = {}
         self._lock = threading.Lock()
-        moment = scene.now
+        moment = changes.now
         self._latest = moment, self._ground_at(moment)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return AgentKind, (self.scene, self.radius, self.costs)
+        return AgentKind, (self.changes, self.radius, self.costs)
 
     def ground(self) -> Ground:
         """The ground as it is now."""
         moment, ground = self._latest
-        if moment is not self.scene.now:
+        if moment is not self.changes.now:
             with self._lock:
-                moment = self.scene.now
+                moment = self.changes.now
                 ground = self._ground_at(moment)
                 self._latest = moment, ground
         return ground

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.planners import Planner
 from fieldcraft.paths.route import Lookout
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 
 LEAST_FACTOR, MOST_FACTOR = 1e-3, 1e6
 

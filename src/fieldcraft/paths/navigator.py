@@ -12,13 +12,12 @@ from shapely import Polygon
 
 from fieldcraft.core.checks import as_index, as_point, as_positive
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes
-from fieldcraft.mesh.mesh import Mesh
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.paths.changes import Changes
 from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_points
-from fieldcraft.paths.field.plan import Plan
+from fieldcraft.paths.field_dstar.plan import Plan
 from fieldcraft.paths.goals import nearest_of
 from fieldcraft.paths.ground import AgentKind, Ground
 from fieldcraft.paths.layers import CostModel, planner_under
@@ -27,7 +26,8 @@ from fieldcraft.paths.probes import Hit, cast_ray, closest_wall, connected, snap
 from fieldcraft.paths.requests import as_options, find_route, find_routes
 from fieldcraft.paths.route import Route, Routes
 from fieldcraft.paths.sampling import Sampler
-from fieldcraft.paths.scene import Scene
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 
 Place: TypeAlias = Sequence[float] | Floats
 
@@ -48,7 +48,7 @@ class Navigator:
     def __init__(self, level: Level, radius: float = 0.0, *, terrain_costs: Mapping[int, float] | None = None) -> None:
         if not isinstance(level, Level):
             raise ArgumentError(f"level must be a Level, not {reprlib.repr(level)}. Read a file with load_level().")
-        self.__setstate__((Scene(level), {}, as_length(radius, "radius"), as_costs(level, terrain_costs)))
+        self.__setstate__((Changes(level), {}, as_length(radius, "radius"), as_costs(level, terrain_costs)))
 
     @property
     def level(self) -> Level:
@@ -100,7 +100,7 @@ class Navigator:
             route = planner_for(ground, planner).route(a, b, None)
         else:
             route = find_route(ground, a, b, as_options(planner_for(ground, planner), partial, snap, within, max_steps))
-        route._level = ground.keepsake
+        route._level = ground.transient_level
         return route
 
     def paths(
@@ -126,7 +126,7 @@ class Navigator:
         threads = None if threads is None else as_index(threads, "threads", 1, 256)
         routes = find_routes(ground, as_points(starts, "starts"), as_points(goals, "goals"), options, threads)
         routes._lookout = tactical.lookout if tactical else None
-        routes._level = ground.keepsake
+        routes._level = ground.transient_level
         return routes
 
     def path_to_nearest(
@@ -229,7 +229,7 @@ class Navigator:
     def __getstate__(self) -> tuple[Any, ...]:
         return self._scene, {}, self.radius, self._kind.costs
 
-    def __setstate__(self, state: tuple[Scene, dict[Any, Self], float, Costs]) -> None:
+    def __setstate__(self, state: tuple[Changes, dict[Any, Self], float, Costs]) -> None:
         self._scene, self._family, radius, costs = state
         self._kind = AgentKind(self._scene, radius, costs)
         self._family.setdefault((radius, costs), self)

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fieldcraft.core.keepsake import Keepsake
-from fieldcraft.core.tables import Floats
+from fieldcraft.core.transient import Transient
 from fieldcraft.drawing.picture import Picture
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.picture import GROUND, ITEM, NOTEBOOK_SIZE, TEAM_COLOURS, draw_level
+from fieldcraft.primitives.tables import Floats
 
 _MOST_DRAWN = 200
 
 
-def routes_svg(level: Keepsake[Level] | None, routes: Sequence[Floats], caption: str) -> str:
+def routes_svg(level: Transient[Level] | None, routes: Sequence[Floats], caption: str) -> str:
     """The routes on their level; on plain ground if that is not known."""
     drawn = [points for points in routes if len(points)]
     drawn = drawn[:: math.ceil(len(drawn) / _MOST_DRAWN) or 1]

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from fieldcraft.core.errors import ArgumentError, suggest
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats
 from fieldcraft.paths.baselines.edges import edge_planner
 from fieldcraft.paths.baselines.grid import grid_planner
-from fieldcraft.paths.field.planner import field_planner
+from fieldcraft.paths.field_dstar.planner import field_planner
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.route import Route, Routes
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 
 
 class Planner(Protocol):

@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-from fieldcraft.core.direct import Direct
-from fieldcraft.core.geometry import Point, along, distance, dot, left_of, sub, unit
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Table
-from fieldcraft.mesh.locate import locate
-from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
-from fieldcraft.mesh.nearest import ANY, component_at, nearest_border
-from fieldcraft.mesh.rays import trace
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.jit.direct import Direct
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
+from fieldcraft.navmesh.nearest import ANY, component_at, nearest_border
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.primitives.geometry import Point, along, distance, dot, left_of, sub, unit
+from fieldcraft.primitives.tables import Table
 
 
 class Hit(NamedTuple):
@@ -58,7 +58,7 @@ def _cast(mesh: Mesh, start: Point, end: Point) -> tuple[bool, Point, Point, flo
     edges, face = mesh.edges, locate(mesh, start)
     if face == NONE:
         return False, start, (0.0, 0.0), 0.0
-    ray = trace(mesh, face, start, end)
+    ray = raycast(mesh, face, start, end)
     if ray.clear:
         return True, end, (0.0, 0.0), ray.reach
     heading = unit(sub(end, start))

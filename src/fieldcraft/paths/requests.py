@@ -7,17 +7,17 @@ import numpy as np
 
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.core.geometry import Point
 from fieldcraft.core.system import core_count
-from fieldcraft.core.tables import Floats
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.mesh.nearest import component_at, nearest_border
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.navmesh.nearest import component_at, nearest_border
 from fieldcraft.paths.checks import as_flag, as_length
 from fieldcraft.paths.goals import approach
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.planners import Planner
 from fieldcraft.paths.probes import snapped
 from fieldcraft.paths.route import PARTIAL, Route, Routes, Status
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 
 # The queries that make it worth starting a thread.
 _SEARCHES_A_THREAD, _LOOKUPS_A_THREAD = 32, 256

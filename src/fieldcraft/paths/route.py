@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.core.keepsake import Keepsake
-from fieldcraft.core.tables import Floats, Table
+from fieldcraft.primitives.tables import Floats, Table
 
 if TYPE_CHECKING:
+    from fieldcraft.core.transient import Transient
     from fieldcraft.levels.level import Level
 
 
@@ -59,7 +59,7 @@ class Route:
     cost: float
     _lookout: Lookout | None = None
     _exposure: tuple[tuple[Stretch, ...], Floats] | None = None
-    _level: "Keepsake[Level] | None" = None
+    _level: "Transient[Level] | None" = None
 
     @property
     def exposed(self) -> tuple[Stretch, ...]:
@@ -102,7 +102,7 @@ class Routes(Sequence[Route]):
     """
 
     _lookout: Lookout | None = None
-    _level: "Keepsake[Level] | None" = None
+    _level: "Transient[Level] | None" = None
 
     def __init__(self, codes: NDArray[np.int8], lengths: Floats, costs: Floats, points: Floats, counts: Table) -> None:
         self.lengths, self.costs = lengths, costs

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats
-from fieldcraft.mesh.mesh import Mesh
-from fieldcraft.mesh.nearest import component_at, components_at
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.nearest import component_at, components_at
 from fieldcraft.paths.probes import snapped
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 
 _MOST_TRIES = 2**20  # at once
 

@@ -10,7 +10,7 @@ import numpy as np
 from fieldcraft.core.checks import MAX_COORDINATE
 from fieldcraft.core.errors import FileError
 from fieldcraft.core.files import PathLike, read_text
-from fieldcraft.core.tables import Floats
+from fieldcraft.primitives.tables import Floats
 
 _COLUMNS = "bucket, map, width, height, start x, start y, goal x, goal y, answer"
 _RELATIVE_SLACK = 1e-6

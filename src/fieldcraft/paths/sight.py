@@ -6,12 +6,12 @@ from typing import Any
 
 from shapely import MultiPolygon, Polygon
 
-from fieldcraft.core.geometry import Point
 from fieldcraft.levels.level import Level
-from fieldcraft.mesh.build import build_mesh
-from fieldcraft.mesh.rooms import Rooms, merge_faces
-from fieldcraft.mesh.surfaces import seeing_region
-from fieldcraft.mesh.visibility import visibility_polygon
+from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.polygons import Rooms, merge_faces
+from fieldcraft.navmesh.surfaces import seeing_region
+from fieldcraft.navmesh.visibility import visibility_polygon
+from fieldcraft.primitives.geometry import Point
 
 
 class Sight:

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from fieldcraft.brain.blackboard import TICK_SECONDS
+from fieldcraft.brain.items import RANGE, WEAPONS
+from fieldcraft.brain.rule_files.team import RuleTeam
+from fieldcraft.brain.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TRIGGERS
 from fieldcraft.core.errors import ReplayError
-from fieldcraft.core.tables import Table
 from fieldcraft.game.engine import Engine
 from fieldcraft.game.match import Match
-from fieldcraft.game.ticking.state import DECISION, EVENT_KINDS, TAKE, TERM, WAYPOINT
+from fieldcraft.game.simulation.state import DECISION, EVENT_KINDS, TAKE, TERM, WAYPOINT
+from fieldcraft.primitives.tables import Table
 from fieldcraft.replay.recording import RESULT_FIELDS, TABLES, Columns, Recording
-from fieldcraft.tactics.choosing.picking import TERMS
-from fieldcraft.teams.files.team import RuleTeam
-from fieldcraft.teams.items import RANGE, WEAPONS
-from fieldcraft.teams.knowledge import TICK_SECONDS
-from fieldcraft.teams.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TRIGGERS
+from fieldcraft.tactics.positioning.query import TERMS
 
 
 def capture(match: Match) -> Recording:

@@ -12,23 +12,23 @@ from shapely import MultiPolygon
 
 from fieldcraft.core.checks import as_index, as_point, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats, Ints
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import polygons_of
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.mesh.nearest import ANY, nearest_border
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.navmesh.nearest import ANY, nearest_border
 from fieldcraft.paths.checks import as_flag, as_length, as_points
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.tactics.choosing.positions import Position, as_query, best_positions
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.tactics.influences import ALLY, CLAIM, PLACE, TARGET, THREAT
 from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES, Place, Player, as_row, as_rows, as_table
-from fieldcraft.tactics.surveying import features, highlights
-from fieldcraft.tactics.surveying.layout import gate_lines
-from fieldcraft.tactics.surveying.making import analyse, key_places
-from fieldcraft.tactics.surveying.sampling import probe
-from fieldcraft.tactics.surveying.scores import spots_at
-from fieldcraft.tactics.surveying.survey import Scratch, new_scratch
+from fieldcraft.tactics.positioning.positions import Position, as_query, best_positions
+from fieldcraft.tactics.spatial import features, highlights
+from fieldcraft.tactics.spatial.build import analyse, key_places
+from fieldcraft.tactics.spatial.layout import gate_lines
+from fieldcraft.tactics.spatial.sampling import probe
+from fieldcraft.tactics.spatial.scores import spots_at
+from fieldcraft.tactics.spatial.spot_graph import SpotScratch, new_scratch
 
 _APART_METRES = 6.0
 _TAKEN_METRES = 2.5
@@ -72,17 +72,17 @@ class Analysis:
         standing, self._radius = nav._standing_ground(), nav.radius
         self._region, self._walking, self._seeing = standing.region, standing.mesh, nav._seeing()
         self._open = nav.with_radius(0.0)._ground().region
-        self._survey, self._layout = analyse(
+        self._graph, self._layout = analyse(
             level, self._open, self._region, self._walking, self._seeing, reach, self._places, as_flag(cache, "cache")
         )
-        self._scratches: list[Scratch] = []  # those not in use
+        self._scratches: list[SpotScratch] = []  # those not in use
 
     @cached_property
     def chokepoints(self) -> tuple[features.Chokepoint, ...]:
         """Those that the agent fits through, the busiest first."""
         gates = self._layout.gates[self._layout.gates["is_choke"]]
-        spots = spots_at(self._survey, self._walking, gate_lines(gates).mean(axis=1))
-        return features.chokepoints_of(gates, self._survey.spots["traffic"][spots])
+        spots = spots_at(self._graph, self._walking, gate_lines(gates).mean(axis=1))
+        return features.chokepoints_of(gates, self._graph.spots["traffic"][spots])
 
     @cached_property
     def rooms(self) -> tuple[features.Room, ...]:
@@ -97,7 +97,7 @@ class Analysis:
     @cached_property
     def spots(self) -> features.Spots:
         """The sample points, with their exposure, cover, traffic and other scores."""
-        return features.spots_of(self._survey.spots, float(self._survey.frame[0].spacing))
+        return features.spots_of(self._graph.spots, float(self._graph.frame[0].spacing))
 
     @cached_property
     def unreachable(self) -> MultiPolygon:
@@ -117,19 +117,19 @@ class Analysis:
     def spot_at(self, point: Place) -> int:
         """The row of `spots` that stands for a point, which is never behind a wall from it."""
         p, _ = self._footing(as_point(point, "point"))
-        return int(spots_at(self._survey, self._walking, np.array([p]))[0])
+        return int(spots_at(self._graph, self._walking, np.array([p]))[0])
 
     def visible_from(self, point: Place) -> Ints:
         """The rows of `spots` that are in sight of `spot_at(point)`."""
-        spot = self._survey.spots[self.spot_at(point)]
-        runs = self._survey.runs[spot.first_run : spot.end_run].tolist()
+        spot = self._graph.spots[self.spot_at(point)]
+        runs = self._graph.runs[spot.first_run : spot.end_run].tolist()
         return np.array([other for first, end in runs for other in range(first, end)], np.int32)
 
     def best_spots(self, use: str, count: int = 10, *, apart: float | None = None) -> Floats:
         """Up to `count` points for "ambush", "watch", "hiding" or "cover", best first and 6 m `apart` by default."""
         if not isinstance(use, str) or use not in _USES:
             raise ArgumentError(f"There are no spots for {reprlib.repr(use)}. {suggest(str(use), _USES)}")
-        scores = highlights.refuge(self._survey) if use == "cover" else self._survey.spots[use].astype(float)
+        scores = highlights.refuge(self._graph) if use == "cover" else self._graph.spots[use].astype(float)
         gap = _APART_METRES * self.level.scale if apart is None else as_length(apart, "apart")
         return highlights.peaks(self.spots.points, scores, as_index(count, "count"), gap)
 
@@ -187,15 +187,15 @@ class Analysis:
         rows["range"][rows["kind"] == TARGET] = 0.0 if shoot_range is None else as_positive(shoot_range, "shoot_range")
         usual = {ALLY: NEAR_METRES * scale, CLAIM: _TAKEN_METRES * scale, PLACE: within}
         rows["range"] = [reach or usual.get(kind, self.sight_range) for reach, kind in rows[["range", "kind"]].tolist()]
-        near = spots_at(self._survey, self._walking, np.column_stack([rows["x"], rows["y"]]))
-        rows["face"] = self._survey.spots["face"][near]
+        near = spots_at(self._graph, self._walking, np.column_stack([rows["x"], rows["y"]]))
+        rows["face"] = self._graph.spots["face"][near]
 
         count = as_index(count, "count", least=1)
         try:
             scratch = self._scratches.pop()
         except IndexError:
-            scratch = new_scratch(self._survey)
-        found = best_positions(self._survey, self._seeing, scratch, query, start, face, rows, count)
+            scratch = new_scratch(self._graph)
+        found = best_positions(self._graph, self._seeing, scratch, query, start, face, rows, count)
         self._scratches.append(scratch)
         return found
 

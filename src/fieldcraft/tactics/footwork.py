@@ -9,15 +9,15 @@ import numpy as np
 
 from fieldcraft.core.checks import as_index, as_point, as_positive
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.kernel import entry
-from fieldcraft.core.tables import Floats, Table, position
-from fieldcraft.mesh.locate import locate
-from fieldcraft.mesh.mesh import NONE, Mesh
+from fieldcraft.jit.decorators import entry
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.paths.checks import as_flag, as_length
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.tactics.choosing.stepping import DEFAULT_FOOTWORK, FIGHTER, FOE, STEP_TERMS, pick_step
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Table, position
 from fieldcraft.tactics.players import MOST_WEIGHT, SIGHT_METRES, Place, Player, as_number, as_players, as_weights
+from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK, FIGHTER, FOE, STEP_TERMS, pick_step
 
 _STRIDE_METRES = 0.5
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, dot, sub
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Row, row_type
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.primitives.geometry import Point, dot, sub
+from fieldcraft.primitives.tables import Row, row_type
 
 # What `range` means for each kind: a THREAT's weapon; how near an ALLY or a PLACE counts as near; the room that a CLAIM
 # (an ally's position or destination) takes up; the asker's own weapon for a TARGET. An ITEM's strength is the need.

@@ -13,9 +13,9 @@ import numpy as np
 
 from fieldcraft.core.checks import as_point, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
-from fieldcraft.core.tables import Floats, Table
-from fieldcraft.mesh.mesh import NONE
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.paths.checks import as_length
+from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.tactics.influences import INFLUENCE
 
 Place: TypeAlias = Sequence[float] | Floats

@@ -6,9 +6,9 @@ from typing import Any
 
 from fieldcraft.core.checks import as_point
 from fieldcraft.core.errors import ArgumentError, suggest
-from fieldcraft.core.geometry import Point
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.layers import CostLayer
+from fieldcraft.primitives.geometry import Point
 from fieldcraft.tactics.influences import ALLY, THREAT
 from fieldcraft.tactics.players import MOST_WEIGHT, Place, Player, as_list, as_number, as_rows, as_weights
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS

@@ -7,7 +7,7 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 
 from fieldcraft.levels.level import Level
-from fieldcraft.mesh.mesh import Mesh
+from fieldcraft.navmesh.mesh import Mesh
 
 
 class Sheet:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageChops, ImageColor, ImageDraw, ImageFont
 
-from fieldcraft.core.tables import Floats
 from fieldcraft.drawing.picture import Picture
+from fieldcraft.primitives.tables import Floats
 from fieldcraft.replay.recording import Recording
-from fieldcraft.tactics.surveying.sampling import probe
+from fieldcraft.tactics.spatial.sampling import probe
 from fieldcraft.viewer.stage import Stage
 
 _TEAMS = "#ff7a4d", "#55b4ff"

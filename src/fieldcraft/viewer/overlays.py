@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from fieldcraft.tactics.surveying.layout import Layout, gate_lines
-from fieldcraft.tactics.surveying.survey import Survey
+from fieldcraft.tactics.spatial.layout import Layout, gate_lines
+from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 from fieldcraft.viewer.geometry import Sheet
 
 _STEPS_IN_SPACING = 8
@@ -19,9 +19,9 @@ def as_bytes(scores: ArrayLike) -> Any:
     return (np.rint(np.clip(np.asarray(scores, float), 0, 1) * 63) * 4).astype("u1")
 
 
-def overlays(sheet: Sheet, survey: Survey, layout: Layout, fields: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def overlays(sheet: Sheet, graph: SpotGraph, layout: Layout, fields: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """`fields` are more arrays with a value for each spot."""
-    spots, spacing = survey.spots, float(survey.frame[0].spacing) / sheet.level.scale
+    spots, spacing = graph.spots, float(graph.frame[0].spacing) / sheet.level.scale
     unit = spacing / _STEPS_IN_SPACING
     places = np.rint(sheet.points(np.column_stack([spots["x"], spots["y"]])) / unit).astype("i4")
     return {

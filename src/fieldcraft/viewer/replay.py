@@ -8,10 +8,10 @@ import numpy as np
 from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import PathLike, write_atomically
-from fieldcraft.core.tables import Floats
 from fieldcraft.game.match import Match
 from fieldcraft.game.records import Result
 from fieldcraft.levels.level import Level
+from fieldcraft.primitives.tables import Floats
 from fieldcraft.replay.capture import capture
 from fieldcraft.replay.file import encode, read_recording
 from fieldcraft.replay.recording import RESULT_FIELDS

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fieldcraft.replay.recording import Recording
-from fieldcraft.tactics.surveying.making import analyse
+from fieldcraft.tactics.spatial.build import analyse
 from fieldcraft.viewer.geometry import Sheet
 from fieldcraft.viewer.overlays import overlays
 from fieldcraft.viewer.page import render_page, web_file

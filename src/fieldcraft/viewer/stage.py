@@ -6,13 +6,13 @@ import numpy as np
 import shapely
 from shapely import MultiPolygon
 
-from fieldcraft.core.geometry import Point
-from fieldcraft.game.staging.markers import nearest_in
+from fieldcraft.game.setup.markers import nearest_in
 from fieldcraft.levels.shapes import merged, polygons_of
-from fieldcraft.mesh.build import build_mesh
-from fieldcraft.mesh.mesh import Mesh
-from fieldcraft.mesh.surfaces import offset, seeing_region, walking_mesh, walking_region
-from fieldcraft.paths.field.route import field_spacing
+from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.surfaces import offset, seeing_region, walking_mesh, walking_region
+from fieldcraft.paths.field_dstar.route import field_spacing
+from fieldcraft.primitives.geometry import Point
 from fieldcraft.replay.recording import Recording
 
 # A level beyond either limit is meshed and analysed only round the action, or its page would run to many megabytes.

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from fieldcraft.core.errors import FieldcraftError
 from fieldcraft.core.system import can_start_python
 from fieldcraft.warming.elsewhere import compile_elsewhere
-from fieldcraft.warming.rehearsals import chosen_parts, rehearse
+from fieldcraft.warming.parts import chosen_parts, rehearse
 
 
 def warm_up(*parts: str) -> Future[None]:

@@ -32,7 +32,7 @@ def rehearsing(parts: Sequence[str], variables: Mapping[str, str] = _NONE) -> It
             f"{folder}: compiled kernels cannot be kept here: {error.strerror}. Set FIELDCRAFT_CACHE to another folder."
         ) from None
     environment = {**os.environ, **variables, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    command = [sys.executable, "-P", "-m", "fieldcraft.warming.rehearsals", *parts]
+    command = [sys.executable, "-P", "-m", "fieldcraft.warming.parts", *parts]
     pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
     with subprocess.Popen(command, env=environment, stdin=nothing, stdout=pipe, stderr=pipe, **DETACHED) as process:
         try:

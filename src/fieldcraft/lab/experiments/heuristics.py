@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.core.tables import Floats
 from fieldcraft.paths.navigator import Navigator
+from fieldcraft.primitives.tables import Floats
 from fieldcraft.tactics.players import Player
 from fieldcraft.tactics.tactics import Tactics
 

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.core.errors import LevelError
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats
 from fieldcraft.game.match import Match
 from fieldcraft.lab.experiments.findings import COLOURS, Design, Findings
 from fieldcraft.lab.journeys import draw_journey
@@ -19,6 +17,8 @@ from fieldcraft.lab.tables import text_table
 from fieldcraft.levels.level import Level
 from fieldcraft.paths.baselines.grid import grid_planner
 from fieldcraft.paths.navigator import Navigator
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 
 LEVELS = ("keep", "quarry", "marsh", "random:1:indoor", "random:2:outdoor", "random:3:indoor")
 RIVALS = {

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.core.tables import Floats
+from fieldcraft.brain.rule_files.team import load_team
 from fieldcraft.lab import contests
 from fieldcraft.lab.contests import COLUMNS, KILLS, OPPONENT_KILLS, TIME_LIMIT
 from fieldcraft.lab.experiments.findings import COLOURS, Design, Findings
@@ -18,7 +18,7 @@ from fieldcraft.lab.statistics import Estimate
 from fieldcraft.lab.tables import text_table
 from fieldcraft.levels.level import Level
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.teams.files.team import load_team
+from fieldcraft.primitives.tables import Floats
 
 LEVELS = tuple(f"random:{seed}" for seed in range(101, 121))  # none was used in tuning
 GAMES = {"1 v 1": {"team_size": 1, "kill_limit": 25}, "5 v 5": {"team_size": 5, "kill_limit": 100}}

@@ -9,8 +9,8 @@ from typing import Any
 from fieldcraft.core.errors import ArgumentError, FieldcraftError
 from fieldcraft.core.extras import require
 from fieldcraft.lab.running.fixtures import Fixture, Outcome, engine_digest, play
-from fieldcraft.lab.running.keeper import Keeper
 from fieldcraft.lab.running.runner import Finished, batches
+from fieldcraft.lab.running.supervisor import Supervisor
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
@@ -88,4 +88,4 @@ def _play_batch(engine: str, packed: bytes) -> list[Outcome]:
     if not any(fixture.runs_python for fixture in batch):
         return [play(fixture) for fixture in batch]
     kept: dict[str, Any] = vars(_thread)
-    return list(kept.setdefault("keeper", Keeper()).play(batch))
+    return list(kept.setdefault("keeper", Supervisor()).play(batch))

@@ -14,18 +14,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fieldcraft.brain.python.files import PythonFile
+from fieldcraft.brain.rule_files.team import RuleTeam, team_from_sources
 from fieldcraft.core.digests import source_digest
 from fieldcraft.core.errors import TeamError
 from fieldcraft.core.toml_files import TomlFile
-from fieldcraft.game.coaching import Coach
 from fieldcraft.game.match import Match
-from fieldcraft.game.settings import Settings, gather_settings
+from fieldcraft.game.settings import TICK_SECONDS, Settings, gather_settings
+from fieldcraft.game.teams import Controller
 from fieldcraft.levels.formats.geojson import from_geojson, to_geojson
-from fieldcraft.levels.level import Level
-from fieldcraft.teams.files.team import RuleTeam, team_from_sources
-from fieldcraft.teams.knowledge import TICK_SECONDS
-from fieldcraft.teams.python.files import PythonFile
-from fieldcraft.teams.vocabulary import SIDES
+from fieldcraft.levels.level import TEAMS, Level
 
 DEFAULT_TIMEOUT = 5.0
 
@@ -67,13 +65,13 @@ class Entrant:
     def is_python(self) -> bool:
         return self.class_name is not None
 
-    def load(self, side: int, watch: Watch) -> RuleTeam | Coach:
+    def load(self, side: int, watch: Watch) -> RuleTeam | Controller:
         if self.class_name is None:
             return team_from_sources(self.sources, dict(self.values))
         with watch(side, True):
-            coach = Coach(PythonFile(self.sources[0].name, self.sources[0].text, self.class_name), side)
-        coach.watch = functools.partial(watch, side, False)
-        return coach
+            controller = Controller(PythonFile(self.sources[0].name, self.sources[0].text, self.class_name), side)
+        controller.watch = functools.partial(watch, side, False)
+        return controller
 
 
 @dataclass(frozen=True)
@@ -134,11 +132,11 @@ class Outcome:
 
     def points(self, side: int) -> float:
         """1 for a win, a half for a draw. Whoever forfeits gets nothing, even if both do."""
-        return 0.0 if self.faults[side] else 0.5 if self.winner is None else float(self.winner == SIDES[side])
+        return 0.0 if self.faults[side] else 0.5 if self.winner is None else float(self.winner == TEAMS[side])
 
 
 def forfeit(faults: Mapping[int, str]) -> Outcome:
-    winner = None if len(faults) == 2 else SIDES[1 - next(iter(faults))]
+    winner = None if len(faults) == 2 else TEAMS[1 - next(iter(faults))]
     return Outcome(winner, "forfeit", faults=(faults.get(0), faults.get(1)))
 
 
@@ -159,10 +157,9 @@ def play(fixture: Fixture, watch: Watch = lambda side, loading: contextlib.nullc
 
     level, overrides = _level_of(fixture.venue), changed_settings(fixture.settings) | {"seed": fixture.seed}
     match = Match(level, *teams, record=fixture.record, **overrides)  # type: ignore[arg-type]
-    result, bots = match.run(), match._engine.world.bots.reshape(2, -1)
-    columns = (bots[name].tolist() for name in ("kills", "deaths", "ticks_alive"))
-    kills, deaths, alive = ((sum(red), sum(blue)) for red, blue in columns)
-    match._coaches = []  # a finished match needs none, and they may not pickle
+    result = match.run()
+    kills, deaths, alive = map(match._totals, ("kills", "deaths", "ticks_alive"))
+    match._controllers = []  # a finished match needs none, and they may not pickle
     return Outcome(
         *(result.winner, result.reason, result.ticks, result.hash, kills, deaths),
         seconds_alive=(round(alive[0] * TICK_SECONDS, 1), round(alive[1] * TICK_SECONDS, 1)),

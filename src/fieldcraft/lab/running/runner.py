@@ -11,7 +11,7 @@ from typing import Protocol, TypeAlias
 from fieldcraft.core.system import core_count
 from fieldcraft.lab.progress import progress
 from fieldcraft.lab.running.fixtures import Fixture, Outcome, play
-from fieldcraft.lab.running.keeper import Keeper
+from fieldcraft.lab.running.supervisor import Supervisor
 
 _LARGEST_BATCH = 16
 _GATHER_SECONDS = 0.03  # waking and storing for each short match alone would cost a tenth of the match
@@ -58,7 +58,7 @@ class LocalRunner:
 
     def __init__(self, workers: int) -> None:
         self._workers = workers
-        self._keepers: list[Keeper] = []
+        self._keepers: list[Supervisor] = []
         self._threads: list[threading.Thread] = []
         self._batches: queue.SimpleQueue[list[Fixture] | None] = queue.SimpleQueue()
         self._results: queue.SimpleQueue[tuple[Fixture, Outcome] | BaseException] = queue.SimpleQueue()
@@ -67,7 +67,7 @@ class LocalRunner:
     def play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[Finished]:
         while len(self._threads) < min(self._workers, count):
             is_first = not self._threads
-            self._keepers.append(Keeper(announces=is_first))
+            self._keepers.append(Supervisor(announces=is_first))
             self._threads.append(threading.Thread(target=self._serve, args=(self._keepers[-1], is_first), daemon=True))
             self._threads[-1].start()
         waiting, source = 0, batches(fixtures, count, self._workers)
@@ -86,7 +86,7 @@ class LocalRunner:
                 if isinstance(result, BaseException):
                     raise result
 
-    def _serve(self, keeper: Keeper, is_first: bool) -> None:
+    def _serve(self, keeper: Supervisor, is_first: bool) -> None:
         try:
             if not is_first:
                 keeper.start()

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from fieldcraft.brain.python.files import printable
 from fieldcraft.core.errors import ArgumentError, FileError
 from fieldcraft.core.files import PathLike, write_atomically
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.game.settings import gather_settings
 from fieldcraft.lab.running.fixtures import Entrant, Fixture, Outcome, Venue
-from fieldcraft.teams.python.files import printable
 
 SCHEMA_VERSION = 1
 

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from fieldcraft.brain.python.files import printable, read_python_file, split_spec
+from fieldcraft.brain.rule_files.team import RuleTeam, bundled_teams, load_team
 from fieldcraft.core.errors import FieldcraftError, FileError, TeamError, suggest
 from fieldcraft.core.files import read_text
 from fieldcraft.core.toml_files import MAX_TOML_BYTES, TomlFile
 from fieldcraft.lab.running.fixtures import DEFAULT_TIMEOUT, Entrant, digest_of
-from fieldcraft.lab.running.keeper import Keeper
-from fieldcraft.teams.files.team import RuleTeam, bundled_teams, load_team
-from fieldcraft.teams.python.files import printable, read_python_file, split_spec
+from fieldcraft.lab.running.supervisor import Supervisor
 
 _LONGEST_NAME = 80
 
@@ -34,7 +34,7 @@ def gather_entries(
 ) -> list[Entry]:
     """A team that is not there is an error. One that is there but does not load is an entrant with a fault."""
     specs = [spec for source in sources for spec in _expand(source)]
-    with contextlib.closing(Keeper(announces=True)) as keeper:
+    with contextlib.closing(Supervisor(announces=True)) as keeper:
         entrants = [_load(spec, ban_extending) for spec in specs]
         entrants = [keeper.examine(e, timeout) if e.is_python and not e.fault else e for e in entrants]
     entrants = [dataclasses.replace(e, name=printable(e.name).strip()[:_LONGEST_NAME] or "(no name)") for e in entrants]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from html import escape
 
 from fieldcraft.core.system import shell_word
+from fieldcraft.game.settings import TICK_SECONDS
 from fieldcraft.lab.running.fixtures import changed_settings
 from fieldcraft.lab.tournament.database import Database
 from fieldcraft.lab.tournament.output import HEADS, standing_rows
 from fieldcraft.lab.tournament.schedule import Tournament
 from fieldcraft.lab.tournament.standings import Standing
-from fieldcraft.teams.knowledge import TICK_SECONDS
 from fieldcraft.viewer.page import html_table, render_page
 
 _MATCHES_SHOWN = 2000

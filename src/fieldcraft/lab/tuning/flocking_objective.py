@@ -8,10 +8,8 @@ import numpy as np
 
 from fieldcraft.core.digests import source_digest
 from fieldcraft.core.files import PathLike
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats
 from fieldcraft.crowd.crowd import Crowd
-from fieldcraft.game.settings import FORMAT_VERSION
+from fieldcraft.game.settings import FORMAT_VERSION, TICK_SECONDS
 from fieldcraft.lab.groups import group_distances
 from fieldcraft.lab.journeys import draw_journey
 from fieldcraft.lab.running.fixtures import digest_of
@@ -19,7 +17,8 @@ from fieldcraft.lab.statistics import bootstrap
 from fieldcraft.lab.tuning.plan import TrainingPlan
 from fieldcraft.lab.tuning.search import Range, Verdict
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.teams.knowledge import TICK_SECONDS
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 
 # lateness: the time until all have arrived, over that of a lone walker on the best route, less 1.
 # spread: the mean distance to the centroid, over that in a disc of as many bots at the separation distance.

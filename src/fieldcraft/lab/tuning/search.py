@@ -13,9 +13,9 @@ from fieldcraft.core.errors import FileError
 from fieldcraft.core.extras import require
 from fieldcraft.core.files import PathLike, read_text, write_atomically
 from fieldcraft.core.intervals import Estimate
-from fieldcraft.core.tables import Floats
 from fieldcraft.lab.progress import progress
 from fieldcraft.lab.running.fixtures import digest_of
+from fieldcraft.primitives.tables import Floats
 
 FORMAT_VERSION = 1
 

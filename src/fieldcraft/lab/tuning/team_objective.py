@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from fieldcraft.brain.rule_files.team import RuleTeam, tuned_text
 from fieldcraft.core.errors import TeamError, suggest
 from fieldcraft.core.files import PathLike
-from fieldcraft.core.tables import Floats
 from fieldcraft.lab.running.fixtures import Entrant, Fixture, Outcome, Venue, digest_of, engine_digest
 from fieldcraft.lab.running.runner import Runner, play_all
 from fieldcraft.lab.statistics import bootstrap
 from fieldcraft.lab.tournament.entries import Entry
 from fieldcraft.lab.tuning.plan import TrainingPlan
 from fieldcraft.lab.tuning.search import Range, Verdict
-from fieldcraft.teams.files.team import RuleTeam, tuned_text
+from fieldcraft.primitives.tables import Floats
 
 _TIE_BREAK = 0.1  # weight of the share of kills in training, so that a team which always loses can still learn
 

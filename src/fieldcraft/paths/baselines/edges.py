@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, distance
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Ints, Row, Table
-from fieldcraft.mesh.mesh import NONE, Mesh, tail, turn
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.mesh import NONE, Mesh, tail, turn
 from fieldcraft.paths.batches import Planner, conclude
 from fieldcraft.paths.exact.queries import point
-from fieldcraft.paths.field.painting import UNCUT, locate_piece
-from fieldcraft.paths.field.planner import field_planner
-from fieldcraft.paths.field.route import connected
-from fieldcraft.paths.field.wave import Wave, dequeue, enqueue, new_wave, restart
+from fieldcraft.paths.field_dstar.painting import UNCUT, locate_piece
+from fieldcraft.paths.field_dstar.planner import field_planner
+from fieldcraft.paths.field_dstar.route import connected
+from fieldcraft.paths.field_dstar.wave import Wave, dequeue, enqueue, new_wave, restart
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE, Route
+from fieldcraft.primitives.geometry import Point, distance
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table
 
 
 def edge_planner(ground: Ground, heuristic: bool = True) -> "EdgePlanner":

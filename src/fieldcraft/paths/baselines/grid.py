@@ -3,18 +3,18 @@
 import math
 from typing import Any
 
-from fieldcraft.core.geometry import Point, distance
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Row, Table
-from fieldcraft.mesh.locate import locate
-from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.rays import trace
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.baselines.raster import STEP_X, STEP_Y, Raster, cell_size_for, centre, rasterise, sees
 from fieldcraft.paths.batches import Planner, conclude
 from fieldcraft.paths.exact.queries import point, reverse
-from fieldcraft.paths.field.wave import IDLE, Wave, dequeue, new_wave, promote, restart
+from fieldcraft.paths.field_dstar.wave import IDLE, Wave, dequeue, new_wave, promote, restart
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
+from fieldcraft.primitives.geometry import Point, distance
+from fieldcraft.primitives.tables import Floats, Row, Table
 
 _DIAGONAL = math.sqrt(2.0)
 _TIE_BREAK = 1.0 + 1e-10  # of equal routes, follow the one that is furthest along
@@ -78,7 +78,7 @@ def _price(mesh: Mesh, face: int, points: Floats, count: int) -> float:
     """The cost of a clear route that starts in `face`."""
     cost = 0.0
     for k in range(1, count):
-        leg = trace(mesh, face, point(points, k - 1), point(points, k))
+        leg = raycast(mesh, face, point(points, k - 1), point(points, k))
         cost, face = cost + leg.cost, leg.face
     return cost
 

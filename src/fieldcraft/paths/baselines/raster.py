@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats
+from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.levels.level import Level
-from fieldcraft.mesh.locate import locate
-from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.rays import trace
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 
 # Straight steps first; step k ^ 1 undoes step k.
 STEP_X = (1, -1, 0, 0, 1, -1, 1, -1)
@@ -89,5 +89,5 @@ def _fill(mesh: Mesh, raster: Raster, faces: NDArray[np.int32]) -> None:
 @kernel
 def sees(mesh: Mesh, p: Point, face: int, q: Point, q_face: int) -> bool:
     """A wall thinner than a cell may lie between two centres, or one of them may be where two walls touch."""
-    ray = trace(mesh, face, p, q)
-    return ray.clear and (ray.face == q_face or trace(mesh, q_face, q, p).clear)
+    ray = raycast(mesh, face, p, q)
+    return ray.clear and (ray.face == q_face or raycast(mesh, q_face, q, p).clear)

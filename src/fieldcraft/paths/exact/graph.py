@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.core.geometry import norm, scale, sub
-from fieldcraft.core.kernel import entry
-from fieldcraft.core.tables import Ints, Table, row_type
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.mesh.rooms import Rooms, bends_right, grazes, next_spoke
+from fieldcraft.jit.decorators import entry
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.navmesh.polygons import Rooms, bends_right, grazes, next_spoke
 from fieldcraft.paths.exact.windows import SWING_MARGIN, Windows, shows, swing
+from fieldcraft.primitives.geometry import norm, scale, sub
+from fieldcraft.primitives.tables import Ints, Table, row_type
 
 ARC = row_type(
     length=np.float64,

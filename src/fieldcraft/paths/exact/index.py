@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Ints, Table, row_type
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.mesh.rooms import Rooms
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.navmesh.polygons import Rooms
 from fieldcraft.paths.exact.graph import BYTES_PER_ARC, Graph, corner_graph
 from fieldcraft.paths.exact.labelling import BLOCK, Labels, label_corners
 from fieldcraft.paths.exact.windows import WINDOW, Windows, find_windows
+from fieldcraft.primitives.tables import Ints, Table, row_type
 
 _HUB = row_type(distance=np.float64, hub=np.uint32, swing=np.float32)
 _STEP = row_type(corner=np.uint32, next=np.int32)

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core import heap
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Ints, Table, row_type
-from fieldcraft.mesh.mesh import NONE
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.paths.exact.graph import Graph
+from fieldcraft.primitives import heap
+from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 
 BLOCK = 16  # a list grows by this many entries at a time
 

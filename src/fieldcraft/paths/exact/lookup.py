@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, norm, sub
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Ints, Table, row_type
-from fieldcraft.mesh.cones import View, new_view, open_pocket, rooms_at, shine, spread, within_cone
-from fieldcraft.mesh.locate import locate, settle
-from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.rooms import Rooms
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.cones import View, new_view, open_pocket, rooms_at, shine, spread, within_cone
+from fieldcraft.navmesh.locate import locate, settle
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.polygons import Rooms
 from fieldcraft.paths.exact.index import Index
 from fieldcraft.paths.exact.queries import fail, finish, put, reverse
 from fieldcraft.paths.exact.windows import SWING_MARGIN, shows, swing
 from fieldcraft.paths.route import OUTSIDE, UNREACHABLE
+from fieldcraft.primitives.geometry import Point, norm, sub
+from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 
 # A corner that an end sees: the wing to leave it by, and the rows of the index that a taut path can use.
 _EXIT = row_type(distance=np.float64, wing=np.uint32, first=np.uint32, end=np.uint32, swing=np.float32)

@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.core.direct import Direct
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats, Table
-from fieldcraft.mesh.mesh import Mesh
-from fieldcraft.mesh.rooms import Rooms, merge_faces
+from fieldcraft.jit.direct import Direct
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.polygons import Rooms, merge_faces
 from fieldcraft.paths.batches import Planner
 from fieldcraft.paths.exact.index import Index, bake_index
 from fieldcraft.paths.exact.lookup import NEEDS_SEARCH, Lookup, look_up_all, new_lookup
@@ -19,6 +17,8 @@ from fieldcraft.paths.exact.queries import QUERY, price
 from fieldcraft.paths.exact.search import search_all
 from fieldcraft.paths.exact.search_state import NO_SPACE, Search, new_search
 from fieldcraft.paths.route import STATUSES, Route, Routes
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Table
 
 _SPARE = 4096  # rows that a search starts with, beyond what one step can need
 _NO_TARGETS = np.empty((0, 2))

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, distance, distance_squared, lerp, nearest_on_segment
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Row, Table, row_type
-from fieldcraft.mesh.locate import locate
-from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.rays import trace
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.route import COMPLETE
+from fieldcraft.primitives.geometry import Point, distance, distance_squared, lerp, nearest_on_segment
+from fieldcraft.primitives.tables import Floats, Row, Table, row_type
 
 # All floats, so that Python can fill and read a row through a memoryview, which is the quickest way there is.
 QUERY = row_type(
@@ -82,7 +82,7 @@ def _cost(mesh: Mesh, points: Floats, first: int, end: int, on_trial: bool) -> f
         return math.inf
     for i in range(first + 1, end):
         p, q, hop = point(points, i - 1), point(points, i), 8.0 * mesh.frame[0].tolerance
-        ray = trace(mesh, face, p, q)
+        ray = raycast(mesh, face, p, q)
         while not ray.clear:  # on its own mesh, a ray has snagged on a sliver no wider than the tolerance
             if on_trial:
                 return math.inf
@@ -90,10 +90,10 @@ def _cost(mesh: Mesh, points: Floats, first: int, end: int, on_trial: bool) -> f
             cost += ray.cost + (reach - ray.reach) * mesh.weights[ray.face]
             p, hop = (q if reach == distance(p, q) else lerp(p, q, reach / distance(p, q))), 2.0 * hop
             face = locate(mesh, p)
-            ray = trace(mesh, ray.face if face == NONE else face, p, q)
+            ray = raycast(mesh, ray.face if face == NONE else face, p, q)
         face, cost = ray.face, cost + ray.cost
     if on_trial and end > first + 1:  # a new obstacle may touch a wall at the goal, and leave it to the other side
         p, q = point(points, end - 2), point(points, end - 1)
         face = locate(mesh, q)
-        return cost if face != NONE and trace(mesh, face, q, p).clear else math.inf
+        return cost if face != NONE and raycast(mesh, face, q, p).clear else math.inf
     return cost

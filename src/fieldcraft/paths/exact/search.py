@@ -7,11 +7,8 @@ pockets without a goal are never entered.
 
 import math
 
-from fieldcraft.core import heap
-from fieldcraft.core.geometry import Point, along, cross, distance, dot, left_of, lerp, sub, unit
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Row, Table
-from fieldcraft.mesh.cones import (
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.cones import (
     ALL_ROOMS,
     meeting,
     open_pocket,
@@ -20,12 +17,15 @@ from fieldcraft.mesh.cones import (
     shine,
     spread,
 )
-from fieldcraft.mesh.locate import locate, settle
-from fieldcraft.mesh.mesh import NONE, Mesh, head, tail
-from fieldcraft.mesh.rooms import Rooms, bends_right, grazes, next_spoke
+from fieldcraft.navmesh.locate import locate, settle
+from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
+from fieldcraft.navmesh.polygons import Rooms, bends_right, grazes, next_spoke
 from fieldcraft.paths.exact.queries import fail, finish, put, reverse
 from fieldcraft.paths.exact.search_state import NO_SPACE, Search, look_for_goals, mark_goals
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
+from fieldcraft.primitives import heap
+from fieldcraft.primitives.geometry import Point, along, cross, distance, dot, left_of, lerp, sub, unit
+from fieldcraft.primitives.tables import Floats, Row, Table
 
 _LOOK_AHEAD = 1.02  # a cone whose estimate is within this ratio of the least is followed at once
 _GRAZING_ANGLE, _OVERLAP = 2e-3, 1e-4  # radians

@@ -5,22 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core import heap
-from fieldcraft.core.geometry import Point, along, distance, dot, sub
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Ints, Row, Table, row_type
-from fieldcraft.mesh.cones import (
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.cones import (
     View,
     new_view,
     open_pocket,
     rooms_at,
     within_cone,
 )
-from fieldcraft.mesh.locate import locate, settle
-from fieldcraft.mesh.mesh import NONE, Mesh, inset
-from fieldcraft.mesh.rooms import Rooms
+from fieldcraft.navmesh.locate import locate, settle
+from fieldcraft.navmesh.mesh import NONE, Mesh, inset
+from fieldcraft.navmesh.polygons import Rooms
 from fieldcraft.paths.exact.queries import point, put
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, UNREACHABLE
+from fieldcraft.primitives import heap
+from fieldcraft.primitives.geometry import Point, along, distance, dot, sub
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table, row_type
 
 # The best way known to a vertex. The last row, marks[NONE], is the start.
 _MARK = row_type(x=np.float64, y=np.float64, cost=np.float64, stamp=np.int64, parent=np.int32, cast=np.bool_)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, cross, dot, scale, sub
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Ints, Row, Table, row_type
-from fieldcraft.mesh.cones import ALL_ROOMS, View, new_view, shadow, spread
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.mesh.rooms import Rooms, next_spoke
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.cones import ALL_ROOMS, View, new_view, shadow, spread
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.navmesh.polygons import Rooms, next_spoke
+from fieldcraft.primitives.geometry import Point, cross, dot, scale, sub
+from fieldcraft.primitives.tables import Ints, Row, Table, row_type
 
 WINDOW = row_type(least=np.float64, most=np.float64, wing=np.uint32)  # a range of swings
 SWING_MARGIN = 1e-4  # generous, because a path that is all but taut ties with the one that is

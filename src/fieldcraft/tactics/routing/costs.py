@@ -9,12 +9,12 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, distance, distance_squared
-from fieldcraft.core.kernel import kernel
-from fieldcraft.core.tables import Floats, Row, Table, position, row_type
-from fieldcraft.mesh.mesh import NONE, Mesh, tail
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE, Mesh, tail
+from fieldcraft.primitives.geometry import Point, distance, distance_squared
+from fieldcraft.primitives.tables import Floats, Row, Table, position, row_type
 from fieldcraft.tactics.influences import ALLY, ITEM, THREAT, danger
-from fieldcraft.tactics.surveying.survey import Pressures, Scratch, Survey, spot_at
+from fieldcraft.tactics.spatial.spot_graph import Pressures, SpotGraph, SpotScratch, spot_at
 
 CONSIDERATIONS = {
     "threats": "the surcharge on ground under an enemy's full fire: 4 makes it five times as dear",
@@ -32,18 +32,18 @@ _LINGER_METRES = 10.0  # so that an item at the bot's feet does not outweigh eve
 _TOUCHED = 1e-300  # tells a face whose pressures cancel from one that has none
 
 
-def calm_weights(survey: Survey, terrain: Floats, weighting: Row) -> Floats:
+def calm_weights(graph: SpotGraph, terrain: Floats, weighting: Row) -> Floats:
     """The weights with nobody about: those of the terrain, raised for exposure and for lack of cover."""
-    if not len(survey.spots) or not (weighting["exposure"] or weighting["cover"]):
+    if not len(graph.spots) or not (weighting["exposure"] or weighting["cover"]):
         return terrain.copy()
-    shares = survey.shares[: len(survey.shares) // 2]
-    by_face = np.bincount(shares["face"], surcharges(survey, weighting)[shares["spot"]] * shares["share"], len(terrain))
+    shares = graph.shares[: len(graph.shares) // 2]
+    by_face = np.bincount(shares["face"], surcharges(graph, weighting)[shares["spot"]] * shares["share"], len(terrain))
     return terrain * calm_factors(by_face.astype(float))
 
 
-def surcharges(survey: Survey, weighting: Row) -> Floats:
+def surcharges(graph: SpotGraph, weighting: Row) -> Floats:
     """For each spot."""
-    exposure, cover = survey.spots["exposure"].astype(float), survey.spots["cover"].astype(float)
+    exposure, cover = graph.spots["exposure"].astype(float), graph.spots["cover"].astype(float)
     return np.asarray(weighting["exposure"] * exposure + weighting["cover"] * (1.0 - cover))
 
 
@@ -54,25 +54,27 @@ def calm_factors(surcharge: Floats) -> Floats:
 
 
 @kernel
-def weigh(survey: Survey, scratch: Scratch, calm: Floats, weighting: Row, influences: Table, weights: Floats) -> float:
+def weigh(
+    graph: SpotGraph, scratch: SpotScratch, calm: Floats, weighting: Row, influences: Table, weights: Floats
+) -> float:
     """Fill in `weights`: `calm`, with the threats and allies among `influences`. Returns the least factor, or 1."""
     count, pressures = 0, scratch.pressures
     for k in range(len(influences)):
         source = influences[k]
-        force, eye = force_of(source, weighting), spot_at(survey, source.face, position(source))
+        force, eye = force_of(source, weighting), spot_at(graph, source.face, position(source))
         if force == 0.0 or eye == NONE:
             continue
-        reach = source.range + survey.frame[0].spacing
-        for r in range(survey.spots[eye].first_run, survey.spots[eye].end_run):
-            run = survey.runs[r]
-            if survey.spots[run.first].y > source.y + reach or survey.spots[run.end - 1].y < source.y - reach:
+        reach = source.range + graph.frame[0].spacing
+        for r in range(graph.spots[eye].first_run, graph.spots[eye].end_run):
+            run = graph.runs[r]
+            if graph.spots[run.first].y > source.y + reach or graph.spots[run.end - 1].y < source.y - reach:
                 continue
             for s in range(run.first, run.end):
-                spot = survey.spots[s]
+                spot = graph.spots[s]
                 pressure = force * felt(source, position(spot))
                 if pressure != 0.0:
                     for j in range(spot.first_share, spot.end_share):
-                        count = press(pressures, count, survey.shares[j].face, pressure * survey.shares[j].share)
+                        count = press(pressures, count, graph.shares[j].face, pressure * graph.shares[j].share)
     return settle(pressures, count, calm, weights)
 
 
@@ -124,7 +126,7 @@ def rung(factor: float) -> float:
 
 @kernel
 def pick_detour(
-    survey: Survey,
+    graph: SpotGraph,
     mesh: Mesh,
     fields: Floats,
     weighting: Row,
@@ -142,11 +144,11 @@ def pick_detour(
     best, most = NONE, 0.0
     for k in range(len(influences)):
         item = influences[k]
-        worth = weighting.items * item.strength * survey.frame[0].scale
+        worth = weighting.items * item.strength * graph.frame[0].scale
         if item.kind == ITEM and worth > 0.0:
             there = _cost_to(mesh, fields[item.field], item, start, face)
             gain = worth - max(0.0, there + _cost_to(mesh, fields[item.field], item, goal, goal_face) - direct)
-            rate = gain / (there + _LINGER_METRES * survey.frame[0].scale)
+            rate = gain / (there + _LINGER_METRES * graph.frame[0].scale)
             if rate > most:
                 best, most = k, rate
     return best

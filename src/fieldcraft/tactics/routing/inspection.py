@@ -5,14 +5,14 @@ import math
 import numpy as np
 import shapely
 
-from fieldcraft.core.geometry import distance, lerp
-from fieldcraft.core.kernel import entry
-from fieldcraft.core.tables import Floats, Ints, Table
-from fieldcraft.mesh.mesh import NONE, Mesh
-from fieldcraft.mesh.rays import trace
-from fieldcraft.paths.field.painting import locate_piece
+from fieldcraft.jit.decorators import entry
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.paths.field_dstar.painting import locate_piece
 from fieldcraft.paths.route import Stretch
 from fieldcraft.paths.sight import Sight
+from fieldcraft.primitives.geometry import distance, lerp
+from fieldcraft.primitives.tables import Floats, Ints, Table
 from fieldcraft.tactics.influences import THREAT
 
 _GRAZE = 16.0  # in tolerances: how far a route along a wall may stray into it
@@ -64,7 +64,7 @@ def price(mesh: Mesh, siblings: Ints, points: Floats) -> float:
             p = lerp(a, b, done / length)
             face = locate_piece(mesh, siblings, p)
             if face != NONE:
-                ray = trace(mesh, face, p, b)
+                ray = raycast(mesh, face, p, b)
                 total, weight = total + ray.cost, mesh.weights[ray.face]
                 if ray.clear:
                     break

@@ -8,26 +8,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats, Ints
-from fieldcraft.mesh.build import build_mesh
-from fieldcraft.mesh.mesh import Mesh
-from fieldcraft.mesh.surfaces import seeing_region, weighted_mesh
+from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.surfaces import seeing_region, weighted_mesh
 from fieldcraft.paths.baselines.edges import edge_planner
-from fieldcraft.paths.field.planner import FieldPlanner, field_planner
+from fieldcraft.paths.field_dstar.planner import FieldPlanner, field_planner
 from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.layers import CostLayer, layer_factors
 from fieldcraft.paths.probes import snapped
 from fieldcraft.paths.route import Route, Routes, Status
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.tactics.players import SIGHT_METRES, Fields, as_table
-from fieldcraft.tactics.routing.canvas import Canvas
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_factors, surcharges
+from fieldcraft.tactics.routing.influence_map import Canvas
 from fieldcraft.tactics.routing.inspection import exposure_along, price
 from fieldcraft.tactics.routing.scouting import ScoutedPlanner
 from fieldcraft.tactics.routing.thick_line import search_edges
-from fieldcraft.tactics.surveying.making import analyse, key_places
-from fieldcraft.tactics.surveying.scores import spots_at
-from fieldcraft.tactics.surveying.survey import Survey
+from fieldcraft.tactics.spatial.build import analyse, key_places
+from fieldcraft.tactics.spatial.scores import spots_at
+from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 
 _REACH_METRES = 0.5  # beyond its radius, how far an agent reaches for an item
 _CALM_KEPT = 8
@@ -48,7 +48,7 @@ class TacticalPlanner:
 
     def __init__(self, ground: Ground, name: str, outlook: Outlook) -> None:
         self.ground, self.name, self._outlook = ground, name, outlook
-        self._field, sight, scale = field_planner(ground), ground.kind.scene.sight(), ground.level.scale
+        self._field, sight, scale = field_planner(ground), ground.kind.changes.sight(), ground.level.scale
         self._canvas = ground.cached(("canvas", *sight.screens), lambda: Canvas(self._field.mesh, sight, scale))
         self._players = as_table(outlook.players)
         self._weighting = np.frombuffer(array("d", map(outlook.weights.__getitem__, CONSIDERATIONS)), WEIGHTING)
@@ -102,9 +102,9 @@ class TacticalPlanner:
         if any(static) and len(canvas.faces):
             known = ground.cached("calm weights", dict[tuple[float, float], Floats])
             if (found := known.get(static)) is None:
-                survey, spots = ground.cached("spots of faces", lambda: _spots_of_faces(ground, canvas))
+                graph, spots = ground.cached("spots of faces", lambda: _spots_of_faces(ground, canvas))
                 found = calm.copy()
-                found[canvas.faces] *= calm_factors(surcharges(survey, self._weighting[0])[spots])
+                found[canvas.faces] *= calm_factors(surcharges(graph, self._weighting[0])[spots])
                 if len(known) >= _CALM_KEPT:
                     known.clear()
                 known[static] = found
@@ -153,14 +153,14 @@ class TacticalPlanner:
         return best
 
 
-def _spots_of_faces(ground: Ground, canvas: Canvas) -> tuple[Survey, Ints]:
+def _spots_of_faces(ground: Ground, canvas: Canvas) -> tuple[SpotGraph, Ints]:
     """Exposure and cover are those of the level with its doors open and no obstacles, so a change costs no analysis."""
     kind, level = ground.kind, ground.level
 
-    def survey() -> tuple[Survey, Mesh]:
+    def graph() -> tuple[SpotGraph, Mesh]:
         walking = weighted_mesh(kind.region, kind.terrain, level._precision)
         seeing, reach = build_mesh(seeing_region(level), level._precision), SIGHT_METRES * level.scale
         return analyse(level, level.walkable, kind.region, walking, seeing, reach, key_places(level))[0], walking
 
-    found, walking = kind.cached("survey", survey)
+    found, walking = kind.cached("survey", graph)
     return found, spots_at(found, walking, canvas.middles)

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.direct import Direct
-from fieldcraft.core.geometry import Point, distance
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Floats, Ints, Table, position, row_type
-from fieldcraft.mesh.mesh import NONE, Mesh, tail
-from fieldcraft.paths.field.painting import locate_piece
-from fieldcraft.paths.field.planner import FieldPlanner
-from fieldcraft.paths.field.queries import TARGET
-from fieldcraft.paths.field.route import FieldSearch, connected, new_search
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.jit.direct import Direct
+from fieldcraft.navmesh.mesh import NONE, Mesh, tail
+from fieldcraft.paths.field_dstar.painting import locate_piece
+from fieldcraft.paths.field_dstar.planner import FieldPlanner
+from fieldcraft.paths.field_dstar.queries import TARGET
+from fieldcraft.paths.field_dstar.route import FieldSearch, connected, new_search
+from fieldcraft.primitives.geometry import Point, distance
+from fieldcraft.primitives.tables import Floats, Ints, Table, position, row_type
 
 _LANE = row_type(length=np.float32, to=np.int32, face=np.int32, other_face=np.int32)
 _TICKET = row_type(cost=np.float64, vertex=np.int32, next=np.int32)

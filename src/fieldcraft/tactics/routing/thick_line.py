@@ -8,14 +8,14 @@ import math
 
 import numpy as np
 
-from fieldcraft.core.geometry import Point, cross, distance, dot, sub, unit
-from fieldcraft.core.heap import HEAP_ENTRY, pop, push
-from fieldcraft.core.kernel import entry, kernel
-from fieldcraft.core.tables import Ints, Row, Table, position, row_type
-from fieldcraft.mesh.mesh import NONE, Mesh, tail, turn
-from fieldcraft.paths.field.painting import locate_piece
-from fieldcraft.paths.field.route import connected
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.mesh import NONE, Mesh, tail, turn
+from fieldcraft.paths.field_dstar.painting import locate_piece
+from fieldcraft.paths.field_dstar.route import connected
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, STATUSES, UNREACHABLE, Route, no_route
+from fieldcraft.primitives.geometry import Point, cross, distance, dot, sub, unit
+from fieldcraft.primitives.heap import HEAP_ENTRY, pop, push
+from fieldcraft.primitives.tables import Ints, Row, Table, position, row_type
 from fieldcraft.tactics.routing.costs import LADDER, force_of
 
 _VISIT = row_type(cost=np.float64, guess=np.float64, parent=np.int32, state=np.int32)

@@ -9,14 +9,14 @@ import numpy as np
 
 from fieldcraft.core.errors import TeamError
 from fieldcraft.core.intervals import Estimate, wilson
-from fieldcraft.core.tables import Floats, Ints
 from fieldcraft.game.match import Match
 from fieldcraft.game.settings import Settings
+from fieldcraft.levels.level import TEAMS
+from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.replay.capture import capture
 from fieldcraft.replay.recording import Recording
 from fieldcraft.tactics.analysis import Analysis
-from fieldcraft.tactics.surveying.scores import spots_at
-from fieldcraft.teams.vocabulary import SIDES
+from fieldcraft.tactics.spatial.scores import spots_at
 
 _QUIET_SECONDS = 5.0  # between two lines of progress
 
@@ -52,7 +52,7 @@ class Batch:
         self.reasons[result["reason"]] += 1
         self.seconds += recording.ticks * header["tick_seconds"]
         if result["winner"]:
-            self.wins[SIDES.index(result["winner"])] += 1
+            self.wins[TEAMS.index(result["winner"])] += 1
         for kind, tally in (("kill", self.first_kills), ("pickup", self.first_pickups)):
             events = recording.events(kind)
             first = set((events["bot"][events["tick"] == events["tick"][:1]] // size).tolist())
@@ -69,7 +69,7 @@ class Batch:
             self.falls += [(side, x, y) for x, y in fell.tolist()]
 
     def _spots(self, points: Floats) -> Ints:
-        return spots_at(self._analysis._survey, self._analysis._walking, points)
+        return spots_at(self._analysis._graph, self._analysis._walking, points)
 
     @property
     def draws(self) -> int:

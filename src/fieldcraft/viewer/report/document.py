@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from fieldcraft.teams.vocabulary import SIDES
+from fieldcraft.levels.level import TEAMS
 from fieldcraft.viewer.geometry import Sheet
 from fieldcraft.viewer.overlays import overlays
 from fieldcraft.viewer.page import html_table, render_page
@@ -80,7 +80,7 @@ def _win_rates(study: Study) -> str:
     if (batch := study.batch) is None:
         return ""
     rows = []
-    for side, name in enumerate(SIDES):
+    for side, name in enumerate(TEAMS):
         rate, low, high = batch.win_rate(side)
         bar = f'<i style="width:{rate:.1%}"></i><u style="left:{low:.1%};right:{1 - high:.1%}"></u>'
         rows.append(
@@ -100,7 +100,7 @@ def _win_rates(study: Study) -> str:
 def _comparison(study: Study) -> str:
     if not study.measures:
         return ""
-    rows = [(m.name, m.text(0), m.text(1), "even" if m.favours is None else SIDES[m.favours]) for m in study.measures]
+    rows = [(m.name, m.text(0), m.text(1), "even" if m.favours is None else TEAMS[m.favours]) for m in study.measures]
     marks = [f' data-favours="{row[-1]}"' for row in rows]
     return _card("Side by side", html_table(("", "Red", "Blue", "Favours"), rows, marks))
 
@@ -170,8 +170,8 @@ def _data(study: Study, sheet: Sheet) -> dict[str, Any]:
     return {
         "ground": sheet.ground(),
         "walking": sheet.mesh(mesh) if len(mesh.weights) <= _MOST_FACES else None,
-        **overlays(sheet, analysis._survey, analysis._layout, fields),
-        "bases": [study.bases.get(side) for side in SIDES],
+        **overlays(sheet, analysis._graph, analysis._layout, fields),
+        "bases": [study.bases.get(side) for side in TEAMS],
         "flag": study.flag,
         "items": study.items,
         "reach": study.settings.return_distance,

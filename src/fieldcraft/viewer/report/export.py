@@ -7,7 +7,7 @@ from typing import Any
 import shapely
 from shapely.geometry import mapping
 
-from fieldcraft.teams.vocabulary import SIDES
+from fieldcraft.levels.level import TEAMS
 from fieldcraft.viewer.report.study import Study
 
 VERSION = 1
@@ -51,7 +51,7 @@ def _fairness(study: Study) -> dict[str, Any] | None:
         "matches": batch.matches,
         "draws": batch.draws,
     }
-    for side, name in enumerate(SIDES):
+    for side, name in enumerate(TEAMS):
         rate = batch.win_rate(side)
         facts[name] = {
             "wins": int(batch.wins[side]),
@@ -96,7 +96,7 @@ def _shapes(study: Study) -> Iterator[tuple[str, Any, dict[str, Any]]]:
         yield "sight_line", _line(line), {"length": math.dist(*line)}
     for part in study.unreachable:
         yield "unreachable", mapping(shapely.orient_polygons(part)), {"area": part.area}
-    for team, route in zip(SIDES, study.sides.routes if study.sides else (), strict=False):
+    for team, route in zip(TEAMS, study.sides.routes if study.sides else (), strict=False):
         yield "flag_route", _line(route.tolist()), {"team": team}
 
 
@@ -110,10 +110,10 @@ def _points(study: Study) -> Iterator[tuple[str, Any, dict[str, Any]]]:
     if study.sides:
         columns["red_lead"] = study.sides.lead.round(2)
     if batch:
-        for side, team in enumerate(SIDES):
+        for side, team in enumerate(TEAMS):
             columns[f"{team}_seconds"] = (batch.presence[side] / batch.matches).round(4)
             columns[f"{team}_deaths"] = batch.deaths[side]
     for point, *values in zip(spots.points.tolist(), *(column.tolist() for column in columns.values()), strict=True):
         yield "spot", _point(point), dict(zip(columns, values, strict=True))
     for side, *point in batch.falls if batch else ():
-        yield "death", _point(point), {"team": SIDES[side]}
+        yield "death", _point(point), {"team": TEAMS[side]}

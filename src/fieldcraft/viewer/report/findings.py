@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.core.tables import Table
-from fieldcraft.teams.vocabulary import SIDES
+from fieldcraft.levels.level import TEAMS
+from fieldcraft.primitives.tables import Table
 from fieldcraft.viewer.report.study import Study
 
 
@@ -36,7 +36,7 @@ def headline(study: Study) -> tuple[str, str]:
     side = int(verdict == "blue")
     share = batch.share(side)
     facts = (
-        f"With {batch.team} on both sides, {SIDES[side]} won {share.value:.0%} of {decided} decided "
+        f"With {batch.team} on both sides, {TEAMS[side]} won {share.value:.0%} of {decided} decided "
         f"{'match' if decided == 1 else 'matches'} (95% interval: {share.low:.0%} to {share.high:.0%})."
     )
     if verdict == "unclear":
@@ -70,11 +70,11 @@ def _advantages(study: Study) -> Iterator[Finding]:
         ("items_first", "is first to more of the items", "territory"),
     )
     # Those of the side that wins come first: they are the likely causes.
-    losers = {key for key, measure in measures.items() if SIDES[measure.favours or 0] != study.verdict}
+    losers = {key for key, measure in measures.items() if TEAMS[measure.favours or 0] != study.verdict}
     for key, wording, layers in sorted(wordings, key=lambda entry: entry[0] in losers):
         if (measure := measures.get(key)) and (side := measure.favours) is not None:
             yield Finding(
-                f"{SIDES[side].title()} {wording}: {measure.text(side)} against {measure.text(1 - side)}.", layers
+                f"{TEAMS[side].title()} {wording}: {measure.text(side)} against {measure.text(1 - side)}.", layers
             )
 
 
@@ -92,14 +92,14 @@ def _fights(study: Study) -> Iterator[Finding]:
         words = f"{rooms[room].kind} {room}, most of all at ({address(study, spots.points[counts.argmax()])})"
         return words, [*dense.min(axis=0), *dense.max(axis=0)]
 
-    if study.verdict in SIDES:
-        loser = 1 - SIDES.index(study.verdict)
+    if study.verdict in TEAMS:
+        loser = 1 - TEAMS.index(study.verdict)
         excess = deaths[loser] - deaths[1 - loser]
         for room in np.argsort(-excess, kind="stable")[:2].tolist():
             if excess[room] > 0.2 * excess.clip(0).sum():
                 where, bounds = locate(room, batch.deaths[loser])
                 yield Finding(
-                    f"{SIDES[loser].title()} loses the fights in {where}: {deaths[loser, room]:,} of its bots fell "
+                    f"{TEAMS[loser].title()} loses the fights in {where}: {deaths[loser, room]:,} of its bots fell "
                     f"in that {rooms[room].kind}, and {deaths[1 - loser, room]:,} of {study.verdict}'s.",
                     "balance,rooms",
                     bounds,

@@ -7,15 +7,15 @@ import shapely
 from numpy.typing import ArrayLike
 
 from fieldcraft.core.intervals import wilson
-from fieldcraft.core.tables import Floats
 from fieldcraft.game.settings import Settings
-from fieldcraft.game.staging.arena import Arena
-from fieldcraft.mesh.mesh import NONE
-from fieldcraft.paths.field.route import solve_field
+from fieldcraft.game.setup.arena import Arena
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.paths.field_dstar.route import solve_field
 from fieldcraft.paths.navigator import Navigator
+from fieldcraft.primitives.tables import Floats
 from fieldcraft.tactics.analysis import Analysis
-from fieldcraft.tactics.surveying.sampling import probe
-from fieldcraft.tactics.surveying.scores import spots_at
+from fieldcraft.tactics.spatial.sampling import probe
+from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.viewer.report.batch import Batch
 
 _TIED_SECONDS = 0.3  # ground that both sides reach within this of each other is neither's
@@ -64,7 +64,7 @@ class Sides:
 
     def _exposure(self, points: ArrayLike) -> float:
         analysis = self._analysis
-        found = spots_at(analysis._survey, analysis._walking, np.asarray(points, float))
+        found = spots_at(analysis._graph, analysis._walking, np.asarray(points, float))
         return float(analysis.spots.exposure[found].mean())
 
     def _measure_the_run(self, nav: Navigator, settings: Settings) -> None:

@@ -6,13 +6,13 @@ import numpy as np
 import shapely
 
 from fieldcraft.core.errors import LevelError
-from fieldcraft.core.geometry import Point
-from fieldcraft.core.tables import Floats, Table
 from fieldcraft.game.settings import Settings
-from fieldcraft.game.staging.arena import Arena, arena_for
+from fieldcraft.game.setup.arena import Arena, arena_for
 from fieldcraft.levels.level import Level
-from fieldcraft.mesh.surfaces import walking_region
+from fieldcraft.navmesh.surfaces import walking_region
 from fieldcraft.paths.navigator import Navigator
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.tactics.analysis import Analysis
 from fieldcraft.viewer.report.batch import Batch
 from fieldcraft.viewer.report.sides import Measure, Sides, measure_play

@@ -6,9 +6,9 @@ from typing import Any
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, get_hook_config, logger
 
 from fieldcraft.core.cache import cache_directory
-from fieldcraft.core.kernel_cache import CARRIED
+from fieldcraft.jit.kernel_cache import CARRIED
 from fieldcraft.warming.elsewhere import PORTABLE, compile_on_all_cores
-from fieldcraft.warming.rehearsals import PARTS, chosen_parts
+from fieldcraft.warming.parts import PARTS, chosen_parts
 
 module_collection_mode = "pyz+py"  # kernels are found by a hash of the source
 datas = collect_data_files("fieldcraft")

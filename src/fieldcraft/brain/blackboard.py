@@ -1,0 +1,142 @@
+"""What a side knows. Deciding reads a `View` and nothing else, so no team can read hidden state."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldcraft.brain.items import WEAPON_COUNT
+from fieldcraft.primitives.tables import Table, row_type
+from fieldcraft.tactics.positioning.footwork import STEP_TERM_COUNT
+
+TICK_SECONDS = 0.1
+NEVER = -(2**30)  # the tick of something that has not happened
+
+PHASES = ("flag_at_start", "carried_by_red", "carried_by_blue", "dropped", "over", "deathmatch")
+AT_START, CARRIED_BY_RED, CARRIED_BY_BLUE, DROPPED, OVER, FIGHTING = range(6)
+
+# Who controls a bot: its team's rules, the caller's order, or the caller's move, turn and shoot.
+BY_RULES, BY_ORDER, BY_HAND = range(3)
+ANY_ENEMY = -2  # for a bot driven by hand: whoever it can hit
+
+# Allies and enemies are numbered within their own team. A face is one of the walking mesh.
+BOT = row_type(
+    x=np.float64,
+    y=np.float64,
+    facing_x=np.float64,
+    facing_y=np.float64,
+    health=np.float64,
+    chance=np.float64,
+    next_shot=np.float64,  # a tick
+    face=np.int32,
+    eye=np.int32,  # the face of the seeing mesh in which it was last found
+    last_combat=np.int32,
+    last_hit=np.int32,
+    attacker=np.int32,
+    kills=np.int32,
+    deaths=np.int32,
+    ticks_alive=np.int32,
+    spin=np.int8,  # which way it turns when either would do; drawn by lot, or a mirrored level would favour one side
+    alive=np.bool_,
+    at_goal=np.bool_,
+    stuck=np.bool_,
+    respawn=np.int32,  # the tick on which a dead bot comes back
+    # What it carries.
+    power=np.float64,  # of its best loaded weapon, `weapon`
+    reach=np.float64,  # of its longest
+    rounds=(np.int32, WEAPON_COUNT),
+    owns=(np.int8, WEAPON_COUNT),
+    weapon=np.int32,
+    adrenaline=np.int32,
+    boost_ends=np.int32,
+    # Its order.
+    control=np.int8,
+    behaviour=np.int8,
+    target=np.int8,  # a word of TARGETS
+    subject=np.int32,  # the bot, place or spot that the word picked
+    enemy=np.int32,  # whom to shoot
+    place_face=np.int32,
+    place_x=np.float64,  # where to go; by hand, where to look
+    place_y=np.float64,
+    rule=np.int32,
+    role=np.int32,
+    via=np.int32,  # the place of an item to take in on the way
+    rethink=np.bool_,  # the threats have changed since its route was planned
+    last_plan=np.int32,
+    mark=np.int32,  # the enemy that its footwork has picked for this tick; NONE while it follows its route
+    has_footwork=np.bool_,
+    footwork=(np.float64, STEP_TERM_COUNT),
+)
+# A bot as the other team knows it.
+CONTACT = row_type(
+    x=np.float64,
+    y=np.float64,
+    facing_x=np.float64,  # zero unless the latest news was a sighting
+    facing_y=np.float64,
+    step_x=np.float64,  # its latest; zero unless there was news of it on the tick before, too
+    step_y=np.float64,
+    health=np.float64,
+    power=np.float64,
+    reach=np.float64,
+    face=np.int32,
+    eye=np.int32,
+    tick=np.int32,  # of the latest news
+    alive=np.bool_,
+)
+PLACE = row_type(
+    x=np.float64,
+    y=np.float64,
+    stand_x=np.float64,  # the nearest point that a bot can stand on
+    stand_y=np.float64,
+    face=np.int32,
+    holds=np.int32,  # an item, or NONE
+)
+RED_BASE, BLUE_BASE, FLAG_HOME, FLAG_NOW, FIRST_ITEM = range(5)  # the items are followed by posts to patrol
+# A place as one team knows it: the ticks when it was last seen, and when its item is expected.
+NEWS = row_type(seen=np.int32, ready=np.int32)
+
+# What everybody knows, in one row: the score, and the settings in ticks and the level's units.
+SITUATION = row_type(
+    tick=np.int64,
+    phase=np.int64,
+    carrier=np.int64,  # numbered over both teams, red first
+    team_size=np.int64,
+    deathmatch=np.bool_,
+    items=np.int64,  # how many there are
+    kill_limit=np.int64,
+    respawn_delay=np.int64,
+    item_respawn=np.int64,
+    scale=np.float64,
+    speed=np.float64,
+    carrier_speed=np.float64,
+    turn_cos=np.float64,  # of the most that a bot turns in a tick
+    turn_sin=np.float64,
+    radius=np.float64,
+    sight_range=np.float64,
+    view_cos=np.float64,  # of half the view angle
+    shoot_range=np.float64,
+    max_health=np.float64,
+    min_damage=np.float64,
+    max_damage=np.float64,
+    shot_interval=np.float64,
+    regen_delay=np.int64,
+    regen_rate=np.float64,
+    pickup_distance=np.float64,
+    return_distance=np.float64,
+    camp_distance=np.float64,
+    flag_move_distance=np.float64,
+    escort_ring=np.float64,
+    heartbeat=np.int64,
+    time_limit=np.int64,
+)
+
+
+class View(NamedTuple):
+    side: int
+    allies: Table
+    enemies: Table  # contacts
+    sight: NDArray[np.bool_]  # [ally, enemy]
+    places: Table
+    news: Table
+    walks: NDArray[np.float32]  # [face, place]: the least cost of the way from anywhere in the face
+    situation: Table

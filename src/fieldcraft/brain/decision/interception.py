@@ -1,0 +1,54 @@
+"""Where to head off the enemy's carrier."""
+
+import math
+
+from fieldcraft.brain.blackboard import FLAG_NOW, View
+from fieldcraft.brain.decision.atlas import Atlas
+from fieldcraft.brain.decision.places import walk_to
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import Point, distance
+from fieldcraft.primitives.tables import Floats, Table, position, wide
+
+
+@kernel
+def intercept(view: View, me: int, atlas: Atlas) -> tuple[Point, int]:
+    """The narrowest point of the flag's way to the enemy's base that this bot can reach before a carrier does."""
+    bot, situation, flag = view.allies[me], view.situation[0], view.places[FLAG_NOW]
+    edges, field, graph = atlas.walking.edges, atlas.fields[1 - view.side], atlas.graph
+    best, best_face, least = (0.0, 0.0), NONE, math.inf
+    whole, face = walk_to(view, flag, 1 - view.side), flag.face
+    for _ in range(0 if situation.deathmatch else len(graph.faces)):
+        face = _downhill(edges, field, face)
+        if face == NONE:
+            break
+        spot = graph.spots[graph.faces[face].spot]
+        carried = (whole - view.walks[face, 1 - view.side]) / situation.carrier_speed
+        to_base = walk_to(view, bot, 1 - view.side) - view.walks[face, 1 - view.side]
+        run = max(1.2 * distance(position(bot), position(spot)), abs(to_base)) / situation.speed
+        score = min(spot.choke_distance, situation.shoot_range) + 0.1 * run * situation.speed
+        if run + 1.0 < carried and score < least:
+            best, best_face, least = position(spot), wide(spot.face), score
+    return best, best_face
+
+
+@kernel
+def _downhill(edges: Table, field: Floats, face: int) -> int:
+    """A face at the lowest corner of this one that has a lower corner still; NONE at the bottom."""
+    lowest = 3 * face
+    for e in range(3 * face + 1, 3 * face + 3):
+        if field[edges[e].vertex] < field[edges[lowest].vertex]:
+            lowest = e
+    best, least = NONE, field[edges[lowest].vertex]
+    for clockwise in (False, True):
+        spoke = lowest
+        while spoke != NONE:
+            value = min(field[edges[edges[spoke].next].vertex], field[edges[edges[spoke].prev].vertex])
+            if value < least:
+                best, least = wide(edges[spoke].face), value
+            if clockwise:
+                spoke = NONE if edges[spoke].twin == NONE else wide(edges[edges[spoke].twin].next)
+            else:
+                spoke = wide(edges[edges[spoke].prev].twin)
+            spoke = NONE if spoke == lowest else spoke
+    return best

@@ -1,0 +1,67 @@
+"""`Team`, the base class of teams written in Python, and the two commands that they give."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from types import MappingProxyType
+
+from fieldcraft.brain.python.view import Ally, Enemy, TeamView
+
+
+@dataclass(frozen=True)
+class Order:
+    """A behaviour for one bot. It holds until the bot's next command.
+
+    Attributes:
+        bot: one of the team's own, or its number.
+        behaviour: "attack", "defend", "move", "flee", "camp" or "sneak".
+        target: a bot or its number, a point, or a place that rules know, such as "flag", "base" or "patrol".
+        shoot: for defend, flee and camp, the enemy to shoot.
+        footwork: whether it picks its own steps and targets in a fight; or changes to the weights for that.
+    """
+
+    bot: Ally | int
+    behaviour: str
+    target: Ally | Enemy | int | str | Sequence[float]
+    _: KW_ONLY
+    shoot: Enemy | int | None = None
+    footwork: bool | Mapping[str, float] = False
+
+
+@dataclass(frozen=True)
+class Drive:
+    """Move, turn and shoot, as a player would and under the same limits. It holds until the bot's next command.
+
+    Attributes:
+        bot: one of the team's own, or its number.
+        move: a direction; a length of 1 or more is full speed.
+        face: a direction to turn towards.
+        shoot: an enemy or its number, or True for the nearest one that the bot can hit.
+    """
+
+    bot: Ally | int
+    _: KW_ONLY
+    move: Sequence[float] = (0.0, 0.0)
+    face: Sequence[float] | None = None
+    shoot: Enemy | int | bool | None = None
+
+
+class Team:
+    """Subclass this, and define `on_trigger`, `on_tick` or both. Each returns or yields commands.
+
+    A team that raises an exception or gives an impossible command forfeits the match.
+
+    Attributes:
+        name: shown in standings and replays; by default the name of the class.
+        tactics: weights for tactical path costs, as in a rule file's section of that name: {"threats": 2, "items": 20}.
+    """
+
+    name: str = ""
+    tactics: Mapping[str, float] = MappingProxyType({})
+
+    def on_trigger(self, view: TeamView) -> Iterable[Order | Drive] | None:
+        """Called before the first tick, and whenever something has happened; `view.triggers` says what."""
+        return None
+
+    def on_tick(self, view: TeamView) -> Iterable[Order | Drive] | None:
+        """Called before every tick, after `on_trigger` if both are due."""
+        return None

@@ -1,0 +1,74 @@
+"""A team as the tables that the kernels read."""
+
+import functools
+import math
+
+import numpy as np
+
+from fieldcraft.brain.blackboard import TICK_SECONDS
+from fieldcraft.brain.decision.atlas import Atlas
+from fieldcraft.brain.decision.conditions import INSTRUCTION, STACK_SIZE, Instruction
+from fieldcraft.brain.decision.deciding import ROLE, RULE, Doctrine, Mind
+from fieldcraft.brain.decision.queries import QUESTION
+from fieldcraft.brain.rule_files.team import RuleTeam
+from fieldcraft.brain.vocabulary import BEHAVIOURS, DEFAULT_APPETITES, FACTS, POINT, POSITION, TARGETS
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.tables import Floats, Table
+from fieldcraft.tactics.positioning.query import QUERY
+from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_weights
+
+
+def _word(name: str | None) -> int:
+    return NONE if name is None else list(TARGETS).index(name)
+
+
+@functools.lru_cache(maxsize=256)
+def _program(team: RuleTeam) -> tuple[Table, Table, Table]:
+    code: list[Instruction] = []
+
+    def added(steps: tuple[Instruction, ...]) -> int:
+        code.extend(steps)
+        return len(code)
+
+    queries, rules = [position.name for position in team.positions], []
+    for rule in team.rules:
+        if not isinstance(rule.target, str):
+            target, detail, point = POINT, NONE, rule.target
+        elif rule.target in queries and rule.behaviour in ("move", "flee", "camp") and rule is not team.rules[-1]:
+            target, detail, point = POSITION, queries.index(rule.target), (0, 0)
+        else:
+            target, detail, point = _word(rule.target), NONE, (0, 0)
+        span = len(code), added(rule.code)
+        footwork = rule.footwork is not None, rule.footwork or 0.0
+        rules.append((*span, BEHAVIOURS.index(rule.behaviour), target, _word(rule.shoot), detail, *point, *footwork))
+    roles = [(len(code), added(role.when), added(role.prefer), role.bots) for role in team.roles]
+    return np.array(rules, RULE), np.array(roles, ROLE), np.array(code, INSTRUCTION)
+
+
+def new_mind(team: RuleTeam, team_size: int) -> Mind:
+    """The caller must still find the face of each rule whose target is a POINT."""
+    rules, roles, code = _program(team)
+    facts = np.zeros(team_size, FACTS)
+    values = facts.view(np.float64).reshape(team_size, -1)
+    return Mind(rules.copy(), roles, code, facts, values, np.empty(STACK_SIZE), team.reads_ground)
+
+
+def new_doctrine(team: RuleTeam, atlas: Atlas, scale: float) -> Doctrine:
+    questions, queries, weighting, appetites = _preferences(team, scale)
+    terrain = atlas.walking.weights
+    calm = calm_weights(atlas.graph, terrain, weighting[0]) if team.tactics else terrain
+    return Doctrine(questions, queries, weighting, appetites, calm)
+
+
+@functools.lru_cache(maxsize=256)
+def _preferences(team: RuleTeam, scale: float) -> tuple[Table, Table, Table, Floats]:
+    """Those of a doctrine's tables that are the same on every level. No kernel writes to them."""
+    questions = [
+        (*map(_word, (each.around, each.enemy, each.place)), math.ceil(each.keep / TICK_SECONDS))
+        for each in team.positions
+    ]
+    queries = [(each.within * scale, each.range * scale, each.weights, each.least, False) for each in team.positions]
+    given = dict(team.tactics)
+    weighting = [tuple(given.get(cost, 0.0) for cost in CONSIDERATIONS)] if given else []
+    appetites = [given.get(name, usual) for name, usual in DEFAULT_APPETITES.items()]
+    return np.array(questions, QUESTION), np.array(queries, QUERY), np.array(weighting, WEIGHTING), np.array(appetites)

@@ -1,0 +1,135 @@
+"""The words of the rule language. A word's position in its list is its code in the kernels."""
+
+from fieldcraft.primitives.tables import row_type
+from fieldcraft.tactics.routing.costs import CONSIDERATIONS
+
+SIDES = ("red", "blue")
+
+BEHAVIOURS = ("attack", "defend", "move", "flee", "camp", "sneak")
+ATTACK, DEFEND, MOVE, FLEE, CAMP, SNEAK = range(6)
+
+# Each is one bit of a mask.
+TRIGGERS = {
+    "phase_changed": "the flag was picked up or dropped, or the match began",
+    "flag_moved": "the carried flag has gone `flag_move_distance`",
+    "sight_changed": "some team mate's set of visible enemies changed",
+    "ally_eliminated": "a team mate was eliminated",
+    "combat_entered": "a team mate fired or was hit, having been out of combat",
+    "arrived": "a team mate reached its goal",
+    "stuck": "a team mate has got nowhere for 3 s",
+    "item_changed": "the team has seen an item appear or go",
+    "respawned": "a team mate has come back to life",
+    "heartbeat": "the slow beat that fires whatever happens",
+}
+PHASE_CHANGED, FLAG_MOVED, SIGHT_CHANGED, ALLY_ELIMINATED, COMBAT_ENTERED = 1, 2, 4, 8, 16
+REACHED_GOAL, STUCK, ITEM_CHANGED, RESPAWNED, HEARTBEAT = 32, 64, 128, 256, 512
+
+ENEMY_TARGETS = {
+    "nearest_enemy": "the nearest enemy whose position the team knows now",
+    "visible_enemy": "the nearest enemy that this bot sees",
+    "weakest_enemy": "of the enemies that this bot sees within shooting range, the one with the least health",
+    "attacker": "the enemy that hit this bot last, while the bot is in combat",
+    "enemy_carrier": "the enemy that has the flag",
+    "last_seen_enemy": "the enemy of which the team has the latest news",
+}
+ALLY_TARGETS = {
+    "carrier": "the team mate that has the flag",
+    "nearest_ally": "the nearest team mate",
+    "weakest_ally": "the team mate with the least health",
+}
+PLACE_TARGETS = {
+    "flag": "wherever the flag is",
+    "flag_start": "where the flag began",
+    "base": "the team's own base",
+    "enemy_base": "the other team's base",
+    "patrol": "a place that the team has not seen for long",
+    "item": "the item that the bot needs most for the walk",
+    "health_item": "the nearest health pack that the team takes to be there",
+    "ammunition_item": "likewise ammunition, if the bot has room for it",
+    "adrenaline_item": "likewise adrenaline",
+    "weapon_item": "likewise a weapon that the bot lacks, or has run low on",
+    "here": "where the bot stands",
+    "interception": "the narrowest point of the flag's way to the enemy's base that the bot can reach before a carrier",
+}
+TARGETS = {**ENEMY_TARGETS, **ALLY_TARGETS, **PLACE_TARGETS}
+NEAREST_ENEMY, VISIBLE_ENEMY, WEAKEST_ENEMY, ATTACKER, ENEMY_CARRIER, LAST_SEEN_ENEMY = range(6)
+CARRIER, NEAREST_ALLY, WEAKEST_ALLY = range(6, 9)
+FLAG, FLAG_START, BASE, ENEMY_BASE, PATROL, ITEM, HEALTH_ITEM = range(9, 16)
+HERE, INTERCEPTION, POINT, POSITION = range(19, 23)  # the last two have no word: a rule gives a point or names a query
+
+# Each multiplies `items`. The first four are in the order of the items' codes.
+APPETITES = {
+    "health": "what `items` is multiplied by for a health pack",
+    "ammunition": "likewise for ammunition",
+    "adrenaline": "likewise for adrenaline",
+    "weapons": "likewise for a weapon",
+    "under_fire": "likewise, once more, while the bot sees an enemy or has just been hit",
+}
+DEFAULT_APPETITES = dict.fromkeys(APPETITES, 1.0) | {"under_fire": 0.25}
+UNDER_FIRE = 4
+TACTICS = {**CONSIDERATIONS, **APPETITES}
+
+# A distance is in metres, and infinite where there is nothing to measure to. Those "on foot" count terrain costs.
+ANALYSIS_VARIABLES = {
+    "exposure": "how much of the level sees the ground here, from 0 to 1",
+    "cover": "how well walls close by shelter the ground here, from 0 to 1",
+    "traffic": "how likely the way between bases, flag and items is to pass here, from 0 to 1",
+    "width": "of the space that this bot is in",
+    "choke_distance": "on foot to the nearest choke point",
+    "exposed_to": "how many known enemies have a clear line to the ground here, whichever way they face",
+}
+VARIABLES = {
+    "health": "this bot's health, as a share of `max_health`; health packs take it up to 2",
+    "carrying": "whether this bot has the flag",
+    "in_combat": "whether this bot has fired or been hit within `regen_delay`",
+    "hit_ago": "seconds since this bot was hit",
+    "at_goal": "whether this bot has reached the goal of its order",
+    "is_stuck": "whether this bot has got nowhere for 3 s",
+    "number": "this bot's place among the living of its team, from 0",
+    "role": "this bot's role, to compare with a role's name; 0 if it has none",
+    "flag_rank": "how many team mates are nearer to the flag",
+    "chance": "a number from 0 to 1, drawn for this bot when the match starts",
+    "x": "this bot's position, in the level's units",
+    "y": "likewise",
+    "firepower": "the damage a second of this bot's best loaded weapon, from 1 for the sidearm to 3",
+    "ammunition": "how full the emptiest weapon that this bot has picked up is, from 0 to 1",
+    "adrenaline": "from 0 to 1, at which it buys a boost",
+    "boosted": "whether this bot's boost is running",
+    "shoot_range": "that of this bot's longest loaded weapon",
+    "enemies_visible": "how many enemies this bot sees",
+    "enemies_known": "how many enemies the team knows the position of now",
+    "enemies_near": "how many of those are within this bot's `shoot_range`",
+    "allies_near": "how many team mates are within half the sidearm's range of this bot",
+    "allies_engaged": "how many team mates see an enemy",
+    "enemies_alive": "how many enemies are alive",
+    "allies_alive": "how many of the team are alive, this bot included",
+    "team_size": "the setting",
+    "enemy_distance": "in a straight line to `nearest_enemy`",
+    "enemy_health": "the health of `nearest_enemy` when it was last seen, as a share; 1 if there is none",
+    "enemy_firepower": "likewise its `firepower`",
+    "enemy_faces_me": "whether `nearest_enemy` is in the team's sight and has this bot in its view cone",
+    "enemy_seen_ago": "seconds since the team had news of `last_seen_enemy`",
+    "last_seen_distance": "in a straight line to where `last_seen_enemy` was",
+    "ally_distance": "in a straight line to `nearest_ally`",
+    "flag_distance": "in a straight line to the flag",
+    "flag_x": "the flag's position, in the level's units",
+    "flag_y": "likewise",
+    "base_distance": "on foot to the team's own base",
+    "enemy_base_distance": "on foot to the other team's base",
+    "flag_to_base": "on foot from the flag to the team's own base",
+    "flag_to_enemy_base": "on foot from the flag to the other team's base",
+    "item_distance": "on foot to `item`",
+    "health_item_distance": "on foot to `health_item`",
+    "flag_at_start": "whether nobody has touched the flag yet",
+    "flag_dropped": "whether the flag lies where a carrier fell",
+    "we_have_flag": "whether this team has the flag",
+    "they_have_flag": "whether the other team has the flag",
+    "deathmatch": "whether the mode is deathmatch",
+    "kills": "by this team",
+    "deaths": "in this team",
+    "time": "seconds since the match began",
+    "time_left": "seconds until the time limit",
+    **ANALYSIS_VARIABLES,
+    **{f"on_{trigger}": f"whether this trigger fired: {meaning}" for trigger, meaning in TRIGGERS.items()},
+}
+FACTS = row_type(**dict.fromkeys(VARIABLES, "f8"))

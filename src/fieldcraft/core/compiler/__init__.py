@@ -1,4 +1,0 @@
-"""A shorter way through Numba's compiler, for code that keeps to the kernels' rules.
-
-It reaches deep into Numba, so `fieldcraft.core.kernel` uses it only on the versions that it was tested with.
-"""

@@ -1,0 +1,156 @@
+"""A level made ready for play. Arenas are cached and never change, so setting up another match costs little."""
+
+import math
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+
+import numpy as np
+from shapely import MultiPolygon
+
+from fieldcraft.brain.blackboard import FIRST_ITEM, FLAG_NOW, PLACE
+from fieldcraft.brain.decision.atlas import Atlas
+from fieldcraft.brain.items import ITEMS
+from fieldcraft.core.errors import ArgumentError, LevelError, SettingsError, suggest
+from fieldcraft.crowd.mesh_set import join
+from fieldcraft.game.settings import Settings
+from fieldcraft.game.setup.fields import kept_field
+from fieldcraft.game.setup.markers import Marker, markers_for, nearest_in
+from fieldcraft.game.setup.supplies import spread_supplies
+from fieldcraft.game.simulation.rays import face_at, rasterise
+from fieldcraft.game.simulation.state import Optics
+from fieldcraft.levels.level import TEAMS, Level
+from fieldcraft.levels.shapes import merged
+from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.surfaces import seeing_region, walking_mesh, walking_region
+from fieldcraft.paths.field_dstar.route import field_spacing
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Table
+from fieldcraft.tactics.spatial.spot_graph import SpotGraph, empty_graph
+
+_KEPT = 32
+_KEPT_FACES = 400_000  # about 100 MB
+_MAX_RASTER_CELLS = 10**8
+_MAX_ITEMS = 200
+_SHAPED_BY = (
+    *("mode", "items", "bot_radius", "team_size", "flag_position"),
+    *("pickup_distance", "return_distance", "sight", "raster_cell_size"),
+)
+
+
+class Arena:
+    def __init__(self, level: Level, settings: Settings) -> None:
+        self._level = level
+        shut = [merged(door.shape, door.name) for door in level.doors if not door.open]
+        self.markers = markers = markers_for(
+            level, walking_region(level, settings.bot_radius * level.scale, shut), settings
+        )
+        self._region = MultiPolygon([markers.ground])
+        self.mesh = walking_mesh(level, self._region, field_spacing(self._region))
+        self.spans = join([self.mesh]).spans
+        self.optics = _optics(level, build_mesh(seeing_region(level, shut), level._precision), settings)
+
+        self.items, posts = self._supplies(settings)
+        rows = [self._place(marker) for marker in (*markers.bases, markers.flag, markers.flag)]
+        rows += [self._place(marker, ITEMS.index(item)) for item, marker in self.items]
+        rows += [self._place(Marker(point, point)) for point in posts]
+        self.places: Table = np.array(rows, PLACE)
+        self.spawns = self._place_teams(markers.spawns)
+        # A side respawns at its spawns if the level marks them, and anywhere in the area of play if not.
+        marked = [level.spawns.get(team) for team in TEAMS]
+        self.respawns = self._place_teams([own or posts or markers.spawns[k] for k, own in enumerate(marked)])
+
+        self._fields = np.array([kept_field(self.mesh, (p.stand_x, p.stand_y), int(p.face)) for p in self.places])
+        corners = self.mesh.edges["vertex"].reshape(-1, 3).T
+        self.walks = np.empty((len(self.mesh.weights), len(self.places)), np.float32)
+        for place, field in enumerate(self._fields):
+            self.walks[:, place] = np.minimum.reduce(field[corners])
+        self._graphs: dict[float | None, SpotGraph] = {None: empty_graph()}
+
+    def atlas(self, sight_range: float | None) -> Atlas:
+        """With the spatial analysis for that range of sight; without it for None."""
+        if sight_range is not None and sight_range not in self._graphs:
+            from fieldcraft.tactics.spatial.build import graph_for  # most matches never need it
+
+            self._graphs[sight_range] = graph_for(
+                self._level, self._region, self.mesh, self.optics.mesh, sight_range, self.key_places
+            )
+        return Atlas(self.mesh, self.optics.mesh, self._fields, self._graphs[sight_range])
+
+    @property
+    def key_places(self) -> list[Point]:
+        """The bases, the flag and the items: what bots travel between."""
+        places = np.delete(self.places[: FIRST_ITEM + len(self.items)], FLAG_NOW)
+        return list(zip(places["stand_x"].tolist(), places["stand_y"].tolist(), strict=True))
+
+    def standing_place(self, point: Point) -> tuple[Point, int]:
+        """The nearest point to `point` that bots can reach, and its face."""
+        point = float(point[0]), float(point[1])
+        face = face_at(self.mesh, point)
+        if face == NONE:
+            point = nearest_in(self.markers.ground, point)
+            face = face_at(self.mesh, point)
+        if face == NONE:
+            raise ArgumentError(f"No bot can stand at ({point[0]:g}, {point[1]:g}). Choose a point off the wall.")
+        return point, face
+
+    def _place(self, marker: Marker, item: int = NONE) -> tuple[float, ...]:
+        stand, face = self.standing_place(marker.stand)
+        return (*marker.point, *stand, face, item)
+
+    def _place_teams(self, teams: Sequence[Sequence[Point]]) -> Table:
+        """[side, point]; the shorter list is repeated."""
+        count = max(map(len, teams))
+        points = [[team[k % len(team)] for k in range(count)] for team in teams]
+        return np.array([[self._place(Marker(point, point)) for point in team] for team in points], PLACE)
+
+    def _supplies(self, settings: Settings) -> tuple[list[tuple[str, Marker]], list[Point]]:
+        level, markers = self._level, self.markers
+        if not settings.items and settings.mode != "deathmatch":
+            return [], []
+        red, blue = (base.stand for base in markers.bases)
+        spread, posts = spread_supplies(level, markers.ground, red, blue, markers.flag.stand)
+        if not settings.items:
+            return [], [point for _, point in spread]
+        if len(level.items) > _MAX_ITEMS:
+            raise LevelError(f"{level.name}: it has {len(level.items)} items, and a match takes {_MAX_ITEMS} at most.")
+        items = []
+        for name, point in level.items or spread:
+            item = {"ammo": "ammunition"}.get(name.strip().lower(), name.strip().lower())
+            if item not in ITEMS:
+                raise LevelError(f"{level.name}: there is no item '{name}', at {point}. {suggest(name, ITEMS)}")
+            items.append((item, markers.check(point, f"the {item}", settings.pickup_distance * level.scale)))
+        return items, posts
+
+
+_arenas: OrderedDict[tuple[object, ...], Arena] = OrderedDict()
+_lock = threading.Lock()
+
+
+def arena_for(level: Level, settings: Settings) -> Arena:
+    key = (level._digest, *(getattr(settings, name) for name in _SHAPED_BY))
+    with _lock:
+        arena = _arenas[key] = _arenas.pop(key) if key in _arenas else Arena(level, settings)
+        while len(_arenas) > _KEPT or (
+            len(_arenas) > 1 and sum(len(kept.mesh.weights) for kept in _arenas.values()) > _KEPT_FACES
+        ):
+            _arenas.popitem(last=False)
+        return arena
+
+
+def _optics(level: Level, seeing: Mesh, settings: Settings) -> Optics:
+    left, bottom, right, top = level.bounds
+    density = 1 / (settings.raster_cell_size * level.scale)
+    raster = np.array([left, bottom, density])
+    if settings.sight == "exact":
+        return Optics(seeing, np.zeros((0, 0), np.bool_), raster)
+    shape = math.ceil((top - bottom) * density) + 1, math.ceil((right - left) * density) + 1
+    if shape[0] * shape[1] > _MAX_RASTER_CELLS:
+        raise SettingsError(
+            f"{level.name}: a raster_cell_size of {settings.raster_cell_size:g} m makes {shape[0] * shape[1]:,} cells, "
+            f"and the limit is {_MAX_RASTER_CELLS:,}. Raise it, or leave sight exact."
+        )
+    opaque = np.empty(shape, np.bool_)
+    rasterise(seeing, opaque, raster)
+    return Optics(seeing, opaque, raster)

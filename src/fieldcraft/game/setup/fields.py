@@ -1,0 +1,52 @@
+"""The fields that an arena keeps, one for each fixed place.
+
+On a coarse mesh interpolation errs by a few per cent, most where two ways meet. That is enough to send one team round
+the other side of a rock, and so to unbalance a symmetric level. So it gives only the order of the vertices, and their
+costs are those of real routes, from corner to corner.
+"""
+
+import math
+
+import numpy as np
+
+from fieldcraft.jit.decorators import entry
+from fieldcraft.navmesh.mesh import NONE, Mesh, turn
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.paths.field_dstar.route import solve_field
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Ints, position, wide
+
+_GOAL = -2  # as an anchor
+
+
+def kept_field(mesh: Mesh, goal: Point, face: int) -> Floats:
+    """The cost to `goal` from every vertex."""
+    costs = solve_field(mesh, goal, face)
+    order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()].astype(np.int32)
+    _pull_tight(mesh, (float(goal[0]), float(goal[1])), face, order, np.full(len(costs), NONE, np.int32), costs)
+    return costs
+
+
+@entry
+def _pull_tight(mesh: Mesh, goal: Point, goal_face: int, order: Ints, anchors: Ints, costs: Floats) -> None:
+    """From the goal outwards, each vertex tries a straight line to its neighbours and to the anchors of theirs."""
+    edges = mesh.edges
+    for e in range(3 * goal_face, 3 * goal_face + 3):
+        anchors[edges[e].vertex] = _GOAL
+    for v in order:
+        if anchors[v] != NONE:
+            continue
+        spoke = first = wide(mesh.vertices[v].edge)
+        best, anchor, lowest, tried = math.inf, wide(v), math.inf, NONE
+        while spoke != NONE:
+            for u in (edges[edges[spoke].next].vertex, edges[edges[spoke].prev].vertex):
+                lowest = min(lowest, math.inf if anchors[u] == NONE else costs[u])
+                for via in (wide(anchors[u]), wide(u)):
+                    if anchors[u] != NONE and via != tried:
+                        end, left = (goal, 0.0) if via == _GOAL else (position(mesh.vertices[via]), costs[via])
+                        ray = raycast(mesh, edges[spoke].face, position(mesh.vertices[v]), end)
+                        if ray.clear and left + ray.cost < best * (1.0 + 1e-9):
+                            best, anchor, tried = min(best, left + ray.cost), via, via
+            spoke = turn(edges, spoke, first)
+        # A descent needs a lower neighbour at every vertex.
+        costs[v], anchors[v] = max(best, lowest * (1.0 + 1e-9)) if best < math.inf else costs[v], anchor

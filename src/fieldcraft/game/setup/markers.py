@@ -1,0 +1,102 @@
+"""Bases, spawns and the flag: checking those that a level has, and placing the rest."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import shapely
+from shapely import MultiPolygon, Polygon
+
+from fieldcraft.core.errors import LevelError
+from fieldcraft.game.settings import Settings
+from fieldcraft.game.setup.placing import place_fairly
+from fieldcraft.game.setup.spawns import spawn_points
+from fieldcraft.levels.level import TEAMS, Level
+from fieldcraft.primitives.geometry import Point
+
+_SPARE_SPAWNS = 1.6  # for each bot, where they are placed
+
+
+@dataclass(frozen=True)
+class Marker:
+    point: Point
+    stand: Point  # the nearest point that a bot can stand on
+
+
+@dataclass(frozen=True)
+class Markers:
+    bases: tuple[Marker, Marker]
+    flag: Marker
+    spawns: tuple[tuple[Point, ...], tuple[Point, ...]]
+    ground: Polygon  # the connected part of the walking region that holds them all
+    check: Callable[[Point, str, float], Marker]  # (point, what it is, from how far a bot can touch it)
+
+
+def markers_for(level: Level, region: MultiPolygon, settings: Settings) -> Markers:
+    """`region` is where a bot's centre may be."""
+    radius = settings.bot_radius * level.scale
+    if region.is_empty:
+        raise LevelError(
+            f"{level.name}: there is no room anywhere for a bot of radius {settings.bot_radius:g} m. Lower bot_radius, "
+            f"or check the level's scale, which is {level.scale:g} units in a metre."
+        )
+    given = _Given(level, region, settings.bot_radius)
+    spawns = [
+        [given.marker(point, f"a spawn of {team}", 2 * radius).stand for point in level.spawns.get(team, ())]
+        for team in TEAMS
+    ]
+    bases: list[Marker | None] = []
+    for team, own in zip(TEAMS, spawns, strict=True):
+        point = level.bases.get(team, own[0] if own else None)
+        bases.append(point and given.marker(point, f"{team}'s base", settings.return_distance * level.scale))
+    point = settings.flag_position or level.flag
+    flag = point and given.marker(point, "the flag", settings.pickup_distance * level.scale)
+    ground = given.ground = given.ground or max(region.geoms, key=lambda part: part.area)
+
+    red, blue = bases
+    if red is None or blue is None or flag is None:
+        placed = place_fairly(level, ground, *(kept.stand if kept else None for kept in (red, blue, flag)))
+        red, blue, flag = (kept or Marker(at, at) for kept, at in zip((red, blue, flag), placed, strict=True))
+    teams = []
+    for base, own in zip((red, blue), spawns, strict=True):
+        # Spare spawns vary the opening. Without that, a hair's difference between the sides favours one on every seed.
+        wanted = max(settings.team_size, len(own)) if own else math.ceil(_SPARE_SPAWNS * settings.team_size)
+        points = spawn_points(ground, base.stand, flag.stand, own, wanted, radius)
+        if len(points) < settings.team_size:
+            raise LevelError(f"{level.name}: there is room for only {len(points)} bots a side. Lower team_size.")
+        teams.append(points)
+    return Markers((red, blue), flag, (teams[0], teams[1]), ground, given.marker)
+
+
+def nearest_in(region: Polygon | MultiPolygon, point: Point) -> Point:
+    x, y = shapely.shortest_line(region, shapely.Point(point)).coords[0]
+    return x, y
+
+
+class _Given:
+    """Checks markers one by one: each must be within reach, and connected with the first."""
+
+    def __init__(self, level: Level, region: MultiPolygon, radius: float) -> None:
+        self._level, self._parts, self._radius = level, shapely.get_parts(region), radius
+        self.ground: Polygon | None = None
+        self._first = ""  # the marker that the others must be connected with
+
+    def marker(self, point: Point, what: str, reach: float) -> Marker:
+        level, where = self._level, f"{what} at ({point[0]:g}, {point[1]:g})"
+        ground = self.ground or self._parts[shapely.distance(self._parts, shapely.Point(point)).argmin()]
+        stand = nearest_in(ground, point)
+        way = shapely.LineString([point, stand]) if stand != point else shapely.Point(point)
+        if math.dist(point, stand) >= reach or not level._see_through.covers(way):
+            if not level.walkable.intersects(shapely.Point(point)):
+                cause = "it is not on the floor"
+            elif self.ground:
+                rest = self._first or "the bases"
+                cause = f"no way wide enough for a bot of radius {self._radius:g} m joins it to {rest}"
+            else:
+                cause = f"there is no room for a bot of radius {self._radius:g} m"
+            raise LevelError(
+                f"{level.name}: nobody can reach {where}: {cause}. The nearest point that bots can reach is "
+                f"({stand[0]:.6g}, {stand[1]:.6g}); move it there, or open a way."
+            )
+        self.ground, self._first = ground, self._first or where
+        return Marker(point, stand)

@@ -1,0 +1,53 @@
+"""Items, posts to patrol and places to respawn, for levels that do not mark them.
+
+They come in pairs, each as far from red's base as its twin is from blue's, and are spread over the area of play.
+"""
+
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from fieldcraft.game.setup.placing import DistanceMap, around
+from fieldcraft.levels.level import Level
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
+
+_AREA_METRES = 130.0  # the most that the walks to the two bases add up to, unless they are further apart
+_ROOM_METRES = 1.0
+# Each stands for a pair. The first are the furthest from the bases and from each other.
+_PLAN = ("railgun", "shotgun", "health", "rifle", "health", "adrenaline", "ammunition", "health", "health")
+_POST_PAIRS = 5
+
+
+def spread_supplies(
+    level: Level, ground: Polygon, red: Point, blue: Point, middle: Point
+) -> tuple[list[tuple[str, Point]], list[Point]]:
+    """Items, and further points between them."""
+    reach = max(_AREA_METRES * level.scale, 2 * float(np.abs(np.subtract([red, blue], middle)).max()))
+    near = around(ground, middle, reach)
+    distances = DistanceMap(
+        level, near if all(near.distance(shapely.Point(base)) < 1e-6 * reach for base in (red, blue)) else ground
+    )
+    to_red, to_blue = distances.lengths_from(red), distances.lengths_from(blue)
+    through = to_red + to_blue
+    inside = through <= max(_AREA_METRES * level.scale, 1.1 * through.min())
+    room = distances.room(distances.spots)
+    usable = np.flatnonzero(inside & (room >= min(_ROOM_METRES * level.scale, np.median(room[inside]))))
+    spots, to_red, to_blue = distances.spots[usable], to_red[usable], to_blue[usable]
+
+    def gaps(point: Point) -> Floats:
+        return np.asarray(np.sqrt(((spots - point) ** 2).sum(axis=1)))
+
+    def take(score: Floats) -> int:
+        k = int(score.argmax())
+        points.append((float(spots[k, 0]), float(spots[k, 1])))
+        np.minimum(clear, gaps(points[-1]), out=clear)
+        return k
+
+    points: list[Point] = []
+    clear = np.minimum(gaps(red), gaps(blue))
+    for _ in range(len(_PLAN) + _POST_PAIRS):
+        first = take(np.where(to_red <= to_blue, clear, 0.5 * clear))
+        take(0.3 * clear - np.abs(to_red - to_blue[first]) - np.abs(to_blue - to_red[first]))
+    items = [(_PLAN[k // 2], points[k]) for k in range(2 * len(_PLAN))]
+    return items, points[len(items) :]

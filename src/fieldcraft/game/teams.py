@@ -1,0 +1,197 @@
+"""Python teams in a match: showing them their view, passing on their commands, and their forfeits."""
+
+import contextlib
+import copy
+import dataclasses
+import io
+import operator
+import pickle
+import reprlib
+import sys
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from types import FunctionType, ModuleType
+from typing import Any, TypeAlias
+
+from fieldcraft.brain.blackboard import OVER, View
+from fieldcraft.brain.python import files
+from fieldcraft.brain.python.files import PythonFile
+from fieldcraft.brain.python.team import Drive, Order, Team
+from fieldcraft.brain.python.view import Ally, Briefing, Enemy, TeamView
+from fieldcraft.brain.rule_files.rules import in_effect, read_tactics
+from fieldcraft.brain.rule_files.sections import Section
+from fieldcraft.brain.rule_files.team import RuleTeam, load_team, team_from_sources
+from fieldcraft.brain.vocabulary import SIDES
+from fieldcraft.core.errors import ArgumentError, TeamError
+from fieldcraft.core.files import PathLike
+from fieldcraft.core.toml_files import TomlFile
+from fieldcraft.game import commands as orders
+from fieldcraft.game.engine import Engine
+from fieldcraft.game.records import trigger_names
+from fieldcraft.game.simulation.state import FORFEIT
+from fieldcraft.navmesh.mesh import NONE
+
+TeamSource: TypeAlias = PathLike | Team | type[Team]
+
+# The compiled tick always has rules. A Python team's only make a bot without a command stand where it is.
+_STAND_BY = TomlFile("python", '[[rule]]\nname = "(no command yet)"\nbehaviour = "camp"\ntarget = "here"\n')
+
+
+class Controller:
+    """One Python team, in one match."""
+
+    def __init__(self, source: PythonFile | Team | type[Team], side: int) -> None:
+        self.side = side
+        self.source = source if isinstance(source, PythonFile) else None
+        self.watch: Callable[[], AbstractContextManager[object]] = contextlib.nullcontext  # entered while it thinks
+        self.briefing: Briefing | None = None
+        self._module: ModuleType | None = None
+        if isinstance(source, PythonFile):
+            self._module, self.file = source.run(), source.name
+            source = source.team_class(self._module)
+        else:
+            kind = source if isinstance(source, type) else type(source)
+            self.file = getattr(sys.modules.get(kind.__module__), "__file__", None) or kind.__name__
+        self.team = files.new_team(source, self.file) if isinstance(source, type) else source
+        files.check_team(self.team, self.file)
+        self.name = files.printable(self.team.name).strip() or type(self.team).__name__
+        self._tactics = _tactics_of(self.team, self.file)
+        self.every_tick = files.defines(type(self.team), "on_tick")
+
+    def stand_in(self) -> RuleTeam:
+        description = (type(self.team).__doc__ or "").strip().partition("\n")[0]
+        return dataclasses.replace(
+            team_from_sources([_STAND_BY]), name=self.name, description=description, tactics=self._tactics
+        )
+
+    def consult(self, engine: Engine, taken: Container[int]) -> str | None:
+        """Let the team command its bots for the coming tick, but for those `taken`. Returns its fault, if any."""
+        triggers = int(engine.world.sides[self.side]["triggers"])
+        if not triggers and not self.every_tick:
+            return None
+        view, commands = self._view(engine, triggers), []
+        try:
+            with self.watch():
+                if triggers:
+                    commands += _listed(self.team.on_trigger(view), len(engine.world.bots))
+                if self.every_tick:
+                    commands += _listed(self.team.on_tick(view), len(engine.world.bots))
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            return files.describe_exception(error, self.file)
+        for command in commands:
+            try:
+                self._pass_on(engine, command, taken)
+            except Exception as error:  # the values are the team's own, and can fail in any way when read
+                cause = str(error) if isinstance(error, ArgumentError) else f"{type(error).__name__}: {error}."
+                return files.printable(f"{self.file}: impossible order. {cause}")
+        return None
+
+    def _view(self, engine: Engine, triggers: int) -> TeamView:
+        world, size = engine.world, engine.settings.team_size
+        own, other = (slice(side * size, (side + 1) * size) for side in (self.side, 1 - self.side))
+        bots, contacts, sight = world.bots[own].copy(), world.contacts[other].copy(), world.sight[own].copy()
+        places, news = world.places.copy(), world.news[self.side].copy()
+        known = View(self.side, bots, contacts, sight, places, news, world.walks[:0].copy(), world.situation.copy())
+        self.briefing = self.briefing or Briefing(engine.level, vars(engine.settings), self.side)
+        return TeamView(known, self.briefing, trigger_names(triggers))
+
+    def _pass_on(self, engine: Engine, command: object, taken: Container[int]) -> None:
+        if not isinstance(command, Order | Drive):
+            raise ArgumentError(f"A command is an Order or a Drive, not {reprlib.repr(command)}.")
+        bot, size = _number(command.bot), engine.settings.team_size
+        if bot not in (own := range(self.side * size, (self.side + 1) * size)):
+            raise ArgumentError(f"{SIDES[self.side].title()} has bots {own[0]} to {own[-1]}, not {reprlib.repr(bot)}.")
+        if bot in taken:
+            return
+        if isinstance(command, Order):
+            orders.order(
+                engine, bot, command.behaviour, _number(command.target), _number(command.shoot), command.footwork
+            )
+        else:
+            orders.drive(engine, bot, command.move, command.face, _number(command.shoot))
+
+    def __copy__(self) -> "Controller":
+        twin = object.__new__(Controller)
+        shared = {} if self.briefing is None else {id(self.briefing.level): self.briefing.level}
+        try:
+            team, briefing = copy.deepcopy((self.team, self.briefing), shared)
+        except Exception as error:
+            raise TeamError(f"The team '{self.name}' cannot be copied: {error}. Give it a __getstate__.") from error
+        vars(twin).update(vars(self), team=team, briefing=briefing)
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A file's classes can be imported from nowhere, so they go by name, beside the file's text."""
+        home, stream = getattr(self._module, "__name__", None), io.BytesIO()
+
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, value: object) -> str | None:
+                if home and isinstance(value, type | FunctionType) and value.__module__ == home:
+                    return None if "<" in value.__qualname__ else value.__qualname__
+                return None
+
+        try:
+            Pickler(stream).dump((self.team, self.briefing))
+        except Exception as error:
+            raise TeamError(f"The team '{self.name}' cannot be pickled: {error}. Give it a __getstate__.") from error
+        return {**vars(self), "team": stream.getvalue(), "briefing": None, "_module": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        module = self._module = None if self.source is None else self.source.run()
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, name: str) -> Any:
+                return operator.attrgetter(name)(module)
+
+        self.team, self.briefing = Unpickler(io.BytesIO(state["team"])).load()
+
+
+def enlist(source: TeamSource | RuleTeam | PythonFile | Controller, side: int) -> tuple[RuleTeam, Controller | None]:
+    """The rules for the compiled tick, and a controller if the team is written in Python."""
+    if spec := files.split_spec(source):
+        source = files.read_python_file(*spec)
+    if isinstance(source, PythonFile | Team) or (isinstance(source, type) and issubclass(source, Team)):
+        source = Controller(source, side)
+    if isinstance(source, Controller):
+        return source.stand_in(), source
+    if isinstance(source, type):
+        raise TeamError(f"{source.__name__} is not a team. Derive it from fieldcraft.Team.")
+    return load_team(source), None
+
+
+def consult(engine: Engine, controllers: Sequence[Controller], taken: Container[int]) -> dict[int, str]:
+    """Ask each team for its commands. A side with a fault forfeits, and if both have one, nobody wins."""
+    faults = {controller.side: fault for controller in controllers if (fault := controller.consult(engine, taken))}
+    if faults:
+        engine.ledger.winner = NONE if len(faults) == 2 else 1 - next(iter(faults))
+        engine.ledger.reason, engine.situation.phase = FORFEIT, OVER
+        engine.ledger.tick_events = engine.ledger.events
+    return faults
+
+
+def _tactics_of(team: Team, file: str) -> tuple[tuple[str, float], ...]:
+    weights = team.tactics
+    if not isinstance(weights, Mapping) or not all(isinstance(key, str) for key in weights):
+        raise TeamError(f'{file}: a team\'s `tactics` must be a dict of weights, such as {{"threats": 2}}.')
+    return in_effect(read_tactics(Section(weights, TomlFile(file, ""), label="tactics"), {}))
+
+
+def _listed(commands: Any, bots: int) -> list[object]:
+    """Runs a generator out, as that is the team's code too. An endless one is cut short."""
+    if commands is None:
+        return []
+    if isinstance(commands, str | Mapping) or not isinstance(commands, Iterable):
+        return [commands]
+    listed = []
+    for command in commands:
+        listed.append(command)
+        if len(listed) > 1000 * bots:
+            raise TeamError(f"It gave over {1000 * bots:,} commands at once")
+    return listed
+
+
+def _number(value: Any) -> Any:
+    return value.number if isinstance(value, Ally | Enemy) else value

@@ -1,0 +1,1 @@
+"""Compiling kernels with Numba. Every use of Numba's internals is in this package."""

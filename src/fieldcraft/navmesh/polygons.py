@@ -1,0 +1,191 @@
+"""The triangles of a mesh merged into convex polygons, called rooms, so that a cone of sight has fewer sides to cross.
+
+A room's sides are consecutive rows, anticlockwise. Rooms that hang off the rest like the twigs of a tree are pockets:
+a shortest path enters one only to start or end there. The others come first, and so share the processor's cache.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
+from fieldcraft.primitives.geometry import Point, add, cross, dot, left_of, orient, sub, unit
+from fieldcraft.primitives.tables import Ints, Row, Table, row_type
+
+SIDE = row_type(
+    x=np.float64,  # the tail; `tail`, `head` and `inset` work on sides as they do on a mesh's edges
+    y=np.float64,
+    length=np.float64,
+    corner=np.uint32,  # unsigned indices spare the test for a negative one
+    next=np.uint32,
+    twin=np.int32,
+    beyond=np.int32,  # the room across it; NONE on a wall
+)
+ROOM = row_type(first=np.int32, end=np.int32, way_out=np.int32)  # way_out: NONE unless the room is in a pocket
+CORNER = row_type(  # one for each vertex of the mesh
+    x=np.float64,
+    y=np.float64,
+    out_x=np.float64,  # unit vectors along its two walls: the floor spreads anticlockwise from `out` to `back`
+    out_y=np.float64,
+    back_x=np.float64,
+    back_y=np.float64,
+    side=np.int32,  # the wall along `out`; NONE where the floor spans under half a turn, so no path bends
+    room=np.int32,  # the room of that side
+    juts=np.bool_,  # the floor spans half a turn even without the pockets
+)
+_LINK = row_type(next=np.int32, prev=np.int32, side=np.int32)  # for a half-edge; next is NONE once it is merged away
+_FACE = row_type(exits=np.int32, way_out=np.int32)  # way_out: an edge
+
+_STRAIGHT = 1e-9  # the sine below which two walls count as one
+
+
+class Rooms(NamedTuple):
+    sides: Table
+    rooms: Table
+    corners: Table
+    of_face: Ints
+
+
+def merge_faces(mesh: Mesh) -> Rooms:
+    edges, faces, vertices = mesh.edges, len(mesh.weights), len(mesh.vertices)
+    inner = np.flatnonzero(edges["twin"] > np.arange(len(edges)))
+    longest_first = inner[np.argsort(-edges["length"][inner], kind="stable")].astype(np.int32)
+    made = Rooms(
+        np.empty(3 * faces, SIDE), np.empty(faces, ROOM), np.zeros(vertices, CORNER), np.empty(faces, np.int32)
+    )
+    scratch = np.empty(len(edges), _LINK), np.empty(faces, _FACE), np.full(vertices, NONE, np.int32)
+    sides, rooms = _merge(edges, longest_first, mesh.cells[mesh.cells[0] :], *scratch, made)
+    return made._replace(sides=made.sides[:sides], rooms=made.rooms[:rooms])
+
+
+@kernel
+def next_spoke(layout: Rooms, spoke: int, room: int) -> tuple[int, int]:
+    """The next side anticlockwise that leaves the tail of `spoke`, and its room; NONE at a wall."""
+    arriving = layout.sides[spoke - 1 if spoke > layout.rooms[room].first else layout.rooms[room].end - 1]
+    return arriving.twin + 0, arriving.beyond + 0
+
+
+@kernel
+def grazes(corner: Row, heading: Point, tolerance: float) -> bool:
+    """Whether a line with this heading touches the corner with both of its walls to one side."""
+    out, back = cross((corner.out_x, corner.out_y), heading), cross((corner.back_x, corner.back_y), heading)
+    return (min(out, back) >= -tolerance) | (max(out, back) <= tolerance)
+
+
+@kernel
+def bends_right(corner: Row, heading: Point) -> bool:
+    """Whether the walls lie to the right of a line that grazes the corner."""
+    out, back = (corner.out_x, corner.out_y), (corner.back_x, corner.back_y)
+    into_wall = add(add(out, back), left_of(sub(back, out)))  # one term vanishes at a needle, the other at a flat wall
+    return cross(into_wall, heading) > 0.0
+
+
+@entry
+def _merge(
+    edges: Table, order: Ints, by_place: Ints, links: Table, faces: Table, corner_of: Ints, made: Rooms
+) -> tuple[int, int]:
+    """Fill in `made`, merging across the edges in `order`; returns how many sides and rooms there are."""
+    _find_pockets(edges, faces)
+    for e in range(len(edges)):
+        links[e].next, links[e].prev, links[e].side = edges[e].next, edges[e].prev, NONE
+    for e in order:
+        one, other = links[e], links[edges[e].twin]
+        is_alike = _in_pocket(edges, faces, e) == _in_pocket(edges, faces, edges[e].twin)
+        if is_alike and _stays_convex(edges, one.prev, other.next) and _stays_convex(edges, other.prev, one.next):
+            links[one.prev].next, links[other.next].prev = other.next, one.prev
+            links[other.prev].next, links[one.next].prev = one.next, other.prev
+            one.next = other.next = NONE
+
+    sides = rooms = corners = 0
+    for pockets in range(2):
+        for face in by_place:
+            for e in range(3 * face, 3 * face + 3):
+                if links[e].next != NONE and links[e].side == NONE and _in_pocket(edges, faces, e) == pockets:
+                    sides, corners = _add_room(edges, links, corner_of, made, e, rooms, sides, corners)
+                    rooms += 1
+    for e in range(len(edges)):
+        if links[e].next != NONE and edges[e].twin != NONE:
+            side = made.sides[links[e].side]
+            side.twin, side.beyond = links[edges[e].twin].side, made.of_face[edges[edges[e].twin].face]
+            if faces[edges[e].face].way_out == e:
+                made.rooms[made.of_face[edges[e].face]].way_out = side.beyond
+        elif links[e].next != NONE:
+            corner = made.corners[corner_of[edges[e].vertex]]
+            if _describe(corner, edges, faces, e):
+                corner.side, corner.room = links[e].side, made.of_face[edges[e].face]
+    return sides, rooms
+
+
+@kernel
+def _find_pockets(edges: Table, faces: Table) -> None:
+    """Peel off, again and again, the faces that have one way out."""
+    for face in range(len(faces)):
+        faces[face].exits, faces[face].way_out = 0, NONE
+        for e in range(3 * face, 3 * face + 3):
+            faces[face].exits += edges[e].twin != NONE
+    for face in range(len(faces)):
+        while faces[face].exits == 1:
+            e = 3 * face
+            while edges[e].twin == NONE or _in_pocket(edges, faces, edges[e].twin):
+                e += 1
+            faces[face].exits, faces[face].way_out = 0, e
+            face = edges[edges[e].twin].face
+            faces[face].exits -= 1
+
+
+@kernel
+def _in_pocket(edges: Table, faces: Table, e: int) -> bool:
+    inside: bool = faces[edges[e].face].way_out != NONE
+    return inside
+
+
+@kernel
+def _stays_convex(edges: Table, arriving: int, leaving: int) -> bool:
+    turn = orient(tail(edges, arriving), tail(edges, leaving), head(edges, leaving))
+    return edges[arriving].twin != leaving and turn >= 0.0
+
+
+@kernel
+def _add_room(
+    edges: Table, links: Table, corner_of: Ints, made: Rooms, e: int, room: int, sides: int, corners: int
+) -> tuple[int, int]:
+    """Number the ring of edges that e is in. Returns the new counts of sides and corners."""
+    first = sides
+    while links[e].side == NONE:
+        edge, side, links[e].side = edges[e], made.sides[sides], sides
+        if corner_of[edge.vertex] == NONE:
+            corner_of[edge.vertex], corner = corners, made.corners[corners]
+            corner.x, corner.y, corner.side = edge.x, edge.y, NONE
+            corners += 1
+        side.x, side.y, side.length, side.corner = edge.x, edge.y, edge.length, corner_of[edge.vertex]
+        side.next, side.twin, side.beyond = sides + 1, NONE, NONE
+        made.of_face[edge.face], spoke = room, edge.next
+        while spoke != links[e].next:  # the faces between this side and the next
+            made.of_face[edges[edges[spoke].twin].face], spoke = room, edges[edges[spoke].twin].next
+        sides, e = sides + 1, links[e].next
+    made.sides[sides - 1].next = first
+    made.rooms[room].first, made.rooms[room].end, made.rooms[room].way_out = first, sides, NONE
+    return sides, corners
+
+
+@kernel
+def _describe(corner: Row, edges: Table, faces: Table, wall: int) -> bool:
+    """Walk round the tail of `wall`. Returns whether a path can bend there."""
+    here, spoke = tail(edges, wall), wall
+    out = back = core_out = core_back = unit(sub(head(edges, wall), here))
+    has_core = False
+    while spoke != NONE:
+        behind, back = back, unit(sub(tail(edges, edges[spoke].prev), here))
+        if not _in_pocket(edges, faces, spoke):
+            core_out, core_back, has_core = core_out if has_core else behind, back, True
+        spoke = edges[edges[spoke].prev].twin
+    corner.out_x, corner.out_y = out
+    corner.back_x, corner.back_y = back
+    corner.juts = _spans_half_a_turn(core_out, core_back) and _spans_half_a_turn(out, back)
+    return _spans_half_a_turn(out, back)
+
+
+@kernel
+def _spans_half_a_turn(first: Point, last: Point) -> bool:
+    return cross(first, last) < (_STRAIGHT if dot(first, last) < 0.0 else 0.0)

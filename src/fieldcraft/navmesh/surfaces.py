@@ -1,0 +1,76 @@
+"""The two meshes of a level: the one to walk on and the one to see across."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely import MultiPolygon
+from shapely.geometry.base import BaseGeometry
+
+from fieldcraft.levels.level import Level
+from fieldcraft.levels.shapes import polygons_of, without
+from fieldcraft.navmesh.build import build_mesh, faces_within
+from fieldcraft.navmesh.mesh import NONE, Mesh, centroids
+
+
+def offset(shape: BaseGeometry, distance: float) -> MultiPolygon:
+    """`shape` grown by `distance`, or shrunk if that is negative. Corners are bevelled outside the true arc."""
+    return polygons_of(shape.buffer(distance, join_style="mitre", mitre_limit=1.0) if distance else shape)
+
+
+def walking_region(level: Level, radius: float, obstacles: Sequence[BaseGeometry] = ()) -> MultiPolygon:
+    """Where the centre of a disc may be, if `obstacles` stand on the level and its doors are otherwise open."""
+    region = level.walkable
+    if obstacles:
+        region = without(region, shapely.union_all(obstacles), level._precision)
+    return offset(region, -radius)
+
+
+def walking_mesh(
+    level: Level, region: MultiPolygon, spacing: float | None = None, outlines: Sequence[BaseGeometry] = ()
+) -> Mesh:
+    """A mesh of `region` whose weights are the level's terrain costs."""
+    return weighted_mesh(region, level.terrain, level._precision, spacing, outlines)
+
+
+def weighted_mesh(
+    region: MultiPolygon,
+    terrain: Sequence[tuple[MultiPolygon, float]],
+    precision: float,
+    spacing: float | None = None,
+    outlines: Sequence[BaseGeometry] = (),
+) -> Mesh:
+    """A mesh of `region` whose weights are the costs of `terrain`, where later ones lie on top."""
+    mesh = build_mesh(region, precision, [*(shape for shape, _ in terrain), *outlines], spacing)
+    middles = centroids(mesh)
+    for shape, cost in terrain:
+        mesh.weights[faces_within(middles, shape)] = cost
+    return _seal_slivers(mesh) if terrain else mesh
+
+
+def _seal_slivers(mesh: Mesh) -> Mesh:
+    """Give each face of no width the greatest weight beside it, in place.
+
+    Where terrain was drawn up to a slanting wall, or to other terrain, rounding leaves such faces between them. They
+    would be a cheap lane through dear ground.
+    """
+    edges, weights = mesh.edges, mesh.weights
+    x, y, twins = (edges[name].reshape(-1, 3) for name in ("x", "y", "twin"))
+    doubled_area = (x[:, 1] - x[:, 0]) * (y[:, 2] - y[:, 0]) - (y[:, 1] - y[:, 0]) * (x[:, 2] - x[:, 0])
+    thin = np.flatnonzero(doubled_area < 2 * mesh.frame["tolerance"] * edges["length"].reshape(-1, 3).max(axis=1))
+    beside = np.column_stack([thin, np.where(twins[thin] == NONE, thin[:, None], twins[thin] // 3)])
+    while ((raised := weights[beside].max(axis=1)) > weights[thin]).any():
+        weights[thin] = raised
+    return mesh
+
+
+def seeing_region(level: Level, obstacles: Sequence[BaseGeometry] = ()) -> MultiPolygon:
+    """Where sight passes, if `obstacles` stand on the level."""
+    region = level._see_through
+    return without(region, shapely.union_all(obstacles), level._precision) if obstacles else region
+
+
+def spacing_for(region: MultiPolygon, faces: int) -> float:
+    """The side of the triangles that cover `region` with about this many faces, where walls do not force more."""
+    return math.sqrt(3.0 * region.area / faces)

@@ -1,0 +1,108 @@
+"""What changes on a level while a game runs: doors, obstacles and added terrain."""
+
+import reprlib
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+from shapely import MultiPolygon
+
+from fieldcraft.core.checks import as_index, as_positive
+from fieldcraft.core.errors import ArgumentError, suggest
+from fieldcraft.levels.level import Level
+from fieldcraft.levels.shapes import Shapes, merged
+from fieldcraft.paths.checks import as_flag
+from fieldcraft.paths.sight import Sight
+
+Key: TypeAlias = str | int  # a door's name, or an obstacle's handle
+Patch: TypeAlias = tuple[MultiPolygon, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """The scene between two changes. A key never comes to stand for another shape."""
+
+    revision: int
+    blockers: Mapping[Key, MultiPolygon]
+    screens: Mapping[Key, MultiPolygon]  # the blockers that also stop sight
+    patches: Mapping[int, Patch]
+
+
+class Changes:
+    """Each change replaces `now`, so a reader needs no lock."""
+
+    def __init__(self, level: Level, now: Moment | None = None) -> None:
+        self.level = level
+        self.doors = {door.name: merged(door.shape, door.name) for door in level.doors}
+        shut: dict[Key, MultiPolygon] = {door.name: self.doors[door.name] for door in level.doors if not door.open}
+        self.now = now or Moment(0, shut, shut, {})
+        self._sight: Sight | None = None
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Changes, (self.level, self.now)
+
+    def sight(self) -> Sight:
+        """What can be seen as things are now."""
+        sight, screens = self._sight, self.now.screens
+        if sight is None or (sight.screens is not screens and sight.screens.keys() != screens.keys()):
+            sight = self._sight = Sight(self.level, screens)
+        return sight
+
+    def is_open(self, name: str) -> bool:
+        if not isinstance(name, str) or name not in self.doors:
+            remedy = suggest(str(name), self.doors) if self.doors else "It has none."
+            raise ArgumentError(f"{self.level.name} has no door {reprlib.repr(name)}. {remedy}")
+        return name not in self.now.blockers
+
+    def set_door(self, name: str, is_open: bool) -> None:
+        is_open = as_flag(is_open, "open")
+        with self._lock:
+            if self.is_open(name) and not is_open:
+                self._block(name, self.doors[name], stops_sight=True)
+            elif is_open and not self.is_open(name):
+                self._take_away(name)
+
+    def add_obstacle(self, shape: Shapes, stops_sight: bool) -> int:
+        area, stops_sight = _area(shape, "the obstacle"), as_flag(stops_sight, "stops_sight")
+        with self._lock:
+            return self._block(self.now.revision + 1, area, stops_sight)
+
+    def add_terrain(self, shape: Shapes, cost: float) -> int:
+        patch = _area(shape, "the terrain"), as_positive(cost, "cost")
+        with self._lock:
+            return self._change(patches={**self.now.patches, self.now.revision + 1: patch})
+
+    def remove(self, handle: int) -> None:
+        handle = as_index(handle, "handle")
+        with self._lock:
+            if handle not in self.now.blockers and handle not in self.now.patches:
+                raise ArgumentError(f"No obstacle or terrain has the handle {handle}. Was it removed already?")
+            self._take_away(handle)
+
+    def _block(self, key: Key, area: MultiPolygon, stops_sight: bool) -> int:
+        screens = {**self.now.screens, key: area} if stops_sight else self.now.screens
+        return self._change(blockers={**self.now.blockers, key: area}, screens=screens)
+
+    def _take_away(self, key: Key) -> None:
+        now = self.now
+        self._change(
+            blockers=_less(now.blockers, key), screens=_less(now.screens, key), patches=_less(now.patches, key)
+        )
+
+    def _change(self, **parts: Any) -> int:
+        """The new revision, which also serves as the handle of what was added."""
+        self.now = replace(self.now, revision=self.now.revision + 1, **parts)
+        return self.now.revision
+
+
+def _less(items: Mapping[Any, Any], key: Key) -> dict[Any, Any]:
+    return {other: value for other, value in items.items() if other != key}
+
+
+def _area(shape: Shapes, name: str) -> MultiPolygon:
+    area = merged(shape, name)
+    if area.is_empty:
+        raise ArgumentError(f"The shape of {name} has no area. Give a polygon, or a line with a width.")
+    return area

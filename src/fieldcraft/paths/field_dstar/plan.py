@@ -1,0 +1,107 @@
+"""`Plan`: a Field D* search that is kept, and repaired as the world changes."""
+
+import math
+import threading
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from fieldcraft.core.checks import as_index, as_point
+from fieldcraft.levels.shapes import Shapes
+from fieldcraft.navmesh.surfaces import offset
+from fieldcraft.paths.changes import Changes, Moment
+from fieldcraft.paths.checks import as_points
+from fieldcraft.paths.field_dstar.kept import KeptField
+from fieldcraft.paths.field_dstar.planner import refined_mesh
+from fieldcraft.paths.ground import AgentKind
+from fieldcraft.paths.route import Route, Routes
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
+
+Place: TypeAlias = Sequence[float] | Floats
+
+_NOTHING = Moment(0, {}, {}, {})
+_OWN = 2**60  # the rank from which a plan's own terrain lies, above the navigator's
+
+
+class Plan:
+    """The way to one goal from anywhere, kept between queries. Make one with `Navigator.plan`.
+
+    A query searches only as far as no earlier one has, and a change undoes only the part of the search that it affects.
+    The plan follows the navigator's doors, obstacles and terrain by itself. Many agents and threads may share it.
+    A pickled plan keeps its goal and its changes, and starts its search afresh.
+    """
+
+    def __init__(self, kind: AgentKind, goal: Place) -> None:
+        self._kind, self._goal = kind, as_point(goal, "goal")
+        self._own = Changes(kind.level, _NOTHING)
+        self._seen = [_NOTHING, _NOTHING]  # the navigator's scene and the plan's own, as the field has them
+        self._field = KeptField(refined_mesh(kind))
+        self._lock = threading.Lock()
+
+    @property
+    def goal(self) -> Point:
+        """Where the routes lead."""
+        return self._goal
+
+    @property
+    def steps(self) -> int:
+        """The work done so far, in the unit of `max_steps`: vertices expanded."""
+        return self._field.steps
+
+    def path(self, start: Place, *, max_steps: int | None = None) -> Route:
+        """The cheapest route from `start` to the goal, on the ground as it is now.
+
+        Args:
+            start: where the agent stands.
+            max_steps: the most vertices to expand. If no way is known by then, the route is partial and holds only
+                the start. The next query carries on from there, so a long search can be spread over several frames.
+        """
+        p, steps = as_point(start, "start"), None if max_steps is None else as_index(max_steps, "max_steps", 1)
+        with self._lock:
+            self._catch_up()
+            return self._field.route(p, self._goal, steps)
+
+    def paths(self, starts: ArrayLike) -> Routes:
+        """The routes from many starts, given as an (n, 2) array."""
+        points = as_points(starts, "starts")
+        with self._lock:
+            self._catch_up()
+            return Routes._of([self._field.route((x, y), self._goal) for x, y in points.tolist()])
+
+    def move_goal(self, goal: Place) -> None:
+        """Lead to `goal` from now on. The nearer it is to the last one, the more of the search is of use."""
+        self._goal = as_point(goal, "goal")
+
+    def add_obstacle(self, shape: Shapes) -> int:
+        """Block a shape for this plan alone, as when its agents discover a wall. Returns a handle for `remove`."""
+        return self._own.add_obstacle(shape, stops_sight=False)
+
+    def add_terrain(self, shape: Shapes, cost: float) -> int:
+        """Set the cost of a shape for this plan alone, on top of all other terrain. Returns a handle for `remove`."""
+        return self._own.add_terrain(shape, cost)
+
+    def remove(self, handle: int) -> None:
+        """Take back an obstacle or terrain that was added to this plan."""
+        self._own.remove(handle)
+
+    def _catch_up(self) -> None:
+        for source, changes in enumerate((self._kind.changes, self._own)):
+            seen, now = self._seen[source], changes.now
+            if now is seen:
+                continue
+            gone: list[Hashable] = [*(seen.blockers.keys() - now.blockers), *(seen.patches.keys() - now.patches)]
+            for key in sorted(gone, key=str):  # a set's order differs from run to run
+                self._field.remove((source, key))
+            for key in sorted(now.blockers.keys() - seen.blockers, key=str):
+                self._field.add((source, key), offset(now.blockers[key], self._kind.radius), math.inf, 0)
+            for handle in sorted(now.patches.keys() - seen.patches):
+                self._field.add((source, handle), *now.patches[handle], source * _OWN + handle)
+            self._seen[source] = now
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Plan, (self._kind, self._goal), {"_own": self._own}
+
+    def __repr__(self) -> str:
+        return f"<Plan to ({self._goal[0]:g}, {self._goal[1]:g}) on {self._kind.level.name!r}>"

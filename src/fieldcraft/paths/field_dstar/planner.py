@@ -1,0 +1,153 @@
+"""Field D* for single queries: each is a search of its own."""
+
+import functools
+import math
+import threading
+from typing import Any
+
+import numpy as np
+
+from fieldcraft.jit.direct import Direct
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.surfaces import spacing_for, weighted_mesh
+from fieldcraft.paths.batches import Planner
+from fieldcraft.paths.field_dstar.painting import UNCUT
+from fieldcraft.paths.field_dstar.queries import BACK_TO_START, MANY_GOALS, ONE_GOAL, TARGET, answer_all
+from fieldcraft.paths.field_dstar.route import FieldSearch, new_search
+from fieldcraft.paths.field_dstar.sheet import Sheet
+from fieldcraft.paths.ground import AgentKind, Ground
+from fieldcraft.paths.route import Route, Routes, Status, no_route
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Ints, Table
+
+_FACES = 3000  # the least that a level is refined to
+_SPARE_FACES = 2048
+_RIM_POINTS = 48
+_ANSWER_ALL = Direct(answer_all)
+
+
+def refined_mesh(kind: AgentKind) -> Mesh:
+    """The mesh that Field D* uses for this kind of agent, before any door, obstacle or added terrain."""
+
+    def build() -> Mesh:
+        faces = max(_FACES, 2 * len(kind.terrain))
+        spacing = spacing_for(kind.region, faces) if kind.region.area else None
+        return weighted_mesh(kind.region, kind.terrain, kind.level._precision, spacing)
+
+    return kind.cached("field mesh", build)
+
+
+def field_planner(ground: Ground) -> "FieldPlanner":
+    return ground.cached("field planner", lambda: _planner_for(ground))
+
+
+def _planner_for(ground: Ground) -> "FieldPlanner":
+    base = refined_mesh(ground.kind)
+    if not (ground.blockers or ground.patches):
+        return FieldPlanner(base)
+    return ground.kind.cached("field workbench", lambda: _Workbench(base)).planner_for(ground)
+
+
+class _Workbench:
+    """One sheet for all the grounds of a kind, so that a change costs the same however many obstacles stand."""
+
+    def __init__(self, base: Mesh) -> None:
+        self._sheet, self._lock = Sheet(base, _SPARE_FACES), threading.Lock()
+
+    def planner_for(self, ground: Ground) -> "FieldPlanner":
+        sheet = self._sheet
+        with self._lock:
+            for key in [key for key in sheet.keys if key not in ground.blockers and key not in ground.patches]:
+                sheet.remove(key)
+            for handle, (shape, cost) in ground.patches.items():
+                if handle not in sheet.keys:
+                    sheet.add(handle, shape, cost, handle)
+            for key, shape in ground.blockers.items():
+                if key not in sheet.keys:
+                    sheet.add(key, shape, math.inf, 0)
+            return FieldPlanner(*sheet.snapshot(), sheet.cheapest)
+
+
+class FieldPlanner(Planner[tuple[FieldSearch, Table]]):
+    """Routes on one weighted mesh, which may be that of a `Sheet`. Any thread may use it."""
+
+    def __init__(self, mesh: Mesh, siblings: Ints = UNCUT, cheapest: float | None = None) -> None:
+        super().__init__(lambda: (new_search(mesh), np.zeros(1, TARGET)))
+        self.mesh, self.siblings = mesh, siblings
+        self._cheapest = float(mesh.weights.min(initial=math.inf)) if cheapest is None else cheapest
+
+    def route(
+        self,
+        start: Point,
+        goal: Point,
+        max_steps: int | None = None,
+        weights: Floats | None = None,
+        cheapest: float | None = None,
+    ) -> Route:
+        """The cheapest route, under `weights` in place of the mesh's if they are given; none is below `cheapest`."""
+        if weights is None:
+            return self._search(start, goal, max_steps, None, self.mesh, self._cheapest)
+        weights = np.array(weights, np.float64)
+        least = weights.min(initial=math.inf) if cheapest is None else cheapest
+        return self._search(start, goal, max_steps, None, self.mesh._replace(weights=weights), float(least))
+
+    def routes(self, starts: Floats, goals: Floats, max_steps: int | None = None) -> Routes:
+        if max_steps is None:
+            return self._routes(starts, goals, None, ONE_GOAL, None, self.mesh, self._cheapest)
+        return Routes._of(self.route(a, b, max_steps) for a, b in zip(starts.tolist(), goals.tolist(), strict=True))
+
+    def nearest(self, start: Point, goals: Floats, max_steps: int | None = None) -> tuple[int, Route]:
+        """Which of `goals` is the cheapest to reach, or -1, and the route to it, from one search."""
+        if len(goals) == 0:
+            return NONE, no_route(Status.UNREACHABLE)
+        targets = np.zeros(len(goals), TARGET)
+        targets["x"], targets["y"] = goals.T
+        x, y = (goals.min(axis=0) + goals.max(axis=0)) / 2
+        route = self._search(start, (x, y), max_steps, targets, self.mesh, self._cheapest)
+        return int(targets["estimate"][0]), route
+
+    def within(self, start: Point, goal: Point, reach: float, ends: Floats, max_steps: int | None = None) -> Route:
+        """The cheapest route to the circle of radius `reach` about `goal`, from a start outside it.
+
+        `ends` are the points where the circle meets walls, for a narrow way may have no other point of the search.
+        """
+        centre, step = complex(*goal), math.tau / _RIM_POINTS
+        rim = _as_points(centre + reach * np.exp(1j * step * np.arange(_RIM_POINTS)))
+        chosen, route = self.nearest(start, np.concatenate([rim, ends]), max_steps)
+        if chosen == NONE:
+            is_placed = route.status is Status.OUTSIDE and self.route(start, start)
+            return no_route(Status.UNREACHABLE) if is_placed else route
+        last, before = (complex(*p) - centre for p in route.points[[-1, -2]])
+        angles = np.append(np.angle(last) + step * np.linspace(-1.0, 1.0, 12), np.angle(before))
+        chosen, closer = self.nearest(start, _as_points(centre + reach * np.exp(1j * angles)), max_steps)
+        return closer if chosen != NONE and closer.cost < route.cost else route
+
+    def _search(
+        self, start: Point, goal: Point, max_steps: int | None, targets: Table | None, mesh: Mesh, cheapest: float
+    ) -> Route:
+        desk, mode = self._take_desk(), ONE_GOAL if targets is None else MANY_GOALS
+        route = self._route_at(desk, start, goal, max_steps, (mode, targets, mesh, cheapest))
+        if route.status is Status.PARTIAL:  # lead to the vertex that came nearest
+            wave = desk.scratch[0].wave
+            seen = mesh.vertices[wave.seen[: wave.state["seen"][0]]]
+            reached = np.append(seen["x"] + 1j * seen["y"], complex(*start))
+            wanted = (
+                [complex(*goal)] if targets is None else (targets["x"] + 1j * targets["y"])[targets["face"] != NONE]
+            )
+            end = reached[functools.reduce(np.minimum, (np.abs(reached - p) for p in wanted)).argmin()]
+            route = self._route_at(desk, start, (end.real, end.imag), None, (BACK_TO_START, None, mesh, cheapest))
+            route = route or Route(Status.PARTIAL, np.array([start], float), 0.0, 0.0)
+            route.status = Status.PARTIAL
+        self._desks.append(desk)
+        return route
+
+    def _solve(
+        self, scratch: tuple[FieldSearch, Table], requests: Table, points: Floats, steps: int, *options: Any
+    ) -> int:
+        (search, one_target), (mode, targets, mesh, cheapest) = scratch, options
+        targets = one_target if targets is None else targets
+        return _ANSWER_ALL.call(mesh, self.siblings, search, requests, points, targets, mode, steps, cheapest)
+
+
+def _as_points(numbers: Any) -> Floats:
+    return np.column_stack([numbers.real, numbers.imag])

@@ -1,0 +1,31 @@
+"""Record arrays: the flat state that kernels work on, one row a bot, a face or a vertex."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.primitives.geometry import Point
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int32]
+Table: TypeAlias = NDArray[Any]
+Row: TypeAlias = Any  # a view of one row: assigning to `row.field` changes the table
+
+
+def row_type(**fields: Any) -> np.dtype[Any]:
+    """A dtype whose rows allow `row.field` in a kernel and with the JIT off."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+@kernel
+def wide(index: int) -> int:
+    """A 32-bit field as 64 bits: Numba will not unify named tuples that differ in the width of a member."""
+    return index + 0
+
+
+@kernel
+def position(row: Row) -> Point:
+    """Of any row with an x and a y."""
+    return row.x, row.y

@@ -1,0 +1,95 @@
+"""Position picking from Python: a user's question as a query row, and the best answers with their scores."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fieldcraft.core.errors import ArgumentError
+from fieldcraft.jit.decorators import entry
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.tactics.players import MOST_WEIGHT, as_weights
+from fieldcraft.tactics.positioning.query import QUERY, TERMS, explain, leader, rank_positions
+from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch
+
+# The argument without which a term can only score zero.
+_NEEDS = {"line_of_fire": "enemy", "range": "enemy", "flank": "enemy", "overlooks": "place", "near_place": "place"}
+
+
+@dataclass(frozen=True)
+class Position:
+    """A place to stand, and why.
+
+    Attributes:
+        point: in the level's units.
+        score: the sum of each term's weight times its value.
+        terms: the value, from 0 to 1, of each term that was weighted or required.
+    """
+
+    point: Point
+    score: float
+    terms: dict[str, float]
+
+
+def as_query(within: float, weights: Any, require: Any, preferred: float | None, **given: Any) -> Table:
+    weights = as_weights(weights, "weights", TERMS, -MOST_WEIGHT, MOST_WEIGHT)
+    if isinstance(require, list | tuple | set | frozenset) and all(isinstance(term, str) for term in require):
+        require = dict.fromkeys(require, 1.0)
+    least = as_weights(require, "require", TERMS, 0.0, 1.0)
+    for term in (term for asked in (weights, least) for term, value in asked.items() if value):
+        if term in _NEEDS and given[_NEEDS[term]] is None:
+            raise ArgumentError(f"The term '{term}' needs a point to judge by. Give it as {_NEEDS[term]}=(x, y).")
+        if term == "range" and preferred is None:
+            raise ArgumentError("The term 'range' needs the distance to keep from the enemy. Give preferred_range.")
+    rows = [[numbers.get(term, 0.0) for term in TERMS] for numbers in (weights, least)]
+    return np.array([(within, preferred or 0.0, *rows, True)], QUERY)
+
+
+def best_positions(
+    graph: SpotGraph,
+    seeing: Mesh,
+    scratch: SpotScratch,
+    query: Table,
+    origin: Point,
+    face: int,
+    rows: Table,
+    count: int,
+) -> list[Position]:
+    count = min(count, len(graph.spots))
+    chosen, terms = np.empty(count, np.int32), np.empty((count, len(TERMS)))
+    found = _rank(graph, seeing, scratch, query, origin, face, rows, chosen, terms)
+    weights = query["weights"][0]
+    in_use = ((weights != 0) | (query["least"][0] > 0)).tolist()
+    return [
+        Position(
+            (float(spot.x), float(spot.y)),
+            float(values @ weights),
+            {name: value for name, value, used in zip(TERMS, values.tolist(), in_use, strict=True) if used},
+        )
+        for spot, values in zip(graph.spots[chosen[:found]], terms, strict=False)
+    ]
+
+
+@entry
+def _rank(
+    graph: SpotGraph,
+    seeing: Mesh,
+    scratch: SpotScratch,
+    query: Table,
+    origin: Point,
+    face: int,
+    influences: Table,
+    chosen: Ints,
+    terms: Floats,
+) -> int:
+    count = rank_positions(graph, seeing, scratch, query[0], origin, face, influences)
+    for k in range(len(chosen)):
+        best = leader(scratch, count)
+        if best == NONE:
+            return k
+        chosen[k] = scratch.order[best]
+        explain(graph, scratch, query[0], influences, best, terms[k])
+        scratch.marks[chosen[k]].score = -np.inf
+    return len(chosen)

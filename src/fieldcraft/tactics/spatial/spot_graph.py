@@ -1,0 +1,125 @@
+"""The analysis as flat tables that kernels read: sample spots, what each sees, and how they lie on a walking mesh.
+
+Spots are numbered in horizontal bands, left to right, so what one sees is a short list of runs of numbers. Every table
+grows with the level's area and no faster.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import Point, distance_squared
+from fieldcraft.primitives.heap import HEAP_ENTRY
+from fieldcraft.primitives.tables import Floats, Ints, Table, position, row_type
+
+SPOT = row_type(
+    x=np.float64,
+    y=np.float64,
+    face=np.int32,
+    first_run=np.int32,
+    end_run=np.int32,
+    first_step=np.int32,
+    end_step=np.int32,
+    first_share=np.int32,
+    end_share=np.int32,
+    room=np.int32,
+    area=np.float32,  # of the ground that it stands for
+    width=np.float32,  # of the space that it lies in
+    choke_distance=np.float32,  # on foot; infinite where there is no choke point to reach
+    exposure=np.float32,  # this and the next five run from 0 to 1
+    cover=np.float32,
+    traffic=np.float32,
+    ambush=np.float32,
+    watch=np.float32,
+    hiding=np.float32,
+    sheltered=np.uint8,  # bit k: a wall stands close by, k eighths of a turn from +x towards +y
+)
+RUN = row_type(first=np.int32, end=np.int32)
+STEP = row_type(spot=np.int32, length=np.float32)  # never shorter than the true walk
+SHARE = row_type(spot=np.int32, face=np.int32, share=np.float32)  # the part of the face that the spot stands for
+FACE = row_type(spot=np.int32, first_share=np.int32, end_share=np.int32)
+FRAME = row_type(spacing=np.float64, sight_range=np.float64, scale=np.float64)
+
+MARK = row_type(
+    walk=np.float64,
+    seen=np.float64,  # the strength of the threats that see it
+    value=np.float64,  # for the term in hand
+    score=np.float64,
+    search=np.int64,  # the rest of the row is stale unless this is the latest search
+    sees_target=np.bool_,
+    sees_place=np.bool_,
+    checked=np.bool_,  # by exact rays
+)
+SEARCH = row_type(number=np.int64, first=np.int64, end=np.int64)  # of the latest, and the span of the spots that it met
+
+
+class SpotGraph(NamedTuple):
+    spots: Table
+    runs: Table
+    steps: Table
+    shares: Table  # all of them in order of spot, then all again in order of face
+    faces: Table
+    frame: Table  # one row
+
+
+class Pressures(NamedTuple):
+    amounts: Floats  # on each face; zero between queries
+    pressed: Ints  # the faces where it is not
+
+
+class SpotScratch(NamedTuple):
+    """For one query at a time."""
+
+    marks: Table  # a row a spot
+    order: Ints
+    heap: Table
+    search: Table  # one row
+    pressures: Pressures
+
+
+def empty_graph() -> SpotGraph:
+    """The same types with no spots, for a caller that has no use for the analysis."""
+    return SpotGraph._make([*(np.zeros(0, row) for row in (SPOT, RUN, STEP, SHARE, FACE)), np.ones(1, FRAME)])
+
+
+def new_scratch(graph: SpotGraph) -> SpotScratch:
+    spots, faces = len(graph.spots), len(graph.faces)
+    heap = np.empty(len(graph.steps) + spots + 1, HEAP_ENTRY)
+    return SpotScratch(
+        np.zeros(spots, MARK), np.empty(spots, np.int32), heap, np.zeros(1, SEARCH), new_pressures(faces)
+    )
+
+
+def new_pressures(faces: int) -> Pressures:
+    return Pressures(np.zeros(faces), np.empty(faces + 1, np.int32))
+
+
+@kernel
+def spot_at(graph: SpotGraph, face: int, p: Point) -> int:
+    """The spot that stands for p, a point of `face`: never one behind a wall. NONE if there is no face or no survey."""
+    best, least = NONE, math.inf
+    if 0 <= face < len(graph.faces):
+        for k in range(graph.faces[face].first_share, graph.faces[face].end_share):
+            spot = graph.shares[k].spot
+            gap = distance_squared(p, position(graph.spots[spot]))
+            if gap < least:
+                best, least = spot, gap
+    return best
+
+
+@kernel
+def sees(graph: SpotGraph, a: int, b: int) -> bool:
+    """Whether two spots are within sight range, with a clear line between them."""
+    low, high = graph.spots[a].first_run + 0, graph.spots[a].end_run + 0
+    while low < high:
+        middle = (low + high) >> 1
+        if b < graph.runs[middle].first:
+            high = middle
+        elif b >= graph.runs[middle].end:
+            low = middle + 1
+        else:
+            return True
+    return False

@@ -1,0 +1,129 @@
+"""Each part of the library used once, so that all its kernels are compiled or loaded. A test finds any that is missed.
+
+Nothing heavy is imported until a rehearsal runs. Each yields after every step, where it can be given up.
+"""
+
+import importlib.util
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from fieldcraft.core.errors import ArgumentError, suggest
+
+if TYPE_CHECKING:
+    from fieldcraft.paths.navigator import Navigator
+
+_START, _GOAL = (2.0, 2.0), (18.0, 18.0)
+_BAND = [(0, 8), (20, 8), (20, 12), (0, 12)]
+
+
+def _yard() -> "Navigator":
+    from fieldcraft.levels.level import Level
+    from fieldcraft.paths.navigator import Navigator
+
+    return Navigator(Level([(0, 0), (20, 0), (20, 20), (0, 20)], [[(6, 6), (14, 6), (14, 14), (6, 14)]]), 0.4)
+
+
+def _paths() -> Iterator[object]:
+    from fieldcraft.paths.planners import PLANNERS
+
+    yield (nav := _yard())
+    yield nav.path(_START, _GOAL)
+    yield nav.snap((10.0, 10.0))
+    yield nav.line_of_sight(_START, _GOAL)
+    yield nav.bake()
+    yield nav.path(_START, _GOAL)
+    yield nav.add_terrain(_BAND, 2.0)
+    for planner in PLANNERS:
+        yield nav.path(_START, _GOAL, planner=planner)
+    yield (plan := nav.plan(_GOAL)).path(_START)
+    yield nav.add_obstacle([(2, 4), (4, 4), (4, 6)])
+    yield plan.path(_START)
+    yield nav.visibility_polygon(_START)
+    yield nav.random_points(1, near=_START, within=1.0)
+
+
+def _crowds() -> Iterator[object]:
+    from fieldcraft.crowd.crowd import Crowd
+
+    yield (crowd := Crowd(nav := _yard()))
+    crowd.set_goal(crowd.add(_START, speed=5.0), _GOAL)
+    crowd.step(0.1)
+    yield nav.add_terrain(_BAND, 2.0)
+    crowd.step(0.1)
+
+
+def _analysis() -> Iterator[object]:
+    from fieldcraft.tactics.analysis import Analysis
+
+    yield (analysis := Analysis(_yard(), cache=False))
+    yield analysis.sight_lines(), analysis.visible_from(_START)
+    yield analysis.positions(_START, 10.0, {"cover": 1.0}, threats=[_GOAL])
+
+
+def _tactics() -> Iterator[object]:
+    from fieldcraft.tactics.footwork import Footwork
+    from fieldcraft.tactics.tactics import Tactics
+
+    nav, threats = _yard(), [(18.0, 2.0)]
+    for planner in ("field", "shortest", "edges"):
+        yield nav.path(_START, _GOAL, planner=planner, tactics=Tactics(threats=threats)).exposed
+    yield nav.path(_START, _GOAL, planner="edges", tactics=Tactics(threats=threats, heuristic="thick_line"))
+    yield Footwork(nav).step(_START, threats)
+
+
+def _matches() -> Iterator[object]:
+    from fieldcraft.game.match import Match
+
+    yield Match("quarry", "regular", "regular", time_limit=1, sight="raster").run()
+    yield Match("quarry", "veteran", "streetsmart", time_limit=1, mode="deathmatch").run()
+
+
+def _env() -> Iterator[object]:
+    from fieldcraft.env import parallel_env
+
+    yield (env := parallel_env("quarry", 1))
+    yield env.reset(seed=0)
+    yield env.state()
+
+
+PARTS: dict[str, Callable[[], Iterator[object]]] = {
+    "paths": _paths,
+    "crowds": _crowds,
+    "analysis": _analysis,
+    "tactics": _tactics,
+    "matches": _matches,
+    "env": _env,
+}
+
+
+def chosen_parts(names: Iterable[str]) -> list[str]:
+    """Those named, in the order given; or else all that are installed."""
+    wanted = list(names)
+    for name in wanted:
+        if not isinstance(name, str) or name not in PARTS:
+            raise ArgumentError(f"There is no part {name!r} to warm up. {suggest(str(name), PARTS)}")
+    return list(dict.fromkeys(wanted)) or [name for name in PARTS if name != "env" or _has_rl()]
+
+
+def _has_rl() -> bool:
+    return all(map(importlib.util.find_spec, ("gymnasium", "pettingzoo")))
+
+
+def rehearse(parts: Iterable[str]) -> Iterator[object]:
+    for part in parts:
+        yield from PARTS[part]()
+
+
+def _files_used() -> list[str]:
+    from fieldcraft.jit.kernel_cache import KernelCache
+
+    modules = [module for name, module in sys.modules.items() if name.startswith("fieldcraft.")]
+    caches = [getattr(value, "_cache", None) for module in modules for value in vars(module).values()]
+    return sorted({str(path) for cache in caches if isinstance(cache, KernelCache) for path in cache.files})
+
+
+if __name__ == "__main__":
+    list(rehearse(sys.argv[1:]))
+    print(json.dumps(_files_used()))
