@@ -25,7 +25,7 @@ AREA_EACH = 16.0  # m² of level for an agent
 
 def spaced_points(nav, count, seed):
     """In the largest connected part, with no two bodies touching."""
-    ground, rng, taken = max(nav._ground().region.geoms, key=lambda part: part.area), np.random.default_rng(seed), {}
+    ground, rng, taken = max(nav._nav_data().region.geoms, key=lambda part: part.area), np.random.default_rng(seed), {}
     while len(taken) < count:
         cells = np.floor(rng.uniform(ground.bounds[:2], ground.bounds[2:], (count, 2)) / 1.5)
         points = (cells + rng.uniform(0.3, 0.7, (count, 2))) * 1.5

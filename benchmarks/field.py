@@ -116,7 +116,7 @@ def _find_routes(mesh, search, known, starts, goals, points, lengths):
 def kernel_rows():
     name = "den312d" if DATA else "keep"
     nav = fc.Navigator(fc.load_level(f"{DATA}/movingai/{name}.map" if DATA else name), 0.4)
-    region = nav._ground().region
+    region = nav._nav_data().region
     mesh = walking_mesh(nav.level, region, field_spacing(region))
     mesh.weights[:] = 1.0
     search, points = new_search(mesh), np.empty((1000, 2))

@@ -49,7 +49,7 @@ try:  # on Linux, forget the peak that loading reached
 except OSError:
     pass
 assert nav.bake()
-windows, *labels = nav._ground().exact.index
+windows, *labels = nav._nav_data().exact.index
 kept = sum(table.nbytes for table in (*windows, *labels)) / 1e6
 print(json.dumps([built - began, time.process_time() - built, memory() - before, kept]))
 """

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from fieldcraft.levels.level import Door as Door
     from fieldcraft.levels.level import Level as Level
     from fieldcraft.levels.load import load_level as load_level
+    from fieldcraft.navmesh.queries import Hit as Hit
     from fieldcraft.paths.field_dstar.plan import Plan as Plan
     from fieldcraft.paths.navigator import Navigator as Navigator
-    from fieldcraft.paths.probes import Hit as Hit
     from fieldcraft.paths.route import Route as Route
     from fieldcraft.paths.route import Routes as Routes
     from fieldcraft.paths.route import Status as Status

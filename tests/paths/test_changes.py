@@ -10,7 +10,7 @@ from support.brute_force import outline_points, shortest_lengths
 from support.layouts import blocks, points_in, rubble
 
 import fieldcraft as fc
-from fieldcraft.paths.exact import planner
+from fieldcraft.paths import shortest as planner
 
 
 def gated(angle=0.0, is_open=True):
@@ -58,7 +58,7 @@ def test_obstacles_come_and_go_as_if_the_level_had_been_made_so(layout, radius):
                 x, y = rng.integers(0, level.bounds[2], 2)
                 shape = affinity.rotate(box(x, y, x + 3, y + 1), 0 if layout is blocks else rng.uniform(0, 180))
                 standing[nav.add_obstacle(shape)] = shape
-            region = nav._ground().region
+            region = nav._nav_data().region
             assert all(region.distance(shape) >= radius - 1e-6 for shape in standing.values())
             points = np.array(points_in(region, 6, seed) + outline_points(region, 8, seed))
             starts, goals = np.repeat(points, len(points), 0), np.tile(points, (len(points), 1))

@@ -9,7 +9,7 @@ from support.layouts import blocks, points_in, rubble
 
 import fieldcraft as fc
 from fieldcraft.levels.shapes import hairlines
-from fieldcraft.paths.exact import planner
+from fieldcraft.paths import shortest as planner
 
 
 def noise(seed, terrain=False):
@@ -33,7 +33,7 @@ def awkward_points(region, seed):
 def test_lengths_are_the_shortest_and_routes_stay_on_the_floor(layout, radius):
     for seed in range(8):
         nav = fc.Navigator(layout(seed, terrain=seed % 3 == 0), radius)
-        region = nav._ground().region
+        region = nav._nav_data().region
         points = awkward_points(region, seed)
         expected, roomy = shortest_lengths(region, points).ravel(), region.buffer(1e-6)
         shapely.prepare(roomy)
@@ -130,7 +130,7 @@ def test_a_search_grows_its_buffers(monkeypatch):
     nav = fc.Navigator(fc.Level.from_grid(walkable[:-1]))
     start, goal = nav.snap((1.5, 98.5)), nav.snap((98.5, 98.5))
     searched = nav.path(start, goal)
-    assert nav._ground().exact._desks[0].scratch.spare > 100
+    assert nav._nav_data().exact._idle_buffers[0].scratch.spare > 100
     nav.bake()
     assert searched.length == pytest.approx(nav.path(start, goal).length)
 

@@ -51,7 +51,7 @@ def test_sight_crosses_a_pit_and_walking_does_not():
 @pytest.mark.parametrize("seed", range(3))
 def test_spots_cover_the_ground_and_are_connected_as_it_is(make, radius, seed):
     nav = fc.Navigator(make(seed), radius)
-    analysis, region = fc.Analysis(nav, cache=False), nav._ground().region
+    analysis, region = fc.Analysis(nav, cache=False), nav._nav_data().region
     spots = analysis.spots
     assert spots.area.sum() == pytest.approx(region.area, rel=1e-4)
     for point in points_in(region, 30, seed):

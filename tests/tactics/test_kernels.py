@@ -9,26 +9,26 @@ from support.layouts import points_in, rubble
 
 import fieldcraft as fc
 from fieldcraft.navmesh.mesh import NONE, centroids
+from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.navmesh.surfaces import walking_mesh
 from fieldcraft.paths.field_dstar.route import solve_field
 from fieldcraft.tactics.influences import ALLY, INFLUENCE, ITEM, TARGET, THREAT
 from fieldcraft.tactics.positioning import query as picking
 from fieldcraft.tactics.routing import costs
 from fieldcraft.tactics.spatial.build import graph_for
-from fieldcraft.tactics.spatial.sampling import probe
 from fieldcraft.tactics.spatial.spot_graph import empty_graph, new_scratch, sees
 
 
 class Arena:
     def __init__(self, level):
         self.nav = fc.Navigator(level, 0.4)
-        self.region, self.seeing = self.nav._ground().region, self.nav._seeing()
+        self.region, self.seeing = self.nav._nav_data().region, self.nav._seeing()
         self.mesh = walking_mesh(level, self.region, 3.0)
         self.graph = graph_for(level, self.region, self.mesh, self.seeing, 40.0, [])
         self.scratch = new_scratch(self.graph)
 
     def face(self, point):
-        return int(probe(self.mesh, [point])[0][0])
+        return int(cast_rays(self.mesh, [point])[0][0])
 
     def rows(self, *listed):
         """Each is (kind, point, strength, range)."""
@@ -69,7 +69,9 @@ def test_weights_from_the_table_are_near_those_from_rays(seed):
     for spot in spots[:: len(spots) // 4]:
         eye = float(spot.x), float(spot.y)
         factors = arena.weigh(arena.rows((THREAT, eye, 1, 25)))[0] / arena.mesh.weights
-        seen = (probe(arena.seeing, [eye] * len(middles), middles)[1] == math.inf) & (np.hypot(*(middles - eye).T) < 25)
+        seen = (cast_rays(arena.seeing, [eye] * len(middles), middles)[1] == math.inf) & (
+            np.hypot(*(middles - eye).T) < 25
+        )
         assert np.mean((factors > 2.2) == seen) > 0.9
 
 
@@ -122,7 +124,7 @@ def test_without_a_survey_there_is_no_answer(arena):
 def test_sees_reads_the_runs(arena):
     spots = arena.graph.spots
     points = np.column_stack([spots["x"], spots["y"]])
-    clear = (probe(arena.seeing, [points[40]] * len(points), points)[1] == math.inf) & (
+    clear = (cast_rays(arena.seeing, [points[40]] * len(points), points)[1] == math.inf) & (
         np.hypot(*(points - points[40]).T) <= 40
     )
     assert [sees(arena.graph, 40, other) for other in range(len(spots))] == clear.tolist()

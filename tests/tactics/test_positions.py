@@ -60,7 +60,7 @@ def test_a_negative_weight_counts_against(analysis):
 def test_every_term_is_what_it_says(seed):
     nav = fc.Navigator(rubble(seed), 0.2)
     analysis = fc.Analysis(nav, sight_range=30, cache=False)
-    origin, weak, strong, ally, target, place = points_in(nav._ground().region, 6, seed)
+    origin, weak, strong, ally, target, place = points_in(nav._nav_data().region, 6, seed)
     weights = dict(zip(TERMS, np.random.default_rng(seed).uniform(-1, 2, len(TERMS)), strict=True))
     found = analysis.positions(
         origin,

@@ -178,7 +178,7 @@ def test_exposed_stretches_and_cover_points():
 def test_routes_on_awkward_ground(seed, radius):
     nav = fc.Navigator(rubble(seed, terrain=True), radius)
     nav.add_obstacle(box(18, 18, 21, 22))
-    region = nav._ground().region
+    region = nav._nav_data().region
     points = points_in(region, 19, seed)
     threats, starts, goals = points[:2], points[3:11], points[11:]
     tactics = fc.Tactics(threats=[fc.Player(p, range=18) for p in threats], allies=points[2:3])
@@ -243,7 +243,7 @@ def test_the_admissible_search_is_exact_and_the_thick_line_trades_cost_for_expan
     nav = fc.Navigator(fc.load_level("keep"), 0.4)
     tactics, points = fc.Tactics(threats=[(30, 12)], allies=[(40, 40)]), nav.random_points(20, seed=1).tolist()
     for start, goal in zip(points[::2], points[1::2], strict=True):
-        ours, _ = tactics._planner(nav._ground(), "edges").along_edges(tuple(start), tuple(goal), None, False)
+        ours, _ = tactics._planner(nav._nav_data(), "edges").along_edges(tuple(start), tuple(goal), None, False)
         assert ours.cost == pytest.approx(nav.path(start, goal, tactics=tactics, planner="edges").cost)
     expansions, costs = compare_heuristics(nav, 40, seed=0)
     assert (costs[:, 1] >= costs[:, 0] - 1e-9).all()

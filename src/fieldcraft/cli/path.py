@@ -109,7 +109,7 @@ def _draw(nav: "Navigator", routes: "Sequence[Route]", ends: list[tuple[float, f
 
     picture = draw_level(nav.level, markers=False)
     if nav.radius:
-        picture.polygon(nav._ground().region, None, "#00000040")
+        picture.polygon(nav._nav_data().region, None, "#00000040")
     drawn = [route.points for route in routes[:: math.ceil(len(routes) / _MOST_DRAWN)] if route]
     picture.lines(drawn, *((_ROUTE, 3.0) if ends else (_ROUTE + "70", 1.2)))
     for point, colour, name in zip(ends, (_START, _GOAL), ("start", "goal"), strict=False):

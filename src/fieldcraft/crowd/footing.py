@@ -40,7 +40,7 @@ class Footing:
         if radius not in known and len(known) >= _EXACT_RADII and radius > 0:
             radius = 2.0 ** (math.ceil(8 * math.log2(radius)) / 8)
         nav = self._nav.with_radius(radius)
-        clear = None if nav._ground().region.is_empty else nav.snap(point)
+        clear = None if nav._nav_data().region.is_empty else nav.snap(point)
         if clear is None or math.dist(clear, point) > 2 * radius + 8 * nav.level._precision:
             raise ArgumentError(f"There is no room for an agent of radius {radius:g} at ({point[0]:g}, {point[1]:g}).")
         if radius not in known:

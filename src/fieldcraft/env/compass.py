@@ -18,7 +18,7 @@ from fieldcraft.navmesh.mesh import NONE, tail
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.batches import UNLIMITED
 from fieldcraft.paths.field_dstar.route import FieldSearch, follow_field, new_search, straight_cost
-from fieldcraft.paths.field_dstar.wave import restart, seed, spread
+from fieldcraft.paths.field_dstar.search import propagate, restart, seed
 from fieldcraft.primitives.geometry import Point, add, along, cross, distance_squared, scale, sub, unit
 from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position, row_type, wide
 
@@ -66,7 +66,7 @@ def new_compass(arena: Arena, settings: Settings, scale: float, matches: int = 1
     room = max(_KEPT_BYTES // levels, _BYTES_A_MATCH * matches)
     charts = min(len(mesh.weights), max(1, room // size), _CHARTS + 2 * matches) if settings.mode == "ctf" else 0
     search = new_search(mesh)
-    search.wave.state["cheapest"] = 0.0  # so that a wave leans towards nothing
+    search.field.state["cheapest"] = 0.0  # so that a wave leans towards nothing
     return Compass(
         arena.atlas(settings.sight_range * scale),
         np.empty((charts, vertices)),
@@ -105,12 +105,12 @@ def chart_flag(view: View, compass: Compass) -> int:
 
 @kernel
 def _draw_chart(view: View, compass: Compass, chart: int, face: int) -> None:
-    mesh, wave = compass.atlas.walking, compass.search.wave
+    mesh, wave = compass.atlas.walking, compass.search.field
     compass.charts[chart].face, compass.charts[chart].idle = face, 0
     reach = max(view.walks[face, 0], view.walks[face, 1]) + _BEYOND_BASES_METRES * view.situation[0].scale
     restart(wave, (0.0, 0.0), 0.0)
     seed(mesh, wave, middle_of(mesh.edges, face), face)
-    spread(mesh, wave, reach, UNLIMITED)
+    propagate(mesh, wave, reach, UNLIMITED)
     for vertex in range(len(wave.costs)):
         compass.flag_fields[chart, vertex] = wave.costs[vertex] if wave.costs[vertex] < reach else math.inf
         compass.signposts[chart, vertex].placed = False

@@ -1,1 +1,1 @@
-"""Triangle meshes: building them, locating points and tracing rays."""
+"""This package builds triangle navmeshes, carves obstacles into them, and answers point, ray and visibility queries."""

@@ -1,4 +1,4 @@
-"""From polygons to a linked, indexed `Mesh`."""
+"""This module builds a navmesh from polygons: it links the triangles, labels components and fills the lookup grid."""
 
 import math
 from collections.abc import Sequence

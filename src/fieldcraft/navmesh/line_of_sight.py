@@ -1,4 +1,7 @@
-"""Rays that ask only whether the way is clear, which takes two side tests for each face."""
+"""This module tests line of sight by a straight walk through the triangles (Devillers, Pion and Teillaud, 2002).
+
+It asks only whether the way is clear, which takes two side tests for each face, and leaves the hard cases to `raycast`.
+"""
 
 import math
 from typing import NamedTuple

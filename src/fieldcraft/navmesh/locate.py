@@ -1,4 +1,4 @@
-"""Point location, through a uniform grid that lists the faces touching each cell."""
+"""This module finds the face that holds a point, through a uniform grid that lists the faces touching each cell."""
 
 import math
 
@@ -50,7 +50,7 @@ def locate(mesh: Mesh, p: Point) -> int:
 
 
 @kernel
-def settle(mesh: Mesh, face: int, p: Point) -> Point:
+def clamp_to_face(mesh: Mesh, face: int, p: Point) -> Point:
     """p, which `locate` put in `face`, on the floor for certain: a point within the tolerance may be just outside."""
     edges, tolerance = mesh.edges, mesh.frame[0].tolerance
     for e in range(3 * face, 3 * face + 3):

@@ -1,4 +1,4 @@
-"""The triangle mesh as flat tables of half-edges, faces and vertices.
+"""This module defines the navmesh: triangles in flat tables of half-edges, faces and vertices.
 
 Face f owns the half-edges 3f, 3f + 1 and 3f + 2, anticlockwise. A vertex where two walls touch is split, one copy for
 each fan of faces round it, so nothing that follows the links can slip between them.

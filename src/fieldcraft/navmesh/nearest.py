@@ -1,4 +1,4 @@
-"""The nearest wall to a point, and the nearest point of the floor."""
+"""This module finds the nearest wall to a point, the nearest point of the floor, and a point's connected component."""
 
 import math
 

@@ -1,7 +1,7 @@
-"""The triangles of a mesh merged into convex polygons, called rooms, so that a cone of sight has fewer sides to cross.
+"""This module merges triangles into convex polygons (Hertel and Mehlhorn, 1983), so a search crosses fewer sides.
 
-A room's sides are consecutive rows, anticlockwise. Rooms that hang off the rest like the twigs of a tree are pockets:
-a shortest path enters one only to start or end there. The others come first, and so share the processor's cache.
+A polygon's sides are consecutive rows, anticlockwise. Polygons that hang off the rest as a tree are dead ends: a
+shortest path enters one only to start or end there. The others come first, and so share the processor's cache.
 """
 
 from typing import NamedTuple
@@ -20,9 +20,9 @@ SIDE = row_type(
     corner=np.uint32,  # unsigned indices spare the test for a negative one
     next=np.uint32,
     twin=np.int32,
-    beyond=np.int32,  # the room across it; NONE on a wall
+    beyond=np.int32,  # the polygon across it; NONE on a wall
 )
-ROOM = row_type(first=np.int32, end=np.int32, way_out=np.int32)  # way_out: NONE unless the room is in a pocket
+POLYGON = row_type(first=np.int32, end=np.int32, way_out=np.int32)  # way_out: NONE unless the polygon is in a dead end
 CORNER = row_type(  # one for each vertex of the mesh
     x=np.float64,
     y=np.float64,
@@ -31,8 +31,8 @@ CORNER = row_type(  # one for each vertex of the mesh
     back_x=np.float64,
     back_y=np.float64,
     side=np.int32,  # the wall along `out`; NONE where the floor spans under half a turn, so no path bends
-    room=np.int32,  # the room of that side
-    juts=np.bool_,  # the floor spans half a turn even without the pockets
+    polygon=np.int32,  # the polygon of that side
+    juts=np.bool_,  # the floor spans half a turn even without the dead ends
 )
 _LINK = row_type(next=np.int32, prev=np.int32, side=np.int32)  # for a half-edge; next is NONE once it is merged away
 _FACE = row_type(exits=np.int32, way_out=np.int32)  # way_out: an edge
@@ -40,29 +40,29 @@ _FACE = row_type(exits=np.int32, way_out=np.int32)  # way_out: an edge
 _STRAIGHT = 1e-9  # the sine below which two walls count as one
 
 
-class Rooms(NamedTuple):
+class ConvexPolygons(NamedTuple):
     sides: Table
-    rooms: Table
+    polygons: Table
     corners: Table
     of_face: Ints
 
 
-def merge_faces(mesh: Mesh) -> Rooms:
+def merge_faces(mesh: Mesh) -> ConvexPolygons:
     edges, faces, vertices = mesh.edges, len(mesh.weights), len(mesh.vertices)
     inner = np.flatnonzero(edges["twin"] > np.arange(len(edges)))
     longest_first = inner[np.argsort(-edges["length"][inner], kind="stable")].astype(np.int32)
-    made = Rooms(
-        np.empty(3 * faces, SIDE), np.empty(faces, ROOM), np.zeros(vertices, CORNER), np.empty(faces, np.int32)
+    made = ConvexPolygons(
+        np.empty(3 * faces, SIDE), np.empty(faces, POLYGON), np.zeros(vertices, CORNER), np.empty(faces, np.int32)
     )
     scratch = np.empty(len(edges), _LINK), np.empty(faces, _FACE), np.full(vertices, NONE, np.int32)
-    sides, rooms = _merge(edges, longest_first, mesh.cells[mesh.cells[0] :], *scratch, made)
-    return made._replace(sides=made.sides[:sides], rooms=made.rooms[:rooms])
+    sides, polygons = _merge(edges, longest_first, mesh.cells[mesh.cells[0] :], *scratch, made)
+    return made._replace(sides=made.sides[:sides], polygons=made.polygons[:polygons])
 
 
 @kernel
-def next_spoke(layout: Rooms, spoke: int, room: int) -> tuple[int, int]:
-    """The next side anticlockwise that leaves the tail of `spoke`, and its room; NONE at a wall."""
-    arriving = layout.sides[spoke - 1 if spoke > layout.rooms[room].first else layout.rooms[room].end - 1]
+def next_spoke(convex: ConvexPolygons, spoke: int, polygon: int) -> tuple[int, int]:
+    """The next side anticlockwise that leaves the tail of `spoke`, and its polygon; NONE at a wall."""
+    arriving = convex.sides[spoke - 1 if spoke > convex.polygons[polygon].first else convex.polygons[polygon].end - 1]
     return arriving.twin + 0, arriving.beyond + 0
 
 
@@ -83,42 +83,42 @@ def bends_right(corner: Row, heading: Point) -> bool:
 
 @entry
 def _merge(
-    edges: Table, order: Ints, by_place: Ints, links: Table, faces: Table, corner_of: Ints, made: Rooms
+    edges: Table, order: Ints, by_place: Ints, links: Table, faces: Table, corner_of: Ints, made: ConvexPolygons
 ) -> tuple[int, int]:
-    """Fill in `made`, merging across the edges in `order`; returns how many sides and rooms there are."""
-    _find_pockets(edges, faces)
+    """Fill in `made`, merging across the edges in `order`; returns how many sides and polygons there are."""
+    _find_dead_ends(edges, faces)
     for e in range(len(edges)):
         links[e].next, links[e].prev, links[e].side = edges[e].next, edges[e].prev, NONE
     for e in order:
         one, other = links[e], links[edges[e].twin]
-        is_alike = _in_pocket(edges, faces, e) == _in_pocket(edges, faces, edges[e].twin)
+        is_alike = _in_dead_end(edges, faces, e) == _in_dead_end(edges, faces, edges[e].twin)
         if is_alike and _stays_convex(edges, one.prev, other.next) and _stays_convex(edges, other.prev, one.next):
             links[one.prev].next, links[other.next].prev = other.next, one.prev
             links[other.prev].next, links[one.next].prev = one.next, other.prev
             one.next = other.next = NONE
 
-    sides = rooms = corners = 0
-    for pockets in range(2):
+    sides = polygons = corners = 0
+    for dead_ends in range(2):
         for face in by_place:
             for e in range(3 * face, 3 * face + 3):
-                if links[e].next != NONE and links[e].side == NONE and _in_pocket(edges, faces, e) == pockets:
-                    sides, corners = _add_room(edges, links, corner_of, made, e, rooms, sides, corners)
-                    rooms += 1
+                if links[e].next != NONE and links[e].side == NONE and _in_dead_end(edges, faces, e) == dead_ends:
+                    sides, corners = _add_polygon(edges, links, corner_of, made, e, polygons, sides, corners)
+                    polygons += 1
     for e in range(len(edges)):
         if links[e].next != NONE and edges[e].twin != NONE:
             side = made.sides[links[e].side]
             side.twin, side.beyond = links[edges[e].twin].side, made.of_face[edges[edges[e].twin].face]
             if faces[edges[e].face].way_out == e:
-                made.rooms[made.of_face[edges[e].face]].way_out = side.beyond
+                made.polygons[made.of_face[edges[e].face]].way_out = side.beyond
         elif links[e].next != NONE:
             corner = made.corners[corner_of[edges[e].vertex]]
             if _describe(corner, edges, faces, e):
-                corner.side, corner.room = links[e].side, made.of_face[edges[e].face]
-    return sides, rooms
+                corner.side, corner.polygon = links[e].side, made.of_face[edges[e].face]
+    return sides, polygons
 
 
 @kernel
-def _find_pockets(edges: Table, faces: Table) -> None:
+def _find_dead_ends(edges: Table, faces: Table) -> None:
     """Peel off, again and again, the faces that have one way out."""
     for face in range(len(faces)):
         faces[face].exits, faces[face].way_out = 0, NONE
@@ -127,7 +127,7 @@ def _find_pockets(edges: Table, faces: Table) -> None:
     for face in range(len(faces)):
         while faces[face].exits == 1:
             e = 3 * face
-            while edges[e].twin == NONE or _in_pocket(edges, faces, edges[e].twin):
+            while edges[e].twin == NONE or _in_dead_end(edges, faces, edges[e].twin):
                 e += 1
             faces[face].exits, faces[face].way_out = 0, e
             face = edges[edges[e].twin].face
@@ -135,7 +135,7 @@ def _find_pockets(edges: Table, faces: Table) -> None:
 
 
 @kernel
-def _in_pocket(edges: Table, faces: Table, e: int) -> bool:
+def _in_dead_end(edges: Table, faces: Table, e: int) -> bool:
     inside: bool = faces[edges[e].face].way_out != NONE
     return inside
 
@@ -147,8 +147,8 @@ def _stays_convex(edges: Table, arriving: int, leaving: int) -> bool:
 
 
 @kernel
-def _add_room(
-    edges: Table, links: Table, corner_of: Ints, made: Rooms, e: int, room: int, sides: int, corners: int
+def _add_polygon(
+    edges: Table, links: Table, corner_of: Ints, made: ConvexPolygons, e: int, polygon: int, sides: int, corners: int
 ) -> tuple[int, int]:
     """Number the ring of edges that e is in. Returns the new counts of sides and corners."""
     first = sides
@@ -160,12 +160,12 @@ def _add_room(
             corners += 1
         side.x, side.y, side.length, side.corner = edge.x, edge.y, edge.length, corner_of[edge.vertex]
         side.next, side.twin, side.beyond = sides + 1, NONE, NONE
-        made.of_face[edge.face], spoke = room, edge.next
+        made.of_face[edge.face], spoke = polygon, edge.next
         while spoke != links[e].next:  # the faces between this side and the next
-            made.of_face[edges[edges[spoke].twin].face], spoke = room, edges[edges[spoke].twin].next
+            made.of_face[edges[edges[spoke].twin].face], spoke = polygon, edges[edges[spoke].twin].next
         sides, e = sides + 1, links[e].next
     made.sides[sides - 1].next = first
-    made.rooms[room].first, made.rooms[room].end, made.rooms[room].way_out = first, sides, NONE
+    made.polygons[polygon].first, made.polygons[polygon].end, made.polygons[polygon].way_out = first, sides, NONE
     return sides, corners
 
 
@@ -177,7 +177,7 @@ def _describe(corner: Row, edges: Table, faces: Table, wall: int) -> bool:
     has_core = False
     while spoke != NONE:
         behind, back = back, unit(sub(tail(edges, edges[spoke].prev), here))
-        if not _in_pocket(edges, faces, spoke):
+        if not _in_dead_end(edges, faces, spoke):
             core_out, core_back, has_core = core_out if has_core else behind, back, True
         spoke = edges[edges[spoke].prev].twin
     corner.out_x, corner.out_y = out

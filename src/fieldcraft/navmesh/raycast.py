@@ -1,4 +1,4 @@
-"""Exact rays: a straight line followed from face to face.
+"""This module casts rays by a straight walk from face to face (Devillers, Pion and Teillaud, 2002), and prices them.
 
 The floor includes its outline, so a ray may graze a corner or run along a wall. Blocked faces stop it as walls do.
 """

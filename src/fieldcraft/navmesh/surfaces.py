@@ -1,4 +1,4 @@
-"""The two meshes of a level: the one to walk on and the one to see across."""
+"""This module derives a level's two surfaces and their meshes: the one to walk on and the one to see across."""
 
 import math
 from collections.abc import Sequence

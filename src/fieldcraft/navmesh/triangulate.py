@@ -1,4 +1,4 @@
-"""Constrained Delaunay triangulation of a region, by PythonCDT."""
+"""This module makes the constrained Delaunay triangulation of a region (Chew, 1989) with PythonCDT."""
 
 import math
 import struct

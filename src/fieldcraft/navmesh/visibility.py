@@ -1,28 +1,42 @@
 """Visibility polygons."""
 
 import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
-from shapely import Polygon
+from shapely import MultiPolygon, Polygon
 
 from fieldcraft.jit.decorators import entry
+from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import polygons_of
-from fieldcraft.navmesh.cones import WALLS_TOO, View, meeting, new_view, rooms_at, shine, spread
-from fieldcraft.navmesh.locate import locate, settle
+from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.expansion import (
+    WALLS_TOO,
+    Expansion,
+    expand_from_point,
+    expand_interval,
+    new_expansion,
+    polygons_at,
+    ray_crossing,
+)
+from fieldcraft.navmesh.locate import clamp_to_face, locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
-from fieldcraft.navmesh.polygons import Rooms
+from fieldcraft.navmesh.polygons import ConvexPolygons, merge_faces
+from fieldcraft.navmesh.surfaces import seeing_region
 from fieldcraft.primitives.geometry import Point, distance, lerp, nearest_on_segment, sub
 from fieldcraft.primitives.tables import Floats, Ints
 
 _BLIND_ANGLE = 1e-7  # radians; a wider gap between two stretches of wall is the wall that the eye stands on
 
 
-def visibility_polygon(mesh: Mesh, layout: Rooms, eye: Point, reach: float = math.inf) -> Polygon:
+def visibility_polygon(mesh: Mesh, convex: ConvexPolygons, eye: Point, reach: float = math.inf) -> Polygon:
     """All that `eye` sees within `reach`; empty if it is off the mesh."""
-    view, spots = new_view(layout, len(layout.sides)), np.empty(len(layout.rooms), np.int32)
-    pieces = np.empty((len(view.cones), 6))
-    pieces = pieces[: _walls_in_sight(mesh, layout, view, spots, eye, reach, pieces)]
+    expansion, holders = new_expansion(convex, len(convex.sides)), np.empty(len(convex.polygons), np.int32)
+    pieces = np.empty((len(expansion.intervals), 6))
+    pieces = pieces[: _walls_in_sight(mesh, convex, expansion, holders, eye, reach, pieces)]
     if not len(pieces):
         return Polygon()
     pieces = pieces[np.argsort(pieces[:, 4])]
@@ -42,24 +56,39 @@ def visibility_polygon(mesh: Mesh, layout: Rooms, eye: Point, reach: float = mat
 
 @entry
 def _walls_in_sight(
-    mesh: Mesh, layout: Rooms, view: View, spots: Ints, eye: Point, reach: float, pieces: Floats
+    mesh: Mesh, convex: ConvexPolygons, expansion: Expansion, holders: Ints, eye: Point, reach: float, pieces: Floats
 ) -> int:
-    """List the stretches that end the view: right end, left end, and the bearings of both. Returns how many."""
-    face, tolerance, sides = locate(mesh, eye), mesh.frame[0].tolerance, layout.sides
+    """List the stretches that end the expansion: right end, left end, and the bearings of both. Returns how many."""
+    face, tolerance, sides = locate(mesh, eye), mesh.frame[0].tolerance, convex.sides
     if face == NONE:
         return 0
-    eye, cones, count = settle(mesh, face, eye), 0, 0
-    for spot in range(rooms_at(layout, layout.of_face[face], eye, tolerance, spots, 0)):
-        cones, _ = shine(layout, view, WALLS_TOO, spots[spot], eye, tolerance, cones, 0)
-    while cones > 0 and max(cones, count) + len(sides) <= len(pieces):  # a vertex parts two cones at most once
-        cones -= 1
-        cone = view.cones[cones]
-        a, b = tail(sides, cone.side), head(sides, cone.side)
-        if sides[cone.side].beyond != NONE and distance(eye, nearest_on_segment(eye, a, b)) < reach:
-            cones, _ = spread(sides, view, WALLS_TOO, cone, eye, tolerance, cones, 0)
+    eye, intervals, count = clamp_to_face(mesh, face, eye), 0, 0
+    for holder in range(polygons_at(convex, convex.of_face[face], eye, tolerance, holders, 0)):
+        intervals, _ = expand_from_point(convex, expansion, WALLS_TOO, holders[holder], eye, tolerance, intervals, 0)
+    while intervals > 0 and max(intervals, count) + len(sides) <= len(
+        pieces
+    ):  # a vertex parts two intervals at most once
+        intervals -= 1
+        interval = expansion.intervals[intervals]
+        a, b = tail(sides, interval.side), head(sides, interval.side)
+        if sides[interval.side].beyond != NONE and distance(eye, nearest_on_segment(eye, a, b)) < reach:
+            intervals, _ = expand_interval(sides, expansion, WALLS_TOO, interval, eye, tolerance, intervals, 0)
             continue
-        for k, ray in enumerate(((cone.right_x, cone.right_y), (cone.left_x, cone.left_y))):
-            pieces[count, 2 * k], pieces[count, 2 * k + 1] = lerp(a, b, meeting(sub(a, eye), sub(b, a), ray))
+        for k, ray in enumerate(((interval.right_x, interval.right_y), (interval.left_x, interval.left_y))):
+            pieces[count, 2 * k], pieces[count, 2 * k + 1] = lerp(a, b, ray_crossing(sub(a, eye), sub(b, a), ray))
             pieces[count, 4 + k] = math.atan2(ray[1], ray[0])
         count += 1
     return count
+
+
+class Sight:
+    def __init__(self, level: Level, screens: Mapping[Any, MultiPolygon]) -> None:
+        self.screens = screens
+        self.mesh = build_mesh(seeing_region(level, list(screens.values())), level._precision)
+
+    @cached_property
+    def _convex(self) -> ConvexPolygons:
+        return merge_faces(self.mesh)
+
+    def polygon(self, eye: Point, reach: float) -> Polygon:
+        return visibility_polygon(self.mesh, self._convex, eye, reach)

@@ -1,1 +1,1 @@
-"""Finding the way: the `Navigator`, its planners and its spatial queries."""
+"""This package finds paths: it holds the `Navigator` and its planners."""

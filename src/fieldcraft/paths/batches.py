@@ -1,16 +1,19 @@
-"""What the planners share on the Python side: queries as rows, buffers for each thread, and answers as routes."""
+"""This module holds what all planners share: queries as table rows, buffers for each thread, and answers as routes."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from fieldcraft.jit.decorators import kernel
-from fieldcraft.paths.exact.queries import QUERY, point
-from fieldcraft.paths.route import STATUSES, Route, Routes
-from fieldcraft.primitives.geometry import Point, distance
-from fieldcraft.primitives.tables import Floats, Row, Table
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.paths.route import COMPLETE, STATUSES, Route, Routes
+from fieldcraft.primitives.geometry import Point, distance, distance_squared, lerp, nearest_on_segment
+from fieldcraft.primitives.tables import Floats, Row, Table, row_type
 
 S = TypeVar("S")
 
@@ -26,7 +29,7 @@ def conclude(request: Row, status: int, points: Floats, count: int, cost: float)
         request.length += distance(point(points, k - 1), point(points, k))
 
 
-class Desk(Generic[S]):
+class QueryBuffers(Generic[S]):
     """The buffers that one query at a time works in."""
 
     def __init__(self, scratch: S) -> None:
@@ -36,12 +39,12 @@ class Desk(Generic[S]):
         self.row: Any = self.request.view(np.float64).data
 
 
-class Planner(ABC, Generic[S]):
+class BatchPlanner(ABC, Generic[S]):
     """Single routes and batches, from any number of threads, through one kernel."""
 
     def __init__(self, new_scratch: Callable[[], S]) -> None:
         self._new_scratch = new_scratch
-        self._desks: list[Desk[S]] = []  # those not in use; taking one and putting it back are atomic
+        self._idle_buffers: list[QueryBuffers[S]] = []  # those not in use; taking one and putting it back are atomic
 
     @abstractmethod
     def _solve(self, scratch: S, requests: Table, points: Floats, steps: int, *options: Any) -> int:
@@ -54,43 +57,132 @@ class Planner(ABC, Generic[S]):
         return self._routes(starts, goals, max_steps)
 
     def _route(self, start: Point, goal: Point, max_steps: int | None, *options: Any) -> Route:
-        desk = self._take_desk()
-        route = self._route_at(desk, start, goal, max_steps, options)
-        self._desks.append(desk)
+        buffers = self._take_buffers()
+        route = self._route_at(buffers, start, goal, max_steps, options)
+        self._idle_buffers.append(buffers)
         return route
 
     def _route_at(
-        self, desk: Desk[S], start: Point, goal: Point, max_steps: int | None, options: tuple[Any, ...]
+        self, buffers: QueryBuffers[S], start: Point, goal: Point, max_steps: int | None, options: tuple[Any, ...]
     ) -> Route:
-        row = desk.row
+        row = buffers.row
         row[0], row[1] = start
         row[2], row[3] = goal
-        self._answer(desk, desk.request, max_steps, options)
-        return Route(STATUSES[int(row[4])], desk.points[: int(row[5])].copy(), row[6], row[7])
+        self._answer(buffers, buffers.request, max_steps, options)
+        return Route(STATUSES[int(row[4])], buffers.points[: int(row[5])].copy(), row[6], row[7])
 
     def _routes(self, starts: Floats, goals: Floats, max_steps: int | None, *options: Any) -> Routes:
         table = np.zeros((len(starts), 8))
         table[:, :2], table[:, 2:4] = starts, goals
-        requests, desk = table.view(QUERY).ravel(), self._take_desk()
-        if len(desk.points) < 2**14:
-            desk.points = np.empty((2**14, 2))
+        requests, buffers = table.view(QUERY).ravel(), self._take_buffers()
+        if len(buffers.points) < 2**14:
+            buffers.points = np.empty((2**14, 2))
         done, points = 0, [np.empty((0, 2))]
         while done < len(requests):
-            count = self._answer(desk, requests[done:], max_steps, options)
-            points.append(desk.points[: int(table[done : done + count, 5].sum())].copy())
+            count = self._answer(buffers, requests[done:], max_steps, options)
+            points.append(buffers.points[: int(table[done : done + count, 5].sum())].copy())
             done += count
-        self._desks.append(desk)
+        self._idle_buffers.append(buffers)
         codes, counts, lengths, costs = table[:, 4:].T.copy()
         return Routes(codes.astype(np.int8), lengths, costs, np.concatenate(points), counts)
 
-    def _take_desk(self) -> Desk[S]:
+    def _take_buffers(self) -> QueryBuffers[S]:
         try:
-            return self._desks.pop()
+            return self._idle_buffers.pop()
         except IndexError:
-            return Desk(self._new_scratch())
+            return QueryBuffers(self._new_scratch())
 
-    def _answer(self, desk: Desk[S], requests: Table, max_steps: int | None, options: tuple[Any, ...]) -> int:
+    def _answer(
+        self, buffers: QueryBuffers[S], requests: Table, max_steps: int | None, options: tuple[Any, ...]
+    ) -> int:
         steps = UNLIMITED if max_steps is None else max_steps
-        while not (count := self._solve(desk.scratch, requests, desk.points, steps, *options)):
-            desk.points = np.empty((8 * len(desk.points), 2))
+        while not (count := self._solve(buffers.scratch, requests, buffers.points, steps, *options)):
+            buffers.points = np.empty((8 * len(buffers.points), 2))
         return count
+
+
+# All floats, so that Python can fill and read a row through a memoryview, which is the quickest way there is.
+QUERY = row_type(
+    start_x=np.float64,
+    start_y=np.float64,
+    goal_x=np.float64,
+    goal_y=np.float64,
+    status=np.float64,
+    count=np.float64,  # of points
+    length=np.float64,
+    cost=np.float64,
+)
+
+
+@kernel
+def point(points: Floats, i: int) -> Point:
+    return points[i, 0], points[i, 1]
+
+
+@kernel
+def put(points: Floats, i: int, p: Point) -> int:
+    """Write p to row i, if there is one. Returns the next row."""
+    if i < len(points):
+        points[i, 0], points[i, 1] = p
+    return i + 1
+
+
+@kernel
+def reverse(points: Floats, first: int, end: int) -> None:
+    for k in range((end - first) // 2):
+        early, late = point(points, first + k), point(points, end - 1 - k)
+        put(points, first + k, late)
+        put(points, end - 1 - k, early)
+
+
+@kernel
+def fail(query: Row, status: int) -> None:
+    query.status, query.count, query.length, query.cost = status, 0.0, math.inf, math.inf
+
+
+@kernel
+def finish(query: Row, points: Floats, first: int, end: int, tolerance: float) -> int:
+    """Record points[first:end] as the answer, less the points at which it does not bend. Returns the new end."""
+    kept, length = first + 1, 0.0
+    for i in range(first + 1, end):
+        last, p = point(points, kept - 1), point(points, i)
+        if i == end - 1 or distance_squared(p, nearest_on_segment(p, last, point(points, i + 1))) > tolerance**2:
+            length += distance(last, p)
+            kept = put(points, kept, p)
+    query.status, query.count, query.length, query.cost = COMPLETE, kept - first, length, length
+    return kept
+
+
+@entry
+def price(mesh: Mesh, queries: Table, points: Floats, on_trial: bool) -> None:
+    """Set each answer's cost from the mesh's weights. One `on_trial`, from another mesh, is infinite if barred."""
+    first = 0
+    for query in queries:
+        end = first + int(query.count)
+        if end > first:
+            query.cost = _cost(mesh, points, first, end, on_trial)
+        first = end
+
+
+@kernel
+def _cost(mesh: Mesh, points: Floats, first: int, end: int, on_trial: bool) -> float:
+    face, cost = locate(mesh, point(points, first)), 0.0
+    if face == NONE:
+        return math.inf
+    for i in range(first + 1, end):
+        p, q, hop = point(points, i - 1), point(points, i), 8.0 * mesh.frame[0].tolerance
+        ray = raycast(mesh, face, p, q)
+        while not ray.clear:  # on its own mesh, a ray has snagged on a sliver no wider than the tolerance
+            if on_trial:
+                return math.inf
+            reach = min(ray.reach + hop, distance(p, q))
+            cost += ray.cost + (reach - ray.reach) * mesh.weights[ray.face]
+            p, hop = (q if reach == distance(p, q) else lerp(p, q, reach / distance(p, q))), 2.0 * hop
+            face = locate(mesh, p)
+            ray = raycast(mesh, ray.face if face == NONE else face, p, q)
+        face, cost = ray.face, cost + ray.cost
+    if on_trial and end > first + 1:  # a new obstacle may touch a wall at the goal, and leave it to the other side
+        p, q = point(points, end - 2), point(points, end - 1)
+        face = locate(mesh, q)
+        return cost if face != NONE and raycast(mesh, face, q, p).clear else math.inf
+    return cost

@@ -1,4 +1,4 @@
-"""What changes on a level while a game runs: doors, obstacles and added terrain."""
+"""This module tracks what changes on a level while a game runs: doors, obstacles and added terrain."""
 
 import reprlib
 import threading
@@ -12,15 +12,15 @@ from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes, merged
+from fieldcraft.navmesh.visibility import Sight
 from fieldcraft.paths.checks import as_flag
-from fieldcraft.paths.sight import Sight
 
 Key: TypeAlias = str | int  # a door's name, or an obstacle's handle
 Patch: TypeAlias = tuple[MultiPolygon, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class LevelState:
     """The scene between two changes. A key never comes to stand for another shape."""
 
     revision: int
@@ -32,11 +32,11 @@ class Moment:
 class Changes:
     """Each change replaces `now`, so a reader needs no lock."""
 
-    def __init__(self, level: Level, now: Moment | None = None) -> None:
+    def __init__(self, level: Level, now: LevelState | None = None) -> None:
         self.level = level
         self.doors = {door.name: merged(door.shape, door.name) for door in level.doors}
         shut: dict[Key, MultiPolygon] = {door.name: self.doors[door.name] for door in level.doors if not door.open}
-        self.now = now or Moment(0, shut, shut, {})
+        self.now = now or LevelState(0, shut, shut, {})
         self._sight: Sight | None = None
         self._lock = threading.Lock()
 

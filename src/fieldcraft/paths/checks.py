@@ -1,4 +1,4 @@
-"""Validation of the arguments that only a Navigator takes."""
+"""This module validates the arguments that only a Navigator takes."""
 
 import math
 import numbers

@@ -1,4 +1,4 @@
-"""Costs beside the terrain's: the protocol for a layer of them, and for the model that a Navigator plans under."""
+"""This module defines costs beside the terrain's: a cost layer, and the cost model that a Navigator plans under."""
 
 import reprlib
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.paths.ground import Ground
+from fieldcraft.paths.nav_data import NavData
 from fieldcraft.paths.planners import Planner
-from fieldcraft.paths.route import Lookout
+from fieldcraft.paths.route import ExposureFinder
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 
@@ -27,7 +27,7 @@ class CostPlanner(Planner, Protocol):
     """Finds routes under a model's costs."""
 
     @property
-    def lookout(self) -> Lookout: ...
+    def find_exposure(self) -> ExposureFinder: ...
 
     def best_end(self, start: Point, goal: Point, reach: float, ends: Floats, steps: int | None) -> Point | None:
         """Where to enter a circle about the goal, as in `FieldPlanner.within`; None if where the shortest way does."""
@@ -36,15 +36,15 @@ class CostPlanner(Planner, Protocol):
 class CostModel(Protocol):
     """What `tactics=` takes."""
 
-    def _planner(self, ground: Ground, name: Any, /) -> CostPlanner: ...
+    def _planner(self, nav_data: NavData, name: Any, /) -> CostPlanner: ...
 
 
-def planner_under(model: CostModel, ground: Ground, name: Any) -> CostPlanner:
+def planner_under(model: CostModel, nav_data: NavData, name: Any) -> CostPlanner:
     if isinstance(model, type) or not hasattr(model, "_planner"):
         raise ArgumentError(
             f"tactics must be a Tactics, such as Tactics(threats=[(30, 12)]), not {reprlib.repr(model)}."
         )
-    return model._planner(ground, name)
+    return model._planner(nav_data, name)
 
 
 def layer_factors(layers: Sequence[CostLayer], points: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The `Navigator`: paths and spatial queries on one level, for one kind of agent."""
+"""This module holds the `Navigator`, which answers path and spatial queries on one level for one type of agent."""
 
 import math
 import reprlib
@@ -15,17 +15,16 @@ from fieldcraft.core.errors import ArgumentError
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes
 from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.queries import Hit, cast_ray, closest_wall, connected, snapped
+from fieldcraft.navmesh.random_points import Sampler
 from fieldcraft.paths.changes import Changes
 from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_points
 from fieldcraft.paths.field_dstar.plan import Plan
-from fieldcraft.paths.goals import nearest_of
-from fieldcraft.paths.ground import AgentKind, Ground
 from fieldcraft.paths.layers import CostModel, planner_under
+from fieldcraft.paths.nav_data import AgentType, NavData
 from fieldcraft.paths.planners import planner_for
-from fieldcraft.paths.probes import Hit, cast_ray, closest_wall, connected, snapped
-from fieldcraft.paths.requests import as_options, find_route, find_routes
+from fieldcraft.paths.requests import as_options, find_route, find_routes, nearest_of
 from fieldcraft.paths.route import Route, Routes
-from fieldcraft.paths.sampling import Sampler
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 
@@ -53,16 +52,16 @@ class Navigator:
     @property
     def level(self) -> Level:
         """The level as it was given, without later changes to doors, obstacles and terrain."""
-        return self._scene.level
+        return self._changes.level
 
     @property
     def radius(self) -> float:
         """The agent's, in the level's units."""
-        return self._kind.radius
+        return self._agent_type.radius
 
     def with_radius(self, radius: float) -> Self:
         """The Navigator for another radius, which shares this one's doors, obstacles and terrain."""
-        return self._relative(as_length(radius, "radius"), self._kind.costs)
+        return self._relative(as_length(radius, "radius"), self._agent_type.costs)
 
     def with_costs(self, terrain_costs: Mapping[int, float] | None) -> Self:
         """The Navigator for other `terrain_costs`, which shares this one's doors, obstacles and added terrain."""
@@ -91,16 +90,18 @@ class Navigator:
             within: stop this near the goal, which may then be anywhere, even in a wall.
             max_steps: give up after this many steps of search, with a partial route.
         """
-        a, b, ground = as_point(start, "start"), as_point(goal, "goal"), self._kind.ground()
+        a, b, nav_data = as_point(start, "start"), as_point(goal, "goal"), self._agent_type.nav_data()
         if tactics is not None:
-            tactical = planner_under(tactics, ground, planner)
-            route = find_route(ground, a, b, as_options(tactical, partial, snap, within, max_steps))
-            route._lookout = tactical.lookout
+            tactical = planner_under(tactics, nav_data, planner)
+            route = find_route(nav_data, a, b, as_options(tactical, partial, snap, within, max_steps))
+            route._find_exposure = tactical.find_exposure
         elif partial is snap is False and within is max_steps is None:
-            route = planner_for(ground, planner).route(a, b, None)
+            route = planner_for(nav_data, planner).route(a, b, None)
         else:
-            route = find_route(ground, a, b, as_options(planner_for(ground, planner), partial, snap, within, max_steps))
-        route._level = ground.transient_level
+            route = find_route(
+                nav_data, a, b, as_options(planner_for(nav_data, planner), partial, snap, within, max_steps)
+            )
+        route._level = nav_data.transient_level
         return route
 
     def paths(
@@ -120,30 +121,30 @@ class Navigator:
 
         A large batch uses every processor, unless `threads` says how many.
         """
-        ground = self._ground()
-        tactical = None if tactics is None else planner_under(tactics, ground, planner)
-        options = as_options(tactical or planner_for(ground, planner), partial, snap, within, max_steps)
+        nav_data = self._nav_data()
+        tactical = None if tactics is None else planner_under(tactics, nav_data, planner)
+        options = as_options(tactical or planner_for(nav_data, planner), partial, snap, within, max_steps)
         threads = None if threads is None else as_index(threads, "threads", 1, 256)
-        routes = find_routes(ground, as_points(starts, "starts"), as_points(goals, "goals"), options, threads)
-        routes._lookout = tactical.lookout if tactical else None
-        routes._level = ground.transient_level
+        routes = find_routes(nav_data, as_points(starts, "starts"), as_points(goals, "goals"), options, threads)
+        routes._find_exposure = tactical.find_exposure if tactical else None
+        routes._level = nav_data.transient_level
         return routes
 
     def path_to_nearest(
         self, start: Place, goals: ArrayLike, *, planner: str | None = None, snap: bool = False
     ) -> tuple[int | None, Route]:
         """The index of the goal that costs least to reach, or None if there is no way to any, and the route."""
-        a, points, ground = as_point(start, "start"), as_points(goals, "goals"), self._ground()
+        a, points, nav_data = as_point(start, "start"), as_points(goals, "goals"), self._nav_data()
         if as_flag(snap, "snap"):
             a, points = (
-                snapped(ground.mesh, a),
-                as_points([snapped(ground.mesh, (x, y)) for x, y in points.tolist()], "goals"),
+                snapped(nav_data.mesh, a),
+                as_points([snapped(nav_data.mesh, (x, y)) for x, y in points.tolist()], "goals"),
             )
-        return nearest_of(ground, planner_for(ground, planner), a, points)
+        return nearest_of(nav_data, planner_for(nav_data, planner), a, points)
 
     def plan(self, goal: Place) -> Plan:
         """A Field D* search towards `goal` that is kept, serves any start, and is repaired when things change."""
-        return Plan(self._kind, goal)
+        return Plan(self._agent_type, goal)
 
     def reachable(self, start: Place, goal: Place) -> bool:
         """Whether there is a way, found without a search."""
@@ -154,7 +155,7 @@ class Navigator:
 
         If that would take more memory than `max_megabytes`, it warns and returns False, and all goes on as before.
         """
-        is_baked = self._kind.bake(as_positive(max_megabytes, "max_megabytes") * 1e6)
+        is_baked = self._agent_type.bake(as_positive(max_megabytes, "max_megabytes") * 1e6)
         if not is_baked:
             warnings.warn(
                 f"{self.level.name}: a bake would take more than the budget of {max_megabytes:g} MB, so paths are "
@@ -166,27 +167,27 @@ class Navigator:
 
     def set_door(self, name: str, open: bool = True) -> None:
         """Open or shut one of the level's doors."""
-        self._scene.set_door(name, open)
+        self._changes.set_door(name, open)
 
     def door_is_open(self, name: str) -> bool:
         """Whether one of the level's doors is open now."""
-        return self._scene.is_open(name)
+        return self._changes.is_open(name)
 
     def add_obstacle(self, shape: Shapes, *, stops_sight: bool = True) -> int:
         """Put a polygon in the way. Returns a handle for `remove`."""
-        return self._scene.add_obstacle(shape, stops_sight)
+        return self._changes.add_obstacle(shape, stops_sight)
 
     def add_terrain(self, shape: Shapes, cost: float) -> int:
         """Lay ground of this cost on top of all other. Returns a handle for `remove`."""
-        return self._scene.add_terrain(shape, cost)
+        return self._changes.add_terrain(shape, cost)
 
     def remove(self, handle: int) -> None:
         """Take away an obstacle, or terrain that was added."""
-        self._scene.remove(handle)
+        self._changes.remove(handle)
 
     def snap(self, point: Place) -> Point:
         """The nearest point where the agent can stand: `point` itself, if it can."""
-        return snapped(self._standing_ground().mesh, as_point(point, "point"))
+        return snapped(self._standing_data().mesh, as_point(point, "point"))
 
     def raycast(self, start: Place, end: Place, *, sight: bool = False) -> Hit | None:
         """Where the agent's centre stops if it walks straight, or with `sight` where a look does; None if neither."""
@@ -200,11 +201,11 @@ class Navigator:
     def visibility_polygon(self, point: Place, *, within: float | None = None) -> Polygon:
         """All that can be seen from `point`, up to a distance `within`, as a Shapely polygon; empty inside a wall."""
         reach = math.inf if within is None else as_length(within, "within")
-        return self._scene.sight().polygon(as_point(point, "point"), reach)
+        return self._changes.sight().polygon(as_point(point, "point"), reach)
 
     def nearest_wall(self, point: Place) -> Hit:
         """The nearest edge of anything that stops the agent, radius aside. From inside it the distance is negative."""
-        return closest_wall(self.with_radius(0.0)._standing_ground().mesh, as_point(point, "point"))
+        return closest_wall(self.with_radius(0.0)._standing_data().mesh, as_point(point, "point"))
 
     def random_points(
         self, count: int, *, seed: int | None = None, near: Place | None = None, within: float | None = None
@@ -213,9 +214,9 @@ class Navigator:
 
         With `near`, only points that can be reached from there; with `within` too, only that far from it.
         """
-        count, ground = as_index(count, "count", most=_MOST_POINTS), self._standing_ground()
+        count, nav_data = as_index(count, "count", most=_MOST_POINTS), self._standing_data()
         rng = np.random.default_rng(None if seed is None else as_index(seed, "seed", most=2**64 - 1))
-        sampler = ground.cached("sampler", lambda: Sampler(ground.mesh))
+        sampler = nav_data.cached("sampler", lambda: Sampler(nav_data.mesh))
         if near is not None:
             reach = math.inf if within is None else as_positive(within, "within")
             return sampler.near(rng, count, as_point(near, "near"), reach)
@@ -227,34 +228,34 @@ class Navigator:
         return f"<Navigator on {self.level.name!r}, radius {self.radius:g}>"
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._scene, {}, self.radius, self._kind.costs
+        return self._changes, {}, self.radius, self._agent_type.costs
 
     def __setstate__(self, state: tuple[Changes, dict[Any, Self], float, Costs]) -> None:
-        self._scene, self._family, radius, costs = state
-        self._kind = AgentKind(self._scene, radius, costs)
+        self._changes, self._family, radius, costs = state
+        self._agent_type = AgentType(self._changes, radius, costs)
         self._family.setdefault((radius, costs), self)
 
     def _relative(self, radius: float, costs: Costs) -> Self:
         if (radius, costs) not in self._family:
-            object.__new__(type(self)).__setstate__((self._scene, self._family, radius, costs))
+            object.__new__(type(self)).__setstate__((self._changes, self._family, radius, costs))
         return self._family[radius, costs]
 
     @property
     def _revision(self) -> int:
         """Grows with every change to the doors, obstacles or terrain."""
-        return self._scene.now.revision
+        return self._changes.now.revision
 
-    def _ground(self) -> Ground:
-        return self._kind.ground()
+    def _nav_data(self) -> NavData:
+        return self._agent_type.nav_data()
 
-    def _standing_ground(self) -> Ground:
-        ground = self._kind.ground()
-        if not len(ground.mesh.weights):
+    def _standing_data(self) -> NavData:
+        nav_data = self._agent_type.nav_data()
+        if not len(nav_data.mesh.weights):
             raise ArgumentError(f"{self.level.name} has no room anywhere for an agent of radius {self.radius:g}.")
-        return ground
+        return nav_data
 
     def _mesh(self) -> Mesh:
-        return self._kind.ground().mesh
+        return self._agent_type.nav_data().mesh
 
     def _seeing(self) -> Mesh:
-        return self._scene.sight().mesh
+        return self._changes.sight().mesh

@@ -1,4 +1,4 @@
-"""Routes as a picture, for notebooks."""
+"""This module draws routes for notebooks."""
 
 import math
 from collections.abc import Sequence

@@ -1,14 +1,14 @@
-"""The planners by name."""
+"""This module looks up the planners by name."""
 
 import reprlib
 from collections.abc import Callable
 from typing import Any, Protocol
 
 from fieldcraft.core.errors import ArgumentError, suggest
-from fieldcraft.paths.baselines.edges import edge_planner
-from fieldcraft.paths.baselines.grid import grid_planner
+from fieldcraft.paths.astar.edges import edge_planner
+from fieldcraft.paths.astar.grid import grid_planner
 from fieldcraft.paths.field_dstar.planner import field_planner
-from fieldcraft.paths.ground import Ground
+from fieldcraft.paths.nav_data import NavData
 from fieldcraft.paths.route import Route, Routes
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
@@ -22,19 +22,19 @@ class Planner(Protocol):
     def routes(self, starts: Floats, goals: Floats, steps: int | None, /) -> Routes: ...
 
 
-PLANNERS: dict[str, Callable[[Ground], Planner]] = {
-    "shortest": lambda ground: ground.exact,
+PLANNERS: dict[str, Callable[[NavData], Planner]] = {
+    "shortest": lambda nav_data: nav_data.exact,
     "field": field_planner,
     "edges": edge_planner,
-    "edges-dijkstra": lambda ground: edge_planner(ground, heuristic=False),
+    "edges-dijkstra": lambda nav_data: edge_planner(nav_data, heuristic=False),
     "grid": grid_planner,
-    "grid-4": lambda ground: grid_planner(ground, diagonals=False),
+    "grid-4": lambda nav_data: grid_planner(nav_data, diagonals=False),
 }
 
 
-def planner_for(ground: Ground, name: Any) -> Planner:
+def planner_for(nav_data: NavData, name: Any) -> Planner:
     if name is None:
-        return field_planner(ground) if ground.weighted else ground.exact
+        return field_planner(nav_data) if nav_data.weighted else nav_data.exact
     if not isinstance(name, str) or name not in PLANNERS:
         raise ArgumentError(f"There is no planner {reprlib.repr(name)}. {suggest(str(name), PLANNERS)}")
-    return PLANNERS[name](ground)
+    return PLANNERS[name](nav_data)

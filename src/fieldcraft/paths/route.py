@@ -1,4 +1,4 @@
-"""What a path query returns."""
+"""This module defines what a path query returns."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -37,7 +37,7 @@ class Stretch(NamedTuple):
     points: Floats
 
 
-class Lookout(Protocol):
+class ExposureFinder(Protocol):
     def __call__(self, points: Floats, /) -> tuple[tuple[Stretch, ...], Floats]:
         """The exposed stretches of a route, and its cover points."""
 
@@ -57,7 +57,7 @@ class Route:
     points: Floats
     length: float
     cost: float
-    _lookout: Lookout | None = None
+    _find_exposure: ExposureFinder | None = None
     _exposure: tuple[tuple[Stretch, ...], Floats] | None = None
     _level: "Transient[Level] | None" = None
 
@@ -73,7 +73,9 @@ class Route:
 
     def _look(self) -> tuple[tuple[Stretch, ...], Floats]:
         if self._exposure is None:
-            self._exposure = self._lookout(self.points) if self._lookout and self else ((), np.empty((0, 2)))
+            self._exposure = (
+                self._find_exposure(self.points) if self._find_exposure and self else ((), np.empty((0, 2)))
+            )
         return self._exposure
 
     def __bool__(self) -> bool:
@@ -101,7 +103,7 @@ class Routes(Sequence[Route]):
         costs: an array with each route's cost.
     """
 
-    _lookout: Lookout | None = None
+    _find_exposure: ExposureFinder | None = None
     _level: "Transient[Level] | None" = None
 
     def __init__(self, codes: NDArray[np.int8], lengths: Floats, costs: Floats, points: Floats, counts: Table) -> None:
@@ -128,7 +130,7 @@ class Routes(Sequence[Route]):
         counts = np.diff(self._offsets)[indices]
         rows = np.arange(counts.sum()) + np.repeat(self._offsets[indices] - (counts.cumsum() - counts), counts)
         some = type(self)(self._codes[indices], self.lengths[indices], self.costs[indices], self._points[rows], counts)
-        some._lookout, some._level = self._lookout, self._level
+        some._find_exposure, some._level = self._find_exposure, self._level
         return some
 
     def _mended(self, indices: NDArray[np.intp], others: Self) -> Self:
@@ -155,7 +157,7 @@ class Routes(Sequence[Route]):
         i = range(len(self))[index]
         points = self._points[self._offsets[i] : self._offsets[i + 1]]
         length, cost = float(self.lengths[i]), float(self.costs[i])
-        return Route(STATUSES[self._codes[i]], points, length, cost, self._lookout, None, self._level)
+        return Route(STATUSES[self._codes[i]], points, length, cost, self._find_exposure, None, self._level)
 
     def _repr_svg_(self) -> str:
         from fieldcraft.paths.picture import routes_svg

@@ -1,4 +1,4 @@
-"""MovingAI's scenario files: queries with their answers."""
+"""This module reads MovingAI's scenario files, which list queries with their answers (Sturtevant, 2012)."""
 
 import math
 import reprlib

@@ -1,1 +1,1 @@
-"""What every kernel builds on: plane geometry, record arrays, a priority queue and random numbers."""
+"""This package holds what all kernels use: plane geometry, record arrays, a priority queue and random numbers."""

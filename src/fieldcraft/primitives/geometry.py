@@ -1,4 +1,4 @@
-"""Plane geometry on (x, y) tuples. "Left" and "anticlockwise" are meant with y up."""
+"""This module does plane geometry on (x, y) tuples. "Left" and "anticlockwise" are meant with y up."""
 
 import math
 from typing import TypeAlias

@@ -1,4 +1,4 @@
-"""SplitMix64. The state is an explicit array, so it is copied and pickled with whatever owns it."""
+"""This module is SplitMix64 (Steele, Lea and Flood, 2014). Its state is an array, copied with whatever owns it."""
 
 from typing import TypeAlias
 

@@ -1,4 +1,4 @@
-"""Record arrays: the flat state that kernels work on, one row a bot, a face or a vertex."""
+"""This module defines record arrays: the flat state that kernels work on, one row a bot, a face or a vertex."""
 
 from typing import Any, TypeAlias
 

@@ -16,6 +16,7 @@ from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import polygons_of
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.navmesh.nearest import ANY, nearest_border
+from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.paths.checks import as_flag, as_length, as_points
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point
@@ -25,8 +26,7 @@ from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES, Place, Player,
 from fieldcraft.tactics.positioning.positions import Position, as_query, best_positions
 from fieldcraft.tactics.spatial import features, highlights
 from fieldcraft.tactics.spatial.build import analyse, key_places
-from fieldcraft.tactics.spatial.layout import gate_lines
-from fieldcraft.tactics.spatial.sampling import probe
+from fieldcraft.tactics.spatial.rooms import portal_lines
 from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.tactics.spatial.spot_graph import SpotScratch, new_scratch
 
@@ -69,9 +69,9 @@ class Analysis:
         reach = SIGHT_METRES * level.scale if sight_range is None else as_positive(sight_range, "sight_range")
         self.sight_range = as_length(reach, "sight_range")
         self._places = key_places(level) if places is None else as_points(places, "places")
-        standing, self._radius = nav._standing_ground(), nav.radius
+        standing, self._radius = nav._standing_data(), nav.radius
         self._region, self._walking, self._seeing = standing.region, standing.mesh, nav._seeing()
-        self._open = nav.with_radius(0.0)._ground().region
+        self._open = nav.with_radius(0.0)._nav_data().region
         self._graph, self._layout = analyse(
             level, self._open, self._region, self._walking, self._seeing, reach, self._places, as_flag(cache, "cache")
         )
@@ -80,8 +80,8 @@ class Analysis:
     @cached_property
     def chokepoints(self) -> tuple[features.Chokepoint, ...]:
         """Those that the agent fits through, the busiest first."""
-        gates = self._layout.gates[self._layout.gates["is_choke"]]
-        spots = spots_at(self._graph, self._walking, gate_lines(gates).mean(axis=1))
+        gates = self._layout.portals[self._layout.portals["is_choke"]]
+        spots = spots_at(self._graph, self._walking, portal_lines(gates).mean(axis=1))
         return features.chokepoints_of(gates, self._graph.spots["traffic"][spots])
 
     @cached_property
@@ -201,12 +201,12 @@ class Analysis:
 
     def _footing(self, point: Point) -> tuple[Point, int]:
         """The nearest point where the agent can stand, and its face."""
-        face = int(probe(self._walking, np.array([point]))[0][0])
+        face = int(cast_rays(self._walking, np.array([point]))[0][0])
         if face == NONE:
             point = nearest_border(self._walking, *point, ANY)[2]
-            face = int(probe(self._walking, np.array([point]))[0][0])
+            face = int(cast_rays(self._walking, np.array([point]))[0][0])
         return point, face
 
     def __repr__(self) -> str:
-        chokes = np.count_nonzero(self._layout.gates["is_choke"])
+        chokes = np.count_nonzero(self._layout.portals["is_choke"])
         return f"<Analysis of {self.level.name!r}: {len(self._layout.rooms)} rooms, {chokes} choke points>"

@@ -6,8 +6,8 @@ from typing import Any
 
 from fieldcraft.core.checks import as_point
 from fieldcraft.core.errors import ArgumentError, suggest
-from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.layers import CostLayer
+from fieldcraft.paths.nav_data import NavData
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.tactics.influences import ALLY, THREAT
 from fieldcraft.tactics.players import MOST_WEIGHT, Place, Player, as_list, as_number, as_rows, as_weights
@@ -73,7 +73,7 @@ class Tactics:
         )
         self._latest: TacticalPlanner | None = None
 
-    def _planner(self, ground: Ground, name: Any, /) -> TacticalPlanner:
+    def _planner(self, nav_data: NavData, name: Any, /) -> TacticalPlanner:
         is_thick = self._outlook.is_thick
         name = ("edges" if is_thick else "field") if name is None else name
         if not isinstance(name, str) or name not in _PLANNERS:
@@ -83,8 +83,8 @@ class Tactics:
         if is_thick and name != "edges":
             raise ArgumentError(f"The heuristic 'thick_line' is for the planner 'edges', not '{name}'. Leave one out.")
         latest = self._latest
-        if latest is None or latest.ground is not ground or latest.name != name:
-            latest = self._latest = TacticalPlanner(ground, name, self._outlook)
+        if latest is None or latest.nav_data is not nav_data or latest.name != name:
+            latest = self._latest = TacticalPlanner(nav_data, name, self._outlook)
         return latest
 
     def __getstate__(self) -> dict[str, Any]:

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageChops, ImageColor, ImageDraw, ImageFont
 
 from fieldcraft.drawing.picture import Picture
+from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.replay.recording import Recording
-from fieldcraft.tactics.spatial.sampling import probe
 from fieldcraft.viewer.stage import Stage
 
 _TEAMS = "#ff7a4d", "#55b4ff"
@@ -91,7 +91,7 @@ class _Painter:
             for bot in bots[bots // self.size == side].tolist():
                 angles = float(self.recording.frames["heading"][tick, bot]) + np.linspace(-half, half, _RAYS)
                 eye, ways = self.places[tick, bot], np.column_stack([np.cos(angles), np.sin(angles)])
-                lengths = probe(self.stage.seeing, np.tile(eye, (_RAYS, 1)), eye + reach * ways)[1].clip(0, reach)
+                lengths = cast_rays(self.stage.seeing, np.tile(eye, (_RAYS, 1)), eye + reach * ways)[1].clip(0, reach)
                 outline = self.picture.pixels(np.vstack([eye, eye + lengths[:, None] * ways]))
                 glow = tuple(channel // 7 for channel in ImageColor.getrgb(colour))
                 ImageDraw.Draw(light).polygon(outline.ravel().tolist(), glow)

@@ -9,14 +9,14 @@ from support.layouts import blocks, points_in, rubble
 from support.weighted import graph_costs, priced, stays_on
 
 import fieldcraft as fc
-from fieldcraft.paths.baselines.edges import EdgePlanner, edge_planner
-from fieldcraft.paths.baselines.grid import grid_planner
+from fieldcraft.paths.astar.edges import EdgePlanner, edge_planner
+from fieldcraft.paths.astar.grid import grid_planner
 
 HALL = box(0, 0, 20, 10)
 
 
 def ground(level, radius=0.0):
-    return fc.Navigator(level, radius)._ground()
+    return fc.Navigator(level, radius)._nav_data()
 
 
 @pytest.mark.parametrize("heuristic", [True, False])
@@ -43,9 +43,9 @@ def test_the_heuristic_saves_steps():
 def test_statuses_follow_obstacles(planner):
     nav = fc.Navigator(fc.Level(HALL, [box(8, 0, 10, 5)]))
     starts, goals = np.array([[2.5, 8.5]] * 3), np.array([[18.5, 2.5], [9, 1], [2.5, 8.5]])
-    assert planner(nav._ground()).routes(starts, goals).statuses.tolist() == ["complete", "outside", "complete"]
+    assert planner(nav._nav_data()).routes(starts, goals).statuses.tolist() == ["complete", "outside", "complete"]
     nav.add_obstacle(box(10, 5, 12, 10))
-    assert planner(nav._ground()).routes(starts, goals).statuses.tolist() == ["unreachable", "outside", "complete"]
+    assert planner(nav._nav_data()).routes(starts, goals).statuses.tolist() == ["unreachable", "outside", "complete"]
 
 
 @pytest.mark.parametrize("name", ["den312d", "brc202d", "AR0011SR", "Berlin_0_256", "16room_000", "random512-25-0"])

@@ -32,7 +32,7 @@ def test_repairs_match_fresh_plans(seed):
     rng, on_lattice = np.random.default_rng(seed), seed % 2 == 0
     level = (blocks if on_lattice else rubble)(seed, terrain=seed % 4 < 2)
     nav = fc.Navigator(level, 0.3 * (seed % 3 == 2))
-    region = nav._ground().region
+    region = nav._nav_data().region
     goal, *agents = points_in(region, 4, seed)
     plan, handles, ratios = nav.plan(goal), [], []
     for step in range(24):
@@ -48,7 +48,7 @@ def test_repairs_match_fresh_plans(seed):
                 plan.move_goal(np.add(plan.goal, rng.normal(0, 0.4, 2)) if rng.random() < 0.7 else goal)
             elif change == 4:
                 agents[step % 3] = points_in(region, 1, 1000 * seed + step)[0]
-        ground = nav._ground()
+        ground = nav._nav_data()
         terrain = [*level.terrain, *ground.patches.values()]
         fresh = FieldPlanner(weighted_mesh(ground.region, terrain, level._precision, spacing_for(region, 1500)))
         routes = plan.paths(agents) if step % 2 else [plan.path(agent) for agent in agents]
@@ -207,7 +207,7 @@ def test_a_walking_agent_notices_changes_far_along_its_route():
         changes.get(step, lambda: None)()
         route, fresh = plan.path(here), nav.path(here, plan.goal)
         assert (route.cost, route.length) == pytest.approx((fresh.cost, fresh.length), rel=1e-4)
-        assert stays_on(nav._ground().region, route.points)
+        assert stays_on(nav._nav_data().region, route.points)
         here = shapely.LineString(route.points).interpolate(1.3).coords[0]
 
 

@@ -17,7 +17,7 @@ HALL = box(0, 0, 20, 10)
 
 
 def planner(level, radius=0.0):
-    return field_planner(fc.Navigator(level, radius)._ground())
+    return field_planner(fc.Navigator(level, radius)._nav_data())
 
 
 @pytest.mark.parametrize("name", ["rough-1", "rough-2", "rough-3"])
@@ -36,7 +36,7 @@ def test_reference_costs(data, name):
 def test_no_worse_than_a_dense_graph(level):
     nav, ends = fc.Navigator(level), points_in(level.walkable, 25, 0)
     reference = graph_costs(nav._mesh(), ends, between=10)[1:]
-    routes = field_planner(nav._ground()).routes(np.array([ends[0]] * 24), np.array(ends[1:]))
+    routes = field_planner(nav._nav_data()).routes(np.array([ends[0]] * 24), np.array(ends[1:]))
     reached = np.isfinite(reference)
     assert np.array_equal(routes.statuses == "complete", reached)
     ratios = routes.costs[reached] / reference[reached]
@@ -129,7 +129,7 @@ def test_threads_and_batches_agree_with_single_queries():
 def test_a_route_of_many_points():
     teeth = [box(x, x % 4 / 2, x + 0.5, 2 + x % 4 / 2) for x in range(2, 600, 2)]
     nav = fc.Navigator(fc.Level(box(0, 0, 602, 3), teeth))
-    route = field_planner(nav._ground()).route((1.0, 1.0), (601.0, 1.0))
+    route = field_planner(nav._nav_data()).route((1.0, 1.0), (601.0, 1.0))
     assert len(route.points) > 590
     assert route.length == pytest.approx(nav.path((1, 1), (601, 1)).length)
 

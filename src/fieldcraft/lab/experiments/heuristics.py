@@ -22,7 +22,7 @@ class Comparison(NamedTuple):
 
 def compare_heuristics(nav: Navigator, queries: int, seed: int, *, threats: int = 3, allies: int = 2) -> Comparison:
     """A* along mesh edges from random points, each with a goal and players that it can reach within 60 m."""
-    ground, scale = nav._ground(), nav.level.scale
+    ground, scale = nav._nav_data(), nav.level.scale
     found = Comparison(np.empty((queries, 2), np.int64), np.empty((queries, 2)))
     seeds = np.random.default_rng(seed).integers(2**62, size=queries).tolist()
     for k, (x, y) in enumerate(nav.random_points(queries, seed=seed).tolist()):

@@ -15,7 +15,7 @@ from fieldcraft.lab.progress import progress
 from fieldcraft.lab.statistics import bootstrap
 from fieldcraft.lab.tables import text_table
 from fieldcraft.levels.level import Level
-from fieldcraft.paths.baselines.grid import grid_planner
+from fieldcraft.paths.astar.grid import grid_planner
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
@@ -62,7 +62,7 @@ def _measure(level: Level, seed: int, settings: Mapping[str, Any]) -> dict[str, 
     match = Match(level, "rookie", "rookie", **settings)
     nav, (left, bottom, right, top) = _navigator(level, match.settings["bot_radius"] * level.scale), level.bounds
     cell = max(_CELL * level.scale, max(right - left, top - bottom) / _MOST_CELLS)
-    grids = [grid_planner(nav._ground(), cell, diagonals) for diagonals in (False, True)]
+    grids = [grid_planner(nav._nav_data(), cell, diagonals) for diagonals in (False, True)]
     home = tuple(match.positions[0].tolist())
     # The ends are moved to cell centres, so that all five go between the same two points.
     for attempt in range(20):

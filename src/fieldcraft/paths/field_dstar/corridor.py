@@ -1,6 +1,6 @@
-"""A corridor: the edges that a route crosses, in order, and the descent of a field that finds them.
+"""This module extracts a path corridor, the portals that a route crosses in order, by descending a cost field.
 
-A gate is the half-edge by which the route leaves a face, so its tail is on the route's right and its head on the left.
+A portal is the half-edge by which the route leaves a face: its tail is on the route's right and its head on the left.
 """
 
 import math
@@ -13,7 +13,7 @@ from fieldcraft.paths.field_dstar.interpolation import in_edge_frame, through_ed
 from fieldcraft.primitives.geometry import Point, distance, lerp, orient
 from fieldcraft.primitives.tables import Floats, Table, row_type
 
-GATE = row_type(
+PORTAL = row_type(
     place=np.float64,  # from 0 at the tail to 1 at the head; matters only where the weight changes
     edge=np.int64,
 )
@@ -21,28 +21,28 @@ GATE = row_type(
 _SHORTEST_DIP = 0.01  # of an edge's length
 
 
-def corridor_room(face_count: int) -> int:
+def corridor_capacity(face_count: int) -> int:
     """A descent crosses at most `face_count` edges freely; then it passes each vertex, and so each half-edge, once."""
     return 8 * face_count + 8
 
 
 @kernel
-def add_gate(mesh: Mesh, gates: Table, count: int, e: int, place: float) -> int:
-    """Returns the new count. Going straight back undoes the last gate, unless the route ran along cheaper ground."""
-    if count > 0 and gates[count - 1].edge == mesh.edges[e].twin:
+def add_portal(mesh: Mesh, portals: Table, count: int, e: int, place: float) -> int:
+    """Returns the new count. Going straight back undoes the last portal, unless the route ran along cheaper ground."""
+    if count > 0 and portals[count - 1].edge == mesh.edges[e].twin:
         cheaper = mesh.weights[mesh.edges[e].face] < weight_beyond(mesh.edges, mesh.weights, e)
-        if not cheaper or abs(gates[count - 1].place + place - 1.0) < _SHORTEST_DIP:
+        if not cheaper or abs(portals[count - 1].place + place - 1.0) < _SHORTEST_DIP:
             return count - 1
-    gates[count].edge, gates[count].place = e, place
+    portals[count].edge, portals[count].place = e, place
     return count + 1
 
 
 @kernel
-def swing(edges: Table, spoke: int, clockwise: bool) -> tuple[int, int]:
-    """One step round the tail of `spoke`: the gate passed, and the spoke of the next face, which is NONE at a wall."""
-    gate = spoke if clockwise else edges[spoke].prev
-    twin = edges[gate].twin
-    return gate, edges[twin].next if clockwise and twin != NONE else twin
+def step_round(edges: Table, spoke: int, clockwise: bool) -> tuple[int, int]:
+    """One step round the tail of `spoke`: the portal passed, and the next face's spoke, which is NONE at a wall."""
+    portal = spoke if clockwise else edges[spoke].prev
+    twin = edges[portal].twin
+    return portal, edges[twin].next if clockwise and twin != NONE else twin
 
 
 @kernel
@@ -50,7 +50,7 @@ def obstruction(mesh: Mesh, spoke: int, last: int, clockwise: bool) -> int:
     """What lies between two spokes of a vertex, one way round: 0 open ground, 1 a blocked face, 2 a wall."""
     found, first = 0, spoke
     while spoke != last:
-        spoke = swing(mesh.edges, spoke, clockwise)[1]
+        spoke = step_round(mesh.edges, spoke, clockwise)[1]
         if spoke == NONE or spoke == first:  # noqa: SIM109
             return 2
         if mesh.weights[mesh.edges[spoke].face] == math.inf:
@@ -59,14 +59,14 @@ def obstruction(mesh: Mesh, spoke: int, last: int, clockwise: bool) -> int:
 
 
 @kernel
-def _go_round(mesh: Mesh, gates: Table, count: int, spoke: int, last: int, clockwise: bool) -> int:
-    """Add the gates between two spokes of a vertex, the preferred way round if that is no worse than the other."""
+def _go_round(mesh: Mesh, portals: Table, count: int, spoke: int, last: int, clockwise: bool) -> int:
+    """Add the portals between two spokes of a vertex, the preferred way round if that is no worse than the other."""
     ahead = obstruction(mesh, spoke, last, clockwise)
     if ahead > 0 and obstruction(mesh, spoke, last, not clockwise) < ahead:
         clockwise = not clockwise
     while spoke != last:
-        gate, spoke = swing(mesh.edges, spoke, clockwise)
-        count = add_gate(mesh, gates, count, gate, 0.0 if clockwise else 1.0)
+        portal, spoke = step_round(mesh.edges, spoke, clockwise)
+        count = add_portal(mesh, portals, count, portal, 0.0 if clockwise else 1.0)
     return count
 
 
@@ -139,17 +139,17 @@ def _leave_vertex(
 
 @kernel
 def descend(
-    mesh: Mesh, costs: Floats, p: Point, e: int, place: float, left: float, root: Point, root_face: int, gates: Table
+    mesh: Mesh, costs: Floats, p: Point, e: int, place: float, left: float, root: Point, root_face: int, portals: Table
 ) -> int:
     """Follow the field from p, with a first step as `best_exit` gives it, down to the root.
 
-    Returns the number of gates, or NONE if the field leads elsewhere.
+    Returns the number of portals, or NONE if the field leads elsewhere.
     """
     edges = mesh.edges
     count, lowest, free_steps = 0, math.inf, len(mesh.weights)
-    while count + len(mesh.weights) < len(gates):
+    while count + len(mesh.weights) < len(portals):
         if place > 0.0:
-            count = add_gate(mesh, gates, count, e, place)
+            count = add_portal(mesh, portals, count, e, place)
             p, came = lerp(tail(edges, e), head(edges, e), place), edges[e].twin
             if edges[came].face == root_face:
                 return count
@@ -159,8 +159,8 @@ def descend(
 
         _, border, at = to_corner(mesh.edges, mesh.weights, e, p)
         if border != NONE:
-            count = add_gate(mesh, gates, count, border, at)
-            e = swing(edges, e, border == e)[1]
+            count = add_portal(mesh, portals, count, border, at)
+            e = step_round(edges, e, border == e)[1]
         if left >= lowest:  # interpolation has led in a circle: from here on, keep to the vertices
             free_steps = 0
         lowest, corner = left, tail(edges, e)
@@ -172,11 +172,11 @@ def descend(
         if onward == NONE:
             _, border, at = to_corner(mesh.edges, mesh.weights, spoke, root)
             if border != NONE:
-                spoke = swing(edges, spoke, border == spoke)[1]
+                spoke = step_round(edges, spoke, border == spoke)[1]
         else:
             after = lerp(tail(edges, onward), head(edges, onward), place)
-        count = _go_round(mesh, gates, count, e, spoke, orient(p, corner, after) > 0.0)
+        count = _go_round(mesh, portals, count, e, spoke, orient(p, corner, after) > 0.0)
         if onward == NONE:
-            return count if border == NONE else add_gate(mesh, gates, count, edges[border].twin, 1.0 - at)
+            return count if border == NONE else add_portal(mesh, portals, count, edges[border].twin, 1.0 - at)
         p, e = corner, onward
     return NONE

@@ -1,4 +1,4 @@
-"""The cost of crossing one face: to a point of an edge whose ends have known costs, or to a corner."""
+"""This module interpolates Field D*'s cost across a face: to an edge whose ends have known costs, or to a corner."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""`Plan`: a Field D* search that is kept, and repaired as the world changes."""
+"""This module holds `Plan`, the public face of a Field D* search that is kept, and repaired as the world changes."""
 
 import math
 import threading
@@ -10,18 +10,18 @@ from numpy.typing import ArrayLike
 from fieldcraft.core.checks import as_index, as_point
 from fieldcraft.levels.shapes import Shapes
 from fieldcraft.navmesh.surfaces import offset
-from fieldcraft.paths.changes import Changes, Moment
+from fieldcraft.paths.changes import Changes, LevelState
 from fieldcraft.paths.checks import as_points
-from fieldcraft.paths.field_dstar.kept import KeptField
+from fieldcraft.paths.field_dstar.incremental import IncrementalPlanner
 from fieldcraft.paths.field_dstar.planner import refined_mesh
-from fieldcraft.paths.ground import AgentKind
+from fieldcraft.paths.nav_data import AgentType
 from fieldcraft.paths.route import Route, Routes
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 
 Place: TypeAlias = Sequence[float] | Floats
 
-_NOTHING = Moment(0, {}, {}, {})
+_NOTHING = LevelState(0, {}, {}, {})
 _OWN = 2**60  # the rank from which a plan's own terrain lies, above the navigator's
 
 
@@ -33,11 +33,11 @@ class Plan:
     A pickled plan keeps its goal and its changes, and starts its search afresh.
     """
 
-    def __init__(self, kind: AgentKind, goal: Place) -> None:
-        self._kind, self._goal = kind, as_point(goal, "goal")
-        self._own = Changes(kind.level, _NOTHING)
+    def __init__(self, agent_type: AgentType, goal: Place) -> None:
+        self._agent_type, self._goal = agent_type, as_point(goal, "goal")
+        self._own = Changes(agent_type.level, _NOTHING)
         self._seen = [_NOTHING, _NOTHING]  # the navigator's scene and the plan's own, as the field has them
-        self._field = KeptField(refined_mesh(kind))
+        self._field = IncrementalPlanner(refined_mesh(agent_type))
         self._lock = threading.Lock()
 
     @property
@@ -87,7 +87,7 @@ class Plan:
         self._own.remove(handle)
 
     def _catch_up(self) -> None:
-        for source, changes in enumerate((self._kind.changes, self._own)):
+        for source, changes in enumerate((self._agent_type.changes, self._own)):
             seen, now = self._seen[source], changes.now
             if now is seen:
                 continue
@@ -95,13 +95,13 @@ class Plan:
             for key in sorted(gone, key=str):  # a set's order differs from run to run
                 self._field.remove((source, key))
             for key in sorted(now.blockers.keys() - seen.blockers, key=str):
-                self._field.add((source, key), offset(now.blockers[key], self._kind.radius), math.inf, 0)
+                self._field.add((source, key), offset(now.blockers[key], self._agent_type.radius), math.inf, 0)
             for handle in sorted(now.patches.keys() - seen.patches):
                 self._field.add((source, handle), *now.patches[handle], source * _OWN + handle)
             self._seen[source] = now
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Plan, (self._kind, self._goal), {"_own": self._own}
+        return Plan, (self._agent_type, self._goal), {"_own": self._own}
 
     def __repr__(self) -> str:
-        return f"<Plan to ({self._goal[0]:g}, {self._goal[1]:g}) on {self._kind.level.name!r}>"
+        return f"<Plan to ({self._goal[0]:g}, {self._goal[1]:g}) on {self._agent_type.level.name!r}>"

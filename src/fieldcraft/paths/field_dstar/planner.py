@@ -1,4 +1,4 @@
-"""Field D* for single queries: each is a search of its own."""
+"""This module runs Field D* for single queries, each of which is a search of its own."""
 
 import functools
 import math
@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.jit.direct import Direct
+from fieldcraft.navmesh.carving import UNCUT
+from fieldcraft.navmesh.dynamic import DynamicMesh
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.surfaces import spacing_for, weighted_mesh
-from fieldcraft.paths.batches import Planner
-from fieldcraft.paths.field_dstar.painting import UNCUT
+from fieldcraft.paths.batches import BatchPlanner
 from fieldcraft.paths.field_dstar.queries import BACK_TO_START, MANY_GOALS, ONE_GOAL, TARGET, answer_all
 from fieldcraft.paths.field_dstar.route import FieldSearch, new_search
-from fieldcraft.paths.field_dstar.sheet import Sheet
-from fieldcraft.paths.ground import AgentKind, Ground
+from fieldcraft.paths.nav_data import AgentType, NavData
 from fieldcraft.paths.route import Route, Routes, Status, no_route
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints, Table
@@ -26,50 +26,52 @@ _RIM_POINTS = 48
 _ANSWER_ALL = Direct(answer_all)
 
 
-def refined_mesh(kind: AgentKind) -> Mesh:
+def refined_mesh(agent_type: AgentType) -> Mesh:
     """The mesh that Field D* uses for this kind of agent, before any door, obstacle or added terrain."""
 
     def build() -> Mesh:
-        faces = max(_FACES, 2 * len(kind.terrain))
-        spacing = spacing_for(kind.region, faces) if kind.region.area else None
-        return weighted_mesh(kind.region, kind.terrain, kind.level._precision, spacing)
+        faces = max(_FACES, 2 * len(agent_type.terrain))
+        spacing = spacing_for(agent_type.region, faces) if agent_type.region.area else None
+        return weighted_mesh(agent_type.region, agent_type.terrain, agent_type.level._precision, spacing)
 
-    return kind.cached("field mesh", build)
-
-
-def field_planner(ground: Ground) -> "FieldPlanner":
-    return ground.cached("field planner", lambda: _planner_for(ground))
+    return agent_type.cached("field mesh", build)
 
 
-def _planner_for(ground: Ground) -> "FieldPlanner":
-    base = refined_mesh(ground.kind)
-    if not (ground.blockers or ground.patches):
+def field_planner(nav_data: NavData) -> "FieldPlanner":
+    return nav_data.cached("field planner", lambda: _planner_for(nav_data))
+
+
+def _planner_for(nav_data: NavData) -> "FieldPlanner":
+    base = refined_mesh(nav_data.agent_type)
+    if not (nav_data.blockers or nav_data.patches):
         return FieldPlanner(base)
-    return ground.kind.cached("field workbench", lambda: _Workbench(base)).planner_for(ground)
+    return nav_data.agent_type.cached("field workbench", lambda: _Workbench(base)).planner_for(nav_data)
 
 
 class _Workbench:
-    """One sheet for all the grounds of a kind, so that a change costs the same however many obstacles stand."""
+    """One dynamic mesh for all the grounds of a kind, so that a change costs the same however many obstacles stand."""
 
     def __init__(self, base: Mesh) -> None:
-        self._sheet, self._lock = Sheet(base, _SPARE_FACES), threading.Lock()
+        self._dynamic_mesh, self._lock = DynamicMesh(base, _SPARE_FACES), threading.Lock()
 
-    def planner_for(self, ground: Ground) -> "FieldPlanner":
-        sheet = self._sheet
+    def planner_for(self, nav_data: NavData) -> "FieldPlanner":
+        dynamic_mesh = self._dynamic_mesh
         with self._lock:
-            for key in [key for key in sheet.keys if key not in ground.blockers and key not in ground.patches]:
-                sheet.remove(key)
-            for handle, (shape, cost) in ground.patches.items():
-                if handle not in sheet.keys:
-                    sheet.add(handle, shape, cost, handle)
-            for key, shape in ground.blockers.items():
-                if key not in sheet.keys:
-                    sheet.add(key, shape, math.inf, 0)
-            return FieldPlanner(*sheet.snapshot(), sheet.cheapest)
+            for key in [
+                key for key in dynamic_mesh.keys if key not in nav_data.blockers and key not in nav_data.patches
+            ]:
+                dynamic_mesh.remove(key)
+            for handle, (shape, cost) in nav_data.patches.items():
+                if handle not in dynamic_mesh.keys:
+                    dynamic_mesh.add(handle, shape, cost, handle)
+            for key, shape in nav_data.blockers.items():
+                if key not in dynamic_mesh.keys:
+                    dynamic_mesh.add(key, shape, math.inf, 0)
+            return FieldPlanner(*dynamic_mesh.snapshot(), dynamic_mesh.cheapest)
 
 
-class FieldPlanner(Planner[tuple[FieldSearch, Table]]):
-    """Routes on one weighted mesh, which may be that of a `Sheet`. Any thread may use it."""
+class FieldPlanner(BatchPlanner[tuple[FieldSearch, Table]]):
+    """Routes on one weighted mesh, which may be that of a `DynamicMesh`. Any thread may use it."""
 
     def __init__(self, mesh: Mesh, siblings: Ints = UNCUT, cheapest: float | None = None) -> None:
         super().__init__(lambda: (new_search(mesh), np.zeros(1, TARGET)))
@@ -125,20 +127,20 @@ class FieldPlanner(Planner[tuple[FieldSearch, Table]]):
     def _search(
         self, start: Point, goal: Point, max_steps: int | None, targets: Table | None, mesh: Mesh, cheapest: float
     ) -> Route:
-        desk, mode = self._take_desk(), ONE_GOAL if targets is None else MANY_GOALS
-        route = self._route_at(desk, start, goal, max_steps, (mode, targets, mesh, cheapest))
+        buffers, mode = self._take_buffers(), ONE_GOAL if targets is None else MANY_GOALS
+        route = self._route_at(buffers, start, goal, max_steps, (mode, targets, mesh, cheapest))
         if route.status is Status.PARTIAL:  # lead to the vertex that came nearest
-            wave = desk.scratch[0].wave
-            seen = mesh.vertices[wave.seen[: wave.state["seen"][0]]]
+            field = buffers.scratch[0].field
+            seen = mesh.vertices[field.seen[: field.state["seen"][0]]]
             reached = np.append(seen["x"] + 1j * seen["y"], complex(*start))
             wanted = (
                 [complex(*goal)] if targets is None else (targets["x"] + 1j * targets["y"])[targets["face"] != NONE]
             )
             end = reached[functools.reduce(np.minimum, (np.abs(reached - p) for p in wanted)).argmin()]
-            route = self._route_at(desk, start, (end.real, end.imag), None, (BACK_TO_START, None, mesh, cheapest))
+            route = self._route_at(buffers, start, (end.real, end.imag), None, (BACK_TO_START, None, mesh, cheapest))
             route = route or Route(Status.PARTIAL, np.array([start], float), 0.0, 0.0)
             route.status = Status.PARTIAL
-        self._desks.append(desk)
+        self._idle_buffers.append(buffers)
         return route
 
     def _solve(

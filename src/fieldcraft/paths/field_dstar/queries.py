@@ -1,18 +1,17 @@
-"""Whole Field D* queries for Python to call: in batches, to many goals, within a budget, or on a kept wave."""
+"""This module answers Field D* queries from Python: in batches, to many goals, within a budget or on a kept field."""
 
 import math
 
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.carving import locate_piece
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
-from fieldcraft.paths.batches import conclude
-from fieldcraft.paths.exact.queries import point, put, reverse
+from fieldcraft.paths.batches import conclude, point, put, reverse
 from fieldcraft.paths.field_dstar.corridor import best_exit
-from fieldcraft.paths.field_dstar.painting import locate_piece
 from fieldcraft.paths.field_dstar.route import FieldSearch, connected, follow_field, straight_cost, write_line
-from fieldcraft.paths.field_dstar.wave import Wave, aim, drop_aim, restart, seed, spread
+from fieldcraft.paths.field_dstar.search import CostField, clear_target, propagate, restart, seed, set_target
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 from fieldcraft.primitives.geometry import Point, add, along, distance, left_of, lerp, sub, unit
 from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
@@ -20,7 +19,7 @@ from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 TARGET = row_type(x=np.float64, y=np.float64, face=np.int64, estimate=np.float64)
 
 # A new search from the start, to the request's goal or to the cheapest row of `targets`; or no search, but a descent of
-# the wave as it stands, which is rooted at the goal or at the start.
+# the field as it stands, which is rooted at the goal or at the start.
 ONE_GOAL, MANY_GOALS, DOWN_TO_GOAL, BACK_TO_START = range(4)
 
 _RIVAL = 1.05  # the field cannot rank targets whose costs are this close, so each of them gets a route
@@ -44,8 +43,8 @@ def answer_all(
     A search that runs out of budget before it finds a way is PARTIAL, with no points. Afterwards the first target's
     `estimate` holds the index of the one that the last route leads to, or NONE.
     """
-    wave = search.wave
-    wave.state[0].cheapest = cheapest
+    field = search.field
+    field.state[0].cheapest = cheapest
     for k in range(len(requests)):
         request = requests[k]
         root, other = (request.start_x, request.start_y), (request.goal_x, request.goal_y)
@@ -57,7 +56,7 @@ def answer_all(
         status, lowest, cost, chosen = _try_straight(mesh, siblings, root, root_face, targets)
         count = 0 if chosen == NONE else write_line(_spot(targets, chosen), root, points)
         if status == COMPLETE and cost > cheapest * lowest * (1.0 + 1e-9):
-            done = mode > MANY_GOALS or _seek(mesh, wave, root, root_face, other, targets, cost * _RIVAL, budget)
+            done = mode > MANY_GOALS or _seek(mesh, field, root, root_face, other, targets, cost * _RIVAL, budget)
             count, cost, chosen = _best_route(mesh, search, root, root_face, targets, points, count, cost, chosen)
             status = COMPLETE if count > 0 else UNREACHABLE if done else PARTIAL
         if count > len(points):
@@ -101,21 +100,21 @@ def _try_straight(
 
 @kernel
 def _seek(
-    mesh: Mesh, wave: Wave, root: Point, root_face: int, centre: Point, targets: Table, bound: float, budget: int
+    mesh: Mesh, field: CostField, root: Point, root_face: int, centre: Point, targets: Table, bound: float, budget: int
 ) -> bool:
     """A new search for the cheapest of `targets`, unless it costs more than `bound`. False if the budget ran out."""
     radius = 0.0
     for k in range(len(targets)):
         radius = max(radius, distance(centre, _spot(targets, k)))
-    restart(wave, centre, radius)
-    seed(mesh, wave, root, root_face)
+    restart(field, centre, radius)
+    seed(mesh, field, root, root_face)
     for k in range(len(targets)):
         if targets[k].face != NONE:
-            bound = min(bound, aim(mesh, wave, _spot(targets, k), targets[k].face))
-    done = spread(mesh, wave, bound, budget)
+            bound = min(bound, set_target(mesh, field, _spot(targets, k), targets[k].face))
+    done = propagate(mesh, field, bound, budget)
     for k in range(len(targets)):
         if targets[k].face != NONE:
-            drop_aim(mesh, wave, targets[k].face)
+            clear_target(mesh, field, targets[k].face)
     return done
 
 
@@ -132,7 +131,7 @@ def _best_route(
     chosen: int,
 ) -> tuple[int, float, int]:
     """Better the route in `points`, which has this count, cost and target, by one from a target down the field."""
-    costs, least = search.wave.costs, cost
+    costs, least = search.field.costs, cost
     for k in range(len(targets)):
         face = targets[k].face
         estimate = math.inf if face == NONE else best_exit(mesh, costs, face, NONE, _spot(targets, k), math.inf)[0]

@@ -1,20 +1,31 @@
-"""Keeping a wave alive: forgetting what a change has made wrong, and turning the search towards a new place."""
+"""This module is the Field D* repair, in the place of D* Lite's (Koenig and Likhachev, 2002).
+
+It invalidates the costs that a change has made wrong, and resumes the search towards wherever the agent now is.
+"""
 
 import math
 
 from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.carving import Cuts, locate_piece
 from fieldcraft.navmesh.mesh import NONE, Mesh, tail, turn
 from fieldcraft.paths.field_dstar.corridor import best_exit
-from fieldcraft.paths.field_dstar.cutting import Cuts
-from fieldcraft.paths.field_dstar.painting import locate_piece
 from fieldcraft.paths.field_dstar.route import connected
-from fieldcraft.paths.field_dstar.wave import IDLE, Wave, aim, drop_aim, enqueue, restart, seed, spread
+from fieldcraft.paths.field_dstar.search import (
+    IDLE,
+    CostField,
+    clear_target,
+    enqueue,
+    propagate,
+    restart,
+    seed,
+    set_target,
+)
 from fieldcraft.primitives.geometry import Point, distance
 from fieldcraft.primitives.tables import Ints
 
 
 @entry
-def forget(mesh: Mesh, cuts: Cuts, wave: Wave, stack: Ints) -> None:
+def invalidate(mesh: Mesh, cuts: Cuts, field: CostField, stack: Ints) -> None:
     """Wipe the costs at the touched faces and all that were worked out from them, and queue the rim of the hole.
 
     D* Lite raises such costs lazily, in the queue's order. With two parents to a vertex that order can leave a stale
@@ -25,16 +36,16 @@ def forget(mesh: Mesh, cuts: Cuts, wave: Wave, stack: Ints) -> None:
             v = cuts.links[3 * cuts.touched[k // 3] + k % 3].site
             while v != NONE:
                 if stage == 0:
-                    wave.costs[v] = math.inf
+                    field.costs[v] = math.inf
                 else:
-                    _wipe_dependents(mesh, wave, v, stack)
+                    _wipe_dependents(mesh, field, v, stack)
                 v = cuts.copies[v]
-    wave.state[0].disordered = True
+    field.state[0].disordered = True
 
 
 @kernel
-def _wipe_dependents(mesh: Mesh, wave: Wave, wiped: int, stack: Ints) -> None:
-    edges, costs = mesh.edges, wave.costs
+def _wipe_dependents(mesh: Mesh, field: CostField, wiped: int, stack: Ints) -> None:
+    edges, costs = mesh.edges, field.costs
     stack[0], size = wiped, 1
     while size > 0:
         size -= 1
@@ -44,49 +55,51 @@ def _wipe_dependents(mesh: Mesh, wave: Wave, wiped: int, stack: Ints) -> None:
                 u = edges[corner].vertex
                 if costs[u] == math.inf:
                     continue
-                parent, other = wave.nodes[u].parent, wave.nodes[u].other_parent
+                parent, other = field.nodes[u].parent, field.nodes[u].other_parent
                 if (parent != NONE and costs[parent] == math.inf) or (other != NONE and costs[other] == math.inf):
                     costs[u], stack[size] = math.inf, u
                     size += 1
-                elif wave.nodes[u].slot == IDLE:
-                    enqueue(wave, u, tail(edges, corner))
+                elif field.nodes[u].slot == IDLE:
+                    enqueue(field, u, tail(edges, corner))
             spoke = turn(edges, spoke, first)
 
 
 @entry
-def settle(mesh: Mesh, siblings: Ints, wave: Wave, root: Point, p: Point, margin: float, budget: int) -> float:
-    """Carry a kept wave on until the cost at p is final, and that of each place on a way from p within `margin` of it.
+def resume_search(
+    mesh: Mesh, siblings: Ints, field: CostField, root: Point, p: Point, margin: float, budget: int
+) -> float:
+    """Carry a kept field on until the cost at p is final, and that of each place on a way from p within `margin` of it.
 
     Returns the cost at p, which is infinite if there is no way; or NaN if the budget ran out first.
     """
     root_face, face = locate_piece(mesh, siblings, root), locate_piece(mesh, siblings, p)
     if not connected(mesh, root_face, face):
         return math.inf
-    state = wave.state[0]
+    state = field.state[0]
     if state.root_x != root[0] or state.root_y != root[1] or state.root_face != root_face:
-        restart(wave, p, 0.0)
+        restart(field, p, 0.0)
         state.root_x, state.root_y, state.root_face = root[0], root[1], root_face
     if state.disordered or state.focus_x != p[0] or state.focus_y != p[1]:
-        _refocus(mesh, wave, p)
-    seed(mesh, wave, root, root_face)
-    done = spread(mesh, wave, aim(mesh, wave, p, face), budget)
-    drop_aim(mesh, wave, face)
-    cost = best_exit(mesh, wave.costs, face, NONE, p, math.inf)[0]
+        _refocus(mesh, field, p)
+    seed(mesh, field, root, root_face)
+    done = propagate(mesh, field, set_target(mesh, field, p, face), budget)
+    clear_target(mesh, field, face)
+    cost = best_exit(mesh, field.costs, face, NONE, p, math.inf)[0]
     if face == root_face:
         cost = min(cost, mesh.weights[face] * distance(p, root))
     if margin > 0.0:
-        spread(mesh, wave, cost + margin, budget)
+        propagate(mesh, field, cost + margin, budget)
     return cost if done else math.nan
 
 
 @kernel
-def _refocus(mesh: Mesh, wave: Wave, p: Point) -> None:
+def _refocus(mesh: Mesh, field: CostField, p: Point) -> None:
     """Give the queue new keys. It is only the rim of the search, so this is cheaper than letting them age."""
-    state = wave.state[0]
+    state = field.state[0]
     state.focus_x, state.focus_y, state.focus_radius, state.disordered = p[0], p[1], 0.0, False
     waiting, state.queued = state.queued, 0
     for k in range(waiting):  # the heap grows back over the entries already read
-        v = wave.queue[k].vertex
-        wave.nodes[v].slot = IDLE
-        if wave.costs[v] < math.inf:
-            enqueue(wave, v, (mesh.vertices[v].x, mesh.vertices[v].y))
+        v = field.queue[k].vertex
+        field.nodes[v].slot = IDLE
+        if field.costs[v] < math.inf:
+            enqueue(field, v, (mesh.vertices[v].x, mesh.vertices[v].y))

@@ -1,4 +1,4 @@
-"""Field D* from any point to any point, for other kernels to call."""
+"""This module finds a Field D* route from any point to any point, for other kernels to call."""
 
 import math
 from typing import NamedTuple
@@ -11,11 +11,11 @@ from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.navmesh.surfaces import spacing_for
 from fieldcraft.paths.batches import UNLIMITED
-from fieldcraft.paths.field_dstar.corridor import GATE, best_exit, corridor_room, descend
-from fieldcraft.paths.field_dstar.funnel import KNOT
+from fieldcraft.paths.field_dstar.corridor import PORTAL, best_exit, corridor_capacity, descend
 from fieldcraft.paths.field_dstar.interpolation import to_corner
-from fieldcraft.paths.field_dstar.straighten import straighten
-from fieldcraft.paths.field_dstar.wave import Wave, aim, drop_aim, new_wave, restart, seed, spread
+from fieldcraft.paths.field_dstar.search import CostField, clear_target, new_field, propagate, restart, seed, set_target
+from fieldcraft.paths.field_dstar.smoothing import smooth_route
+from fieldcraft.paths.funnel import WAYPOINT
 from fieldcraft.primitives.geometry import Point, distance
 from fieldcraft.primitives.tables import Floats, Table
 
@@ -26,10 +26,10 @@ _SECOND_LOOK = 0.01  # the share of a route's cost that its first face must hold
 class FieldSearch(NamedTuple):
     """Scratch for one query at a time."""
 
-    wave: Wave
-    gates: Table
-    spare_gates: Table
-    knots: Table
+    field: CostField
+    portals: Table
+    spare_portals: Table
+    waypoints: Table
 
 
 def field_spacing(region: MultiPolygon) -> float:
@@ -39,30 +39,30 @@ def field_spacing(region: MultiPolygon) -> float:
 
 def new_search(mesh: Mesh) -> FieldSearch:
     """Scratch for `mesh`. It notes the least weight: if one falls below that later, call `set_least_weight`."""
-    room = corridor_room(len(mesh.weights))
+    room = corridor_capacity(len(mesh.weights))
     cheapest = float(mesh.weights.min(initial=math.inf))
-    wave = new_wave(len(mesh.vertices), cheapest if cheapest < math.inf else 1.0)
-    return FieldSearch(wave, np.empty(room, GATE), np.empty(room, GATE), np.empty(room + 2, KNOT))
+    field = new_field(len(mesh.vertices), cheapest if cheapest < math.inf else 1.0)
+    return FieldSearch(field, np.empty(room, PORTAL), np.empty(room, PORTAL), np.empty(room + 2, WAYPOINT))
 
 
 @kernel
 def set_least_weight(search: FieldSearch, weight: float) -> None:
     """The heuristic is the straight line at this weight, so no face may weigh less."""
-    search.wave.state[0].cheapest = weight
+    search.field.state[0].cheapest = weight
 
 
 def solve_field(mesh: Mesh, goal: Point, goal_face: int) -> Floats:
     """The cost to `goal` from every vertex; infinite where there is no way."""
-    wave = new_wave(len(mesh.vertices), 0.0)
+    field = new_field(len(mesh.vertices), 0.0)
     if goal_face != NONE:
-        _flood(mesh, wave, (float(goal[0]), float(goal[1])), int(goal_face))
-    return wave.costs
+        _flood(mesh, field, (float(goal[0]), float(goal[1])), int(goal_face))
+    return field.costs
 
 
 @entry
-def _flood(mesh: Mesh, wave: Wave, goal: Point, goal_face: int) -> None:
-    seed(mesh, wave, goal, goal_face)
-    spread(mesh, wave, math.inf, UNLIMITED)
+def _flood(mesh: Mesh, field: CostField, goal: Point, goal_face: int) -> None:
+    seed(mesh, field, goal, goal_face)
+    propagate(mesh, field, math.inf, UNLIMITED)
 
 
 @kernel
@@ -82,15 +82,15 @@ def find_route(
     """
     if not connected(mesh, start_face, goal_face):
         return 0
-    wave = search.wave
+    field = search.field
     bound = straight_cost(mesh, start, start_face, goal, goal_face)
-    if bound > wave.state[0].cheapest * distance(start, goal) * (1.0 + 1e-9):
+    if bound > field.state[0].cheapest * distance(start, goal) * (1.0 + 1e-9):
         if len(known) == 0:
-            restart(wave, start, 0.0)
-            seed(mesh, wave, goal, goal_face)
-            spread(mesh, wave, aim(mesh, wave, start, start_face), UNLIMITED)
-            drop_aim(mesh, wave, start_face)
-            known = wave.costs
+            restart(field, start, 0.0)
+            seed(mesh, field, goal, goal_face)
+            propagate(mesh, field, set_target(mesh, field, start, start_face), UNLIMITED)
+            clear_target(mesh, field, start_face)
+            known = field.costs
         count = follow_field(mesh, search, known, start, start_face, goal, goal_face, points, bound, _DOUBT)[0]
         if count > 0 or bound == math.inf:
             return count
@@ -140,7 +140,7 @@ def follow_field(
     Where two fronts meet, interpolation promises too little and cannot tell which is the cheaper, but each has a corner
     of the face. So if the route costs over `doubt` times the promise, each corner is tried as the first step.
     """
-    _, gates, spare, knots = search
+    _, portals, spare, waypoints = search
     promise, e, place, left = best_exit(mesh, costs, face, NONE, start, math.inf)
     written = 0
     for attempt in range(4):
@@ -152,11 +152,11 @@ def follow_field(
             if toll < _SECOND_LOOK * bound or left - toll > bound:
                 continue
         count = (
-            descend(mesh, costs, start, e, place, left, root, root_face, gates)
+            descend(mesh, costs, start, e, place, left, root, root_face, portals)
             if max(promise, left) < math.inf
             else NONE
         )
         if count != NONE:
-            count, bound = straighten(mesh, gates, spare, count, knots, start, face, root, points, bound)
+            count, bound = smooth_route(mesh, portals, spare, count, waypoints, start, face, root, points, bound)
             written = count if count > 0 else written
     return written, bound

@@ -11,14 +11,20 @@ import numpy as np
 from fieldcraft.jit.decorators import entry
 from fieldcraft.jit.direct import Direct
 from fieldcraft.navmesh.mesh import Mesh, centroids
-from fieldcraft.paths.sight import Sight
+from fieldcraft.navmesh.visibility import Sight
 from fieldcraft.primitives.tables import Floats, Ints, Table, position
 from fieldcraft.tactics.influences import THREAT
 from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES
 from fieldcraft.tactics.routing.costs import felt, force_of, press, settle
-from fieldcraft.tactics.spatial.horizon import Bands, Horizon, file_in_bands, look_round, new_horizon
 from fieldcraft.tactics.spatial.sampling import face_areas
 from fieldcraft.tactics.spatial.spot_graph import Pressures, new_pressures
+from fieldcraft.tactics.spatial.visibility import (
+    Bands,
+    VisibilityScratch,
+    file_in_bands,
+    find_visible,
+    new_visibility_scratch,
+)
 
 _SAMPLE_SQUARE_METRES = 4.0
 _MOST_CUTS = 4  # of a face's side
@@ -40,14 +46,14 @@ class Canvas:
         self.middles = centroids(mesh)[self.faces]
         self.cheapest = float(mesh.weights[self.faces].min(initial=math.inf))
         self._samples = _samples(mesh, self.faces, self._scale)
-        self._scratches: list[tuple[Horizon, Pressures]] = []  # those not in use
+        self._scratches: list[tuple[VisibilityScratch, Pressures]] = []  # those not in use
 
     def weigh(self, calm: Floats, weighting: Table, players: Table) -> tuple[Floats, float]:
         """`calm` with the players' part, and the least factor in that. Fills in the players' default ranges."""
         try:
             scratch = self._scratches.pop()
         except IndexError:
-            scratch = new_horizon(self.sight.mesh, self._samples.bands), new_pressures(len(calm))
+            scratch = new_visibility_scratch(self.sight.mesh, self._samples.bands), new_pressures(len(calm))
         weights = np.empty(len(calm))
         least = _WEIGH.call(self.sight.mesh, self._samples, *scratch, calm, weighting, players, self._scale, weights)
         self._scratches.append(scratch)
@@ -76,7 +82,7 @@ def _samples(mesh: Mesh, faces: Ints, scale: float) -> Samples:
 def _weigh_by_sight(
     seeing: Mesh,
     samples: Samples,
-    horizon: Horizon,
+    horizon: VisibilityScratch,
     pressures: Pressures,
     calm: Floats,
     weighting: Table,
@@ -91,7 +97,7 @@ def _weigh_by_sight(
             player.range = scale * (SIGHT_METRES if player.kind == THREAT else NEAR_METRES)
         force = force_of(player, weighting[0])
         if force != 0.0:
-            for j in range(look_round(seeing, horizon, samples.bands, position(player), player.range)):
+            for j in range(find_visible(seeing, horizon, samples.bands, position(player), player.range)):
                 seen = horizon.found[j]
                 pressure = force * samples.shares[seen] * felt(player, (points[seen, 0], points[seen, 1]))
                 count = press(pressures, count, samples.faces[seen], pressure)

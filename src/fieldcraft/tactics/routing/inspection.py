@@ -1,4 +1,4 @@
-"""Looking over a finished route: what it costs, and where it is exposed."""
+"""This module finds where a finished route is exposed to threats, and the cover points before and after."""
 
 import math
 
@@ -6,11 +6,11 @@ import numpy as np
 import shapely
 
 from fieldcraft.jit.decorators import entry
+from fieldcraft.navmesh.carving import locate_piece
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
-from fieldcraft.paths.field_dstar.painting import locate_piece
+from fieldcraft.navmesh.visibility import Sight
 from fieldcraft.paths.route import Stretch
-from fieldcraft.paths.sight import Sight
 from fieldcraft.primitives.geometry import distance, lerp
 from fieldcraft.primitives.tables import Floats, Ints, Table
 from fieldcraft.tactics.influences import THREAT

@@ -10,20 +10,20 @@ import numpy as np
 
 from fieldcraft.navmesh.build import build_mesh
 from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.queries import snapped
 from fieldcraft.navmesh.surfaces import seeing_region, weighted_mesh
-from fieldcraft.paths.baselines.edges import edge_planner
+from fieldcraft.paths.astar.edges import edge_planner
 from fieldcraft.paths.field_dstar.planner import FieldPlanner, field_planner
-from fieldcraft.paths.ground import Ground
 from fieldcraft.paths.layers import CostLayer, layer_factors
-from fieldcraft.paths.probes import snapped
+from fieldcraft.paths.nav_data import NavData
 from fieldcraft.paths.route import Route, Routes, Status
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.tactics.players import SIGHT_METRES, Fields, as_table
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_factors, surcharges
+from fieldcraft.tactics.routing.guided_search import GuidedPlanner
 from fieldcraft.tactics.routing.influence_map import Canvas
 from fieldcraft.tactics.routing.inspection import exposure_along, price
-from fieldcraft.tactics.routing.scouting import ScoutedPlanner
 from fieldcraft.tactics.routing.thick_line import search_edges
 from fieldcraft.tactics.spatial.build import analyse, key_places
 from fieldcraft.tactics.spatial.scores import spots_at
@@ -46,16 +46,16 @@ class Outlook(NamedTuple):
 class TacticalPlanner:
     """One outlook on one ground. Any thread may use it."""
 
-    def __init__(self, ground: Ground, name: str, outlook: Outlook) -> None:
-        self.ground, self.name, self._outlook = ground, name, outlook
-        self._field, sight, scale = field_planner(ground), ground.kind.changes.sight(), ground.level.scale
-        self._canvas = ground.cached(("canvas", *sight.screens), lambda: Canvas(self._field.mesh, sight, scale))
+    def __init__(self, nav_data: NavData, name: str, outlook: Outlook) -> None:
+        self.nav_data, self.name, self._outlook = nav_data, name, outlook
+        self._field, sight, scale = field_planner(nav_data), nav_data.agent_type.changes.sight(), nav_data.level.scale
+        self._canvas = nav_data.cached(("canvas", *sight.screens), lambda: Canvas(self._field.mesh, sight, scale))
         self._players = as_table(outlook.players)
         self._weighting = np.frombuffer(array("d", map(outlook.weights.__getitem__, CONSIDERATIONS)), WEIGHTING)
         calm, self._calm_cheapest = self._calm_weights()
         self.weights, least = self._canvas.weigh(calm, self._weighting, self._players)
         self._cheapest = least * self._calm_cheapest
-        self.lookout = partial(exposure_along, sight, self._players, ground.radius + _REACH_METRES * scale)
+        self.find_exposure = partial(exposure_along, sight, self._players, nav_data.radius + _REACH_METRES * scale)
 
     def route(self, start: Point, goal: Point, steps: int | None, /) -> Route:
         route = self._leg(start, goal, steps)
@@ -83,26 +83,26 @@ class TacticalPlanner:
     def _leg(self, start: Point, goal: Point, steps: int | None) -> Route:
         if self.name == "field":
             # A scout's work has no limit.
-            field = self._field if steps else self.ground.cached("scouted", lambda: ScoutedPlanner(self._field))
+            field = self._field if steps else self.nav_data.cached("scouted", lambda: GuidedPlanner(self._field))
             return field.route(start, goal, steps, self.weights, self._cheapest)
         if self._outlook.is_thick:
             return self.along_edges(start, goal, steps, True)[0]
         if self.name == "edges":
-            return edge_planner(self.ground).route(start, goal, steps, self.weights, self._cheapest)
-        route = self.ground.exact.route(start, goal, steps)
+            return edge_planner(self.nav_data).route(start, goal, steps, self.weights, self._cheapest)
+        route = self.nav_data.exact.route(start, goal, steps)
         if route:
             route.cost = price(self._field.mesh._replace(weights=self.weights), self._field.siblings, route.points)
         return route
 
     def _calm_weights(self) -> tuple[Floats, float]:
         """The weights with nobody about, and the least of them."""
-        canvas, ground, outlook = self._canvas, self.ground, self._outlook
+        canvas, nav_data, outlook = self._canvas, self.nav_data, self._outlook
         calm, cheapest = canvas.mesh.weights, canvas.cheapest
         static = outlook.weights["exposure"], outlook.weights["cover"]
         if any(static) and len(canvas.faces):
-            known = ground.cached("calm weights", dict[tuple[float, float], Floats])
+            known = nav_data.cached("calm weights", dict[tuple[float, float], Floats])
             if (found := known.get(static)) is None:
-                graph, spots = ground.cached("spots of faces", lambda: _spots_of_faces(ground, canvas))
+                graph, spots = nav_data.cached("spots of faces", lambda: _spots_of_faces(nav_data, canvas))
                 found = calm.copy()
                 found[canvas.faces] *= calm_factors(surcharges(graph, self._weighting[0])[spots])
                 if len(known) >= _CALM_KEPT:
@@ -117,11 +117,11 @@ class TacticalPlanner:
 
     def _with_detours(self, direct: Route, steps: int | None) -> Route:
         """Put in the item that gains most over its detour, and go on while any gains. One of a kind is enough."""
-        ground, scale = self.ground, self.ground.level.scale
+        nav_data, scale = self.nav_data, self.nav_data.level.scale
         items = [
             (kind, stand, need * self._outlook.weights["items"] * scale)
             for kind, point, need in self._outlook.items
-            if math.dist(stand := snapped(ground.mesh, point), point) <= 1.5 * ground.radius + _REACH_METRES * scale
+            if math.dist(stand := snapped(nav_data.mesh, point), point) <= 1.5 * nav_data.radius + _REACH_METRES * scale
         ]
         legs = [direct]
         while choice := self._best_detour(legs, items, steps):
@@ -153,9 +153,9 @@ class TacticalPlanner:
         return best
 
 
-def _spots_of_faces(ground: Ground, canvas: Canvas) -> tuple[SpotGraph, Ints]:
+def _spots_of_faces(nav_data: NavData, canvas: Canvas) -> tuple[SpotGraph, Ints]:
     """Exposure and cover are those of the level with its doors open and no obstacles, so a change costs no analysis."""
-    kind, level = ground.kind, ground.level
+    kind, level = nav_data.agent_type, nav_data.level
 
     def graph() -> tuple[SpotGraph, Mesh]:
         walking = weighted_mesh(kind.region, kind.terrain, level._precision)

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.carving import locate_piece
 from fieldcraft.navmesh.mesh import NONE, Mesh, tail, turn
-from fieldcraft.paths.field_dstar.painting import locate_piece
 from fieldcraft.paths.field_dstar.route import connected
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, STATUSES, UNREACHABLE, Route, no_route
 from fieldcraft.primitives.geometry import Point, cross, distance, dot, sub, unit

@@ -16,18 +16,18 @@ from fieldcraft.navmesh.surfaces import walking_region
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.tactics.spatial import store
-from fieldcraft.tactics.spatial.layout import BORDER, GATE, LINK, NODE, ROOM, Layout, gate_lines, lay_out
+from fieldcraft.tactics.spatial.rooms import BORDER, LINK, NODE, PORTAL, ROOM, RoomGraph, find_rooms, portal_lines
 from fieldcraft.tactics.spatial.sampling import sample
 from fieldcraft.tactics.spatial.scores import score_spots
-from fieldcraft.tactics.spatial.sight import find_shelter, sight_runs
 from fieldcraft.tactics.spatial.spot_graph import FACE, FRAME, RUN, SHARE, SPOT, STEP, SpotGraph
+from fieldcraft.tactics.spatial.visibility import find_shelter, sight_runs
 
 _SPACING_METRES = 1.6
 _FEWEST_SQUARES, _MOST_SQUARES = 400, 200_000  # of the spacing, in the level's area
 _MOST_SPACINGS_IN_SIGHT = 40  # so that the table of sight cannot grow with the square of the area
 _COVER_METRES = 2.5
 
-_ROW_TYPES = (SPOT, RUN, STEP, SHARE, FACE, FRAME, NODE, LINK, GATE, ROOM, BORDER)
+_ROW_TYPES = (SPOT, RUN, STEP, SHARE, FACE, FRAME, NODE, LINK, PORTAL, ROOM, BORDER)
 
 
 def graph_for(
@@ -53,7 +53,7 @@ def analyse(
     sight_range: float,
     places: Sequence[Point] | Floats,
     cache: bool = True,
-) -> tuple[SpotGraph, Layout]:
+) -> tuple[SpotGraph, RoomGraph]:
     """Analyse a level, or load what an earlier call with the same arguments found.
 
     Args:
@@ -73,7 +73,7 @@ def analyse(
 
     tables = store.load(key, _ROW_TYPES) if cache else None
     if tables is not None:
-        return SpotGraph(*tables[: len(SpotGraph._fields)]), Layout(*tables[len(SpotGraph._fields) :])
+        return SpotGraph(*tables[: len(SpotGraph._fields)]), RoomGraph(*tables[len(SpotGraph._fields) :])
     graph, layout = _analyse(level, ground, region, walking, seeing, float(sight_range), ends)
     if cache:
         store.save(key, [*graph, *layout])
@@ -88,15 +88,15 @@ def _analyse(
     seeing: Mesh,
     sight_range: float,
     places: Floats,
-) -> tuple[SpotGraph, Layout]:
+) -> tuple[SpotGraph, RoomGraph]:
     spacing = _spacing(region, level.scale, sight_range)
     bands, spots, steps, shares, faces = sample(region, walking, level._precision, spacing)
     runs = sight_runs(seeing, bands, spots, sight_range)
     graph = SpotGraph(spots, runs, steps, shares, faces, np.array([(spacing, sight_range, level.scale)], FRAME))
     find_shelter(seeing, bands.points, spots, max(_COVER_METRES * level.scale, spacing))
 
-    layout = lay_out(ground, walking, spots, level._precision, level.scale)
-    score_spots(graph, walking, places, gate_lines(layout.gates[layout.gates["is_choke"]]).mean(axis=1))
+    layout = find_rooms(ground, walking, spots, level._precision, level.scale)
+    score_spots(graph, walking, places, portal_lines(layout.portals[layout.portals["is_choke"]]).mean(axis=1))
     return graph, layout
 
 

@@ -1,4 +1,4 @@
-"""What an `Analysis` reports: choke points, rooms, the branches of the medial axis, and the spots."""
+"""This module defines what an `Analysis` reports: choke points, rooms, the medial axis's branches, and the spots."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,8 +12,8 @@ from shapely import MultiPolygon
 from fieldcraft.levels.shapes import polygons_of
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints, Table
-from fieldcraft.tactics.spatial.axis import links_of
-from fieldcraft.tactics.spatial.layout import Layout, gate_lines
+from fieldcraft.tactics.spatial.medial_axis import links_of
+from fieldcraft.tactics.spatial.rooms import RoomGraph, portal_lines
 from fieldcraft.tactics.spatial.sampling import spans
 
 
@@ -64,7 +64,7 @@ class Room:
     @cached_property
     def shape(self) -> MultiPolygon:
         """Its outline, as Shapely geometry."""
-        lines = shapely.MultiLineString(gate_lines(self._borders).tolist())
+        lines = shapely.MultiLineString(portal_lines(self._borders).tolist())
         return polygons_of(shapely.build_area(lines).simplify(1e-9 * self.width))
 
 
@@ -137,16 +137,16 @@ def spots_of(table: Table, spacing: float) -> Spots:
     )
 
 
-def chokepoints_of(gates: Table, traffic: Floats) -> tuple[Chokepoint, ...]:
+def chokepoints_of(portals: Table, traffic: Floats) -> tuple[Chokepoint, ...]:
     found = [
         Chokepoint(((ax + bx) / 2, (ay + by) / 2), abs(complex(bx - ax, by - ay)), ((ax, ay), (bx, by)), (a, b), busy)
-        for (ax, ay, bx, by, a, b, _), busy in zip(gates.tolist(), traffic.tolist(), strict=True)
+        for (ax, ay, bx, by, a, b, _), busy in zip(portals.tolist(), traffic.tolist(), strict=True)
     ]
     return tuple(sorted(found, key=lambda choke: (-choke.traffic, choke.position)))
 
 
-def rooms_of(layout: Layout) -> tuple[Room, ...]:
-    pairs = np.column_stack([layout.gates["room"], layout.gates["other"]])
+def rooms_of(layout: RoomGraph) -> tuple[Room, ...]:
+    pairs = np.column_stack([layout.portals["room"], layout.portals["other"]])
     ways = links_of(len(layout.rooms), pairs[pairs[:, 0] != pairs[:, 1]])
     firsts, ends = spans(layout.borders["room"], len(layout.rooms))
     return tuple(
@@ -165,7 +165,7 @@ def rooms_of(layout: Layout) -> tuple[Room, ...]:
     )
 
 
-def branches_of(layout: Layout, tolerance: float) -> tuple[Branch, ...]:
+def branches_of(layout: RoomGraph, tolerance: float) -> tuple[Branch, ...]:
     nodes = layout.nodes
     links = links_of(len(nodes), np.column_stack([layout.links["a"], layout.links["b"]]))
     chains, walked = [[node] for node in range(len(nodes)) if not links[node]], set()

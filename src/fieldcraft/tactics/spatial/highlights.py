@@ -7,8 +7,8 @@ import shapely
 from shapely import MultiPolygon
 
 from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.primitives.tables import Floats
-from fieldcraft.tactics.spatial.sampling import probe
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 
 _MOST_EYES, _HEADINGS = 3000, 48
@@ -42,7 +42,7 @@ def longest_lines(seeing: Mesh, ground: MultiPolygon, points: Floats, count: int
     ways = np.tile(np.column_stack([np.cos(angles), np.sin(angles)]), (len(eyes) // _HEADINGS, 1))
     grid = seeing.frame[0]
     far = math.hypot(grid.columns, grid.rows) / grid.cells_per_unit
-    back, forth = (probe(seeing, eyes, eyes + sign * far * ways)[1] for sign in (-1, 1))
+    back, forth = (cast_rays(seeing, eyes, eyes + sign * far * ways)[1] for sign in (-1, 1))
     lines = np.stack([eyes - back[:, None] * ways, eyes + forth[:, None] * ways], axis=1)
     lengths, trimmed = back + forth, np.zeros(len(lines), bool)
 

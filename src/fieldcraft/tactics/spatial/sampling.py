@@ -1,6 +1,7 @@
-"""Spots: evenly spread places to stand, chosen among the faces of a fine mesh, each standing for the faces round it.
+"""This module samples spots, evenly spread places to stand, by Poisson-disc sampling of a fine mesh's faces.
 
-Spots are neighbours where their faces meet, so they are connected exactly as the ground is, through any gap.
+Each spot stands for the faces round it. Spots are neighbours where their faces meet, so they are connected exactly as
+the ground is, through any gap.
 """
 
 from typing import NamedTuple
@@ -12,13 +13,13 @@ from shapely import MultiPolygon
 from fieldcraft.jit.decorators import entry
 from fieldcraft.levels.shapes import polygons_of
 from fieldcraft.navmesh.build import build_mesh
-from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, centroids
+from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import distance_squared
 from fieldcraft.primitives.tables import Floats, Ints, Table
-from fieldcraft.tactics.spatial.horizon import Bands, file_in_bands
 from fieldcraft.tactics.spatial.spot_graph import FACE, SHARE, SPOT, STEP
+from fieldcraft.tactics.spatial.visibility import Bands, file_in_bands
 
 _FINE = 1.2  # the fine mesh's spacing, in that of the spots
 _THREAD = 3.0  # in spacings
@@ -67,15 +68,6 @@ def face_areas(mesh: Mesh) -> Floats:
     return areas
 
 
-def probe(mesh: Mesh, starts: Floats, ends: Floats | None = None) -> tuple[Ints, Floats]:
-    """The face under each start, or NONE, and how far a ray gets from there towards its end: inf if all the way."""
-    starts = np.array(starts, float, order="C").reshape(-1, 2)
-    ends = starts if ends is None else np.array(ends, float, order="C").reshape(-1, 2)
-    faces, reaches = np.empty(len(starts), np.int32), np.zeros(len(starts))
-    _probe(mesh, starts, ends, faces, reaches)
-    return faces, reaches
-
-
 def spans(keys: Ints, count: int) -> tuple[Ints, Ints]:
     """Where each of the numbers below `count` begins and ends in the sorted `keys`."""
     cuts = np.searchsorted(keys, np.arange(count + 1)).astype(np.int32)
@@ -92,7 +84,7 @@ def _steps(fine: Mesh, middles: Floats, owners: Ints, seeds: Ints, spots: Table)
     way = np.stack([points[a], middles[inner // 3], door, middles[twins // 3], points[b]])
     lengths = np.sqrt((np.diff(way, axis=0) ** 2).sum(axis=2)).sum(axis=0)
     for corner in (door, points[b]):  # the shorter ways, where they are clear
-        clear = (probe(fine, points[a], corner)[1] == np.inf) & (probe(fine, points[b], corner)[1] == np.inf)
+        clear = (cast_rays(fine, points[a], corner)[1] == np.inf) & (cast_rays(fine, points[b], corner)[1] == np.inf)
         direct = sum(np.sqrt(((points[end] - corner) ** 2).sum(axis=1)) for end in (a, b))
         lengths = np.where(clear, direct, lengths)
 
@@ -143,22 +135,12 @@ def _slight_faces(mesh: Mesh, is_bare: NDArray[np.bool_], spacing: float) -> tup
 
 def faces_under(mesh: Mesh, points: Floats) -> Ints:
     """Two meshes of one region differ by rounding, so a sliver's middle can miss: it goes to the nearest face."""
-    faces = probe(mesh, points)[0]
+    faces = cast_rays(mesh, points)[0]
     missed = np.flatnonzero(faces == NONE)
     if len(missed):
         middles = centroids(mesh)
         faces[missed] = [((middles - points[k]) ** 2).sum(axis=1).argmin() for k in missed]
     return faces
-
-
-@entry
-def _probe(mesh: Mesh, starts: Floats, ends: Floats, faces: Ints, reaches: Floats) -> None:
-    for k in range(len(starts)):
-        start = (starts[k, 0], starts[k, 1])
-        faces[k] = locate(mesh, start)
-        if faces[k] != NONE:
-            ray = raycast(mesh, faces[k], start, (ends[k, 0], ends[k, 1]))
-            reaches[k] = np.inf if ray.clear else ray.reach
 
 
 @entry

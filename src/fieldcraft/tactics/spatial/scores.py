@@ -6,10 +6,10 @@ import numpy as np
 
 from fieldcraft.jit.decorators import entry
 from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.primitives.tables import Floats, Ints, Table
-from fieldcraft.tactics.spatial.sampling import probe
-from fieldcraft.tactics.spatial.sight import sum_in_sight
 from fieldcraft.tactics.spatial.spot_graph import STEP, SpotGraph, SpotScratch, new_scratch, spot_at
+from fieldcraft.tactics.spatial.visibility import sum_in_sight
 from fieldcraft.tactics.spatial.walking import spread
 
 _MOST_PLACES = 24
@@ -50,7 +50,7 @@ def score_spots(graph: SpotGraph, walking: Mesh, places: Floats, chokes: Floats)
 def spots_at(graph: SpotGraph, walking: Mesh, points: Floats) -> Ints:
     """The spot that stands for each point; the nearest, for a point that is off the mesh."""
     points = np.array(points, float).reshape(-1, 2)
-    found = probe(walking, points)[0]
+    found = cast_rays(walking, points)[0]
     _spots_at(graph, points, found)
     for k in np.flatnonzero(found == NONE):
         found[k] = ((graph.spots["x"] - points[k, 0]) ** 2 + (graph.spots["y"] - points[k, 1]) ** 2).argmin()

@@ -1,4 +1,4 @@
-"""Tables kept in the cache folder: each table's count of rows, and then the rows themselves."""
+"""This module keeps an analysis in the cache folder, as each table's count of rows and then the rows themselves."""
 
 import contextlib
 import os

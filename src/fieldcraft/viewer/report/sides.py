@@ -10,11 +10,11 @@ from fieldcraft.core.intervals import wilson
 from fieldcraft.game.settings import Settings
 from fieldcraft.game.setup.arena import Arena
 from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.paths.field_dstar.route import solve_field
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.tactics.analysis import Analysis
-from fieldcraft.tactics.spatial.sampling import probe
 from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.viewer.report.batch import Batch
 
@@ -56,7 +56,7 @@ class Sides:
     def _lead(self, points: Floats) -> Floats:
         """0 where nobody gets."""
         mesh = self._arena.mesh
-        faces = probe(mesh, points)[0]
+        faces = cast_rays(mesh, points)[0]
         corners = mesh.edges.reshape(-1, 3)[faces]
         last_steps = np.hypot(corners["x"] - points[:, :1], corners["y"] - points[:, 1:]) * mesh.weights[faces, None]
         red, blue = ((field[corners["vertex"]] + last_steps).min(axis=1) for field in self._fields)

@@ -1,0 +1,1 @@
+"""This package holds the A* planners that games commonly use, along mesh edges and on a grid."""

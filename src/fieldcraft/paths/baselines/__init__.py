@@ -1,1 +1,0 @@
-"""The planners that games commonly use, to measure the others against: along mesh edges, and on a grid."""

@@ -1,0 +1,129 @@
+"""This module answers shortest-path queries: from the hub labels if they are baked, and by Polyanya otherwise."""
+
+import math
+import threading
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fieldcraft.jit.direct import Direct
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.polygons import ConvexPolygons, merge_faces
+from fieldcraft.paths.batches import QUERY, BatchPlanner, price
+from fieldcraft.paths.hub_labels.index import HubIndex, bake_index
+from fieldcraft.paths.hub_labels.lookup import NEEDS_SEARCH, Lookup, look_up_all, new_lookup
+from fieldcraft.paths.polyanya import NO_SPACE, PolyanyaScratch, new_search, search_all
+from fieldcraft.paths.route import STATUSES, Route, Routes
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats, Table
+
+_SPARE = 4096  # rows that a search starts with, beyond what one step can need
+_NO_TARGETS = np.empty((0, 2))
+_search, _look_up, _price = Direct(search_all), Direct(look_up_all), Direct(price)
+
+
+class _Scratch:
+    def __init__(self, convex: ConvexPolygons) -> None:
+        self.convex, self.spare = convex, _SPARE
+        self.lookup: Lookup | None = None
+
+    @cached_property
+    def search(self) -> PolyanyaScratch:
+        return new_search(self.convex, self.spare)
+
+    def equip(self, index: HubIndex) -> Lookup:
+        self.lookup = new_lookup(self.convex, index)
+        return self.lookup
+
+    def enlarge(self) -> None:
+        self.spare *= 4
+        del self.search
+
+
+class ExactPlanner(BatchPlanner[_Scratch]):
+    """Shortest paths on one mesh, for any number of threads.
+
+    Attributes:
+        guide: a baked planner whose floor includes this one's. Its answers are tried first, and kept if they are clear.
+    """
+
+    def __init__(self, mesh: Mesh, weighted: bool) -> None:
+        super().__init__(lambda: _Scratch(self.convex))
+        self.mesh, self.weighted = mesh, weighted
+        self.index: HubIndex | None = None
+        self.guide: ExactPlanner | None = None
+        self._baking = threading.Lock()
+
+    @cached_property
+    def convex(self) -> ConvexPolygons:
+        return merge_faces(self.mesh)
+
+    def bake(self, budget: float) -> bool:
+        with self._baking:
+            self.index = self.index or bake_index(self.convex, self.mesh.frame[0].tolerance, budget)
+        return self.index is not None
+
+    def route(self, start: Point, goal: Point, max_steps: int | None = None) -> Route:
+        if self.index is not None:
+            found = self._baked_route(self.index, start, goal)
+            return self._route(start, goal, max_steps) if found is None else found
+        if (guide := self.guide) is not None:
+            route = guide.route(start, goal)
+            route.cost = self._try_out(route.points, len(route.points)).item()
+            if route.cost < math.inf:
+                return route
+        return self._route(start, goal, max_steps)
+
+    def routes(self, starts: Floats, goals: Floats, max_steps: int | None = None) -> Routes:
+        if (guide := self.guide) is None or self.index is not None:
+            return self._routes(starts, goals, max_steps)
+        routes = guide.routes(starts, goals)
+        routes.costs = self._try_out(routes._points, np.diff(routes._offsets))
+        barred = np.flatnonzero(routes.costs == math.inf)
+        return routes._mended(barred, self._routes(starts[barred], goals[barred], max_steps))
+
+    def route_to_any(
+        self, start: Point, centre: Point, targets: Floats, radius: float, max_steps: int | None
+    ) -> tuple[Route, int]:
+        """The route, and which target it ends at. See `search_all`."""
+        reached: list[int] = []
+        return self._route(start, centre, max_steps, targets, radius, reached), reached[-1]
+
+    def _baked_route(self, index: HubIndex, start: Point, goal: Point) -> Route | None:
+        """`_route` for the usual case alone, since each Python call costs a twentieth of a whole baked query."""
+        buffers = self._take_buffers()
+        scratch, row, route = buffers.scratch, buffers.row, None
+        row[0], row[1] = start
+        row[2], row[3] = goal
+        lookup = scratch.lookup or scratch.equip(index)
+        if _look_up.call(self.mesh, scratch.convex, index, lookup, buffers.request, buffers.points) > 0:
+            if self.weighted:
+                _price.call(self.mesh, buffers.request, buffers.points, False)
+            route = Route(STATUSES[int(row[4])], buffers.points[: int(row[5])].copy(), row[6], row[7])
+        self._idle_buffers.append(buffers)
+        return route
+
+    def _try_out(self, points: Floats, counts: Any) -> Floats:
+        """The costs of the guide's routes; infinite for one that is barred."""
+        queries = np.zeros(np.size(counts), QUERY)
+        queries["count"], queries["cost"] = counts, math.inf
+        _price.call(self.mesh, queries, points, True)
+        return queries["cost"].copy()
+
+    def _solve(self, scratch: _Scratch, requests: Table, points: Floats, steps: int, *options: Any) -> int:
+        count, convex = NEEDS_SEARCH, scratch.convex
+        if self.index is not None and not options:
+            lookup = scratch.lookup or scratch.equip(self.index)
+            count = _look_up.call(self.mesh, convex, self.index, lookup, requests, points)
+            requests = requests[:1] if count == NEEDS_SEARCH else requests
+        if count == NEEDS_SEARCH:
+            targets, radius, reached = options or (_NO_TARGETS, 0.0, None)
+            arguments = requests, points, targets, radius, steps
+            while (count := _search.call(self.mesh, convex, scratch.search, *arguments)) == NO_SPACE:
+                scratch.enlarge()
+            if reached is not None:
+                reached.append(int(scratch.search.state[0].target))
+        if self.weighted:
+            _price.call(self.mesh, requests if count == len(requests) else requests[:count], points, False)
+        return count

@@ -1,0 +1,278 @@
+"""This module finds which of many points one point sees, and from that each spot's visible set and its cover.
+
+The walls in view come in order of angle, and the points are filed in horizontal bands to be tested against them. Angles
+are measured round a diamond, from 0 to 4, which keeps their order and needs no trigonometry.
+"""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.locate import depth, locate
+from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
+from fieldcraft.navmesh.nearest import step_inside
+from fieldcraft.navmesh.queries import cast_rays
+from fieldcraft.primitives.geometry import (
+    Point,
+    add,
+    cross,
+    distance_squared,
+    dot,
+    nearest_on_segment,
+    orient,
+    scale,
+    sub,
+)
+from fieldcraft.primitives.tables import Floats, Ints, Table, position, row_type
+from fieldcraft.tactics.spatial.spot_graph import RUN, SpotGraph
+
+Box: TypeAlias = tuple[float, float, float, float]
+
+_SECTORS = 128  # to a side of the diamond
+_ROOM = 1.001  # for rounding
+
+_RAYS = dict.fromkeys(("right_x", "right_y", "left_x", "left_y"), np.float64)
+_WEDGE = row_type(**_RAYS, edge=np.int64)
+_ARC = row_type(**_RAYS, angle=np.float64, ax=np.float64, ay=np.float64, bx=np.float64, by=np.float64)
+_SECTOR = row_type(arc=np.int64, depth=np.float64)  # its first arc, and the square of the furthest that it sees
+
+
+class VisibilityScratch(NamedTuple):
+    """Scratch."""
+
+    wedges: Table  # still to be followed
+    arcs: Table  # each a wall, and the angle at which it comes into view
+    sectors: Table  # equal parts of the diamond
+    angles: Floats  # of each point
+    squares: Floats  # of its distance
+    found: Ints  # the points seen
+
+
+class Bands(NamedTuple):
+    points: Floats  # by band, then by x
+    starts: Ints  # of each band, and the end of the last
+    bottom: float
+    height: float
+
+
+def file_in_bands(points: Floats, height: float) -> tuple[Bands, Ints]:
+    """The points as `Bands`, and where each of those stood in `points`."""
+    bottom = float(points[:, 1].min()) if len(points) else 0.0
+    band = ((points[:, 1] - bottom) / height).astype(np.int64)
+    order = np.lexsort((points[:, 0], band)).astype(np.int32)
+    starts = np.searchsorted(band[order], np.arange(band.max(initial=0) + 2)).astype(np.int32)
+    return Bands(points[order], starts, bottom, float(height)), order
+
+
+def new_visibility_scratch(seeing: Mesh, bands: Bands) -> VisibilityScratch:
+    count = len(bands.points)
+    size, sectors = len(seeing.edges) + 4, np.empty(4 * _SECTORS + 1, _SECTOR)
+    return VisibilityScratch(
+        np.empty(size, _WEDGE),
+        np.empty(size + 1, _ARC),
+        sectors,
+        np.empty(count),
+        np.empty(count),
+        np.empty(count, np.int32),
+    )
+
+
+@kernel
+def find_visible(seeing: Mesh, scratch: VisibilityScratch, bands: Bands, eye: Point, reach: float) -> int:
+    """List the points that `eye` sees within `reach` in `scratch.found`, in order, and return how many there are."""
+    face = locate(seeing, eye)
+    if face == NONE:
+        return 0
+    tolerance = seeing.frame[0].tolerance
+    if depth(seeing.edges, face, eye) < tolerance:
+        eye = step_inside(seeing.edges, face, eye, 2.0 * tolerance)
+    zero = _angle(sub(tail(seeing.edges, 3 * face), eye))
+    box = _index(scratch, _sweep(seeing.edges, scratch, face, eye, reach), eye, reach)
+    count = 0
+    for j in range(_sift(scratch, bands, eye, zero, box)):
+        k = scratch.found[j]
+        p = (bands.points[k, 0], bands.points[k, 1])
+        arc = scratch.arcs[_arc_at(scratch, scratch.angles[k])]
+        scratch.found[count] = k
+        count += orient((arc.ax, arc.ay), (arc.bx, arc.by), p) >= 0.0
+    return count
+
+
+@kernel
+def _sift(scratch: VisibilityScratch, bands: Bands, eye: Point, zero: float, box: Box) -> int:
+    """List the points that are no further off than the view reaches in their sector. Returns their count."""
+    (left, bottom, right, top), points, count = box, bands.points, 0
+    first_band = int(max(0.0, (bottom - bands.bottom) / bands.height))
+    for band in range(first_band, int(min((top - bands.bottom) / bands.height + 1.0, len(bands.starts) - 1.0))):
+        first = _first_beyond(points, bands.starts[band], bands.starts[band + 1], left)
+        end = _first_beyond(points, first, bands.starts[band + 1], right)
+        some, angles, squares = points[first:end], scratch.angles[first:end], scratch.squares[first:end]
+        for k in range(end - first):  # apart from the next loop, so that it can do several points at a time
+            offset = (some[k, 0] - eye[0], some[k, 1] - eye[1])
+            angles[k], squares[k] = _since(zero, offset), dot(offset, offset)
+        for k in range(end - first):
+            scratch.found[count] = first + k
+            count += squares[k] <= scratch.sectors[np.uint32(angles[k] * _SECTORS)].depth
+    return count
+
+
+@kernel
+def _sweep(edges: Table, scratch: VisibilityScratch, face: int, eye: Point, reach: float) -> int:
+    """Follow wedges from face to face, the right one first, so the walls come out in order. Returns their count."""
+    wedges, arcs, size, count = scratch.wedges, scratch.arcs, 0, 0
+    for e in range(3 * face + 2, 3 * face - 1, -1):
+        size = _push(wedges, size, e, sub(tail(edges, e), eye), sub(head(edges, e), eye))
+    zero, angle = _angle(sub(tail(edges, 3 * face), eye)), 0.0
+    while size > 0 and count < len(wedges):
+        size -= 1
+        wedge = wedges[size]
+        e, right, left = wedge.edge, (wedge.right_x, wedge.right_y), (wedge.left_x, wedge.left_y)
+        a, b, twin = tail(edges, e), head(edges, e), edges[e].twin
+        if twin == NONE or size + 2 > len(wedges) or distance_squared(eye, nearest_on_segment(eye, a, b)) > reach**2:
+            since = _since(zero, right)
+            if since > angle and since - angle <= 2.0:  # rounding must neither turn back nor wrap round
+                angle = since
+            arc = arcs[count]
+            arc.angle, arc.ax, arc.ay, arc.bx, arc.by = angle, a[0], a[1], b[0], b[1]
+            arc.right_x, arc.right_y, arc.left_x, arc.left_y = right[0], right[1], left[0], left[1]
+            count += 1
+            continue
+        apex = sub(tail(edges, edges[twin].prev), eye)
+        past_right, before_left = cross(right, apex) > 0.0, cross(apex, left) > 0.0
+        if before_left or not past_right:
+            size = _push(wedges, size, edges[twin].prev, apex if past_right else right, left)
+        if past_right:
+            size = _push(wedges, size, edges[twin].next, right, apex if before_left else left)
+    return count
+
+
+@kernel
+def _push(wedges: Table, size: int, edge: int, right: Point, left: Point) -> int:
+    wedge = wedges[size]
+    wedge.edge, wedge.right_x, wedge.right_y, wedge.left_x, wedge.left_y = edge, right[0], right[1], left[0], left[1]
+    return size + 1
+
+
+@kernel
+def _angle(v: Point) -> float:
+    slant = v[0] / (abs(v[0]) + abs(v[1]) + 1e-300)
+    return 2.0 - math.copysign(1.0 + slant, v[1])
+
+
+@kernel
+def _since(zero: float, v: Point) -> float:
+    angle = _angle(v) - zero
+    return angle + 4.0 * (angle < 0.0)
+
+
+@kernel
+def _index(scratch: VisibilityScratch, count: int, eye: Point, reach: float) -> Box:
+    """Fill in the sectors. Returns a box round all that is in view."""
+    arcs, sectors, first = scratch.arcs, scratch.sectors, 0
+    arcs[count].angle, sectors[0].arc, sectors[0].depth = math.inf, 0, 0.0
+    left = bottom = right = top = 0.0
+    for k in range(count):
+        arc, depth = arcs[k], 0.0
+        a, wall = sub((arc.ax, arc.ay), eye), sub((arc.bx, arc.by), (arc.ax, arc.ay))
+        for ray in ((arc.right_x, arc.right_y), (arc.left_x, arc.left_y)):
+            along = cross(a, ray) / cross(ray, wall)
+            x, y = add(a, scale(wall, min(along, 1.0) if along > 0.0 else 0.0))
+            left, bottom, right, top = min(left, x), min(bottom, y), max(right, x), max(top, y)
+            depth = min(reach * reach, max(depth, _ROOM * (x * x + y * y)))
+        last = int(min(arcs[k + 1].angle, 4.0) * _SECTORS)
+        sectors[first].depth = max(sectors[first].depth, depth)
+        for later in range(first + 1, last + 1):
+            sectors[later].arc, sectors[later].depth = k, depth
+        first = last
+    left, bottom = max(_ROOM * left, -reach), max(_ROOM * bottom, -reach)
+    return eye[0] + left, eye[1] + bottom, eye[0] + min(_ROOM * right, reach), eye[1] + min(_ROOM * top, reach)
+
+
+@kernel
+def _arc_at(scratch: VisibilityScratch, angle: float) -> int:
+    k: int = scratch.sectors[int(angle * _SECTORS)].arc
+    while scratch.arcs[k + 1].angle <= angle:
+        k += 1
+    return k
+
+
+@kernel
+def _first_beyond(points: Floats, low: int, high: int, x: float) -> int:
+    while low < high:
+        middle = (low + high) >> 1
+        is_before = points[middle, 0] < x
+        low, high = (middle + 1 if is_before else low), (high if is_before else middle)
+    return low
+
+
+_DIAGONAL = math.sqrt(0.5)
+COMPASS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)], float)
+COMPASS[1::2] *= _DIAGONAL
+
+_RUNS_PER_SPOT = 24  # a first guess
+
+
+def sight_runs(seeing: Mesh, bands: Bands, spots: Table, sight_range: float) -> Table:
+    """The table of what sees what. Fills in each spot's part of it."""
+    scratch, pieces, done, total = new_visibility_scratch(seeing, bands), [], 0, 0
+    while done < len(spots):
+        runs = np.empty((_RUNS_PER_SPOT + 1) * len(spots), RUN)
+        done, used = _fill_runs(seeing, scratch, bands, spots, sight_range, done, total, runs)
+        pieces.append(runs[:used])
+        total += used
+    return np.concatenate(pieces).view(RUN)
+
+
+def find_shelter(seeing: Mesh, points: Floats, spots: Table, reach: float) -> None:
+    """Fill in the directions in which a wall stands within `reach`, and the cover that they add up to."""
+    walled = np.array([cast_rays(seeing, points, points + reach * way)[1] for way in COMPASS])
+    spots["sheltered"] = np.packbits(walled < np.inf, axis=0, bitorder="little")[0]
+    spots["cover"] = np.clip(2.0 - 2.0 * walled.min(axis=0) / reach, 0.0, 1.0)  # full within half the reach
+
+
+def sum_in_sight(graph: SpotGraph, values: Floats, near: float) -> tuple[Floats, Floats]:
+    """For each spot, the sum of `values` over the spots that it sees within `near`, and over those beyond."""
+    sums = np.zeros((2, len(values)))
+    _sum_in_sight(graph.spots, graph.runs, np.array(values, float), float(near), sums)
+    return sums[0], sums[1]
+
+
+@entry
+def _fill_runs(
+    seeing: Mesh,
+    scratch: VisibilityScratch,
+    bands: Bands,
+    spots: Table,
+    reach: float,
+    first: int,
+    offset: int,
+    runs: Table,
+) -> tuple[int, int]:
+    """Go on from spot `first` until `runs` may be too short. Returns the next spot, and the runs written."""
+    used = 0
+    for number in range(first, len(spots)):
+        spot = spots[number]
+        count = find_visible(seeing, scratch, bands, position(spot), reach)
+        if used + count > len(runs):
+            return number, used
+        spot.first_run = offset + used
+        for k in range(count):
+            if k == 0 or scratch.found[k] != runs[used - 1].end:
+                runs[used].first = scratch.found[k]
+                used += 1
+            runs[used - 1].end = scratch.found[k] + 1
+        spot.end_run = offset + used
+    return len(spots), used
+
+
+@entry
+def _sum_in_sight(spots: Table, runs: Table, values: Floats, near: float, sums: Floats) -> None:
+    for number in range(len(spots)):
+        if values[number] != 0.0:  # sight is mutual, so each value can be handed out to those that see it
+            spot = spots[number]
+            for r in range(spot.first_run, spot.end_run):
+                for other in range(runs[r].first, runs[r].end):
+                    is_far = distance_squared(position(spot), position(spots[other])) > near * near
+                    sums[1 if is_far else 0, other] += values[number]
