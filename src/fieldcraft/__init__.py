@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fieldcraft.game.match import Match as Match
     from fieldcraft.game.records import Event as Event
     from fieldcraft.game.records import Result as Result
-    from fieldcraft.levels.level import Door as Door
+    from fieldcraft.levels.data import Door as Door
     from fieldcraft.levels.level import Level as Level
     from fieldcraft.levels.load import load_level as load_level
     from fieldcraft.navmesh.queries import Hit as Hit
@@ -45,7 +45,7 @@ _HOMES = {
     "Order": "brain.python.team",
     "Drive": "brain.python.team",
     "TeamView": "brain.python.view",
-    "Door": "levels.level",
+    "Door": "levels.data",
     "Level": "levels.level",
     "load_level": "levels.load",
     "Navigator": "paths.navigator",

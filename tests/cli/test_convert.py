@@ -10,7 +10,7 @@ from support import layouts, maps
 
 import fieldcraft as fc
 from fieldcraft.cli.main import main
-from fieldcraft.levels.formats.geojson import to_text
+from fieldcraft.levels.geojson_writer import to_text
 
 
 @pytest.fixture

@@ -2,12 +2,11 @@ import io
 from xml.etree import ElementTree
 
 import pytest
-from PIL import Image, ImageColor
+from PIL import Image
 from shapely import box
 
 import fieldcraft as fc
 from fieldcraft.drawing.picture import Picture
-from fieldcraft.levels import picture as colours
 
 
 def colour_at(picture, point):
@@ -32,17 +31,6 @@ def test_a_label_stays_text():
     picture = Picture((0, 0, 1, 1))
     picture.label((0, 0), "<b>&\0")
     assert ElementTree.fromstring(picture.svg())[-1].text == "<b>& "
-
-
-def test_a_level_is_drawn_in_its_colours():
-    level = fc.Level(
-        box(0, 0, 9, 9) - box(7, 7, 9, 9), box(1, 1, 3, 3), pits=box(5, 5, 12, 12), terrain=[(box(0, 0, 4, 9), 3)]
-    )
-    picture = colours.draw_level(level, size=200)
-    expected = {(2, 2): colours.WALL, (8, 8): colours.WALL, (6, 6): colours.PIT, (6, 2): colours.GROUND}
-    expected[2, 6] = colours.terrain_colour(3)
-    assert {point: colour_at(picture, point) for point in expected} == expected
-    assert sum(ImageColor.getrgb(colours.terrain_colour(3))) < sum(ImageColor.getrgb(colours.terrain_colour(2)))
 
 
 def test_only_png_and_svg_are_written(tmp_path):

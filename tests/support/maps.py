@@ -5,7 +5,9 @@ import gzip
 import io
 import json
 import math
+import tempfile
 import zlib
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -165,3 +167,10 @@ def sample(folder, name, content=None):
     for other, text in COMPANIONS.items():
         write(folder, other, text)
     return write(folder, name, SAMPLES[name] if content is None else content)
+
+
+def saved(level):
+    """All that a level holds but its name, as its own file gives it."""
+    with tempfile.TemporaryDirectory() as folder:
+        level.save(path := Path(folder, "level.geojson"))
+        return json.loads(path.read_bytes()) | {"name": None}

@@ -1,4 +1,4 @@
-"""`fieldcraft convert`."""
+"""`fieldcraft convert` writes a level in another format, as a navmesh or as a picture."""
 
 import sys
 from pathlib import Path
@@ -55,7 +55,7 @@ def convert(
 
 
 def _content(level: "Level", suffix: str, radius: float | None) -> str | bytes:
-    from fieldcraft.levels.formats.geojson import to_text
+    from fieldcraft.levels.geojson_writer import to_text
     from fieldcraft.levels.picture import draw_level
 
     if suffix in (".geojson", ".json"):
@@ -68,8 +68,7 @@ def _content(level: "Level", suffix: str, radius: float | None) -> str | bytes:
             picture.lines(triangles_of(navigation_mesh(level, radius))[:, [0, 1, 2, 0]], "#2a6f6f90", 0.7)
         return picture.png() if suffix == ".png" else picture.svg()
 
-    from fieldcraft.navmesh.dia_export import to_dia
-    from fieldcraft.navmesh.export import navigation_mesh, to_obj, to_polyanya
+    from fieldcraft.navmesh.export import navigation_mesh, to_dia, to_obj, to_polyanya
 
     if suffix == ".dia":
         return to_dia(level)

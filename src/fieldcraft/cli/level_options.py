@@ -1,4 +1,4 @@
-"""The options that say how to read a level, shared by every command that takes one."""
+"""Adds the options that say how to read a level to every command that takes one."""
 
 import functools
 import inspect

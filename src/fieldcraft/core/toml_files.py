@@ -1,4 +1,4 @@
-"""TOML files, with the line numbers that messages need and `tomllib` does not keep."""
+"""Parses TOML files, and finds the line of a key for error messages, since `tomllib` keeps no line numbers."""
 
 import re
 import tomllib

@@ -1,1 +1,1 @@
-"""Shapes to SVG and PNG."""
+"""This package draws polygons, lines, points and labels as SVG or PNG pictures."""

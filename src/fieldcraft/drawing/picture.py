@@ -1,4 +1,4 @@
-"""A picture that is drawn on in a level's own coordinates."""
+"""`Picture` collects shapes in a level's own coordinates, and saves them as SVG or PNG."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,10 +11,15 @@ from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.core.errors import FileError
 from fieldcraft.core.files import PathLike, write_atomically
-from fieldcraft.drawing.marks import Area, Dot, Lines, Mark, Pixels, Text
-from fieldcraft.drawing.svg import to_svg
+from fieldcraft.drawing.marks import AreaMark, DotMark, LinesMark, Mark, Pixels, TextMark, to_svg
 
 _MARGIN = 24  # pixels
+
+
+def polygon_parts(geometry: Any) -> Any:
+    """An array of the polygons in a geometry, or in an array of geometries."""
+    parts = shapely.get_parts(shapely.get_parts(geometry))
+    return parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
 
 
 class Picture:
@@ -43,43 +48,40 @@ class Picture:
 
     def polygon(self, shape: Any, fill: str | None = None, outline: str | None = None, width: float = 1.0) -> None:
         """Draw Shapely polygons, or one ring of points."""
-        parts = shapely.get_parts(
-            shapely.get_parts(shape if isinstance(shape, BaseGeometry) else shapely.Polygon(shape))
-        )
-        parts = parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
+        parts = polygon_parts(shape if isinstance(shape, BaseGeometry) else shapely.Polygon(shape))
         if not len(parts):
             return
         rings, part = shapely.get_rings(parts[np.argsort(-shapely.area(shapely.envelope(parts)))], return_index=True)
         points = self.pixels(shapely.get_coordinates(rings))
         lines = np.split(points, np.cumsum(shapely.get_num_coordinates(rings))[:-1])
         if fill:
-            self._marks.append(Area(list(zip(lines, (np.diff(part, prepend=-1) != 0).tolist(), strict=True)), fill))
+            self._marks.append(AreaMark(list(zip(lines, (np.diff(part, prepend=-1) != 0).tolist(), strict=True)), fill))
         if outline:
-            self._marks.append(Lines(lines, outline, width))
+            self._marks.append(LinesMark(lines, outline, width))
 
     def line(self, points: ArrayLike, colour: str = "#000000", width: float = 2.0) -> None:
         self.lines([points], colour, width)
 
     def lines(self, lines: Any, colour: str = "#000000", width: float = 1.0) -> None:
         """Many lines of one look, such as the edges of a mesh as an (n, 2, 2) array."""
-        self._marks.append(Lines([self.pixels(line) for line in lines if len(line) > 1], colour, width))
+        self._marks.append(LinesMark([self.pixels(line) for line in lines if len(line) > 1], colour, width))
 
     def point(self, at: ArrayLike, colour: str = "#000000", radius: float = 4.0, rim: str | None = "#ffffff") -> None:
         x, y = self.pixels(at)[0].tolist()
         if rim:
-            self._marks.append(Dot(x, y, radius + 1.5, rim))
-        self._marks.append(Dot(x, y, radius, colour))
+            self._marks.append(DotMark(x, y, radius + 1.5, rim))
+        self._marks.append(DotMark(x, y, radius, colour))
 
     def label(self, at: ArrayLike, text: str, colour: str = "#20242b", size: float = 13.0, above: float = 0.0) -> None:
         """One line of text, centred `above` pixels over a point."""
         x, y = self.pixels(at)[0].tolist()
         printable = "".join(letter if letter.isprintable() else " " for letter in text[:200])
-        self._marks.append(Text(x, y - above, printable, size, colour, "#ffffff"))
+        self._marks.append(TextMark(x, y - above, printable, size, colour, "#ffffff"))
 
     def caption(self, text: str) -> None:
         """One line of text in the top margin."""
         ink = "#ffffff" if sum(bytes.fromhex(self.background[1:7])) < 384 else "#20242b"
-        self._marks.append(Text(self.width / 2, _MARGIN / 2, text, 13.0, ink, self.background))
+        self._marks.append(TextMark(self.width / 2, _MARGIN / 2, text, 13.0, ink, self.background))
 
     def svg(self) -> str:
         return to_svg(self._marks, self.width, self.height, self.background)

@@ -1,4 +1,4 @@
-"""Marks as a PNG image. Pillow does not smooth edges, so it draws large and the result is shrunk."""
+"""Renders marks as a PNG image. Pillow has no anti-aliasing, so the image is supersampled."""
 
 import io
 import math
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from fieldcraft.drawing.marks import Area, Dot, Lines, Mark, Pixels, Text
+from fieldcraft.drawing.marks import AreaMark, DotMark, LinesMark, Mark, Pixels, TextMark
 
 _ZOOM = 3
 _FAR = 1e6  # pixels: Pillow's integers overflow on points far outside the picture
@@ -17,7 +17,7 @@ def to_png(marks: Iterable[Mark], width: int, height: int, background: str) -> b
     image = Image.new("RGB", (width * _ZOOM, height * _ZOOM), background)
     pen = ImageDraw.Draw(image, "RGBA")
     for mark in marks:
-        if isinstance(mark, Area | Lines):
+        if isinstance(mark, AreaMark | LinesMark):
             _stencil(image, mark)
         elif max(abs(mark.x), abs(mark.y)) < _FAR:
             _stamp(pen, mark)
@@ -26,22 +26,22 @@ def to_png(marks: Iterable[Mark], width: int, height: int, background: str) -> b
     return file.getvalue()
 
 
-def _stamp(pen: ImageDraw.ImageDraw, mark: Dot | Text) -> None:
+def _stamp(pen: ImageDraw.ImageDraw, mark: DotMark | TextMark) -> None:
     x, y = mark.x * _ZOOM, mark.y * _ZOOM
-    if isinstance(mark, Dot):
+    if isinstance(mark, DotMark):
         _disc(pen, x, y, mark.radius * _ZOOM, mark.colour)
     else:
         font = ImageFont.load_default(mark.size * _ZOOM)
         pen.text((x, y), mark.text, mark.colour, font, "mm", stroke_width=round(1.5 * _ZOOM), stroke_fill=mark.halo)
 
 
-def _stencil(image: Image.Image, mark: Area | Lines) -> None:
+def _stencil(image: Image.Image, mark: AreaMark | LinesMark) -> None:
     """Paint through a mask, so that holes stay clear and a translucent line does not darken where it crosses itself."""
-    paths = [ring for ring, _ in mark.rings] if isinstance(mark, Area) else mark.lines
+    paths = [ring for ring, _ in mark.rings] if isinstance(mark, AreaMark) else mark.lines
     if not paths:
         return
     points = np.concatenate(paths) * _ZOOM
-    reach = 2 + (math.ceil(mark.width * _ZOOM) if isinstance(mark, Lines) else 0)
+    reach = 2 + (math.ceil(mark.width * _ZOOM) if isinstance(mark, LinesMark) else 0)
     low = np.clip(points.min(axis=0) - reach, 0, image.size).astype(int)
     high = np.clip(points.max(axis=0) + reach, 0, image.size).astype(int)
     mask = Image.new("L", tuple((high - low).tolist()))
@@ -53,7 +53,7 @@ def _stencil(image: Image.Image, mark: Area | Lines) -> None:
         coordinates: list[float] = (path.clip(-_FAR, _FAR) * _ZOOM - low).ravel().tolist()
         return coordinates
 
-    if isinstance(mark, Area):
+    if isinstance(mark, AreaMark):
         for ring, is_shell in mark.rings:
             pen.polygon(flat(ring), ink if is_shell else 0)
     else:

@@ -1,1 +1,1 @@
-"""Levels as polygons: the `Level`, one reader a format, the generator and the bundled levels."""
+"""This package holds the `Level`, a reader for each file format, and the bundled and generated levels."""

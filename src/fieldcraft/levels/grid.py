@@ -1,4 +1,4 @@
-"""From arrays of cells to the polygons of a level."""
+"""Turns arrays of walkable cells and costs into the polygons of a level."""
 
 from typing import Any
 
@@ -10,13 +10,13 @@ from shapely import MultiPolygon
 from fieldcraft.core.checks import MAX_COORDINATE
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
-from fieldcraft.levels.outline import trace_cells
-from fieldcraft.levels.shapes import Valid, rounded
+from fieldcraft.levels.shapes import ValidPolygons, rounded
+from fieldcraft.levels.tracing import trace_cells
 
 
 def grid_shapes(
     walkable: ArrayLike, cell_size: float, costs: ArrayLike | None
-) -> tuple[Valid, list[tuple[Valid, float]]]:
+) -> tuple[ValidPolygons, list[tuple[ValidPolygons, float]]]:
     """The floor and the terrain of `Level.from_grid`."""
     numbers = _table(walkable, "walkable")
     if np.isnan(numbers).any():
@@ -26,16 +26,16 @@ def grid_shapes(
     cells = numbers != 0
     terrain = []
     if costs is not None:
-        prices = _table(costs, "costs").astype(float)
-        if prices.shape != cells.shape:
-            raise LevelError(f"costs has the shape {prices.shape}, but walkable has {cells.shape}. They must match.")
-        for y, x in np.argwhere(cells & ~(prices > 0))[:1]:
-            raise LevelError(f"costs[{y}, {x}] is {prices[y, x]:g}. The cost of a walkable cell must be above zero.")
-        cells &= np.isfinite(prices)
-        terrain = _terrain(np.where(cells, prices, 1.0), cell_size)
+        weights = _table(costs, "costs").astype(float)
+        if weights.shape != cells.shape:
+            raise LevelError(f"costs has the shape {weights.shape}, but walkable has {cells.shape}. They must match.")
+        for y, x in np.argwhere(cells & ~(weights > 0))[:1]:
+            raise LevelError(f"costs[{y}, {x}] is {weights[y, x]:g}. The cost of a walkable cell must be above zero.")
+        cells &= np.isfinite(weights)
+        terrain = _terrain(np.where(cells, weights, 1.0), cell_size)
     if not cells.any():
         raise LevelError("No cell of the grid is walkable.")
-    return Valid(rounded(_placed(trace_cells(cells), cell_size))), terrain
+    return ValidPolygons(rounded(_placed(trace_cells(cells), cell_size))), terrain
 
 
 def _placed(cells: MultiPolygon, cell_size: float, left: float = 0.0, top: float = 0.0) -> MultiPolygon:
@@ -58,11 +58,11 @@ def _table(values: ArrayLike, name: str) -> NDArray[Any]:
     return table
 
 
-def _terrain(prices: NDArray[np.float64], cell_size: float) -> list[tuple[Valid, float]]:
-    rows, columns = np.nonzero(prices != 1)
-    order = np.argsort(prices[rows, columns], kind="stable")
+def _terrain(weights: NDArray[np.float64], cell_size: float) -> list[tuple[ValidPolygons, float]]:
+    rows, columns = np.nonzero(weights != 1)
+    order = np.argsort(weights[rows, columns], kind="stable")
     rows, columns = rows[order], columns[order]
-    costs, starts = np.unique(prices[rows, columns], return_index=True)
+    costs, starts = np.unique(weights[rows, columns], return_index=True)
     limits.check_limit(len(costs), limits.COSTS, "different costs", "Round them, with np.round(costs, 1).")
     terrain = []
     for cost, y, x in zip(costs.tolist(), np.split(rows, starts)[1:], np.split(columns, starts)[1:], strict=True):
@@ -70,6 +70,6 @@ def _terrain(prices: NDArray[np.float64], cell_size: float) -> list[tuple[Valid,
         if len(x) == 1:
             shape = MultiPolygon([shapely.box(0, 0, 1, 1)])
         else:
-            shape = trace_cells(prices[top : y.max() + 1, left : x.max() + 1] == cost)
-        terrain.append((Valid(_placed(shape, cell_size, left, top)), cost))
+            shape = trace_cells(weights[top : y.max() + 1, left : x.max() + 1] == cost)
+        terrain.append((ValidPolygons(_placed(shape, cell_size, left, top)), cost))
     return terrain

@@ -1,10 +1,9 @@
-"""A level: polygons and markers in the user's own coordinates."""
+"""`Level` checks and holds the polygons and markers of a map, in the user's own coordinates."""
 
 import copy
 import hashlib
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
@@ -16,25 +15,14 @@ from shapely import MultiPolygon
 from fieldcraft.core.checks import as_point, as_positive
 from fieldcraft.core.errors import ArgumentError, LevelError, suggest
 from fieldcraft.core.files import PathLike, write_atomically
+from fieldcraft.levels.data import Door
+from fieldcraft.levels.geojson_writer import to_text
 from fieldcraft.levels.grid import grid_shapes
-from fieldcraft.levels.shapes import Shape, Shapes, is_rounded, merged, precision_for, without
+from fieldcraft.levels.picture import NOTEBOOK_SIZE, draw_level
+from fieldcraft.levels.shapes import Shapes, is_rounded, merged, precision_for, without
 
 TEAMS = ("red", "blue")
 _UNNAMED = ("level", "grid")
-
-
-@dataclass(frozen=True)
-class Door:
-    """A shape that stops bots and sight while it is shut.
-
-    Attributes:
-        name: for `Navigator.set_door`.
-        open: whether it starts open.
-    """
-
-    name: str
-    shape: Shape
-    open: bool = True
 
 
 class Level:
@@ -135,15 +123,11 @@ class Level:
 
         A level that was given no name takes the file's.
         """
-        from fieldcraft.levels.formats.geojson import to_text
-        from fieldcraft.levels.picture import draw_level
-
         suffix = Path(path).suffix.lower()
         if suffix in (".geojson", ".json"):
             write_atomically(path, to_text(self._with(name=Path(path).stem) if self.name in _UNNAMED else self))
         elif suffix in (".png", ".svg"):
-            picture = draw_level(self)
-            write_atomically(path, picture.png() if suffix == ".png" else picture.svg())
+            draw_level(self).save(path)
         else:
             raise ArgumentError(f"{path}: the name must end in one of .geojson .json .png .svg.")
 
@@ -175,8 +159,6 @@ class Level:
         return other
 
     def _repr_svg_(self) -> str:
-        from fieldcraft.levels.picture import NOTEBOOK_SIZE, draw_level
-
         return draw_level(self, size=NOTEBOOK_SIZE).svg()
 
     def __repr__(self) -> str:

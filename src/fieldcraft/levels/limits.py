@@ -1,4 +1,4 @@
-"""How much a level may hold. Each limit is well above real maps, and is checked before the work that it guards."""
+"""Limits how much a level may hold. Each limit is well above real maps, and is checked before the work it guards."""
 
 from fieldcraft.core.errors import LevelError
 

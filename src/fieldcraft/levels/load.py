@@ -1,4 +1,4 @@
-"""`load_level`: from a file, a bundled name or a seed to a `Level`."""
+"""`load_level` makes a `Level` from a file, a bundled name or a seed, and picks the reader for a file's format."""
 
 import os
 import reprlib
@@ -12,11 +12,11 @@ import numpy as np
 from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import ArgumentError, FileError, LevelError, suggest
 from fieldcraft.core.files import PathLike
+from fieldcraft.levels.generation.bundled import BUNDLED
+from fieldcraft.levels.generation.generator import generate
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.made.bundled import BUNDLED
-from fieldcraft.levels.made.generator import generate
-from fieldcraft.levels.reading.options import Names, Options, as_axis, as_costs, as_names, as_range
-from fieldcraft.levels.reading.source import Source, parse_json, within
+from fieldcraft.levels.reading.options import Names, ReadOptions, as_axis, as_costs, as_names, as_range
+from fieldcraft.levels.reading.source_file import SourceFile, parse_json, within
 
 _NAMES = {"walls", "floor", "pits", "terrain", "ignore"}
 # Each reader's module, the extensions that it takes, and the options that it heeds.
@@ -66,7 +66,7 @@ def load_level(
         heights: the lowest and highest ground to take from an OBJ file.
         project: turn a GeoJSON file's longitude and latitude into metres from its middle.
     """
-    options = Options(
+    options = ReadOptions(
         scale=None if scale is None else as_positive(scale, "scale"),
         walls=() if walls is None else as_names(walls, "walls"),
         floor=() if floor is None else as_names(floor, "floor"),
@@ -87,14 +87,14 @@ def bundled_levels() -> dict[str, str]:
     return {name: make.__doc__ or "" for name, make in BUNDLED.items()}
 
 
-def _find(source: PathLike, options: Options) -> Level:
+def _find(source: PathLike, options: ReadOptions) -> Level:
     if not isinstance(source, str | os.PathLike):
         raise ArgumentError(
             f"A level is a file, a bundled name or 'random:SEED', not {reprlib.repr(source)}. For an array, use "
             "Level.from_grid."
         )
     name = os.fsdecode(source)
-    file = Source(Path(name), options)
+    file = SourceFile(Path(name), options)
     if name.lower() in BUNDLED or name.lower().partition(":")[0] == "random":
         _mention_unused(file, set())
         return BUNDLED[name.lower()]() if name.lower() in BUNDLED else generate(name)
@@ -114,7 +114,7 @@ def _find(source: PathLike, options: Options) -> Level:
     raise LevelError(f"{name}: the name does not end as a level file's does. These can be read: {known}")
 
 
-def _read(file: Source, reader: str) -> Level:
+def _read(file: SourceFile, reader: str) -> Level:
     with within(str(file.path)), np.errstate(all="ignore"):
         level: Level = _read_json(file) if reader == "json" else _module(reader).read(file)
     ground = level.walkable
@@ -124,7 +124,7 @@ def _read(file: Source, reader: str) -> Level:
     return level
 
 
-def _read_json(file: Source) -> Level:
+def _read_json(file: SourceFile) -> Level:
     document = parse_json(file.text())
     is_tiled = isinstance(document, dict) and ("tilewidth" in document or document.get("type") in ("map", "template"))
     if is_tiled and "type" not in document and "layers" not in document:
@@ -134,11 +134,11 @@ def _read_json(file: Source) -> Level:
 
 
 def _module(reader: str) -> Any:
-    """Imported on demand, since most readers bring a library of their own."""
+    """A reader is imported on demand, since most readers bring a library of their own."""
     return import_module(f"fieldcraft.levels.formats.{reader}")
 
 
-def _mention_unused(file: Source, heeded: set[str]) -> None:
-    """No error, because one command may take levels of several formats with the same options."""
+def _mention_unused(file: SourceFile, heeded: set[str]) -> None:
+    """This is only a warning, because one command may take levels of several formats with the same options."""
     if unused := sorted(file.options.given() - heeded - {"scale"}):
         file.warn(f"this kind of level has no use for {' or '.join('--' + name for name in unused)}.")

@@ -1,4 +1,4 @@
-"""A level as a picture, on which routes and the like can then be drawn."""
+"""Draws a level as a picture, on which routes and the like can then be drawn."""
 
 import math
 from typing import cast
@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from fieldcraft.drawing.picture import Picture
-from fieldcraft.levels.level import Level
+from fieldcraft.levels.data import LevelData
 
 WALL, GROUND, PIT, DOOR, GOLD, ITEM = "#343a46", "#eeeae0", "#7d9cb3", "#a8672f", "#e5ac18", "#2f9e6b"
 TEAM_COLOURS = {"red": "#d6453d", "blue": "#2f6fd0"}
@@ -16,7 +16,7 @@ _SLOW, _QUICK = "#9a8650", "#b5dcb0"
 _MOST_LABELS = 24
 
 
-def draw_level(level: Level, *, size: int = 1200, markers: bool = True) -> Picture:
+def draw_level(level: LevelData, *, size: int = 1200, markers: bool = True) -> Picture:
     """Ground, terrain, pits, walls and doors, then the markers. `size` is the longer side, in pixels."""
     picture = Picture(level.bounds, y_down=level.y_down, size=size, background=WALL)
     picture.polygon(level.floor, GROUND)
@@ -42,7 +42,7 @@ def terrain_colour(cost: float) -> str:
     return "#" + bytes(np.rint(plain + (full - plain) * math.sqrt(share)).astype(np.uint8)).hex()
 
 
-def _draw_markers(picture: Picture, level: Level) -> None:
+def _draw_markers(picture: Picture, level: LevelData) -> None:
     for team, points in level.spawns.items():
         for point in points:
             picture.point(point, TEAM_COLOURS[team], 3, rim=None)

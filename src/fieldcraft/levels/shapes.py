@@ -1,4 +1,4 @@
-"""Turning whatever a user calls a shape into valid polygons."""
+"""Checks, repairs and unites users' shapes, and snap-rounds them so that shapes which touch leave no gap."""
 
 import math
 import numbers
@@ -14,26 +14,26 @@ from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.core.checks import MAX_COORDINATE
 from fieldcraft.core.errors import LevelError
+from fieldcraft.drawing.picture import polygon_parts
 from fieldcraft.levels import limits
 
 
 @dataclass(frozen=True)
-class Valid:
+class ValidPolygons:
     """Polygons that are valid by construction and need no costly check."""
 
     polygons: MultiPolygon
 
 
 Shape: TypeAlias = BaseGeometry | Sequence[Sequence[float]] | np.ndarray[Any, Any]
-Shapes: TypeAlias = Shape | Iterable[Shape] | Valid
+Shapes: TypeAlias = Shape | Iterable[Shape] | ValidPolygons
 
 
 def polygons_of(geometry: BaseGeometry) -> MultiPolygon:
     """The parts of `geometry` that have an area."""
     if isinstance(geometry, MultiPolygon):
         return geometry
-    parts = shapely.get_parts(shapely.get_parts(geometry))
-    parts = parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
+    parts = polygon_parts(geometry)
     return shapely.multipolygons(parts) if len(parts) else MultiPolygon()
 
 
@@ -55,7 +55,7 @@ def repaired(shape: Shape, name: str) -> MultiPolygon:
 
 def merged(shapes: Shapes, name: str) -> MultiPolygon:
     """The union of one shape or of many."""
-    if isinstance(shapes, Valid):
+    if isinstance(shapes, ValidPolygons):
         return shapes.polygons
     if isinstance(shapes, BaseGeometry):
         return repaired(shapes, name)
@@ -74,9 +74,7 @@ def merged(shapes: Shapes, name: str) -> MultiPolygon:
 
 def united(polygons: Any) -> MultiPolygon:
     """The union of an array of polygons, repaired. Those that touch no other skip the overlay."""
-    parts = shapely.get_parts(shapely.get_parts(repaired_each(polygons)))
-    parts = parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
-    return polygons_of(shapely.disjoint_subset_union_all(parts))
+    return polygons_of(shapely.disjoint_subset_union_all(polygon_parts(repaired_each(polygons))))
 
 
 def precision_for(bounds: Sequence[float]) -> float:

@@ -1,13 +1,24 @@
-"""A level's navigation mesh as a file for other programs: `.mesh` or OBJ."""
+"""Exports a level's navmesh as a Polyanya `.mesh` or an OBJ file, and the level itself as a Dia diagram.
 
+The Dia writer is in this layer because Dia's polygons cannot have holes, so some have to be triangulated.
+"""
+
+from collections.abc import Iterator, Mapping
 from typing import Any
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
+import shapely
 
 from fieldcraft.core.errors import LevelError
+from fieldcraft.levels.formats.dia import VERSION
 from fieldcraft.levels.level import Level
+from fieldcraft.levels.picture import DOOR, GOLD, ITEM, PIT, TEAM_COLOURS, terrain_colour
+from fieldcraft.navmesh.build import build_mesh
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.surfaces import walking_mesh, walking_region
+
+_Object = tuple[str, str]  # in Dia: its type, and its attributes as XML
 
 
 def navigation_mesh(level: Level, radius: float = 0.0) -> Mesh:
@@ -50,3 +61,76 @@ def to_obj(mesh: Mesh) -> str:
 
 def _points(mesh: Mesh) -> list[tuple[float, float]]:
     return list(zip(mesh.vertices["x"].tolist(), mesh.vertices["y"].tolist(), strict=True))
+
+
+def to_dia(level: Level) -> str:
+    """All of the level, with a layer for each kind of shape, and the rest in the objects' meta data."""
+    size = max(level.bounds[2] - level.bounds[0], level.bounds[3] - level.bounds[1])
+
+    def areas(shape: Any, colour: str, **meta: object) -> Iterator[_Object]:
+        for part in shapely.get_parts(shape):
+            rings = [shapely.get_coordinates(part)[:-1]]
+            if part.interiors:  # Dia's polygons cannot have holes
+                rings = triangles_of(build_mesh(shapely.MultiPolygon([part]), level._precision))
+            for ring in rings:
+                yield _object("Polygon", meta, _attribute("poly_points", "point", *_pairs(ring)), _paint(colour, size))
+
+    def marker(point: tuple[float, float], colour: str, **meta: object) -> _Object:
+        across = 2.0 ** round(np.log2(size / 80))
+        corner = _attribute("elem_corner", "point", *_pairs(np.array([point]) - across / 2))
+        sides = (_attribute(side, "real", across) for side in ("elem_width", "elem_height"))
+        return _object("Ellipse", meta, corner, *sides, _paint(colour, size))
+
+    markers = [marker(point, TEAM_COLOURS[team], kind="base", team=team) for team, point in level.bases.items()]
+    for team, points in level.spawns.items():
+        markers += [marker(point, TEAM_COLOURS[team], kind="spawn", team=team) for point in points]
+    markers += [marker(point, ITEM, kind="item", item=item) for item, point in level.items]
+    markers += [marker(level.flag, GOLD, kind="flag")] if level.flag else []
+    header = {"fieldcraft": VERSION, "scale": level.scale, "y_down": level.y_down}
+    corner = _attribute("poly_points", "point", *_pairs(np.array([level.bounds[:2]] * 3)))
+    layers = {
+        "floor": areas(level.floor, "#ffffff"),
+        "terrain": (item for shape, cost in level.terrain for item in areas(shape, terrain_colour(cost), cost=cost)),
+        "pits": areas(level.pits, PIT),
+        "walls": areas(level.walls, "#000000"),
+        "doors": (item for door in level.doors for item in areas(door.shape, DOOR, name=door.name, open=door.open)),
+        "markers": [*markers, _object("Polygon", header, corner, _paint("#ffffff", size))],
+    }
+    lines = ['<?xml version="1.0" encoding="UTF-8"?>', '<dia:diagram xmlns:dia="http://www.lysator.liu.se/~alla/dia/">']
+    for name, objects in layers.items():
+        lines.append(f'<dia:layer name="{name}" visible="true">')
+        for kind, content in objects:  # Dia crashes on an object with no id
+            lines.append(f'<dia:object type="Standard - {kind}" version="0" id="O{len(lines)}">{content}</dia:object>')
+        lines.append("</dia:layer>")
+    return "\n".join([*lines, "</dia:diagram>", ""])
+
+
+def _pairs(points: Any) -> list[str]:
+    return [f"{x!r},{y!r}" for x, y in points.tolist()]
+
+
+def _attribute(name: str, kind: str, *values: object) -> str:
+    members = "".join(f'<dia:{kind} val="{value}"/>' for value in values)
+    return f'<dia:attribute name="{name}">{members}</dia:attribute>'
+
+
+def _paint(colour: str, size: float) -> str:
+    widths = (_attribute(name, "real", size / 2000) for name in ("line_width", "border_width"))
+    return (
+        _attribute("inner_color", "color", colour) + _attribute("show_background", "boolean", "true") + "".join(widths)
+    )
+
+
+def _object(kind: str, meta: Mapping[str, object], *attributes: str) -> _Object:
+    texts = {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in meta.items()}
+    entries = "".join(
+        f"<dia:attribute name={quoteattr(key)}><dia:string>#{escape(_printable(text))}#</dia:string></dia:attribute>"
+        for key, text in texts.items()
+    )
+    facts = f'<dia:attribute name="meta"><dia:composite type="dict">{entries}</dia:composite></dia:attribute>'
+    return kind, (facts if meta else "") + "".join(attributes)
+
+
+def _printable(text: str) -> str:
+    """XML has no way to write most control characters."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,1 +1,1 @@
-"""One module a file format."""
+"""This package has one reader for each file format."""

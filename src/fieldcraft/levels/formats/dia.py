@@ -1,4 +1,4 @@
-"""Dia diagrams. Coordinates are centimetres, and y runs down, as on Dia's rulers."""
+"""Reads Dia diagrams. Coordinates are centimetres, and y runs down, as on Dia's rulers."""
 
 import math
 from collections import Counter
@@ -13,19 +13,18 @@ from shapely.geometry.base import BaseGeometry
 from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.outline import Points
 from fieldcraft.levels.reading import curves
 from fieldcraft.levels.reading.assembly import assemble
-from fieldcraft.levels.reading.markup import parse_xml
-from fieldcraft.levels.reading.sketch import Piece, Sketch, lowered
-from fieldcraft.levels.reading.source import Source, number, within
+from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap, lowered
+from fieldcraft.levels.reading.source_file import SourceFile, number, parse_xml, within
+from fieldcraft.levels.tracing import Points
 
 VERSION = 1  # of the meta data that describes a level which we wrote
 _CAPTIONS = ("Text", "Image", "Outline")
 _LINE_WIDTH = 0.1
 
 
-class _Object:
+class _DiaObject:
     """An object or a group, and its attributes by name."""
 
     def __init__(self, element: Element) -> None:
@@ -51,36 +50,36 @@ class _Object:
         return curves.affine(*(number(terms[key], key) for key in ("xx", "xy", "yx", "yy", "x0", "y0") if terms))
 
 
-def read(source: Source) -> Level:
-    markup = parse_xml(source.text())
-    if markup.root.tag != "diagram":
-        raise LevelError(f"this is not a Dia diagram: it starts with <{markup.root.tag}>.")
-    sketch = Sketch(may_guess=True, grey_is_cost=True)
+def read(source: SourceFile) -> Level:
+    xml = parse_xml(source.text())
+    if xml.root.tag != "diagram":
+        raise LevelError(f"this is not a Dia diagram: it starts with <{xml.root.tag}>.")
+    parsed = ParsedMap(may_guess=True, grey_is_cost=True)
     boxed: Counter[str] = Counter()
 
     def visit(parent: Element, layer: Element, matrix: curves.Matrix, inherited: dict[str, str]) -> None:
         for element in parent:
             if element.tag not in ("object", "group"):
                 continue
-            with within(markup.place(element)):
-                thing = _Object(element)
-                meta, placed = inherited | thing.meta(), matrix @ thing.matrix()
+            with within(xml.place(element)):
+                obj = _DiaObject(element)
+                meta, placed = inherited | obj.meta(), matrix @ obj.matrix()
                 if "fieldcraft" in meta:
-                    _read_header(meta, sketch)
-                elif element.tag == "object" and (shape := _shape(thing, placed)) is not None:
-                    piece = Piece(shape, markup.place(element), (layer.get("name", "Background"),), properties=meta)
-                    piece.names = (meta["name"],) if meta.get("name") else ()
-                    piece.visible = layer.get("visible") != "false"
-                    piece.colour = _colour(thing) if shapely.get_dimensions(shape) == 2 else None
-                    piece.width = thing.real("line_width", _LINE_WIDTH) * math.sqrt(abs(np.linalg.det(placed)))
-                    sketch.add(piece, int(shapely.get_num_coordinates(shape)))
-                    boxed.update([thing.type] if "elem_corner" in thing.values and " - " in thing.type else [])
+                    _read_header(meta, parsed)
+                elif element.tag == "object" and (shape := _shape(obj, placed)) is not None:
+                    feature = MapFeature(shape, xml.place(element), (layer.get("name", "Background"),), properties=meta)
+                    feature.names = (meta["name"],) if meta.get("name") else ()
+                    feature.visible = layer.get("visible") != "false"
+                    feature.colour = _colour(obj) if shapely.get_dimensions(shape) == 2 else None
+                    feature.width = obj.real("line_width", _LINE_WIDTH) * math.sqrt(abs(np.linalg.det(placed)))
+                    parsed.add(feature)
+                    boxed.update([obj.type] if "elem_corner" in obj.values and " - " in obj.type else [])
             if element.tag == "group":
                 visit(element, layer, placed, meta)
 
-    for layer in markup.root.findall("layer"):
+    for layer in xml.root.findall("layer"):
         visit(layer, layer, curves.affine(), {})
-    level = assemble(sketch, source)
+    level = assemble(parsed, source)
     if boxed:
         source.warn(
             f"{boxed.total()} objects such as '{next(iter(boxed))}' come from Dia's shape sheets, whose outlines are "
@@ -89,47 +88,45 @@ def read(source: Source) -> Level:
     return level
 
 
-def _read_header(meta: dict[str, str], sketch: Sketch) -> None:
+def _read_header(meta: dict[str, str], parsed: ParsedMap) -> None:
     if meta["fieldcraft"] != str(VERSION):
         raise LevelError(f"the format's version is {meta['fieldcraft']!r}, not {VERSION}. Upgrade Fieldcraft.")
-    sketch.scale = as_positive(number(meta.get("scale", 1), "scale"), "scale")
-    sketch.y_down = meta.get("y_down") != "false"
+    parsed.scale = as_positive(number(meta.get("scale", 1), "scale"), "scale")
+    parsed.y_down = meta.get("y_down") != "false"
 
 
-def _shape(thing: _Object, matrix: curves.Matrix) -> BaseGeometry | None:
-    has_arrow = any(thing.text(end) not in (None, "0") for end in ("start_arrow", "end_arrow"))
-    if thing.type in _CAPTIONS or has_arrow:
+def _shape(obj: _DiaObject, matrix: curves.Matrix) -> BaseGeometry | None:
+    has_arrow = any(obj.text(end) not in (None, "0") for end in ("start_arrow", "end_arrow"))
+    if obj.type in _CAPTIONS or has_arrow:
         return None
-    paths = [curves.moved(path, matrix) for path in _paths(thing) if len(path) > 1]
+    paths = [curves.moved(path, matrix) for path in _paths(obj) if len(path) > 1]
     if not paths:
         return None
-    is_filled_path = thing.type == "Path" and int(thing.real("stroke_or_fill", 1)) & 2
-    if thing.type in ("Polygon", "Beziergon") or "elem_corner" in thing.values or is_filled_path:
+    is_filled_path = obj.type == "Path" and int(obj.real("stroke_or_fill", 1)) & 2
+    if obj.type in ("Polygon", "Beziergon") or "elem_corner" in obj.values or is_filled_path:
         return curves.filled(paths, even_odd=True)
     return shapely.MultiLineString(paths)
 
 
-def _paths(thing: _Object) -> Iterator[Points]:
-    if thing.type == "Path":
-        yield from _subpaths(thing.values["bez_points"])
-    elif "bez_points" in thing.values:
-        points = thing.points("bez_points")
-        points = np.vstack([points, points[:1]]) if thing.type == "Beziergon" else points
+def _paths(obj: _DiaObject) -> Iterator[Points]:
+    if obj.type == "Path":
+        yield from _subpaths(obj.values["bez_points"])
+    elif "bez_points" in obj.values:
+        points = obj.points("bez_points")
+        points = np.vstack([points, points[:1]]) if obj.type == "Beziergon" else points
         yield np.vstack([points[:1], *(curves.bezier(points[i : i + 4]) for i in range(0, len(points) - 3, 3))])
-    elif "elem_corner" in thing.values:
-        (x, y), width, height = thing.points("elem_corner")[0], thing.real("elem_width"), thing.real("elem_height")
-        radius = math.inf if thing.type == "Ellipse" else min(thing.real("corner_radius", 0), width / 2, height / 2)
-        turn = curves.rotation(thing.real("angle", 0), x + width / 2, y + height / 2)
+    elif "elem_corner" in obj.values:
+        (x, y), width, height = obj.points("elem_corner")[0], obj.real("elem_width"), obj.real("elem_height")
+        radius = math.inf if obj.type == "Ellipse" else min(obj.real("corner_radius", 0), width / 2, height / 2)
+        turn = curves.rotation(obj.real("angle", 0), x + width / 2, y + height / 2)
         outline = curves.rounded_box(x, y, width, height, radius, radius)
-        yield curves.moved(outline, turn) if thing.real("angle", 0) else outline
-    elif thing.type == "Arc" and thing.real("curve_distance", 0):
-        yield _arc(thing.points("conn_endpoints"), thing.real("curve_distance"))
-    elif thing.type == "Polygon":
-        yield thing.points("poly_points")
+        yield curves.moved(outline, turn) if obj.real("angle", 0) else outline
+    elif obj.type == "Arc" and obj.real("curve_distance", 0):
+        yield _arc(obj.points("conn_endpoints"), obj.real("curve_distance"))
+    elif obj.type == "Polygon":
+        yield obj.points("poly_points")
     else:
-        yield from (
-            thing.points(key) for key in ("poly_points", "orth_points", "conn_endpoints") if key in thing.values
-        )
+        yield from (obj.points(key) for key in ("poly_points", "orth_points", "conn_endpoints") if key in obj.values)
 
 
 def _subpaths(steps: list[Element]) -> Iterator[Points]:
@@ -152,10 +149,10 @@ def _arc(ends: Points, bulge: float) -> Points:
     return np.column_stack([along.real, along.imag])
 
 
-def _colour(thing: _Object) -> str | None:
-    if thing.text("show_background") == "false":
+def _colour(obj: _DiaObject) -> str | None:
+    if obj.text("show_background") == "false":
         return "#ffffff"
-    colour = (thing.text("inner_color", "fill_colour", "fill_color") or "#ffffff")[:7]
+    colour = (obj.text("inner_color", "fill_colour", "fill_color") or "#ffffff")[:7]
     return "#" + int(colour[1:], 16).to_bytes(3).hex()
 
 

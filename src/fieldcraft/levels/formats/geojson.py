@@ -1,6 +1,5 @@
-"""GeoJSON: the native level file, in plane coordinates, and other people's."""
+"""Reads GeoJSON, both native level files and other programs', and projects longitude and latitude into metres."""
 
-import json
 import reprlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,31 +12,33 @@ from shapely.geometry.base import BaseGeometry
 from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import LevelError, suggest
 from fieldcraft.levels import limits
-from fieldcraft.levels.formats.geographic import looks_geographic, project
+from fieldcraft.levels.geojson_writer import VERSION
+from fieldcraft.levels.geojson_writer import to_geojson as to_geojson
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.outline import Points
 from fieldcraft.levels.reading.assembly import assemble
-from fieldcraft.levels.reading.names import KINDS
-from fieldcraft.levels.reading.sketch import Piece, Sketch, lowered
-from fieldcraft.levels.reading.sorting import is_declared
-from fieldcraft.levels.reading.source import Source, parse_json, too_deep, within
+from fieldcraft.levels.reading.classification import is_declared
+from fieldcraft.levels.reading.common_names import KINDS
+from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap, lowered
+from fieldcraft.levels.reading.source_file import SourceFile, parse_json, too_deep, within
 from fieldcraft.levels.shapes import check_coordinates
+from fieldcraft.levels.tracing import Points
 
-VERSION = 1
 _NAMING = ("layer", "class", "type", "category", "name")  # properties that say what a feature with no kind is
+_RADIUS, _ECCENTRICITY_SQUARED = 6378137.0, 6.69437999014e-3  # WGS 84
+_FARTHEST = 500e3  # metres from the middle; lengths there are 0.3% short
 
 
-def read(source: Source) -> Level:
+def read(source: SourceFile) -> Level:
     return read_document(parse_json(source.text()), source)
 
 
 def from_geojson(document: Any, name: str = "level") -> Level:
     """The level that `to_geojson` gave this for."""
     with within(name):
-        return read_document(document, Source(Path(f"{name}.geojson")))
+        return read_document(document, SourceFile(Path(f"{name}.geojson")))
 
 
-def read_document(document: Any, source: Source) -> Level:
+def read_document(document: Any, source: SourceFile) -> Level:
     if not isinstance(document, dict) or not isinstance(document.get("type"), str):
         raise LevelError("this is neither GeoJSON nor a Tiled map: it has no 'type'.")
     with within("'fieldcraft'"):
@@ -45,36 +46,38 @@ def read_document(document: Any, source: Source) -> Level:
         if header.get("version", VERSION) != VERSION:
             advice = "Upgrade Fieldcraft, or correct the number."
             raise LevelError(f"the format's version is {header['version']!r}, not {VERSION}. {advice}")
-        sketch = Sketch(y_down=header.get("y_down") is True, scale=as_positive(header.get("scale", 1), "scale"))
+        parsed = ParsedMap(y_down=header.get("y_down") is True, scale=as_positive(header.get("scale", 1), "scale"))
         cell_size = as_positive(header["cell_size"], "cell_size") if "cell_size" in header else None
-    for i, feature in enumerate(document["features"] if document["type"] == "FeatureCollection" else [document], 1):
+    for i, node in enumerate(document["features"] if document["type"] == "FeatureCollection" else [document], 1):
         with within(f"feature {i}"):
-            _add_feature(sketch, feature, f"feature {i}")
+            _add_feature(parsed, node, f"feature {i}")
 
-    sketch.may_guess = not any(is_declared(piece) and piece.properties["kind"] == "floor" for piece in sketch.pieces)
+    parsed.may_guess = not any(
+        is_declared(feature) and feature.properties["kind"] == "floor" for feature in parsed.features
+    )
     if source.options.project:
-        project(sketch.pieces)
-    elif not header and looks_geographic(sketch.pieces):
+        project(parsed.features)
+    elif not header and looks_geographic(parsed.features):
         source.warn("the coordinates look like longitude and latitude. Use --project to turn them into metres.")
-    level = assemble(sketch, source)
-    if not sketch.may_guess:
-        for piece in [piece for piece in sketch.pieces if piece.kind is None][:1]:
-            kind = piece.properties.get("kind")
+    level = assemble(parsed, source)
+    if not parsed.may_guess:
+        for feature in [feature for feature in parsed.features if feature.kind is None][:1]:
+            kind = feature.properties.get("kind")
             if kind is not None:
-                raise LevelError(f"{piece.place}: there is no kind {kind!r}. {suggest(str(kind), KINDS)}")
-            source.warn(f"{piece.place} has no 'kind', and is left out, as is any other such feature.")
+                raise LevelError(f"{feature.place}: there is no kind {kind!r}. {suggest(str(kind), KINDS)}")
+            source.warn(f"{feature.place} has no 'kind', and is left out, as is any other such feature.")
     name = document.get("name") if header else None
     return level._with(name=name if isinstance(name, str) else level.name, _cell_size=cell_size)
 
 
-def _add_feature(sketch: Sketch, feature: Any, place: str) -> None:
-    is_feature = "geometry" in feature or feature["type"] == "Feature"
-    properties = lowered(feature.get("properties") or {})
+def _add_feature(parsed: ParsedMap, node: Any, place: str) -> None:
+    is_feature = "geometry" in node or node["type"] == "Feature"
+    properties = lowered(node.get("properties") or {})
     names = tuple(value for key in _NAMING if isinstance(value := properties.get(key), str))
     # Another program's features make one layer, so that an option can pick them all.
     layers = () if "kind" in properties else ("features",)
-    for shape in _shapes(feature["geometry"] if is_feature else feature, 0):
-        sketch.add(Piece(shape, place, layers, names, properties), int(shapely.get_num_coordinates(shape)))
+    for shape in _shapes(node["geometry"] if is_feature else node, 0):
+        parsed.add(MapFeature(shape, place, layers, names, properties))
 
 
 def _shapes(geometry: Any, depth: int) -> Iterator[BaseGeometry]:
@@ -119,44 +122,36 @@ def _points(positions: Any, least: int) -> Points:
     return points.astype(float)
 
 
-def to_text(level: Level) -> str:
-    """The native file: one feature a line."""
-    document = to_geojson(level)
-    features = ",\n".join(json.dumps(feature) for feature in document.pop("features"))
-    return f'{json.dumps(document)[:-1]}, "features": [\n{features}\n]}}\n'
+def looks_geographic(features: list[MapFeature]) -> bool:
+    shapes: Any = [feature.shape for feature in features]
+    points = shapely.get_coordinates(shapes)
+    return bool(len(points) and (np.abs(points) <= (180, 90)).all() and np.ptp(points, axis=0).max() < 0.5)
 
 
-def to_geojson(level: Level) -> dict[str, Any]:
-    """The level as plain lists and dicts, from which `from_geojson` makes one that is exactly the same."""
-    features: list[tuple[Any, dict[str, Any]]] = [
-        *(
-            (shape, {"kind": kind})
-            for kind, shape in zip(KINDS, (level.floor, level.walls, level.pits), strict=False)
-            if shape
-        ),
-        *((shape, {"kind": "terrain", "cost": cost}) for shape, cost in level.terrain),
-        *((door.shape, {"kind": "door", "name": door.name, "open": door.open}) for door in level.doors),
-        *((point, {"kind": "base", "team": team}) for team, point in level.bases.items()),
-        *((point, {"kind": "spawn", "team": team}) for team, points in level.spawns.items() for point in points),
-        *((point, {"kind": "flag"}) for point in [level.flag] if point),
-        *((point, {"kind": "item", "item": item}) for item, point in level.items),
-    ]
-    header = {"version": VERSION, "scale": level.scale, "y_down": level.y_down}
-    return {
-        "type": "FeatureCollection",
-        "name": level.name,
-        "fieldcraft": header | ({"cell_size": level._cell_size} if level._cell_size else {}),
-        "features": [
-            {"type": "Feature", "properties": properties, "geometry": _geometry(shape)}
-            for shape, properties in features
-        ],
-    }
+def project(features: list[MapFeature]) -> None:
+    """Move the features onto the plane that touches the Earth at their middle: x runs east from there, and y north."""
+    shapes: Any = [feature.shape for feature in features]
+    if shapely.get_num_coordinates(shapes).any():
+        for feature, shape in zip(features, shapely.transform(shapes, _tangent), strict=True):
+            feature.shape = shape
 
 
-def _geometry(shape: Any) -> dict[str, Any]:
-    if isinstance(shape, tuple):
-        return {"type": "Point", "coordinates": list(shape)}
-    polygons = [[shapely.get_coordinates(ring).tolist() for ring in shapely.get_rings(part)] for part in shape.geoms]
-    if len(polygons) == 1:
-        return {"type": "Polygon", "coordinates": polygons[0]}
-    return {"type": "MultiPolygon", "coordinates": polygons}
+def _tangent(degrees: Points) -> Points:
+    for x, y in degrees[(np.abs(degrees) > (360, 90)).any(axis=1)][:1]:
+        raise LevelError(f"({x:g}, {y:g}) is no longitude and latitude. Leave --project out.")
+    angles = np.radians(degrees)
+    angles[:, 0] = (angles[:, 0] - angles[0, 0] + np.pi) % (2 * np.pi) - np.pi  # whole across the date line
+    middle = (angles.min(axis=0) + angles.max(axis=0)) / 2
+    longitude, latitude = np.vstack([angles, middle]).T
+    longitude = longitude - middle[0]
+    normal = _RADIUS / np.sqrt(1 - _ECCENTRICITY_SQUARED * np.sin(latitude) ** 2)
+    ring = normal * np.cos(latitude)
+    space = np.array([ring * np.cos(longitude), ring * np.sin(longitude), normal * np.sin(latitude)])
+    space[2] *= 1 - _ECCENTRICITY_SQUARED
+    outward, east, polar = space[:, :-1] - space[:, -1:]
+    if max(np.abs(outward).max(), np.abs(east).max(), np.abs(polar).max()) > _FARTHEST:
+        raise LevelError(
+            f"the map is over {2 * _FARTHEST / 1e3:,.0f} km across, too wide to flatten. Cut it down, or leave "
+            "--project out if its coordinates are not degrees."
+        )
+    return np.column_stack([east, polar * np.cos(middle[1]) - outward * np.sin(middle[1])])

@@ -1,4 +1,4 @@
-"""Pictures, in which light pixels are floor and dark ones are walls. A pixel is a unit square, and y runs down."""
+"""Reads images, in which light pixels are floor and dark ones are walls. A pixel is a unit square; y runs down."""
 
 import io
 import warnings
@@ -13,15 +13,15 @@ from fieldcraft.levels import limits
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.assembly import assemble
 from fieldcraft.levels.reading.curves import affine
-from fieldcraft.levels.reading.options import Options
-from fieldcraft.levels.reading.sketch import Cells, Piece, Sketch
-from fieldcraft.levels.reading.source import Source
+from fieldcraft.levels.reading.options import ReadOptions
+from fieldcraft.levels.reading.parsed_map import GridCells, MapFeature, ParsedMap
+from fieldcraft.levels.reading.source_file import SourceFile
 
 _FORMATS = ("PNG", "PPM", "BMP", "GIF", "JPEG")
 _MOST_COLOURS = 256  # beyond this, pixels are told apart as black and white only
 
 
-def read(source: Source) -> Level:
+def read(source: SourceFile) -> Level:
     colours, alpha = decode(source)
     is_light = colours.astype(np.uint32) @ np.array([299, 587, 114], np.uint32) >= 127_500
     # A see-through background is whatever the drawing on it is not.
@@ -37,30 +37,30 @@ def read(source: Source) -> Level:
 
     if source.path.suffix.lower() == ".pgm" and (placing := source.path.with_suffix(".yaml")).is_file():
         source.warn(f"if this is a ROS map, give {placing.name} instead, for metres and for unknown cells as walls.")
-    sketch = Sketch()
+    parsed = ParsedMap()
     for value in values.tolist():
         colour = None if value >> 25 else f"#{value >> 1:06x}"
         fallback = fallback_for(bool(value & 1), source.options)
         names = ("white",) if value & 1 else ("black",)
-        sketch.add(Piece(Cells(packed, value, affine()), names=names, colour=colour, fallback=fallback))
-    return assemble_cells(sketch, source)
+        parsed.add(MapFeature(GridCells(packed, value, affine()), names=names, colour=colour, fallback=fallback))
+    return assemble_cells(parsed, source)
 
 
-def fallback_for(is_free: bool, options: Options) -> str:
+def fallback_for(is_free: bool, options: ReadOptions) -> str:
     """The kind of a pixel that no option names. Naming one of floor and walls makes everything else the other."""
     if bool(options.walls) != bool(options.floor):
         return "floor" if options.walls else "wall"
     return "floor" if is_free else "wall"
 
 
-def assemble_cells(sketch: Sketch, source: Source) -> Level:
-    first = sketch.pieces[0].shape
-    assert isinstance(first, Cells)
-    sketch.page = Cells(np.zeros(first.grid.shape, np.uint8), 0, first.frame)
-    return assemble(sketch, source)
+def assemble_cells(parsed: ParsedMap, source: SourceFile) -> Level:
+    first = parsed.features[0].shape
+    assert isinstance(first, GridCells)
+    parsed.page = GridCells(np.zeros(first.grid.shape, np.uint8), 0, first.frame)
+    return assemble(parsed, source)
 
 
-def decode(source: Source) -> tuple[NDArray[Any], NDArray[Any]]:
+def decode(source: SourceFile) -> tuple[NDArray[Any], NDArray[Any]]:
     """Red, green and blue from 0 to 255, indexed [y, x, channel], and opacity, indexed [y, x]."""
     data = source.data()
     try:

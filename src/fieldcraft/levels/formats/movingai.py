@@ -1,21 +1,20 @@
-"""MovingAI `.map` grids."""
+"""Reads the `.map` grids of the MovingAI benchmarks. A cell is a unit square, and y runs down."""
 
 import numpy as np
 
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.outline import trace_cells
-from fieldcraft.levels.reading.smoothing import smoothed
-from fieldcraft.levels.reading.source import Source
-from fieldcraft.levels.shapes import Valid
+from fieldcraft.levels.reading.source_file import SourceFile
+from fieldcraft.levels.shapes import ValidPolygons
+from fieldcraft.levels.tracing import smoothed, trace_cells
 
 _GROUND, _WALL, _WATER = 1, 2, 3
 _CELLS = np.zeros(256, np.uint8)
 _CELLS[list(b".GSgs")], _CELLS[list(b"@OTot")], _CELLS[list(b"Ww")] = _GROUND, _WALL, _WATER
 
 
-def read(source: Source) -> Level:
+def read(source: SourceFile) -> Level:
     lines = [(number, line.strip()) for number, line in enumerate(source.text().split("\n"), 1) if line.strip()]
     words = [line.lower().split()[:3] for _, line in lines[:8]]
     if ["map"] not in words:
@@ -40,8 +39,8 @@ def read(source: Source) -> Level:
         raise LevelError("no cell is walkable. Mark the ground with '.'.")
     floor, pits = trace_cells(cells != _WALL), trace_cells(cells == _WATER)
     if source.options.smooth:
-        return Level(Valid(smoothed(floor)), pits=Valid(smoothed(pits)), name=source.name, y_down=True)
-    return Level(Valid(floor), pits=Valid(pits), name=source.name, y_down=True)._with(_cell_size=1.0)
+        return Level(ValidPolygons(smoothed(floor)), pits=ValidPolygons(smoothed(pits)), name=source.name, y_down=True)
+    return Level(ValidPolygons(floor), pits=ValidPolygons(pits), name=source.name, y_down=True)._with(_cell_size=1.0)
 
 
 def _size(header: dict[str, str], key: str, line: int) -> int:

@@ -1,4 +1,4 @@
-"""Wavefront OBJ navigation meshes, seen from above: (x, z) where y is up, and (x, y) where z is."""
+"""Reads a Wavefront OBJ navmesh as seen from above: (x, z) where y is up, and (x, y) where z is."""
 
 import re
 from typing import NamedTuple
@@ -8,26 +8,26 @@ import shapely
 
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
-from fieldcraft.levels.formats.storeys import Faces, check_one_storey, ledges, normals, within_heights
+from fieldcraft.levels.formats.storeys import ObjFaces, check_one_storey, ledges, normals, within_heights
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.outline import trace_faces
 from fieldcraft.levels.reading.assembly import assemble
-from fieldcraft.levels.reading.sketch import Piece, Sketch
-from fieldcraft.levels.reading.sorting import sort_pieces
-from fieldcraft.levels.reading.source import Source, number
+from fieldcraft.levels.reading.classification import classify
+from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap
+from fieldcraft.levels.reading.source_file import SourceFile, number
+from fieldcraft.levels.tracing import trace_faces
 
 _STEP = 0.5  # metres: ground this much higher is another storey
 _STATEMENT = re.compile(r"[a-z_]\w*")
 _FIELDS = {"usemtl": "material", "g": "group"}
 
 
-class _Part(NamedTuple):
+class _ObjGroup(NamedTuple):
     material: str = ""
     group: str = ""
     object: str = ""
 
 
-def read(source: Source) -> Level:
+def read(source: SourceFile) -> Level:
     faces, parts = _parse(source.text())
     _, y_area, z_area = np.abs(normals(faces)).sum(axis=0)
     up = source.options.up or ("y" if y_area >= z_area else "z")
@@ -43,28 +43,30 @@ def read(source: Source) -> Level:
             "Check --up and --heights."
         )
 
-    sketch = Sketch(y_down=up == "y")
+    parsed = ParsedMap(y_down=up == "y")
     present = np.unique(faces.parts).tolist()
     for part in present:
         some = faces.only(faces.parts == part)
         shape = trace_faces(some.points[:, :2], some.corners, some.sizes)
-        sketch.add(Piece(shape, layers=tuple(filter(None, parts[part])), fallback="floor"))
-    sort_pieces(sketch, source)
-    walked = [part for part, piece in zip(present, sketch.pieces, strict=True) if piece.kind in ("floor", "terrain")]
+        parsed.add(MapFeature(shape, layers=tuple(filter(None, parts[part])), fallback="floor"))
+    classify(parsed, source)
+    walked = [
+        part for part, feature in zip(present, parsed.features, strict=True) if feature.kind in ("floor", "terrain")
+    ]
     ground, step = faces.only(np.isin(faces.parts, walked)), _STEP * (source.options.scale or 1.0)
     if walked:
         check_one_storey(ground, step)
         if len(edges := ledges(ground, step)):
-            sketch.add(Piece(shapely.multilinestrings(edges), fallback="wall"))
-    return assemble(sketch, source)
+            parsed.add(MapFeature(shapely.multilinestrings(edges), fallback="wall"))
+    return assemble(parsed, source)
 
 
-def _parse(text: str) -> tuple[Faces, list[_Part]]:
+def _parse(text: str) -> tuple[ObjFaces, list[_ObjGroup]]:
     points: list[list[float]] = []
     corners: list[int] = []
     sizes, owners, lines = [], [], []
-    part = _Part()
-    parts: dict[_Part, int] = {}
+    part = _ObjGroup()
+    parts: dict[_ObjGroup, int] = {}
     for line, statement in enumerate(text.replace("\\\n", " ").split("\n"), 1):
         word, *rest = statement.partition("#")[0].split() or ["s"]
         word = word.lower()
@@ -81,7 +83,7 @@ def _parse(text: str) -> tuple[Faces, list[_Part]]:
             limits.check_limit(len(sizes), limits.SHAPES, "faces or more")
         elif word in ("usemtl", "g", "o"):
             name = " ".join(rest)
-            part = _Part(part.material, "", name) if word == "o" else part._replace(**{_FIELDS[word]: name})
+            part = _ObjGroup(part.material, "", name) if word == "o" else part._replace(**{_FIELDS[word]: name})
         elif not _STATEMENT.fullmatch(word):
             raise LevelError(f"line {line}: {word[:20]!r} is no OBJ statement.")
     if not sizes:
@@ -89,7 +91,7 @@ def _parse(text: str) -> tuple[Faces, list[_Part]]:
     for beyond in np.flatnonzero(np.array(corners) >= len(points))[:1]:
         line = np.repeat(lines, sizes)[beyond]
         raise LevelError(f"line {line}: there is no vertex {corners[beyond] + 1}; the file has {len(points)}.")
-    return Faces(np.array(points), np.array(corners), np.array(sizes), np.array(owners)), list(parts)
+    return ObjFaces(np.array(points), np.array(corners), np.array(sizes), np.array(owners)), list(parts)
 
 
 def _index(corner: str, count: int, line: int) -> int:

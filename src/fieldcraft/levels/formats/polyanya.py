@@ -1,4 +1,4 @@
-"""Polyanya's `.mesh` files, versions 2 and 3."""
+"""Reads Polyanya's `.mesh` files, versions 2 and 3."""
 
 import itertools
 import re
@@ -11,15 +11,15 @@ from fieldcraft.core.checks import MAX_COORDINATE
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.outline import Indices, Points, following_corners, trace_faces
-from fieldcraft.levels.reading.source import Source
-from fieldcraft.levels.shapes import Valid, hairlines
+from fieldcraft.levels.reading.source_file import SourceFile
+from fieldcraft.levels.shapes import ValidPolygons, hairlines
+from fieldcraft.levels.tracing import Indices, Points, following_corners, trace_faces
 
 _HEADER = 4  # words: "mesh", the version and two counts
 
 
-def read(source: Source) -> Level:
-    words = _Words(source.text())
+def read(source: SourceFile) -> Level:
+    words = _MeshTokens(source.text())
     version, vertex_count, face_count = (words.count(i, "the header") for i in (1, 2, 3))
     if version not in (2, 3):
         raise words.error(1, f"this is a mesh of version {version}; versions 2 and 3 can be read")
@@ -46,10 +46,10 @@ def read(source: Source) -> Level:
     following = following_corners(sizes)
     closed = kept & (across[following] <= 0)
     fences = _fences(points, corners[kept], corners[following][kept], closed[kept])
-    return Level(Valid(floor), hairlines(fences, floor.bounds) if len(fences) else (), name=source.name)
+    return Level(ValidPolygons(floor), hairlines(fences, floor.bounds) if len(fences) else (), name=source.name)
 
 
-class _Words:
+class _MeshTokens:
     """The file's numbers, which know what line they came from."""
 
     def __init__(self, text: str) -> None:
@@ -87,7 +87,7 @@ class _Words:
         return values.astype(np.intp)
 
 
-def _vertices(words: _Words, version: int, count: int) -> tuple[Points, int]:
+def _vertices(words: _MeshTokens, version: int, count: int) -> tuple[Points, int]:
     at, starts = _HEADER, []
     for _ in range(count):
         starts.append(at)
@@ -99,7 +99,7 @@ def _vertices(words: _Words, version: int, count: int) -> tuple[Points, int]:
     return words.array[places], at
 
 
-def _faces(words: _Words, version: int, count: int, at: int) -> tuple[Indices, Indices]:
+def _faces(words: _MeshTokens, version: int, count: int, at: int) -> tuple[Indices, Indices]:
     """Where each face's list of vertices starts, and its length."""
     starts, sizes = [], []
     for _ in range(count):

@@ -1,4 +1,4 @@
-"""ROS occupancy maps: a YAML file that places an image in the world. Coordinates are metres, and y runs up."""
+"""Reads ROS occupancy grids: a YAML file that places an image in the world. Units are metres, and y runs up."""
 
 import math
 from typing import Any
@@ -11,18 +11,18 @@ from fieldcraft.core.errors import LevelError, suggest
 from fieldcraft.levels import limits
 from fieldcraft.levels.formats.image import assemble_cells, decode, fallback_for
 from fieldcraft.levels.level import Level
+from fieldcraft.levels.reading.common_names import as_flag
 from fieldcraft.levels.reading.curves import affine, rotation
-from fieldcraft.levels.reading.names import as_flag
-from fieldcraft.levels.reading.sketch import Cells, Piece, Sketch
-from fieldcraft.levels.reading.source import Source, number, too_deep, within
+from fieldcraft.levels.reading.parsed_map import GridCells, MapFeature, ParsedMap
+from fieldcraft.levels.reading.source_file import SourceFile, number, too_deep, within
 
 _LARGEST_FILE = 2**16
 _STATES = ("free", "unknown", "occupied")
 _MODES = ("trinary", "scale", "raw")
 
 
-def read(source: Source) -> Level:
-    facts = _facts(source.text(_LARGEST_FILE))
+def read(source: SourceFile) -> Level:
+    facts = _parse_yaml(source.text(_LARGEST_FILE))
     resolution = as_positive(number(facts["resolution"], "resolution"), "resolution")
     origin = facts.get("origin") or [0, 0, 0]
     if not isinstance(origin, list) or len(origin) not in (2, 3):
@@ -47,13 +47,17 @@ def read(source: Source) -> Level:
     # The origin is the corner of the bottom left pixel.
     frame = affine(x=x, y=y) @ rotation(math.degrees(yaw)) @ affine(resolution, 0, 0, resolution)
     states = states[::-1]
-    sketch = Sketch(y_down=False)
+    parsed = ParsedMap(y_down=False)
     for value, state in enumerate(_STATES):
-        sketch.add(Piece(Cells(states, value, frame), names=(state,), fallback=fallback_for(not value, source.options)))
-    return assemble_cells(sketch, source)
+        parsed.add(
+            MapFeature(
+                GridCells(states, value, frame), names=(state,), fallback=fallback_for(not value, source.options)
+            )
+        )
+    return assemble_cells(parsed, source)
 
 
-def _facts(text: str) -> dict[str, Any]:
+def _parse_yaml(text: str) -> dict[str, Any]:
     depth = 0
     try:
         for event in yaml.parse(text, yaml.BaseLoader):

@@ -1,4 +1,4 @@
-"""What height means for a mesh that is about to be flattened. Points here are (x, y, height)."""
+"""Finds the overlapping storeys and the ledges of an OBJ mesh before it is flattened. Points are (x, y, height)."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,11 +8,11 @@ import shapely
 from numpy.typing import NDArray
 
 from fieldcraft.core.errors import LevelError
-from fieldcraft.levels.outline import Indices, Points, following_corners, trace_faces
 from fieldcraft.levels.shapes import repaired_each
+from fieldcraft.levels.tracing import Indices, Points, following_corners, trace_faces
 
 
-class Faces(NamedTuple):
+class ObjFaces(NamedTuple):
     points: Points
     corners: Indices  # the faces, end to end
     sizes: Indices
@@ -22,8 +22,10 @@ class Faces(NamedTuple):
     def starts(self) -> Indices:
         return np.cumsum(self.sizes) - self.sizes
 
-    def only(self, chosen: NDArray[np.bool_]) -> "Faces":
-        return Faces(self.points, self.corners[np.repeat(chosen, self.sizes)], self.sizes[chosen], self.parts[chosen])
+    def only(self, chosen: NDArray[np.bool_]) -> "ObjFaces":
+        return ObjFaces(
+            self.points, self.corners[np.repeat(chosen, self.sizes)], self.sizes[chosen], self.parts[chosen]
+        )
 
     def outlines(self) -> Any:
         face = np.repeat(np.arange(len(self.sizes)), self.sizes)
@@ -35,7 +37,7 @@ class Faces(NamedTuple):
         return np.asarray(anchor[:, 2] - ((at - anchor[:, :2]) * normal[:, :2]).sum(axis=1) / normal[:, 2])
 
 
-def normals(faces: Faces) -> Points:
+def normals(faces: ObjFaces) -> Points:
     """One a face, twice as long as its area."""
     if not len(faces.sizes):
         return np.empty((0, 3))
@@ -43,7 +45,7 @@ def normals(faces: Faces) -> Points:
     return np.add.reduceat(np.cross(spokes, spokes[following_corners(faces.sizes)]), faces.starts)
 
 
-def within_heights(faces: Faces, low: float, high: float) -> Faces:
+def within_heights(faces: ObjFaces, low: float, high: float) -> ObjFaces:
     """The ground from `low` to `high`. A ramp is cut where it leaves that range."""
     heights = faces.points[faces.corners, 2]
     least, most = np.minimum.reduceat(heights, faces.starts), np.maximum.reduceat(heights, faces.starts)
@@ -57,7 +59,7 @@ def within_heights(faces: Faces, low: float, high: float) -> Faces:
             rings.append(ring)
             parts.append(faces.parts[face])
     sizes = np.array([len(ring) for ring in rings], np.intp)
-    return Faces(
+    return ObjFaces(
         np.vstack([faces.points, *rings]),
         np.append(kept.corners, len(faces.points) + np.arange(sizes.sum())),
         np.append(kept.sizes, sizes),
@@ -76,7 +78,7 @@ def _cut(ring: list[Any], height: float, side: int) -> list[Any]:
     return kept
 
 
-def check_one_storey(faces: Faces, step: float) -> None:
+def check_one_storey(faces: ObjFaces, step: float) -> None:
     outlines = faces.outlines()
     areas = shapely.area(outlines)
     if math.isclose(trace_faces(faces.points[:, :2], faces.corners, faces.sizes).area, areas.sum(), rel_tol=1e-7):
@@ -107,7 +109,7 @@ def check_one_storey(faces: Faces, step: float) -> None:
         )
 
 
-def ledges(faces: Faces, step: float) -> Any:
+def ledges(faces: ObjFaces, step: float) -> Any:
     """The edges where ground at different heights meets in plan, and so would wrongly join up."""
     if np.ptp(faces.points[faces.corners, 2]) <= step:
         return []

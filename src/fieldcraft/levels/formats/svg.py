@@ -1,4 +1,4 @@
-"""SVG drawings, through svgelements. Coordinates are the drawing's user units, and y runs down."""
+"""Reads SVG drawings, through svgelements. Coordinates are the drawing's user units, and y runs down."""
 
 import io
 import math
@@ -15,13 +15,12 @@ from shapely.geometry.base import BaseGeometry
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.outline import Points
 from fieldcraft.levels.reading import curves
 from fieldcraft.levels.reading.assembly import assemble
-from fieldcraft.levels.reading.markup import Markup, parse_xml
-from fieldcraft.levels.reading.sketch import Piece, Sketch, lowered
-from fieldcraft.levels.reading.source import Source, number, too_deep, within
+from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap, lowered
+from fieldcraft.levels.reading.source_file import SourceFile, XmlDocument, number, parse_xml, too_deep, within
 from fieldcraft.levels.shapes import check_coordinates
+from fieldcraft.levels.tracing import Points
 
 _SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
 _DRAWN = {*_SHAPES, "svg", "g", "a", "switch", "use", "defs", "symbol", "style"}
@@ -29,21 +28,21 @@ _PLACE = "fieldcraft-place"  # an attribute that carries the line's number throu
 _MADE_UP_ID = re.compile(r"(g|layer|svg|use|path|rect|circle|ellipse|line|polyline|polygon)[\d-]+")
 
 
-def read(source: Source) -> Level:
-    markup = parse_xml(source.text())
-    root = markup.root
+def read(source: SourceFile) -> Level:
+    xml = parse_xml(source.text())
+    root = xml.root
     if root.tag != "svg":
         raise LevelError(f"this is not an SVG drawing: it starts with <{root.tag}>.")
-    with within(markup.place(root)):
-        sketch = Sketch(page=_take_page(root), may_guess=True)
-    _prepare(markup)
+    with within(xml.place(root)):
+        parsed = ParsedMap(page=_take_page(root), may_guess=True)
+    _prepare(xml)
     _check_clones(root)
     try:
         drawing = svg.SVG.parse(io.StringIO(tostring(root, "unicode")), reify=False, parse_display_none=True)
     except Exception as error:  # the library's errors have no class of their own
         raise LevelError(f"a transform, length or colour is malformed ({error!r}). Save it again.") from None
-    _collect(drawing, (), sketch)
-    return assemble(sketch, source)
+    _collect(drawing, (), parsed)
+    return assemble(parsed, source)
 
 
 def _take_page(root: Element) -> BaseGeometry | None:
@@ -61,22 +60,22 @@ def _take_page(root: Element) -> BaseGeometry | None:
     return shapely.box(x, y, x + width, y + height)
 
 
-def _prepare(markup: Markup) -> None:
+def _prepare(xml: XmlDocument) -> None:
     """Keep only what draws a shape, so that the library opens no image and shows no marker or mask."""
-    styles = list(markup.root.iter("style"))
-    for element in list(markup.root.iter()):
+    styles = list(xml.root.iter("style"))
+    for element in list(xml.root.iter()):
         element[:] = [child for child in element if child.tag in _DRAWN and child.tag != "style"]
-        element.set(_PLACE, markup.place(element))
+        element.set(_PLACE, xml.place(element))
         if element.tag in ("a", "switch"):
             element.tag = "g"
         if element.tag == "path":
-            with within(f"{markup.place(element)}: the path's data"):  # the library would skip a fault in silence
+            with within(f"{xml.place(element)}: the path's data"):  # the library would skip a fault in silence
                 svg.Path().parse(element.attrib.setdefault("d", ""))
         for i, child in enumerate(element):
             if child.tag == "symbol":
                 child.tag, element[i] = "g", Element("defs")
                 element[i].append(child)
-    markup.root[:0] = styles  # the library applies a style sheet only to what follows it
+    xml.root[:0] = styles  # the library applies a style sheet only to what follows it
 
 
 def _check_clones(root: Element) -> None:
@@ -101,24 +100,24 @@ def _check_clones(root: Element) -> None:
     limits.check_limit(size, limits.FILE_BYTES, "bytes of path data, counting clones")
 
 
-def _collect(node: Any, layers: tuple[str, ...], sketch: Sketch, visible: bool = True) -> None:
+def _collect(node: Any, layers: tuple[str, ...], parsed: ParsedMap, visible: bool = True) -> None:
     own = node.values.get("attributes", {})
     name = own.get("label") or ("" if _MADE_UP_ID.fullmatch(own.get("id", "")) else own.get("id", ""))
     visible = visible and own.get("display") != "none"
     if isinstance(node, svg.Group | svg.Use):
         inner = (name, *layers) if name and not isinstance(node, svg.SVG) else layers
         for child in node:
-            _collect(child, inner, sketch, visible)
+            _collect(child, inner, parsed, visible)
     elif isinstance(node, svg.Shape):
         with within(own[_PLACE]):
-            piece = _piece(node)
-        piece.place, piece.layers, piece.visible = own[_PLACE], layers or ("drawing",), visible
-        piece.names = (*own.get("class", "").split(), *filter(None, [name]))
-        piece.properties = lowered({key[5:]: value for key, value in node.values.items() if key.startswith("data-")})
-        sketch.add(piece, int(shapely.get_num_coordinates(piece.shape)))  # type: ignore[arg-type]
+            feature = _feature(node)
+        feature.place, feature.layers, feature.visible = own[_PLACE], layers or ("drawing",), visible
+        feature.names = (*own.get("class", "").split(), *filter(None, [name]))
+        feature.properties = lowered({key[5:]: value for key, value in node.values.items() if key.startswith("data-")})
+        parsed.add(feature)
 
 
-def _piece(shape: Any) -> Piece:
+def _feature(shape: Any) -> MapFeature:
     """What is painted: the inside of a filled shape, or else its stroke."""
     terms = shape.transform
     matrix = curves.affine(
@@ -131,9 +130,9 @@ def _piece(shape: Any) -> Piece:
         area = curves.filled(paths, even_odd=shape.values.get("fill-rule") == "evenodd")
         if not area.is_empty:
             plain = is_filled and "url(" not in shape.values.get("fill", "") and shape.fill.value is not None
-            return Piece(area, colour=shape.fill.hexrgb if plain else None)
+            return MapFeature(area, colour=shape.fill.hexrgb if plain else None)
     width = number(shape.stroke_width, "stroke-width") * math.sqrt(abs(np.linalg.det(matrix))) if is_stroked else 0
-    return Piece(shapely.MultiLineString(paths), width=max(width, 0))
+    return MapFeature(shapely.MultiLineString(paths), width=max(width, 0))
 
 
 def _paths(shape: Any) -> Iterator[Points]:

@@ -1,1 +1,5 @@
-"""What the readers of all formats share: files, curves, and the rules that say which shapes are walls."""
+"""This package holds the steps that all file formats share.
+
+A reader parses a `SourceFile` into a `ParsedMap` of features. `classification` decides which of those are walls, floor
+and so on, and `assembly` unites them into a `Level`.
+"""

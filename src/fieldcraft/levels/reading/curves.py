@@ -1,4 +1,4 @@
-"""Curves as polygons, and affine maps as 3 × 3 matrices."""
+"""Flattens curves into polygons, fills paths by a winding rule, and applies affine maps as 3 × 3 matrices."""
 
 import math
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 from shapely.geometry.base import BaseGeometry
 
-from fieldcraft.levels.outline import Points
 from fieldcraft.levels.shapes import check_coordinates, polygons_of
+from fieldcraft.levels.tracing import Points
 
 Matrix: TypeAlias = NDArray[np.float64]
 G = TypeVar("G", bound=BaseGeometry)

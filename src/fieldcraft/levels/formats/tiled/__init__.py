@@ -1,1 +1,1 @@
-"""Tiled maps, as XML or JSON. Coordinates are those of Tiled's objects: pixels, with y down."""
+"""This package reads Tiled maps, as XML or JSON. Coordinates are those of Tiled's objects: pixels, with y down."""

@@ -1,4 +1,4 @@
-"""Maps, tilesets and templates, all in the shape of Tiled's JSON whichever way they were saved."""
+"""Parses Tiled's maps, tilesets and templates into the shape of its JSON, whichever way they were saved."""
 
 import base64
 import binascii
@@ -10,37 +10,36 @@ from numpy.typing import NDArray
 
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
-from fieldcraft.levels.reading.markup import Markup, parse_xml
-from fieldcraft.levels.reading.sketch import lowered
-from fieldcraft.levels.reading.source import Source, inflate, parse_json
+from fieldcraft.levels.reading.parsed_map import lowered
+from fieldcraft.levels.reading.source_file import SourceFile, XmlDocument, inflate, parse_json, parse_xml
 
 Node: TypeAlias = dict[str, Any]
 
 _LAYERS = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group"}
 
 
-def read_document(source: Source) -> Node:
+def read_document(source: SourceFile) -> Node:
     text = source.text()
     if text.lstrip().startswith("<"):
-        markup = parse_xml(text)
-        return _converted(markup.root, markup) | {"type": markup.root.tag}
+        xml = parse_xml(text)
+        return _converted(xml.root, xml) | {"type": xml.root.tag}
     document = parse_json(text)
     if not isinstance(document, dict):
         raise LevelError("this is not a Tiled file.")
     return document
 
 
-def _converted(element: Element, markup: Markup) -> Node:
+def _converted(element: Element, xml: XmlDocument) -> Node:
     """Numbers stay as text; whoever uses one checks it."""
-    node: Node = {**element.attrib, "place": markup.place(element)}
+    node: Node = {**element.attrib, "place": xml.place(element)}
     for child in element:
         tag = child.tag
         if tag == "properties":
             node[tag] = [{"name": one.get("name", ""), "value": one.get("value", one.text)} for one in child]
         elif tag in _LAYERS and element.tag != "tile":
-            node.setdefault("layers", []).append(_converted(child, markup) | {"type": _LAYERS[tag]})
+            node.setdefault("layers", []).append(_converted(child, xml) | {"type": _LAYERS[tag]})
         elif tag in ("tileset", "object", "tile") and element.tag != "template":
-            node.setdefault(f"{tag}s", []).append(_converted(child, markup))
+            node.setdefault(f"{tag}s", []).append(_converted(child, xml))
         elif tag == "data":
             node |= child.attrib
             node["chunks"] = [chunk.attrib | {"data": _tiles(chunk, child)} for chunk in child.findall("chunk")]
@@ -51,7 +50,7 @@ def _converted(element: Element, markup: Markup) -> Node:
             pairs = (pair.partition(",") for pair in child.get("points", "").split())
             node[tag] = [{"x": x, "y": y} for x, _, y in pairs]
         elif tag != "wangsets":
-            node[tag] = _converted(child, markup)
+            node[tag] = _converted(child, xml)
     return node
 
 

@@ -1,4 +1,4 @@
-"""A map's layers as the pieces of a sketch."""
+"""Turns the tile layers and object layers of a Tiled map into features."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.formats.tiled.documents import Node, class_of, decode_tiles, properties_of, read_document, whole
-from fieldcraft.levels.formats.tiled.objects import View, shape_of, size_of
+from fieldcraft.levels.formats.tiled.objects import TiledView, shape_of, size_of
 from fieldcraft.levels.formats.tiled.tilesets import Tile, Tileset, Tilesets
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.assembly import assemble
 from fieldcraft.levels.reading.curves import Matrix, affine, moved, transformed
-from fieldcraft.levels.reading.sketch import Cells, Piece, Sketch
-from fieldcraft.levels.reading.source import Source, number, too_deep, within
+from fieldcraft.levels.reading.parsed_map import GridCells, MapFeature, ParsedMap
+from fieldcraft.levels.reading.source_file import SourceFile, number, too_deep, within
 
 _FARTHEST_TILE = 2**31
 
 
-class _Layer(NamedTuple):
+class _TiledLayer(NamedTuple):
     """A layer, with what it takes from the groups round it."""
 
     node: Node
@@ -31,32 +31,32 @@ class _Layer(NamedTuple):
     offset: Matrix
 
 
-def read(source: Source) -> Level:
+def read(source: SourceFile) -> Level:
     return read_map(read_document(source), source)
 
 
-def read_map(document: Node, source: Source) -> Level:
+def read_map(document: Node, source: SourceFile) -> Level:
     if document.get("type", "map") != "map":
         raise LevelError(f"this is a '{document['type']}', not a map. Give the Tiled map that uses it.")
     orientation = document.get("orientation", "orthogonal")
     if orientation not in ("orthogonal", "isometric"):
         raise LevelError(f"this map is {orientation}. Only orthogonal and isometric Tiled maps can be read.")
-    return assemble(_Map(document, source).sketch, source)
+    return assemble(_MapReader(document, source).parsed, source)
 
 
-class _Map:
-    def __init__(self, document: Node, source: Source) -> None:
+class _MapReader:
+    def __init__(self, document: Node, source: SourceFile) -> None:
         self.source = source
         self.isometric = document.get("orientation") == "isometric"
         self.tile = whole(document["tilewidth"], "tilewidth", 1), whole(document["tileheight"], "tileheight", 1)
-        self.view = View.of(self.isometric, *self.tile)
+        self.view = TiledView.of(self.isometric, *self.tile)
         self.cell = affine(self.tile[1] if self.isometric else self.tile[0], 0, 0, self.tile[1])
-        self.sketch = Sketch(scale=float(self.cell[0, 0]))
+        self.parsed = ParsedMap(scale=float(self.cell[0, 0]))
         self._loaded: dict[Any, Tileset] = {}
         self._templates: dict[str, tuple[Node, Tilesets]] = {}
         self.tilesets = Tilesets(document.get("tilesets", []), source, self._loaded)
 
-        layers = list(self._flattened(document, _Layer(document, "", (), {}, affine())))
+        layers = list(self._flattened(document, _TiledLayer(document, "", (), {}, affine())))
         chunks = self._chunks(layers)
         left, top, right, bottom = self._extent(document, [chunk for some in chunks for chunk in some])
         limits.check_limit((right - left) * (bottom - top), limits.CELLS, "tiles in the map's rectangle")
@@ -71,20 +71,20 @@ class _Map:
                     grid[y - top : y - top + tiles.shape[0], x - left : x - left + tiles.shape[1]] = tiles
                 with within(layer.place):
                     self._add_tiles(layer, grid, layer.offset @ frame)
-            for thing in layer.node.get("objects", []):
-                place = f"{thing.get('place') or layer.place}, object {thing.get('id', '')}".strip()
+            for obj in layer.node.get("objects", []):
+                place = f"{obj.get('place') or layer.place}, object {obj.get('id', '')}".strip()
                 with within(place):
-                    self._add_object(layer, thing, place)
+                    self._add_object(layer, obj, place)
 
-        self.sketch.page = Cells(np.zeros((bottom - top, right - left), np.uint8), 0, frame)
+        self.parsed.page = GridCells(np.zeros((bottom - top, right - left), np.uint8), 0, frame)
         if _is_infinite(document) and (
-            drawn := [p.shape for p in self.sketch.pieces if not isinstance(p.shape, Cells)]
+            drawn := [p.shape for p in self.parsed.features if not isinstance(p.shape, GridCells)]
         ):
             page = transformed(shapely.box(0, 0, right - left, bottom - top), frame)
             if not page.covers(everything := shapely.envelope(shapely.GeometryCollection([page, *drawn]))):
-                self.sketch.page = everything
+                self.parsed.page = everything
 
-    def _flattened(self, group: Node, outer: _Layer, depth: int = 0) -> Iterator[_Layer]:
+    def _flattened(self, group: Node, outer: _TiledLayer, depth: int = 0) -> Iterator[_TiledLayer]:
         if depth > limits.NESTING:
             raise too_deep()
         for node in group.get("layers", []):
@@ -94,7 +94,7 @@ class _Map:
                 shift = [[number(node.get(key, 0), key) for key in ("offsetx", "offsety")]]
                 x, y = moved(np.array(shift), self.view.from_screen)[0]
                 properties = outer.properties | properties_of(node)
-            layer = _Layer(
+            layer = _TiledLayer(
                 node,
                 place,
                 (name, *filter(None, [str(node.get("class", ""))]), *outer.names),
@@ -104,7 +104,7 @@ class _Map:
             yield layer
             yield from self._flattened(node, layer, depth + 1)
 
-    def _chunks(self, layers: list[_Layer]) -> list[list[tuple[int, int, NDArray[np.uint32]]]]:
+    def _chunks(self, layers: list[_TiledLayer]) -> list[list[tuple[int, int, NDArray[np.uint32]]]]:
         """For each layer, its blocks of tiles that are not blank, each with its column and row."""
         found: list[list[tuple[int, int, NDArray[np.uint32]]]] = []
         total = 0
@@ -116,10 +116,7 @@ class _Map:
                     limits.check_limit(total, limits.TILES, "tiles in all layers")
                     x, y = (whole(chunk.get(key, 0), key, -_FARTHEST_TILE, _FARTHEST_TILE) for key in "xy")
                     tiles = decode_tiles(chunk, layer.node)
-                    rows, columns = (
-                        np.flatnonzero(tiles.any(axis=1)).tolist(),
-                        np.flatnonzero(tiles.any(axis=0)).tolist(),
-                    )
+                    rows, columns = (np.flatnonzero(tiles.any(axis=axis)).tolist() for axis in (1, 0))
                     if rows:
                         used = tiles[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
                         found[-1].append((x + columns[0], y + rows[0], used))
@@ -133,72 +130,65 @@ class _Map:
         lefts, tops, rights, bottoms = zip(*boxes, strict=True)
         return min(lefts), min(tops), max(rights), max(bottoms)
 
-    def _add_tiles(self, layer: _Layer, grid: NDArray[np.uint32], frame: Matrix) -> None:
+    def _add_tiles(self, layer: _TiledLayer, grid: NDArray[np.uint32], frame: Matrix) -> None:
         gids = np.unique(grid[grid != 0])
         limits.check_limit(len(gids), limits.SHAPES, "different tiles")
         for gid in gids.tolist():
             tileset, tile, properties = self.tilesets.find(gid, self.tile)
-            piece = Piece(Cells(grid, gid, frame), layer.place, layer.names, tile.names, layer.properties | properties)
-            self._add(piece, may_block=not tile.shapes)
+            feature = MapFeature(
+                GridCells(grid, gid, frame), layer.place, layer.names, tile.names, layer.properties | properties
+            )
+            feature.may_block = not tile.shapes
+            self.parsed.add(feature)
             if not tile.shapes:
                 continue
             # An image stands on the bottom left corner of the box round its cell.
             width, height = self.tile if tileset.fits_grid else tile.size
             corner = affine(x=-self.tile[0] / 2 if self.isometric else 0, y=self.tile[1] - height)
             to_cell = self.view.from_screen @ corner @ tileset.fitted(gid, width, height, tile)
-            self._add_collisions(piece, tile, to_cell, moved(np.argwhere(grid == gid)[:, ::-1].astype(float), frame))
+            self._add_collisions(feature, tile, to_cell, moved(np.argwhere(grid == gid)[:, ::-1].astype(float), frame))
 
-    def _add_collisions(self, owner: Piece, tile: Tile, matrix: Matrix, places: NDArray[np.float64]) -> None:
-        for shape, thing in tile.shapes:
+    def _add_collisions(self, owner: MapFeature, tile: Tile, matrix: Matrix, places: NDArray[np.float64]) -> None:
+        for shape, obj in tile.shapes:
             vertices = int(shapely.get_num_coordinates(shape)) * len(places)
-            limits.check_limit(self.sketch.vertices + vertices, limits.VERTICES, "vertices or more")
+            limits.check_limit(self.parsed.vertices + vertices, limits.VERTICES, "vertices or more")
             copies = np.full(len(places), transformed(shape, matrix), dtype=object)
             shifts = np.repeat(places, vertices // len(places), axis=0)
             copies = shapely.set_coordinates(copies, shapely.get_coordinates(copies) + shifts)
-            names = (*_names(thing), *owner.names)
-            properties = {**owner.properties, **properties_of(thing)}
-            piece = Piece(shapely.GeometryCollection(list(copies)), owner.place, owner.layers, names, properties)
-            piece.fallback = "wall"
-            self.sketch.add(piece, vertices)
+            names = (*_names(obj), *owner.names)
+            properties = {**owner.properties, **properties_of(obj)}
+            feature = MapFeature(shapely.GeometryCollection(list(copies)), owner.place, owner.layers, names, properties)
+            feature.fallback = "wall"
+            self.parsed.add(feature)
 
-    def _add_object(self, layer: _Layer, thing: Node, place: str) -> None:
-        tilesets, properties = self.tilesets, properties_of(thing)
-        if thing.get("template"):
-            template, its_tilesets = self._template(thing["template"])
-            tilesets = self.tilesets if thing.get("gid") else its_tilesets
-            properties, thing = properties_of(template) | properties, template | thing
-        gid = whole(thing.get("gid", 0), "gid")
+    def _add_object(self, layer: _TiledLayer, obj: Node, place: str) -> None:
+        tilesets, properties = self.tilesets, properties_of(obj)
+        if obj.get("template"):
+            template, its_tilesets = self._template(obj["template"])
+            tilesets = self.tilesets if obj.get("gid") else its_tilesets
+            properties, obj = properties_of(template) | properties, template | obj
+        gid = whole(obj.get("gid", 0), "gid")
         if not gid:
-            if (shape := shape_of(thing, self.view)) is not None:
-                self._add(
-                    Piece(
-                        transformed(shape, layer.offset),
-                        place,
-                        layer.names,
-                        _names(thing),
-                        layer.properties | properties,
-                    )
-                )
+            if (shape := shape_of(obj, self.view)) is not None:
+                shape = transformed(shape, layer.offset)
+                self.parsed.add(MapFeature(shape, place, layer.names, _names(obj), layer.properties | properties))
             return
 
         tileset, tile, inherited = tilesets.find(gid, self.tile)
-        width, height = (given or natural for given, natural in zip(size_of(thing), tile.size, strict=True))
+        width, height = (given or natural for given, natural in zip(size_of(obj), tile.size, strict=True))
         anchor = (
             tileset.alignment if tileset.alignment != "unspecified" else "bottom" if self.isometric else "bottomleft"
         )
         x = 0 if "left" in anchor else width if "right" in anchor else width / 2
         y = 0 if "top" in anchor else height if "bottom" in anchor else height / 2
-        matrix = layer.offset @ self.view.placing(thing) @ affine(x=-x, y=-y) @ tileset.fitted(gid, width, height, tile)
+        matrix = layer.offset @ self.view.placing(obj) @ affine(x=-x, y=-y) @ tileset.fitted(gid, width, height, tile)
         image = transformed(shapely.box(0, 0, *tile.size), matrix)
-        piece = Piece(
-            image, place, layer.names, (*tile.names, *_names(thing)), layer.properties | inherited | properties
+        feature = MapFeature(
+            image, place, layer.names, (*tile.names, *_names(obj)), layer.properties | inherited | properties
         )
-        self._add(piece, may_block=not tile.shapes)
-        self._add_collisions(piece, tile, matrix, np.zeros((1, 2)))
-
-    def _add(self, piece: Piece, may_block: bool = True) -> None:
-        piece.may_block = may_block
-        self.sketch.add(piece, 0 if isinstance(piece.shape, Cells) else int(shapely.get_num_coordinates(piece.shape)))
+        feature.may_block = not tile.shapes
+        self.parsed.add(feature)
+        self._add_collisions(feature, tile, matrix, np.zeros((1, 2)))
 
     def _template(self, reference: str) -> tuple[Node, Tilesets]:
         if reference not in self._templates:
@@ -210,8 +200,8 @@ class _Map:
         return self._templates[reference]
 
 
-def _names(thing: Node) -> tuple[str, ...]:
-    return tuple(filter(None, [class_of(thing), str(thing.get("name") or "")]))
+def _names(obj: Node) -> tuple[str, ...]:
+    return tuple(filter(None, [class_of(obj), str(obj.get("name") or "")]))
 
 
 def _is_infinite(document: Node) -> bool:

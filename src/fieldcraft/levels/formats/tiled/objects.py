@@ -1,4 +1,4 @@
-"""The shapes of objects, in a map or in a tile."""
+"""Works out the shape of a Tiled object, whether it lies in a map or is a tile's collision shape."""
 
 import math
 from dataclasses import dataclass
@@ -9,49 +9,49 @@ from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.levels.formats.tiled.documents import Node
 from fieldcraft.levels.reading.curves import Matrix, affine, filled, rotation, rounded_box, transformed
-from fieldcraft.levels.reading.source import number
+from fieldcraft.levels.reading.source_file import number
 
 
 @dataclass(frozen=True)
-class View:
+class TiledView:
     """How objects' coordinates lie on the screen. In an isometric view a tile is a square of its height to them."""
 
     to_screen: Matrix
     from_screen: Matrix
 
     @classmethod
-    def of(cls, isometric: bool, tile_width: float, tile_height: float) -> "View":
+    def of(cls, isometric: bool, tile_width: float, tile_height: float) -> "TiledView":
         if not isometric:
             return cls(affine(), affine())
         wide = tile_width / tile_height
         return cls(affine(wide / 2, -wide / 2, 0.5, 0.5), affine(1 / wide, 1, -1 / wide, 1))
 
-    def placing(self, thing: Node) -> Matrix:
+    def placing(self, obj: Node) -> Matrix:
         """From the screen round an object's anchor, before it is rotated, to objects' coordinates."""
-        x, y, angle = (number(thing.get(key, 0), key) for key in ("x", "y", "rotation"))
+        x, y, angle = (number(obj.get(key, 0), key) for key in ("x", "y", "rotation"))
         return affine(x=x, y=y) @ self.from_screen @ rotation(angle)
 
 
-def size_of(thing: Node) -> tuple[float, float]:
-    return number(thing.get("width", 0), "width"), number(thing.get("height", 0), "height")
+def size_of(obj: Node) -> tuple[float, float]:
+    return number(obj.get("width", 0), "width"), number(obj.get("height", 0), "height")
 
 
-def shape_of(thing: Node, view: View) -> BaseGeometry | None:
+def shape_of(obj: Node, view: TiledView) -> BaseGeometry | None:
     """The shape of an object that is not a tile; None for text."""
-    if "text" in thing:
+    if "text" in obj:
         return None
-    width, height = size_of(thing)
+    width, height = size_of(obj)
     shape: BaseGeometry = shapely.Point(0, 0)
-    if "polygon" in thing or "polyline" in thing:
-        corners = thing.get("polygon") or thing.get("polyline") or []
+    if "polygon" in obj or "polyline" in obj:
+        corners = obj.get("polygon") or obj.get("polyline") or []
         points = np.array([(number(corner["x"], "x"), number(corner["y"], "y")) for corner in corners])
-        if "polygon" in thing and len(points) > 2:
+        if "polygon" in obj and len(points) > 2:
             shape = filled([points], even_odd=True)
         elif len(points) > 1:
             shape = shapely.LineString(points)
-    elif width and height and not thing.get("point"):
-        radius = math.inf if thing.get("ellipse") else min(width, height) / 2 if thing.get("capsule") else 0
+    elif width and height and not obj.get("point"):
+        radius = math.inf if obj.get("ellipse") else min(width, height) / 2 if obj.get("capsule") else 0
         shape = shapely.Polygon(rounded_box(0, 0, width, height, radius, radius))
-    elif (width or height) and not thing.get("point"):
+    elif (width or height) and not obj.get("point"):
         shape = shapely.LineString([(0, 0), (width, height)])
-    return transformed(shape, view.placing(thing) @ view.to_screen)
+    return transformed(shape, view.placing(obj) @ view.to_screen)

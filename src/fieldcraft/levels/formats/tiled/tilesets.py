@@ -1,4 +1,4 @@
-"""Tilesets: what each tile is called, how large it is and where it collides."""
+"""Reads Tiled's tilesets, which say what each tile is called, how large it is and where it collides."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,9 +8,9 @@ from shapely.geometry.base import BaseGeometry
 from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels.formats.tiled.documents import Node, class_of, properties_of, read_document, whole
-from fieldcraft.levels.formats.tiled.objects import View, shape_of
+from fieldcraft.levels.formats.tiled.objects import TiledView, shape_of
 from fieldcraft.levels.reading.curves import Matrix, affine, transformed
-from fieldcraft.levels.reading.source import Source, number, within
+from fieldcraft.levels.reading.source_file import SourceFile, number, within
 
 _MIRRORED, _UPSIDE_DOWN, _TRANSPOSED = 1 << 31, 1 << 30, 1 << 29
 _NUMBER = (1 << 28) - 1
@@ -47,14 +47,14 @@ class Tileset:
         sides = next((keys for keys in (("width", "height"), ("imagewidth", "imageheight")) if node.get(keys[0])), None)
         tile = Tile(_size(node, *sides) if sides else self.size, tuple(filter(None, [class_of(node)])))
         tile.properties = properties_of(node)
-        view, to_image = View.of(False, 1, 1), affine()
+        view, to_image = TiledView.of(False, 1, 1), affine()
         if self._grid.get("orientation") == "isometric":
             width, height = _size(self._grid, "width", "height")
-            view = View.of(True, width, height)
+            view = TiledView.of(True, width, height)
             to_image = affine(x=width / 2, y=tile.size[1] - height) @ view.to_screen
-        for thing in (node.get("objectgroup") or {}).get("objects", []):
-            if (shape := shape_of(thing, view)) is not None and shape.length:
-                tile.shapes.append((transformed(shape, to_image), thing))
+        for obj in (node.get("objectgroup") or {}).get("objects", []):
+            if (shape := shape_of(obj, view)) is not None and shape.length:
+                tile.shapes.append((transformed(shape, to_image), obj))
         return tile
 
     def fitted(self, gid: int, width: float, height: float, tile: Tile) -> Matrix:
@@ -73,7 +73,7 @@ class Tileset:
 class Tilesets:
     """The tilesets of a map or a template, by the numbers that it gives their tiles."""
 
-    def __init__(self, nodes: list[Node], source: Source, loaded: dict[Any, Tileset]) -> None:
+    def __init__(self, nodes: list[Node], source: SourceFile, loaded: dict[Any, Tileset]) -> None:
         self._sets = []
         for node in nodes:
             reference = node.get("source")

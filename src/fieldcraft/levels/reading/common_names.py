@@ -1,4 +1,4 @@
-"""What the common names of layers, classes and properties mean."""
+"""Says what the common names of layers, classes and properties mean, such as "collision" or "mud cost=3"."""
 
 import functools
 import math
@@ -33,7 +33,7 @@ def words_of(name: str) -> tuple[str, ...]:
 
 
 @functools.lru_cache(4096)
-def meaning(name: str) -> str | None:
+def kind_named(name: str) -> str | None:
     """The kind that a name's last word stands for: "Outer walls 2" are walls, but a "wall lamp" is not."""
     words = [word for word in words_of(_COST.sub("", name)) if not _FILLER.fullmatch(word)]
     if words[:1] == ["is"]:

@@ -47,7 +47,7 @@ def test_every_encoding(load, data):
         f'<layer name="Collision" width="24" height="16" visible="0">{data}</layer>', size=(24, 16), tile=(32, 32)
     )
     assert shapely.transform(level.walkable, lambda points: points / 32).equals(maps.WALKABLE)
-    assert (level.scale, level._cell_size) == (32, 32)
+    assert (level.scale, maps.saved(level)["fieldcraft"]["cell_size"]) == (32, 32)
 
 
 def test_an_infinite_map_reaches_as_far_as_its_tiles(load):

@@ -26,7 +26,7 @@ def test_each_format_gives_the_same_level_and_path(tmp_path, name):
     assert level.walkable.equals(maps.WALKABLE)
     assert fc.Navigator(level).path(maps.START, maps.GOAL).length == pytest.approx(maps.LENGTH)
     assert level.y_down == (name not in ("native.geojson", "foreign.json", "faces.mesh", "robot.yaml"))
-    assert pickle.loads(pickle.dumps(level))._digest == level._digest
+    assert maps.saved(pickle.loads(pickle.dumps(level))) == maps.saved(level)
 
 
 @pytest.mark.parametrize("name", maps.SAMPLES)
@@ -40,7 +40,7 @@ def test_a_match_plays_on_each_format(tmp_path, name):
 def test_marks_line_ends_capitals_and_accents_change_nothing(tmp_path, name, encoding):
     text = "\r\n" + maps.SAMPLES[name].replace("\n", "\r\n\r\n")
     path = maps.sample(tmp_path / "cartes d'été", f"forêt {name.upper()}", text.encode(encoding))
-    assert fc.load_level(str(path))._digest == fc.load_level(maps.sample(tmp_path, name))._digest
+    assert maps.saved(fc.load_level(str(path))) == maps.saved(fc.load_level(maps.sample(tmp_path, name)))
 
 
 @pytest.mark.parametrize("name", maps.SAMPLES)

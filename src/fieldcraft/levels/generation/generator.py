@@ -1,32 +1,32 @@
-"""Levels from names such as `random:7`, `random:7:indoor` and `random:7:outdoor:200x120`."""
+"""Generates a level from a name such as `random:7`, `random:7:indoor` or `random:7:outdoor:200x120`."""
 
 import re
 
 import shapely
 
 from fieldcraft.core.errors import LevelError, suggest
+from fieldcraft.levels.generation.indoor import indoor
+from fieldcraft.levels.generation.layout import PortableRandom
+from fieldcraft.levels.generation.outdoor import outdoor
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.made.dice import Dice
-from fieldcraft.levels.made.indoor import indoor
-from fieldcraft.levels.made.outdoor import outdoor
 
 _STYLES = {"indoor": indoor, "outdoor": outdoor}
 _LEAST_WIDTH, _LEAST_HEIGHT, _LONGEST_SIDE = 20, 10, 4000
 _FARTHEST_BASE = 45  # from the flag, so that a match on a huge level still fits the time limit
-_FORM = "Write random:SEED, then :indoor or :outdoor and :WIDTHxHEIGHT if you wish, as in random:7:indoor:120x80."
+_FORM = "Write random:SEED, then :indoor or :outdoor and :WIDTHxHEIGHT if you request, as in random:7:indoor:120x80."
 
 
 def generate(name: str) -> Level:
     """A symmetric, connected level whose bases cannot see the flag. The seed picks whatever the name leaves open."""
     seed, style, size = _parse(name)
-    dice = Dice(seed)
-    default_style = dice.pick(list(_STYLES))
-    default_size = int(dice.between(76, 100, 2)), int(dice.between(48, 62, 2))
+    rng = PortableRandom(seed)
+    default_style = rng.pick(list(_STYLES))
+    default_size = int(rng.between(76, 100, 2)), int(rng.between(48, 62, 2))
     width, height = size or default_size
     aside = min(height // 2 - 4, 14) if height >= 20 else 0
     while True:  # nearly every layout passes
-        home = (-min(width / 2 - 3, _FARTHEST_BASE), dice.between(-aside // 2, aside // 2, 1))
-        level = _STYLES[style or default_style](dice, width, height, home).level(name, width, height)
+        home = (-min(width / 2 - 3, _FARTHEST_BASE), rng.between(-aside // 2, aside // 2, 1))
+        level = _STYLES[style or default_style](rng, width, height, home).level(name, width, height)
         in_sight = level._see_through.covers(shapely.LineString([level.bases["red"], (width / 2, height / 2)]))
         if len(level.walkable.geoms) == 1 and not in_sight:
             return level

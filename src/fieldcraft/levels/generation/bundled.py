@@ -1,16 +1,16 @@
-"""The bundled levels."""
+"""Builds the bundled levels: keep, quarry and marsh."""
 
 from collections.abc import Callable
 
 from shapely import box
 
+from fieldcraft.levels.generation.layout import SymmetricLayout, bevelled, hollow, ring, square
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.made.layout import Layout, bevelled, hollow, ring, square
 
 
 def keep() -> Level:
     """A moated keep. Each side has a bridge to a gate, a barracks that leads to a ford, and a muddy orchard."""
-    half = Layout(base=(-43, 0))
+    half = SymmetricLayout(base=(-43, 0))
     half.floor = [ring(0, -30, -38, -30, -48, -20, -48, 20, -38, 30, 0, 30)]
     gate = box(-11, 2, -9.5, 6)
     half.doors = [("west gate", "east gate", gate)]
@@ -48,7 +48,7 @@ def keep() -> Level:
 
 def quarry() -> Level:
     """The flag on a spur between flooded cuts, reached through the cutting shed or over the scree."""
-    half = Layout(base=(-45, 4), mirrored=True)
+    half = SymmetricLayout(base=(-45, 4), mirrored=True)
     half.floor = [
         ring(
             *(0, -32, -12, -32, -20, -29, -31, -30.5, -41, -24, -44, -14, -50, -8, -52, 3, -50, 13),
@@ -87,7 +87,7 @@ def quarry() -> Level:
 
 def marsh() -> Level:
     """A ruined chapel in a bog. The dry ways wind and the straight ones are slow; ponds hide nobody."""
-    half = Layout(base=(-37, -12))
+    half = SymmetricLayout(base=(-37, -12))
     half.floor = [
         ring(0, -30, -13, -32, -28, -29, -39, -25, -44, -15, -43, -2, -44, 11, -38, 24, -25, 30, -11, 29, 0, 30)
     ]
@@ -115,32 +115,8 @@ def marsh() -> Level:
     half.terrain = {
         1.75: [
             ring(
-                -36,
-                2,
-                -30,
-                -2.5,
-                -25,
-                -3,
-                -24,
-                -11,
-                -19,
-                -17.5,
-                -8,
-                -18,
-                -2.5,
-                -15,
-                -3,
-                -9,
-                -11,
-                -7,
-                -12,
-                1,
-                -16,
-                6.5,
-                -23,
-                8.5,
-                -32,
-                7,
+                *(-36, 2, -30, -2.5, -25, -3, -24, -11, -19, -17.5, -8, -18, -2.5, -15),
+                *(-3, -9, -11, -7, -12, 1, -16, 6.5, -23, 8.5, -32, 7),
             ),
             ring(-23, 19, -19, 16.5, -10, 14.5, -4, 17.5, -2, 24, -8, 27, -16, 27.5, -23, 25),
         ],

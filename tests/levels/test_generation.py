@@ -30,7 +30,7 @@ def test_a_made_level_is_fair_and_playable(name):
     assert room.geom_type == "Polygon"
     assert room.contains(red)
     assert room.contains(shapely.Point(level.flag))
-    assert not level._see_through.covers(shapely.LineString([level.bases["red"], level.flag]))
+    assert not (level.floor - level.walls).covers(shapely.LineString([level.bases["red"], level.flag]))
 
 
 @pytest.mark.parametrize("name", bundled_levels())

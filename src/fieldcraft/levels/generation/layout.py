@@ -1,23 +1,48 @@
-"""A symmetric level, of which only red's half is drawn. The flag stands at (0, 0), and lengths are in metres."""
+"""Provides what bundled and generated levels are built with: a symmetric layout, simple shapes and random choices."""
 
-from collections.abc import Iterable
+import random
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 import shapely
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
 
-from fieldcraft.levels.level import Door, Level
+from fieldcraft.levels.data import Door, Point
+from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import precision_for
 
-Point = tuple[float, float]
+T = TypeVar("T")
 
 _SPAWNS = [(1.75, 0), (1.25, 1.25), (1.25, -1.25), (0, 1.75), (0, -1.75), (-1.25, 1.25), (-1.25, -1.25), (-1.75, 0)]
 
 
+class PortableRandom:
+    """Random choices that are the same on every machine. They use only `random()`, which Python keeps stable."""
+
+    def __init__(self, seed: int) -> None:
+        self._next = random.Random(seed).random
+
+    def chance(self, share: float) -> bool:
+        return self._next() < share
+
+    def between(self, low: float, high: float, step: float = 0.25) -> float:
+        """One of low, low + step and so on, up to high."""
+        return low + step * int(self._next() * (int((high - low) / step) + 1))
+
+    def pick(self, choices: Sequence[T]) -> T:
+        return choices[int(self._next() * len(choices))]
+
+    def shuffled(self, values: Sequence[T]) -> list[T]:
+        return sorted(values, key=lambda _: self._next())
+
+
 @dataclass
-class Layout:
+class SymmetricLayout:
+    """Red's half of a level, from which blue's is copied. The flag stands at (0, 0), and lengths are in metres."""
+
     base: Point
     mirrored: bool = False  # blue's half is a reflection of red's, not a half turn of it
     floor: list[BaseGeometry] = field(default_factory=list)

@@ -1,8 +1,12 @@
-"""A file on its way to becoming a level."""
+"""Opens a level's files and parses their JSON or XML, with errors that name the place.
+
+The files may come from strangers, so size and depth are limited, no XML entity is expanded and nothing is fetched.
+"""
 
 import contextlib
 import json
 import math
+import re
 import reprlib
 import sys
 import warnings
@@ -11,6 +15,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
 
 from shapely.errors import ShapelyError
 
@@ -18,9 +24,11 @@ from fieldcraft.core.checks import MAX_COORDINATE
 from fieldcraft.core.errors import FieldcraftError, FileError, LevelError
 from fieldcraft.core.files import decode_text, read_bytes
 from fieldcraft.levels import limits
-from fieldcraft.levels.reading.options import Options
+from fieldcraft.levels.reading.options import ReadOptions
 
 _GZIP = b"\x1f\x8b"
+_DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*\?>")
+_CUT_OFF = {expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN}
 
 
 class LevelWarning(UserWarning):
@@ -28,11 +36,11 @@ class LevelWarning(UserWarning):
 
 
 @dataclass(frozen=True)
-class Source:
-    """What every reader is given. A reader's errors name the place; `load_level` puts the file's name in front."""
+class SourceFile:
+    """A file and the options to read it with. A reader's errors name the place; `load_level` adds the file."""
 
     path: Path
-    options: Options = field(default_factory=Options)
+    options: ReadOptions = field(default_factory=ReadOptions)
 
     @property
     def name(self) -> str:
@@ -50,7 +58,7 @@ class Source:
             raise LevelError("the file is empty.")
         return text
 
-    def beside(self, reference: str, what: str) -> "Source":
+    def beside(self, reference: str, what: str) -> "SourceFile":
         """A file that this one refers to."""
         if "://" in reference or reference.startswith(("\\\\", "//")):
             raise LevelError(
@@ -59,11 +67,11 @@ class Source:
         path = self.path.parent / reference.replace("\\", "/")
         with contextlib.suppress(OSError, ValueError):
             if path.is_file():
-                return Source(path, self.options)
+                return SourceFile(path, self.options)
             # Windows and macOS overlook letter case, so maps made there may rely on that.
             for other in sorted(path.parent.iterdir()):
                 if other.name.casefold() == path.name.casefold() and other.is_file():
-                    return Source(other, self.options)
+                    return SourceFile(other, self.options)
         raise LevelError(f"the {what} '{reference}' is missing. Put it at {path}.")
 
     def warn(self, message: str) -> None:
@@ -128,3 +136,56 @@ def number(value: Any, what: str) -> float:
     if not abs(result) <= MAX_COORDINATE:
         raise LevelError(f"{what} must be a number within ±{MAX_COORDINATE:g}, not {reprlib.repr(value)}.")
     return result
+
+
+@dataclass(frozen=True)
+class XmlDocument:
+    """Parsed XML, whose names have lost their prefixes: <dia:layer> is "layer", and inkscape:label is "label"."""
+
+    root: Element
+    lines: dict[Element, int]
+
+    def place(self, element: Element) -> str:
+        return f"line {self.lines[element]}"
+
+
+def parse_xml(text: str) -> XmlDocument:
+    parser, builder = expat.ParserCreate(), TreeBuilder()
+    lines: dict[Element, int] = {}
+    depth = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        depth += 1
+        if depth > limits.NESTING:
+            raise too_deep()
+        if len(lines) >= limits.ELEMENTS:
+            raise LevelError(f"there are more XML elements than the limit of {limits.ELEMENTS:,}. Cut the map down.")
+        for name in [name for name in attributes if ":" in name]:
+            prefix, _, local = name.partition(":")
+            value = attributes.pop(name)
+            if prefix in ("inkscape", "xlink"):
+                attributes.setdefault(local, value)
+        lines[builder.start(tag.rpartition(":")[2], attributes)] = parser.CurrentLineNumber
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag.rpartition(":")[2])
+
+    def refuse(name: str, *_: object) -> None:
+        raise LevelError(f"the XML entity '{name}' is not expanded. Write its value in its place.")
+
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse
+    try:
+        # The text is decoded already, and the declaration would object to blank lines before it.
+        parser.Parse(_DECLARATION.sub(r"\1", text), True)
+    except expat.ExpatError as error:
+        cause = expat.errors.messages[error.code]
+        cause = "the file ends too soon. It seems to be cut off" if cause in _CUT_OFF else f"this is not XML: {cause}"
+        raise LevelError(f"line {error.lineno}, column {error.offset + 1}: {cause}.") from None
+    except LevelError as error:
+        raise LevelError(f"line {parser.CurrentLineNumber}: {error}") from None
+    return XmlDocument(builder.close(), lines)

@@ -1,4 +1,4 @@
-"""What a drawing holds, before anyone has said which of its shapes are walls."""
+"""`ParsedMap` holds the features that a reader found in a file, before they are classified as wall or floor."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from fieldcraft.levels.reading.curves import Matrix
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class GridCells:
     """The cells of a grid that hold one value. They are traced only once it is known which values go together."""
 
     grid: NDArray[Any]
@@ -22,8 +22,10 @@ class Cells:
 
 
 @dataclass(eq=False)
-class Piece:
-    shape: BaseGeometry | Cells
+class MapFeature:
+    """A shape or a set of cells, with all that the file says about it. `classify` sets `kind` and `cost`."""
+
+    shape: BaseGeometry | GridCells
     place: str = ""
     layers: tuple[str, ...] = ()  # the innermost first
     names: tuple[str, ...] = ()  # its class and its own name
@@ -38,24 +40,26 @@ class Piece:
 
 
 @dataclass
-class Sketch:
-    pieces: list[Piece] = field(default_factory=list)
-    page: BaseGeometry | Cells | None = None  # the floor, if no piece is
+class ParsedMap:
+    features: list[MapFeature] = field(default_factory=list)
+    page: BaseGeometry | GridCells | None = None  # the floor, if no feature is
     y_down: bool = True
     scale: float = 1.0
     may_guess: bool = False  # whether colours and nesting may say what names do not
     grey_is_cost: bool = False
     vertices: int = 0
 
-    def add(self, piece: Piece, vertices: int = 0) -> None:
-        self.pieces.append(piece)
-        self.vertices += vertices
-        limits.check_limit(len(self.pieces), limits.SHAPES, "shapes or more")
+    def add(self, feature: MapFeature) -> None:
+        self.features.append(feature)
+        self.vertices += 0 if isinstance(feature.shape, GridCells) else int(shapely.get_num_coordinates(feature.shape))
+        limits.check_limit(len(self.features), limits.SHAPES, "shapes or more")
         limits.check_limit(self.vertices, limits.VERTICES, "vertices or more")
 
 
-def is_area(piece: Piece) -> bool:
-    return isinstance(piece.shape, Cells) or (shapely.get_dimensions(piece.shape) == 2 and not piece.shape.is_empty)
+def is_area(feature: MapFeature) -> bool:
+    return isinstance(feature.shape, GridCells) or (
+        shapely.get_dimensions(feature.shape) == 2 and not feature.shape.is_empty
+    )
 
 
 def lowered(properties: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,8 @@
-"""Polygons from the edges that bound them. Far quicker than a union of the cells or faces inside."""
+"""Traces the outline of grid cells or mesh faces as polygons, and smooths the stair-steps of a traced grid.
+
+This is contour tracing: boundary edges are linked into rings, which is far quicker than a union of what is inside.
+Smoothing ends with Douglas–Peucker simplification.
+"""
 
 import functools
 import math
@@ -16,7 +20,8 @@ from fieldcraft.levels.shapes import polygons_of, repaired_each
 Points: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 
-_WORTH_COMPILING = 200_000  # edges; with fewer, loading Numba takes longer than walking them in Python
+_FEWEST_EDGES_TO_COMPILE = 200_000  # edges; with fewer, loading Numba takes longer than walking them in Python
+_TOLERANCE = 0.3  # cells
 
 
 def trace_cells(cells: NDArray[np.bool_]) -> MultiPolygon:
@@ -119,7 +124,7 @@ def _link(steps: Points, tail_ids: Indices, head_ids: Indices) -> tuple[Indices,
 
 def _cycles(following: Indices) -> tuple[Indices, Indices]:
     """The edges, one cycle after another, and the number of the cycle that each place in that order belongs to."""
-    if len(following) < _WORTH_COMPILING:
+    if len(following) < _FEWEST_EDGES_TO_COMPILE:
         order, cycle = [0] * len(following), [0] * len(following)
         _walk(following.tolist(), order, cycle)
         return np.array(order), np.array(cycle)
@@ -192,3 +197,49 @@ def _signed_areas(tails: Points, heads: Points, ring: Indices) -> NDArray[Any]:
     origin = tails[np.flatnonzero(np.diff(ring, prepend=-1))][ring]
     (ax, ay), (bx, by) = (tails - origin).T, (heads - origin).T
     return np.bincount(ring, ax * by - ay * bx) / 2
+
+
+def smoothed(cells: MultiPolygon) -> MultiPolygon:
+    """An outline traced from cells, with each step one cell high replaced by its middle.
+
+    That keeps square corners, thin walls and, nearly, the area. Corners where walls touch stay, so no gap opens there.
+    """
+    if cells.is_empty:
+        return cells
+    rings, polygon = shapely.get_rings(shapely.get_parts(cells), return_index=True)
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    open_ = np.diff(ring, append=-1) == 0
+    points, ring = points[open_], ring[open_]
+    after = following_corners(np.bincount(ring))
+    before = np.argsort(after)
+    edge = points[after] - points
+    turns_left = edge[before, 0] * edge[:, 1] > edge[before, 1] * edge[:, 0]
+    is_step = (np.abs(edge).sum(axis=1) == 1) & (turns_left != turns_left[after])
+    _, same, uses = np.unique(points.view(np.complex128).ravel(), return_inverse=True, return_counts=True)
+    pinned = uses[same] > 1
+
+    kept = np.column_stack([pinned | ~(is_step | is_step[before]), is_step]).ravel()
+    points = np.column_stack([points, points + edge / 2]).reshape(-1, 2)[kept]
+    ring, pinned = np.repeat(ring, 2)[kept], np.column_stack([pinned, np.zeros_like(pinned)]).ravel()[kept]
+    for outline, index in (_straightened(points, ring, pinned), (points, ring)):
+        outlines: Any = shapely.linearrings(outline, indices=index)
+        result: MultiPolygon = shapely.multipolygons(shapely.polygons(outlines, indices=polygon))
+        if result.is_valid:
+            return result
+    return cells
+
+
+def _straightened(points: Points, ring: Indices, pinned: np.ndarray) -> tuple[Points, Indices]:
+    """Drop the points that hardly bend the outline, simplifying it arc by arc between those that must stay."""
+    starts = pinned | (np.diff(ring, prepend=-1) != 0)
+    arc = np.cumsum(starts) - 1
+    lasts = np.flatnonzero(np.append(starts[1:], True))
+    ends = points[following_corners(np.bincount(ring))[lasts]]
+    arcs = shapely.linestrings(
+        np.insert(points, lasts + 1, ends, axis=0), indices=np.insert(arc, lasts + 1, arc[lasts])
+    )
+    simple, index = shapely.get_coordinates(
+        shapely.simplify(arcs, _TOLERANCE, preserve_topology=False), return_index=True
+    )
+    open_ = np.diff(index, append=-1) == 0
+    return simple[open_], ring[starts][index[open_]]

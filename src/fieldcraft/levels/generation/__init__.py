@@ -1,0 +1,1 @@
+"""This package builds the bundled levels, and generates random ones from a seed."""

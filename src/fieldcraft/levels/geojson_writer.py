@@ -1,0 +1,50 @@
+"""Writes a level as native GeoJSON, which `formats/geojson.py` reads back exactly."""
+
+import json
+from typing import Any
+
+import shapely
+
+from fieldcraft.levels.data import LevelData
+
+VERSION = 1
+
+
+def to_text(level: LevelData) -> str:
+    """The text of the level file, with one feature on each line."""
+    document = to_geojson(level)
+    features = ",\n".join(json.dumps(feature) for feature in document.pop("features"))
+    return f'{json.dumps(document)[:-1]}, "features": [\n{features}\n]}}\n'
+
+
+def to_geojson(level: LevelData) -> dict[str, Any]:
+    """The level as plain lists and dicts, from which `from_geojson` makes one that is exactly the same."""
+    areas = {"floor": level.floor, "wall": level.walls, "pit": level.pits}
+    features: list[tuple[Any, dict[str, Any]]] = [
+        *((shape, {"kind": kind}) for kind, shape in areas.items() if shape),
+        *((shape, {"kind": "terrain", "cost": cost}) for shape, cost in level.terrain),
+        *((door.shape, {"kind": "door", "name": door.name, "open": door.open}) for door in level.doors),
+        *((point, {"kind": "base", "team": team}) for team, point in level.bases.items()),
+        *((point, {"kind": "spawn", "team": team}) for team, points in level.spawns.items() for point in points),
+        *((point, {"kind": "flag"}) for point in [level.flag] if point),
+        *((point, {"kind": "item", "item": item}) for item, point in level.items),
+    ]
+    header = {"version": VERSION, "scale": level.scale, "y_down": level.y_down}
+    return {
+        "type": "FeatureCollection",
+        "name": level.name,
+        "fieldcraft": header | ({"cell_size": level._cell_size} if level._cell_size else {}),
+        "features": [
+            {"type": "Feature", "properties": properties, "geometry": _geometry(shape)}
+            for shape, properties in features
+        ],
+    }
+
+
+def _geometry(shape: Any) -> dict[str, Any]:
+    if isinstance(shape, tuple):
+        return {"type": "Point", "coordinates": list(shape)}
+    polygons = [[shapely.get_coordinates(ring).tolist() for ring in shapely.get_rings(part)] for part in shape.geoms]
+    if len(polygons) == 1:
+        return {"type": "Polygon", "coordinates": polygons[0]}
+    return {"type": "MultiPolygon", "coordinates": polygons}

@@ -1,1 +1,0 @@
-"""The levels that come with Fieldcraft, and the generator of more."""
