@@ -1,7 +1,7 @@
-"""Reading users' files forgivingly and writing them atomically."""
+"""Reads users' files in whatever encoding they were saved, and writes files atomically."""
 
-import codecs
 import contextlib
+import math
 import os
 import secrets
 import time
@@ -12,6 +12,7 @@ from fieldcraft.core.errors import FileError
 PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 512 * 2**20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last fits any bytes
 _RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5)
 
 
@@ -30,15 +31,12 @@ def read_bytes(path: PathLike, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def decode_text(data: bytes) -> str:
-    """Text with plain newlines, from UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """Text with plain newlines, from the first of `_ENCODINGS` that fits. UTF-16 needs its byte-order mark."""
+    from charset_normalizer import from_bytes
+
+    # A sample of one byte and no threshold turn off the library's statistics, which misjudge short files.
+    readings = from_bytes(data, 1, 1, math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    return str(readings.best()).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
