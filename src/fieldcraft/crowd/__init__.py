@@ -1,1 +1,1 @@
-"""Agents that follow routes, flock and avoid each other. The game moves its bots with the same kernels."""
+"""Crowds follow routes, flock and avoid each other. A match moves its bots with the same kernels."""

@@ -1,4 +1,4 @@
-"""`Crowd`: agents for anyone's game, with only a Navigator."""
+"""`Crowd` moves agents through anyone's game, and needs only a Navigator."""
 
 import bisect
 import math
@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from fieldcraft.core.checks import as_point, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.crowd import flocking_defaults, state
-from fieldcraft.crowd.advance import advance
-from fieldcraft.crowd.footing import Footing
+from fieldcraft.crowd.navmeshes import AgentNavmeshes, advance
 from fieldcraft.crowd.state import ARRIVED, IDLE, MOVING, CrowdState, new_agents, new_scratch
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.paths.navigator import Navigator
@@ -65,7 +64,7 @@ class Crowd:
             None if separation_distance is None else as_positive(separation_distance, "separation_distance")
         )
         self._radius = nav.radius
-        self._footing = Footing(nav)
+        self._navmeshes = AgentNavmeshes(nav)
         self._handles: list[int] = []
         self._issued = 0
         self._groups: dict[Hashable, int] = {}
@@ -88,7 +87,7 @@ class Crowd:
         radius = self._radius if radius is None else as_positive(radius, "radius", or_zero=True)
         if not isinstance(group, Hashable):
             raise ArgumentError(f"group must be a label such as a string or a number, not a {type(group).__name__}.")
-        ground, point = self._footing.place(as_point(position, "position"), radius)
+        ground, point = self._navmeshes.place(as_point(position, "position"), radius)
 
         row = len(self._handles)
         if row == len(self._table):
@@ -99,7 +98,7 @@ class Crowd:
         agent = self._table[row]
         (agent.x, agent.y), agent.ground, agent.state = point, ground, IDLE
         agent.speed, agent.radius, agent.girth = speed, radius, state.girth_of(radius, speed)
-        agent.group, agent.lot = NONE, state.lot_of(self._issued)
+        agent.group, agent.tiebreak = NONE, state.tiebreak_of(self._issued)
         if group is not None:
             agent.group, agent.flocks = self._groups.setdefault(group, len(self._groups)), state.FULLY
             agent.separation = self._separation or _SEPARATION_GIRTHS * agent.girth
@@ -111,7 +110,7 @@ class Crowd:
     def remove(self, agent: int) -> None:
         """Take an agent out. Its handle is never used again, and its escorts stop."""
         row, count = self.index(agent), len(self._handles)
-        leaders = self._flock.agents["leader"]
+        leaders = self._state.agents["leader"]
         for escort in np.flatnonzero(leaders == row):
             self.stop(self._handles[escort])
         leaders[leaders > row] -= 1
@@ -124,7 +123,7 @@ class Crowd:
         """Send an agent to a point, or to `within` that distance of it. For a moving goal, call this every frame."""
         it, point = self._row(agent), as_point(goal, "goal")
         within = as_positive(within, "within", or_zero=True)
-        self._footing.check_on_floor(point, "The goal")
+        self._navmeshes.check_on_floor(point, "The goal")
         if it.state == IDLE or it.leader != NONE or within != it.within:
             self._set_off(it, NONE, within)
         if (it.aim_x, it.aim_y) != point:
@@ -152,18 +151,18 @@ class Crowd:
             raise ArgumentError(f"dt must be from a nanosecond to {_LONGEST_STEP:g} seconds, not {dt:g}.")
         if not self._handles:
             return
-        flock = self._flock
-        grounds = self._footing.grounds_for(flock, relocate=self._scratch is None)
+        crowd = self._state
+        meshes = self._navmeshes.meshes_for(crowd, relocate=self._scratch is None)
         if self._scratch is None:
-            self._scratch = new_scratch(len(flock.agents))
+            self._scratch = new_scratch(len(crowd.agents))
             self._substep = min(
-                _SUBSTEP_SECONDS, _SUBSTEP_GIRTHS * (flock.agents["girth"] / flock.agents["speed"]).min()
+                _SUBSTEP_SECONDS, _SUBSTEP_GIRTHS * (crowd.agents["girth"] / crowd.agents["speed"]).min()
             )
         steps = math.ceil(dt / self._substep * (1 - 1e-9))
-        left = advance(grounds, flock, self._scratch, dt / steps, steps, False)
+        left = advance(meshes, crowd, self._scratch, dt / steps, steps, False)
         while left:
-            self._footing.plan(flock)
-            left = advance(grounds, flock, self._scratch, dt / steps, left, True)
+            self._navmeshes.plan(crowd)
+            left = advance(meshes, crowd, self._scratch, dt / steps, left, True)
 
     @property
     def agents(self) -> tuple[int, ...]:
@@ -183,17 +182,17 @@ class Crowd:
     @property
     def positions(self) -> Floats:
         """A new (n, 2) array."""
-        return np.column_stack([self._flock.agents["x"], self._flock.agents["y"]])
+        return np.column_stack([self._state.agents["x"], self._state.agents["y"]])
 
     @property
     def velocities(self) -> Floats:
         """A new (n, 2) array, in units a second."""
-        return np.column_stack([self._flock.agents["vx"], self._flock.agents["vy"]])
+        return np.column_stack([self._state.agents["vx"], self._state.agents["vy"]])
 
     @property
     def arrived(self) -> NDArray[np.bool_]:
         """For each agent, whether its status is "arrived"."""
-        return np.asarray(_at_rest(self._flock.agents) & ~self._flock.agents["cut_off"])
+        return np.asarray(_at_rest(self._state.agents) & ~self._state.agents["cut_off"])
 
     def status(self, agent: int) -> str:
         """What an agent is doing.
@@ -222,7 +221,7 @@ class Crowd:
 
     def _resized(self) -> None:
         count = len(self._handles)
-        self._flock = CrowdState(self._table[:count], self._routes[:count], self._steering)
+        self._state = CrowdState(self._table[:count], self._routes[:count], self._steering)
         self._scratch = None
 
 

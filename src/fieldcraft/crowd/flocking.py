@@ -1,4 +1,4 @@
-"""Talbot's flocking methods. Groups are implicit: an agent heeds whoever of its own group happens to be near."""
+"""Flocking steers an agent by the nearby members of its group, with Talbot's deflection and particle methods."""
 
 from fieldcraft.crowd.state import ALONE, FULLY, MOVING, velocity
 from fieldcraft.jit.decorators import kernel

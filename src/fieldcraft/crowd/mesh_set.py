@@ -1,4 +1,4 @@
-"""The walking meshes for several radii, laid end to end so that one kernel can take them all."""
+"""The navmeshes for several radii are laid end to end, so that one kernel can take them all."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -29,10 +29,10 @@ def join(meshes: Sequence[Mesh]) -> MeshSet:
 
 
 @kernel
-def mesh_of(grounds: MeshSet, ground: int) -> Mesh:
-    if len(grounds.spans) == 2:
-        return grounds.joined
-    joined, start, end = grounds.joined, grounds.spans[ground], grounds.spans[ground + 1]
+def mesh_of(meshes: MeshSet, ground: int) -> Mesh:
+    if len(meshes.spans) == 2:
+        return meshes.joined
+    joined, start, end = meshes.joined, meshes.spans[ground], meshes.spans[ground + 1]
     return Mesh(
         joined.edges[3 * start.face : 3 * end.face],
         joined.vertices[start.vertex : end.vertex],

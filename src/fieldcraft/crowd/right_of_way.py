@@ -1,4 +1,4 @@
-"""Which of two agents goes first."""
+"""The right of way decides which of two agents goes first, and so breaks the deadlocks that ORCA leaves."""
 
 import math
 
@@ -21,7 +21,7 @@ def rank_of(agent: Row) -> float:
         return 0.0 if agent.state == DRIVEN else math.inf
     # Whatever order brought this about, try others. One that yields must have its turn too, or it may plug the way.
     if agent.waited >= STUCK_SECONDS:
-        shuffled = (agent.lot + 0.618) * int(agent.waited / _TURN_SECONDS) % 1.0
+        shuffled = (agent.tiebreak + 0.618) * int(agent.waited / _TURN_SECONDS) % 1.0
         return float(0.5 * _YIELDING + shuffled)
     return float(_YIELDING - agent.away if agent.yields else agent.remaining / agent.speed)
 

@@ -1,4 +1,4 @@
-"""An agent's route: taking a new one, and keeping it when the goal moves."""
+"""An agent holds the next waypoints of its route, like Detour's path corridor, and bends them to a moving goal."""
 
 from fieldcraft.crowd.state import ARRIVED, MOVING, ROUTE_WINDOW
 from fieldcraft.jit.decorators import kernel

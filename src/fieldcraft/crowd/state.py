@@ -1,4 +1,4 @@
-"""The tables that a crowd lives in, one row an agent."""
+"""A crowd's state is a few record arrays, with one row for each agent."""
 
 import math
 from typing import Any, NamedTuple
@@ -48,7 +48,7 @@ AGENT = row_type(
     # This step.
     next_x=np.float64,
     next_y=np.float64,
-    want_x=np.float64,  # the velocity that it would like
+    want_x=np.float64,  # the preferred velocity
     want_y=np.float64,
     push_x=np.float64,
     push_y=np.float64,
@@ -62,11 +62,11 @@ AGENT = row_type(
     face=np.int32,
     # The agent itself.
     speed=np.float64,
-    girth=np.float64,  # the length that its habits scale with: the radius, unless that is tiny
+    girth=np.float64,  # the length that steering distances scale with: the radius, unless that is tiny
     separation=np.float64,
     force_x=np.float64,  # the flocking force, smoothed
     force_y=np.float64,
-    lot=np.float64,  # from 0 to 1, different for each
+    tiebreak=np.float64,  # from 0 to 1, different for each
     ground=np.int32,  # which of the `MeshSet` it walks on
     steps=np.int32,
     # Where it is told to go, and where its route goes.
@@ -103,10 +103,10 @@ STEERING = row_type(
     repulsion=np.float64,
     alignment=np.float64,
 )
-ENTRY = row_type(x=np.float64, y=np.float64, radius=np.float64, agent=np.int32, cell=np.int32)
+HASH_ENTRY = row_type(x=np.float64, y=np.float64, radius=np.float64, agent=np.int32, cell=np.int32)
 NEIGHBOUR = row_type(gap=np.float64, agent=np.int64)
 CONTACT = row_type(a=np.int32, b=np.int32)
-LIMIT = row_type(nx=np.float64, ny=np.float64, bound=np.float64)  # allows the velocities v with n · v <= bound
+HALF_PLANE = row_type(nx=np.float64, ny=np.float64, bound=np.float64)  # allows the velocities v with n · v <= bound
 
 
 class CrowdState(NamedTuple):
@@ -118,38 +118,38 @@ class CrowdState(NamedTuple):
 
 
 class CrowdScratch(NamedTuple):
-    entries: Table  # the neighbour index: agents sorted by cell
+    entries: Table  # the spatial hash: agents sorted by cell
     starts: Ints  # where each cell's entries begin
     neighbours: Table
     contacts: Table
     changed: Ints  # for each agent, the round of contacts that last changed its step
     listed: Ints
-    limits: Table
+    planes: Table
     stack: Ints
 
 
 def new_agents(count: int) -> tuple[Table, Table]:
     """Blank rows for `count` agents, and their routes."""
     agents = np.zeros(count, AGENT)
-    agents["leader"], agents["lot"] = NONE, lot_of(np.arange(count))
+    agents["leader"], agents["tiebreak"] = NONE, tiebreak_of(np.arange(count))
     return agents, np.zeros((count, ROUTE_WINDOW), WAYPOINT)
 
 
 def new_scratch(count: int) -> CrowdScratch:
     side = 1 if count <= 32 else 2 ** math.ceil(math.log2(math.sqrt(count)))  # a few agents need no index
     return CrowdScratch(
-        np.empty(count, ENTRY),
+        np.empty(count, HASH_ENTRY),
         np.empty(side * side + 1, np.int32),
         np.empty(NEIGHBOURS, NEIGHBOUR),
         np.empty(count * CONTACTS_PER_AGENT, CONTACT),
         np.empty(count, np.int32),
         np.empty(count, np.int32),
-        np.empty(MAX_WALLS + NEIGHBOURS, LIMIT),
+        np.empty(MAX_WALLS + NEIGHBOURS, HALF_PLANE),
         np.empty(32, np.int32),
     )
 
 
-def lot_of(number: Any) -> Any:
+def tiebreak_of(number: Any) -> Any:
     """Spreads consecutive numbers, or an array of them, evenly from 0 to 1."""
     return number * 0.7548776662 % 1
 

@@ -1,16 +1,16 @@
-"""One step of a crowd. Between `update_goals` and `move_agents`, the caller plans for whoever wants a route."""
+"""A crowd steps in two halves, `update_goals` and `move_agents`. Between them, the caller plans the wanted routes."""
 
 import math
 
-from fieldcraft.crowd.avoidance import avoid, is_in_the_way
-from fieldcraft.crowd.contacts import head_for, resolve_contacts
+from fieldcraft.crowd.collisions import head_for, resolve_contacts
 from fieldcraft.crowd.escorts import aim_at_ring, spread_escorts
 from fieldcraft.crowd.flocking import deflect, particles
-from fieldcraft.crowd.following import come_to_rest, follow_route, note_progress, pace, return_if_displaced
 from fieldcraft.crowd.mesh_set import MeshSet, mesh_of
-from fieldcraft.crowd.neighbours import find_neighbours, index_agents
+from fieldcraft.crowd.orca import avoid, is_in_the_way
+from fieldcraft.crowd.path_following import come_to_rest, follow_route, note_progress, return_if_displaced, speed_limit
 from fieldcraft.crowd.right_of_way import rank_of
 from fieldcraft.crowd.routes import track_goal
+from fieldcraft.crowd.spatial_hash import find_neighbours, index_agents
 from fieldcraft.crowd.state import (
     ABSENT,
     ALONE,
@@ -37,9 +37,9 @@ _LEAD = 6  # how many agents ahead a row is fetched
 
 
 @kernel
-def update_goals(grounds: MeshSet, flock: CrowdState, dt: float) -> int:
+def update_goals(meshes: MeshSet, crowd: CrowdState, dt: float) -> int:
     """Bring routes up to date with goals that have moved. Returns how many agents want a new route."""
-    agents, wanting, escorting = flock.agents, 0, False
+    agents, wanting, escorting = crowd.agents, 0, False
     for i in range(len(agents)):
         escorting |= agents[i].leader != NONE
     if escorting:
@@ -47,26 +47,26 @@ def update_goals(grounds: MeshSet, flock: CrowdState, dt: float) -> int:
     for i in range(len(agents)):
         agent = agents[i]
         if agent.state == MOVING or agent.state == ARRIVED:
-            mesh = mesh_of(grounds, agent.ground)
+            mesh = mesh_of(meshes, agent.ground)
             if agent.leader != NONE:
                 aim_at_ring(mesh, agent, agents[agent.leader])
             if agent.state == ARRIVED:
                 return_if_displaced(agent)
-            track_goal(mesh, agent, flock.routes[i])
+            track_goal(mesh, agent, crowd.routes[i])
             wanting += agent.wants_route
     return wanting
 
 
 @kernel
-def move_agents(grounds: MeshSet, flock: CrowdState, scratch: CrowdScratch, dt: float) -> None:
+def move_agents(meshes: MeshSet, crowd: CrowdState, scratch: CrowdScratch, dt: float) -> None:
     """Everybody chooses a step from the same picture of the crowd, and then all take it at once."""
-    agents, steering = flock.agents, flock.steering[0]
+    agents, steering = crowd.agents, crowd.steering[0]
     (present, step_allowed), longest_step = index_agents(agents, scratch, 0.0), 0.0
     for k in range(present):  # by place: neighbours walk on the same faces
         if len(agents) > _FITS_IN_CACHE:
-            _fetch_ahead(grounds, flock, scratch.entries, k, present)
+            _prefetch_agents(meshes, crowd, scratch.entries, k, present)
         i = scratch.entries[k].agent
-        _choose_way(grounds, agents[i], flock.routes[i], dt)
+        _prefer_velocity(meshes, agents[i], crowd.routes[i], dt)
         longest_step = max(longest_step, agents[i].top_speed * dt)
     if longest_step > step_allowed:
         index_agents(agents, scratch, longest_step)
@@ -74,47 +74,47 @@ def move_agents(grounds: MeshSet, flock: CrowdState, scratch: CrowdScratch, dt: 
     contacts = 0
     for k in range(present):
         if len(agents) > _FITS_IN_CACHE:
-            _fetch_ahead(grounds, flock, scratch.entries, k, present)
+            _prefetch_agents(meshes, crowd, scratch.entries, k, present)
         agent = agents[scratch.entries[k].agent]
         touching = agent.top_speed * dt + longest_step if steering.avoidance else -math.inf
         count, contacts = find_neighbours(agent, scratch, k, touching, contacts)
         want = (agent.want_x, agent.want_y)
         if agent.state == MOVING:
-            want = _steer(grounds, flock, agent, scratch, count, dt)
+            want = _steer(meshes, crowd, agent, scratch, count, dt)
         elif agent.state != DRIVEN and steering.avoidance and is_in_the_way(agents, agent, scratch.neighbours, count):
-            want = avoid(mesh_of(grounds, agent.ground), flock, agent, scratch, count, want, dt)
+            want = avoid(mesh_of(meshes, agent.ground), crowd, agent, scratch, count, want, dt)
         if agent.state == MOVING and want[0] == agent.want_x and want[1] == agent.want_y:
-            head_for(grounds, agent, (agent.carrot_x, agent.carrot_y))
+            head_for(meshes, agent, (agent.carrot_x, agent.carrot_y))
         else:
-            head_for(grounds, agent, along(position(agent), want, dt))
-    resolve_contacts(grounds, agents, scratch, contacts, dt)
+            head_for(meshes, agent, along(position(agent), want, dt))
+    resolve_contacts(meshes, agents, scratch, contacts, dt)
 
     for i in range(len(agents)):
         if agents[i].state != ABSENT:
-            _take_step(agents[i], flock.routes[i], dt)
+            _take_step(agents[i], crowd.routes[i], dt)
 
 
 @kernel
-def _fetch_ahead(grounds: MeshSet, flock: CrowdState, entries: Table, k: int, present: int) -> None:
+def _prefetch_agents(meshes: MeshSet, crowd: CrowdState, entries: Table, k: int, present: int) -> None:
     """An agent's row, and once that has come, its next waypoints and the face that it stands on."""
-    prefetch(flock.agents[entries[min(k + _LEAD, present - 1)].agent])
+    prefetch(crowd.agents[entries[min(k + _LEAD, present - 1)].agent])
     i = entries[min(k + _LEAD // 2, present - 1)].agent
-    prefetch(flock.routes[i, flock.agents[i].corner])
-    prefetch(flock.routes[i, min(flock.agents[i].corner + 1, ROUTE_WINDOW - 1)])
-    face = grounds.spans[flock.agents[i].ground].face + flock.agents[i].face
+    prefetch(crowd.routes[i, crowd.agents[i].corner])
+    prefetch(crowd.routes[i, min(crowd.agents[i].corner + 1, ROUTE_WINDOW - 1)])
+    face = meshes.spans[crowd.agents[i].ground].face + crowd.agents[i].face
     for e in range(3 * face, 3 * face + 3):
-        prefetch(grounds.joined.edges[e])
+        prefetch(meshes.joined.edges[e])
 
 
 @kernel
-def _choose_way(grounds: MeshSet, agent: Row, route: Table, dt: float) -> None:
-    mesh, uniform = mesh_of(grounds, agent.ground), grounds.spans[agent.ground].uniform
+def _prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> None:
+    mesh, uniform = mesh_of(meshes, agent.ground), meshes.spans[agent.ground].uniform
     agent.push_x, agent.push_y, agent.pushes, agent.settles = 0.0, 0.0, 0, False
     if agent.state == MOVING:
         follow_route(mesh, uniform, agent, route, dt)
     elif agent.state == DRIVEN:
         throttle = capped((agent.aim_x, agent.aim_y), 1.0)
-        agent.top_speed = pace(mesh, uniform, agent, unit(throttle), dt)
+        agent.top_speed = speed_limit(mesh, uniform, agent, unit(throttle), dt)
         agent.want_x, agent.want_y = scale(throttle, agent.top_speed)
     else:
         agent.top_speed, agent.want_x, agent.want_y = agent.speed / mesh.weights[agent.face], 0.0, 0.0
@@ -122,8 +122,8 @@ def _choose_way(grounds: MeshSet, agent: Row, route: Table, dt: float) -> None:
 
 
 @kernel
-def _steer(grounds: MeshSet, flock: CrowdState, agent: Row, scratch: CrowdScratch, count: int, dt: float) -> Point:
-    agents, steering, want = flock.agents, flock.steering[0], (agent.want_x, agent.want_y)
+def _steer(meshes: MeshSet, crowd: CrowdState, agent: Row, scratch: CrowdScratch, count: int, dt: float) -> Point:
+    agents, steering, want = crowd.agents, crowd.steering[0], (agent.want_x, agent.want_y)
     if agent.waited >= _SETTLE_SECONDS and _is_crowded_out(agents, agent, scratch.neighbours, count):
         agent.settles = True
         return 0.0, 0.0
@@ -133,7 +133,7 @@ def _steer(grounds: MeshSet, flock: CrowdState, agent: Row, scratch: CrowdScratc
         elif steering.flocking == PARTICLES:
             want = particles(agents, agent, steering, scratch.neighbours, count, dt)
     if steering.avoidance and count > 0:
-        want = avoid(mesh_of(grounds, agent.ground), flock, agent, scratch, count, want, dt)
+        want = avoid(mesh_of(meshes, agent.ground), crowd, agent, scratch, count, want, dt)
     return want
 
 

@@ -1,4 +1,4 @@
-"""The neighbour index: agents sorted into a square of cells that wraps round, so its size follows the crowd's."""
+"""A spatial hash finds each agent's neighbours. Its square of cells wraps round, so its size follows the crowd's."""
 
 import math
 
@@ -10,7 +10,7 @@ _LOOK_AHEAD = 8.0  # in girths, between bodies
 
 
 @kernel
-def _lookout(agent: Row) -> float:
+def _neighbour_range(agent: Row) -> float:
     """The widest gap across which the agent heeds another."""
     return float(max(_LOOK_AHEAD * agent.girth, 4.0 * agent.separation))
 
@@ -21,7 +21,7 @@ def index_agents(agents: Table, scratch: CrowdScratch, longest_step: float) -> t
     widest = max(1e-300, 4.0 * longest_step)
     for i in range(len(agents)):
         if agents[i].state != ABSENT:
-            widest = max(widest, _lookout(agents[i]) + 2.0 * agents[i].radius)
+            widest = max(widest, _neighbour_range(agents[i]) + 2.0 * agents[i].radius)
     density = 1.0 / widest
 
     starts, side = scratch.starts, int(math.sqrt(len(scratch.starts)))
@@ -58,23 +58,23 @@ def find_neighbours(agent: Row, scratch: CrowdScratch, k: int, touching: float, 
     entries, me = scratch.entries, scratch.entries[k]
     side = int(math.sqrt(len(scratch.starts)))
     row, column, ring = me.cell // side, me.cell & (side - 1), min(side - 1, 1)
-    count, room, lookout = 0, contacts + CONTACTS_PER_AGENT, _lookout(agent)
+    count, room, reach = 0, contacts + CONTACTS_PER_AGENT, _neighbour_range(agent)
     for y in range(row - ring, row + ring + 1):
         for x in range(column - ring, column + ring + 1):
             cell = (y & (side - 1)) * side + (x & (side - 1))
             for other in range(scratch.starts[cell], scratch.starts[cell + 1]):
                 it = entries[other]
                 squared, bodies = (it.x - me.x) ** 2 + (it.y - me.y) ** 2, it.radius + me.radius
-                if squared >= (max(lookout, touching) + bodies) ** 2 or other == k:
+                if squared >= (max(reach, touching) + bodies) ** 2 or other == k:
                     continue
                 gap = math.sqrt(squared) - bodies
                 if other > k and gap < touching and contacts < room and bodies > 0.0:
                     scratch.contacts[contacts].a, scratch.contacts[contacts].b = me.agent, it.agent
                     contacts += 1
-                if gap < lookout:
+                if gap < reach:
                     count = _insert(scratch.neighbours, count, gap, it.agent)
                     if count == NEIGHBOURS:
-                        lookout = scratch.neighbours[count - 1].gap
+                        reach = scratch.neighbours[count - 1].gap
     return count, contacts
 
 

@@ -1,4 +1,4 @@
-"""Path following: the velocity that an agent would choose if it were alone."""
+"""Path following steers an agent at a carrot, the point one step along its route, and notices when it arrives."""
 
 import math
 
@@ -25,7 +25,7 @@ _REPLAN_SECONDS = 2.0
 
 
 @kernel
-def pace(mesh: Mesh, uniform: bool, agent: Row, way: Point, dt: float) -> float:
+def speed_limit(mesh: Mesh, uniform: bool, agent: Row, way: Point, dt: float) -> float:
     """The agent's top speed over the ground just ahead."""
     weight: float = mesh.weights[agent.face]
     if not uniform:
@@ -40,7 +40,7 @@ def pace(mesh: Mesh, uniform: bool, agent: Row, way: Point, dt: float) -> float:
 
 @kernel
 def follow_route(mesh: Mesh, uniform: bool, agent: Row, route: Table, dt: float) -> None:
-    """Set the wanted velocity, towards the carrot: the point one step further along the route."""
+    """Set the preferred velocity, towards the carrot: the point one step further along the route."""
     if not agent.on_route:
         _rejoin(mesh, uniform, agent, route)
     here, corner = position(agent), agent.corner
@@ -50,9 +50,9 @@ def follow_route(mesh: Mesh, uniform: bool, agent: Row, route: Table, dt: float)
     leg = distance(here, position(route[corner]))
     agent.way_x, agent.way_y = unit(sub(position(route[corner]), here))
     agent.remaining = leg + route[corner].beyond
-    agent.top_speed = pace(mesh, uniform, agent, (agent.way_x, agent.way_y), dt)
+    agent.top_speed = speed_limit(mesh, uniform, agent, (agent.way_x, agent.way_y), dt)
 
-    stride = max(0.0, min(agent.top_speed * dt, agent.remaining - _stand_off(agent, route)))
+    stride = max(0.0, min(agent.top_speed * dt, agent.remaining - _stopping_distance(agent, route)))
     carrot = here
     # A step shorter than the body may bend round a corner: even the chord stays clear of the wall.
     while stride > leg and corner + 1 < agent.corners and agent.top_speed * dt <= 2.0 * agent.radius:
@@ -68,7 +68,7 @@ def follow_route(mesh: Mesh, uniform: bool, agent: Row, route: Table, dt: float)
 
 
 @kernel
-def _stand_off(agent: Row, route: Table) -> float:
+def _stopping_distance(agent: Row, route: Table) -> float:
     """How much of the route the agent need not walk. It stops short only once the goal is in a straight line."""
     last = agent.corners - 1
     return agent.within if agent.corner == last and route[last].beyond == 0.0 else 0.0
@@ -85,14 +85,14 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
     while agent.corner + 1 < agent.corners and (near or not agent.faithful) and _can_skip(mesh, uniform, agent, route):
         agent.corner += 1
         near = distance(here, position(route[agent.corner])) < 5.0 * agent.girth
-    if agent.corner > start or _draw_waypoint_on(mesh, uniform, agent, route):
+    if agent.corner > start or _advance_waypoint(mesh, uniform, agent, route):
         return
     direct = raycast(mesh, agent.face, here, position(route[start]))
     if direct.clear:
         if not uniform and not near:
-            _regain_leg(mesh, agent, route, direct.cost)
+            _return_to_leg(mesh, agent, route, direct.cost)
         return
-    if _regain_leg(mesh, agent, route, math.inf):
+    if _return_to_leg(mesh, agent, route, math.inf):
         return
     for k in range(start - 1, max(start - 4, 0), -1):
         if raycast(mesh, agent.face, here, position(route[k])).clear:
@@ -104,7 +104,7 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
 
 
 @kernel
-def _regain_leg(mesh: Mesh, agent: Row, route: Table, direct: float) -> bool:
+def _return_to_leg(mesh: Mesh, agent: Row, route: Table, direct: float) -> bool:
     """Step back onto the leg, if that costs less than the `direct` way. A leg may skirt dear ground, or a wall."""
     if agent.corner == 0:
         return False
@@ -121,7 +121,7 @@ def _regain_leg(mesh: Mesh, agent: Row, route: Table, direct: float) -> bool:
 
 
 @kernel
-def _draw_waypoint_on(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> bool:
+def _advance_waypoint(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> bool:
     """An agent that is level with its waypoint must not turn back for it: move the waypoint on along the next leg."""
     if agent.corner + 1 == agent.corners:
         return False

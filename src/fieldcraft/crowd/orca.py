@@ -1,12 +1,11 @@
-"""Reciprocal avoidance (ORCA, van den Berg and others), with a right of way to break deadlocks.
+"""Local avoidance by optimal reciprocal collision avoidance (ORCA: van den Berg, Guy, Lin and Manocha, 2011).
 
-Each neighbour and each nearby wall rules out a half-plane of velocities. An agent that has been hindered for a moment
-stops giving way to those that it outranks, who then make all the room, and are pushed if they cannot.
+Each neighbour and each nearby wall rules out a half-plane of velocities, and a linear program finds the allowed one
+nearest to the preferred. An agent that has been hindered for a moment ignores those that it outranks, who make room.
 """
 
 import math
 
-from fieldcraft.crowd.half_planes import add_limit, nearest_allowed
 from fieldcraft.crowd.right_of_way import goes_first
 from fieldcraft.crowd.state import MAX_WALLS, MOVING, CrowdScratch, CrowdState, holds_goal, velocity
 from fieldcraft.jit.decorators import kernel
@@ -40,14 +39,14 @@ _SWERVE, _HARD_SWERVE = 0.4, 0.85
 
 @kernel
 def avoid(
-    mesh: Mesh, flock: CrowdState, agent: Row, scratch: CrowdScratch, count: int, want: Point, dt: float
+    mesh: Mesh, crowd: CrowdState, agent: Row, scratch: CrowdScratch, count: int, want: Point, dt: float
 ) -> Point:
     """The velocity nearest to `want` that keeps clear of the `count` neighbours and the walls."""
-    limits = scratch.limits
+    planes = scratch.planes
     horizon = max(dt, min(_HORIZON * agent.girth, agent.remaining) / agent.top_speed)
     used, threatened, swerve = MAX_WALLS, False, 0.0
     for k in range(count):
-        other = flock.agents[scratch.neighbours[k].agent]
+        other = crowd.agents[scratch.neighbours[k].agent]
         if other.side != agent.side or scratch.neighbours[k].gap > _HORIZON * agent.girth or _overrules(agent, other):
             continue
         if _must_make_way(agent, other, scratch.neighbours[k].gap):
@@ -57,8 +56,8 @@ def avoid(
             )
         else:
             share = 0.5 if other.state == MOVING and not _overrules(other, agent) else 1.0
-            normal, bound = _velocity_limit(agent, other, share, horizon, dt)
-        used = add_limit(limits, used, normal, bound)
+            normal, bound = _orca_plane(agent, other, share, horizon, dt)
+        used = add_plane(planes, used, normal, bound)
         if dot(normal, want) > bound:
             threatened = True
             if other.state == MOVING and agent.way_x * other.way_x + agent.way_y * other.way_y < -0.3:
@@ -69,11 +68,11 @@ def avoid(
     # The step towards the carrot may cut a corner, which only a step that is left alone can be sure to get round.
     route = scale((agent.way_x, agent.way_y), norm((agent.want_x, agent.want_y)))
     want = capped(add(want, sub(route, (agent.want_x, agent.want_y))), agent.top_speed)
-    walls = _wall_limits(mesh, agent, scratch, route, max(dt, _WALL_HORIZON * horizon))
+    walls = _wall_planes(mesh, agent, scratch, route, max(dt, _WALL_HORIZON * horizon))
     for k in range(MAX_WALLS, used):
-        walls = add_limit(limits, walls, (limits[k].nx, limits[k].ny), limits[k].bound)
-    want = rotate(want, math.sqrt(1.0 - swerve * swerve), -swerve * flock.steering[0].handedness)
-    return nearest_allowed(limits, walls, want, agent.top_speed)
+        walls = add_plane(planes, walls, (planes[k].nx, planes[k].ny), planes[k].bound)
+    want = rotate(want, math.sqrt(1.0 - swerve * swerve), -swerve * crowd.steering[0].handedness)
+    return nearest_allowed(planes, walls, want, agent.top_speed)
 
 
 @kernel
@@ -97,7 +96,7 @@ def is_in_the_way(agents: Table, agent: Row, neighbours: Table, count: int) -> b
 
 
 @kernel
-def _velocity_limit(agent: Row, other: Row, share: float, horizon: float, dt: float) -> tuple[Point, float]:
+def _orca_plane(agent: Row, other: Row, share: float, horizon: float, dt: float) -> tuple[Point, float]:
     """The agent's share of the least change in relative velocity that avoids a collision within the horizon."""
     offset, closing = sub(position(other), position(agent)), sub(velocity(agent), velocity(other))
     bodies, apart = agent.radius + other.radius, norm(offset)
@@ -119,8 +118,8 @@ def _velocity_limit(agent: Row, other: Row, share: float, horizon: float, dt: fl
 
 
 @kernel
-def _wall_limits(mesh: Mesh, agent: Row, scratch: CrowdScratch, route: Point, horizon: float) -> int:
-    """Fill the first limits from the walls within reach. None rules out the route itself, which hugs corners."""
+def _wall_planes(mesh: Mesh, agent: Row, scratch: CrowdScratch, route: Point, horizon: float) -> int:
+    """Fill the first planes from the walls within reach. None rules out the route itself, which hugs corners."""
     edges, stack, here = mesh.edges, scratch.stack, position(agent)
     reach, count = agent.top_speed * horizon, 0
     for k in range(3):
@@ -141,8 +140,53 @@ def _wall_limits(mesh: Mesh, agent: Row, scratch: CrowdScratch, route: Point, ho
             outward = scale(left_of(sub(tail(edges, e), head(edges, e))), 1.0 / edges[e].length)
             normal = scale(offset, 1.0 / gap) if gap > 1e-6 * agent.girth else outward
             bound = max(gap / horizon, dot(normal, route))
-            count = add_limit(scratch.limits, count, normal, bound)
+            count = add_plane(scratch.planes, count, normal, bound)
         else:
             stack[size], stack[size + 1] = edges[edges[e].twin].next, edges[edges[e].twin].prev
             size += 2
     return count
+
+
+@kernel
+def add_plane(planes: Table, count: int, normal: Point, bound: float) -> int:
+    planes[count].nx, planes[count].ny, planes[count].bound = normal[0], normal[1], bound
+    return count + 1
+
+
+@kernel
+def nearest_allowed(planes: Table, count: int, want: Point, top_speed: float) -> Point:
+    """Planes come most important first; one that contradicts those before it is eased until it does not."""
+    best = want
+    for k in range(count):
+        normal, reached = (planes[k].nx, planes[k].ny), dot((planes[k].nx, planes[k].ny), best)
+        for _ in range(3):
+            if reached <= planes[k].bound:
+                break
+            low, high = _feasible_interval(planes, k, top_speed)
+            if low <= high:
+                sideways = left_of(normal)
+                best = along(scale(normal, planes[k].bound), sideways, min(high, max(low, dot(want, sideways))))
+                break
+            planes[k].bound = 0.5 * (planes[k].bound + reached)
+        planes[k].bound = max(planes[k].bound, dot(normal, best))
+    return best
+
+
+@kernel
+def _feasible_interval(planes: Table, k: int, top_speed: float) -> tuple[float, float]:
+    """The part of plane k's border that the top speed and the earlier planes leave; low > high if there is none."""
+    normal, bound = (planes[k].nx, planes[k].ny), planes[k].bound
+    if abs(bound) > top_speed:
+        return 1.0, -1.0
+    high = math.sqrt(top_speed * top_speed - bound * bound)
+    low = -high
+    for j in range(k):
+        earlier = (planes[j].nx, planes[j].ny)
+        slope, slack = dot(earlier, left_of(normal)), planes[j].bound - bound * dot(earlier, normal)
+        if slope > 1e-9:
+            high = min(high, slack / slope)
+        elif slope < -1e-9:
+            low = max(low, slack / slope)
+        elif slack < 0.0:
+            return 1.0, -1.0
+    return low, high

@@ -1,18 +1,32 @@
-"""Bodies: the steps that agents have chosen are adjusted until none ends inside another.
+"""Collision response: steps slide along walls, and are adjusted until no agent ends inside another.
 
-Every round works from the last round's steps, so the order of the agents does not matter.
+Overlaps are relaxed by Jacobi iteration, as in position-based dynamics, so the order of the agents does not matter.
 """
 
 import math
 
 from fieldcraft.crowd.mesh_set import MeshSet, mesh_of
 from fieldcraft.crowd.right_of_way import goes_first
-from fieldcraft.crowd.sliding import slide
 from fieldcraft.crowd.state import CrowdScratch, destination
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE, Mesh, head, inset, tail, turn
 from fieldcraft.navmesh.raycast import raycast
-from fieldcraft.primitives.geometry import Point, add, along, capped, distance, dot, lerp, norm, scale, sub, unit
-from fieldcraft.primitives.tables import Row, Table, position
+from fieldcraft.primitives.geometry import (
+    Point,
+    add,
+    along,
+    capped,
+    distance,
+    distance_squared,
+    dot,
+    lerp,
+    nearest_on_segment,
+    norm,
+    scale,
+    sub,
+    unit,
+)
+from fieldcraft.primitives.tables import Row, Table, position, wide
 
 _ROUNDS = 8
 _SLACK = 0.01  # of the smaller radius: an overlap too slight to mend
@@ -21,9 +35,9 @@ _WINNER_SHARE = 0.1
 
 
 @kernel
-def head_for(grounds: MeshSet, agent: Row, target: Point) -> None:
+def head_for(meshes: MeshSet, agent: Row, target: Point) -> None:
     """Make this step end as near to `target` as the walls allow."""
-    mesh, here = mesh_of(grounds, agent.ground), position(agent)
+    mesh, here = mesh_of(meshes, agent.ground), position(agent)
     reached, agent.next_face = slide(mesh, agent.face, here, target)
     if distance(here, reached) > 2.0 * agent.radius:  # so long a step must be straight, or it could cut through a wall
         ray = raycast(mesh, agent.face, here, reached)
@@ -34,7 +48,7 @@ def head_for(grounds: MeshSet, agent: Row, target: Point) -> None:
 
 
 @kernel
-def resolve_contacts(grounds: MeshSet, agents: Table, scratch: CrowdScratch, count: int, dt: float) -> None:
+def resolve_contacts(meshes: MeshSet, agents: Table, scratch: CrowdScratch, count: int, dt: float) -> None:
     """After the first round, only those whose steps have changed are looked at again."""
     contacts, changed, listed = scratch.contacts, scratch.changed, scratch.listed
     for i in range(len(agents)):
@@ -53,11 +67,11 @@ def resolve_contacts(grounds: MeshSet, agents: Table, scratch: CrowdScratch, cou
         if touched == 0:
             return
         for k in range(touched):
-            _adjust_step(grounds, agents[listed[k]], attempt, dt)
+            _adjust_step(meshes, agents[listed[k]], attempt, dt)
 
 
 @kernel
-def _adjust_step(grounds: MeshSet, agent: Row, attempt: int, dt: float) -> None:
+def _adjust_step(meshes: MeshSet, agent: Row, attempt: int, dt: float) -> None:
     if agent.pushes == 0:
         return
     step = sub(destination(agent), position(agent))
@@ -65,7 +79,7 @@ def _adjust_step(grounds: MeshSet, agent: Row, attempt: int, dt: float) -> None:
         step = capped(add(step, scale((agent.push_x, agent.push_y), 2.0 / (1 + agent.pushes))), agent.top_speed * dt)
     else:
         step = scale(step, 0.5 if attempt < _ROUNDS + 2 else 0.0)
-    head_for(grounds, agent, add(position(agent), step))
+    head_for(meshes, agent, add(position(agent), step))
     agent.push_x, agent.push_y, agent.pushes = 0.0, 0.0, 0
 
 
@@ -114,3 +128,51 @@ def _hold_back(a: Row, b: Row) -> bool:
     a.pushes += a_moves and (by_a <= by_b or not b_moves)
     b.pushes += b_moves and (by_b <= by_a or not a_moves)
     return True
+
+
+@kernel
+def slide(mesh: Mesh, face: int, start: Point, target: Point) -> tuple[Point, int]:
+    """The point nearest to `target` that a short walk from `start` reaches, and its face. It is never further away."""
+    p, limit = start, distance(start, target) * (1.0 + 1e-9)
+    for _ in range(4):
+        ray = raycast(mesh, face, p, target)
+        if ray.clear:
+            return target, ray.face
+        wall = _wall_towards(mesh, ray.wall, target)
+        if wall == NONE:
+            break
+        a, b = tail(mesh.edges, wall), head(mesh.edges, wall)
+        q = nearest_on_segment(target, a, b)
+        if distance(start, q) > limit:
+            foot = nearest_on_segment(start, a, b)
+            near = distance(start, foot)
+            q = lerp(foot, q, (limit - near) / (distance(start, q) - near)) if near < limit else p
+        if distance_squared(q, target) >= distance_squared(p, target):
+            break
+        p, face = q, wide(mesh.edges[wall].face)
+        if min(distance(q, a), distance(q, b)) > mesh.frame[0].tolerance:
+            break  # the target lies square behind this wall
+    return p, face
+
+
+@kernel
+def _wall_towards(mesh: Mesh, stopper: int, target: Point) -> int:
+    """The wall to slide along when a ray stopped on edge `stopper`, or at its tail."""
+    edges = mesh.edges
+    if edges[stopper].twin == NONE and inset(edges, stopper, target) < 0.0:
+        a, b = tail(edges, stopper), head(edges, stopper)
+        if distance_squared(nearest_on_segment(target, a, b), a) > 0.0:
+            return stopper
+    corner = mesh.vertices[edges[stopper].vertex]
+    if not corner.on_wall:
+        return NONE
+    leaving = last = wide(corner.edge)
+    while turn(edges, last, leaving) != NONE:
+        last = turn(edges, last, leaving)
+    arriving = wide(edges[last].prev)
+    return leaving if _miss(mesh, leaving, target) <= _miss(mesh, arriving, target) else arriving
+
+
+@kernel
+def _miss(mesh: Mesh, wall: int, target: Point) -> float:
+    return distance_squared(nearest_on_segment(target, tail(mesh.edges, wall), head(mesh.edges, wall)), target)
