@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from fieldcraft.cli.head_start import rest_compiled_meanwhile
 from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
 from fieldcraft.cli.match_options import BlueOption, RedOption, SetOption, SettingsOption
 from fieldcraft.cli.output import JsonFlag, check_output, report
 from fieldcraft.cli.showing import NoOpenFlag, deliver, outcome, result_facts
+from fieldcraft.warming.background import rest_compiled_meanwhile
 
 _REPLAY_HELP = "Write the page (.html), an animation (.gif), or a replay file (any other name, such as match.replay)."
 

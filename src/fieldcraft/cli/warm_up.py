@@ -1,10 +1,12 @@
-"""`fieldcraft warm-up`: compile ahead of time."""
+"""`fieldcraft warm-up` compiles the kernels ahead of time."""
 
 from typing import Annotated
 
 import typer
 
 from fieldcraft.cli.output import JsonFlag, report
+from fieldcraft.core.cache import cache_directory
+from fieldcraft.warming.background import PORTABLE, compile_on_all_cores
 from fieldcraft.warming.parts import PARTS, chosen_parts
 
 _PARTS_HELP = f"Any of {', '.join(PARTS)}. Default: all that are installed."
@@ -20,11 +22,8 @@ def warm_up(
     as_json: JsonFlag = False,
 ) -> None:
     """Compile every kernel now, so that nothing has to wait for the compiler later."""
-    from fieldcraft.core.cache import cache_directory
-    from fieldcraft.warming.elsewhere import PORTABLE, compile_on_all_cores
-
     chosen = chosen_parts(parts or ())
-    files = compile_on_all_cores(chosen, workers, PORTABLE if portable else {})
+    files = compile_on_all_cores(chosen, workers, **(PORTABLE if portable else {}))
     folder, megabytes = cache_directory().absolute(), sum(file.stat().st_size for file in files) / 1e6
     facts = {"parts": chosen, "kernels": len(files), "megabytes": megabytes, "cache": str(folder)}
     report(as_json, facts, f"{len(files)} kernels ({megabytes:.1f} MB) are ready in {folder}.")

@@ -1,4 +1,4 @@
-"""The cache folder. It can only cost time: a file that is damaged or unreadable counts as missing.
+"""Reads and writes the cache folder, which can only cost time: a file that is damaged or unreadable counts as missing.
 
 A file is MAGIC, a CRC-32 of its name and its content, and then the content.
 """

@@ -1,4 +1,4 @@
-"""Validation of arguments. Kernels check nothing, so every value from a user passes through here first."""
+"""Validates arguments. Kernels check nothing, so every value from a user passes through here first."""
 
 import math
 import numbers

@@ -1,4 +1,4 @@
-"""Hashes of the source, which say when something stored was made by other code."""
+"""Hashes the source, which tells whether something stored was made by other code."""
 
 import functools
 import hashlib

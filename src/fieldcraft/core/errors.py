@@ -1,4 +1,4 @@
-"""Errors for a user's mistakes. Each message names the place, the cause and, where there is one, the remedy."""
+"""Defines the errors for a user's mistakes. Each message names the place, the cause and any remedy."""
 
 import difflib
 from collections.abc import Iterable

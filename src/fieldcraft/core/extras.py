@@ -1,4 +1,4 @@
-"""Optional dependencies, and the command that installs them."""
+"""Imports optional dependencies, or gives the command that installs them."""
 
 import contextlib
 import sys

@@ -1,4 +1,4 @@
-"""Estimates with 95% intervals."""
+"""Gives estimates with 95% confidence intervals; for a share, the score interval of Wilson (1927)."""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What differs between operating systems, and between an interpreter and a frozen program."""
+"""Hides what differs between operating systems, and between an interpreter and a frozen program."""
 
 import os
 import secrets

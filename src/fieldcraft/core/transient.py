@@ -1,4 +1,4 @@
-"""What an object keeps only to draw itself in a notebook."""
+"""Holds a value that is left out of pickles, such as what an object keeps only to draw itself in a notebook."""
 
 from typing import Any, Generic, TypeVar
 

@@ -1,1 +1,1 @@
-"""Compiling kernels with Numba. Every use of Numba's internals is in this package."""
+"""Compiles kernels with Numba. No other package imports Numba, and only `compiler` uses its internals."""

@@ -1,47 +1,50 @@
-"""The two decorators that own every Numba option.
+"""Turns functions into kernels, with `compiler` on the versions of Numba that it knows and with `fallback` on others.
 
 Kernels run without reference counts, which makes passing tuples of arrays free. In return they cannot allocate, copy
 slices, sort, or raise with a run-time value: callers hand in every buffer, and a kernel that runs out returns a status.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, cast
+import importlib
+import os
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, cast
 
 import numba
 
-from fieldcraft.jit.kernel_cache import KernelCache
-from fieldcraft.jit.widening import WideningDispatcher
-
-_TESTED = numba.__version__.startswith("0.68.")  # on any other version, plain `njit` does the work
-if _TESTED:
-    from fieldcraft.jit.compiler import bundles, dispatchers
-
 F = TypeVar("F", bound=Callable[..., Any])
+R = TypeVar("R")
 
-# No fastmath: a seed must give the same match on every machine.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+TESTED_NUMBA = "0.68"
+_ASKED_FOR = os.environ.get("FIELDCRAFT_PLAIN_NUMBA", "") not in ("", "0")
+IS_FALLBACK = _ASKED_FOR or bool(numba.config.DISABLE_JIT) or not numba.__version__.startswith(f"{TESTED_NUMBA}.")
+# By name, so that an edit to one does not change the cache keys of the other.
+backend: Any = importlib.import_module(f"fieldcraft.jit.{'fallback' if IS_FALLBACK else 'compiler.dispatchers'}")
+
+# For kernels: prefetch(row) has the processor start to fetch a row that will soon be needed.
+prefetch: Any = backend.prefetch
 
 
 def kernel(function: F) -> F:
-    """A helper for other kernels. A call from Python compiles it afresh, uncached, so only tests should make one."""
-    if numba.config.DISABLE_JIT:
-        return function
-    if _TESTED:
-        return cast(F, dispatchers.Helper(function, _OPTIONS))
-    dispatcher = numba.njit(function, **_OPTIONS)
-    dispatcher.__class__ = WideningDispatcher
-    return cast(F, dispatcher)
+    """A helper for other kernels. It takes signed integers as 64 bits. Only tests should call it from Python."""
+    return cast(F, backend.kernel(function))
 
 
 def entry(function: F) -> F:
     """A kernel that Python calls: cached on disk, and run with the GIL released. Each compiles all its helpers anew."""
-    if numba.config.DISABLE_JIT:
-        return function
-    dispatcher = dispatchers.entry(function, _OPTIONS) if _TESTED else numba.njit(function, nogil=True, **_OPTIONS)
-    dispatcher._cache = KernelCache(function)
-    return cast(F, dispatcher)
+    return cast(F, backend.entry(function))
 
 
-def passed_as(kinds: Iterable[Any]) -> tuple[Any, ...]:
-    """The types in which a kernel's machine code takes arguments of these Numba types."""
-    return bundles.by_address(kinds) if _TESTED else tuple(kinds)
+class Direct(Generic[R]):
+    """Calls an entry point without Numba's dispatcher, which spends up to a microsecond on the type of each array.
+
+    `call` is the machine code for the first call's types. It checks nothing: later calls must pass the same.
+    """
+
+    def __init__(self, entry: Callable[..., R]) -> None:
+        self._entry: Any = entry
+        self.call: Callable[..., R] = entry if IS_FALLBACK else self._first_call
+
+    def _first_call(self, *arguments: Any) -> R:
+        self.call = self._entry.compile(tuple(map(numba.typeof, arguments)))
+        result: R = self.call(*arguments)
+        return result

@@ -1,6 +1,6 @@
-"""Each part of the library used once, so that all its kernels are compiled or loaded. A test finds any that is missed.
+"""Uses each part of the library once, so that its kernels are compiled or loaded. A test finds any that is missed.
 
-Nothing heavy is imported until a rehearsal runs. Each yields after every step, where it can be given up.
+Nothing heavy is imported until a part runs. Each yields after every step, where it can be given up.
 """
 
 import importlib.util
@@ -104,26 +104,17 @@ def chosen_parts(names: Iterable[str]) -> list[str]:
     for name in wanted:
         if not isinstance(name, str) or name not in PARTS:
             raise ArgumentError(f"There is no part {name!r} to warm up. {suggest(str(name), PARTS)}")
-    return list(dict.fromkeys(wanted)) or [name for name in PARTS if name != "env" or _has_rl()]
+    has_rl = all(map(importlib.util.find_spec, ("gymnasium", "pettingzoo")))
+    return list(dict.fromkeys(wanted)) or [name for name in PARTS if name != "env" or has_rl]
 
 
-def _has_rl() -> bool:
-    return all(map(importlib.util.find_spec, ("gymnasium", "pettingzoo")))
-
-
-def rehearse(parts: Iterable[str]) -> Iterator[object]:
+def exercise(parts: Iterable[str]) -> Iterator[object]:
     for part in parts:
         yield from PARTS[part]()
 
 
-def _files_used() -> list[str]:
-    from fieldcraft.jit.kernel_cache import KernelCache
-
-    modules = [module for name, module in sys.modules.items() if name.startswith("fieldcraft.")]
-    caches = [getattr(value, "_cache", None) for module in modules for value in vars(module).values()]
-    return sorted({str(path) for cache in caches if isinstance(cache, KernelCache) for path in cache.files})
-
-
 if __name__ == "__main__":
-    list(rehearse(sys.argv[1:]))
-    print(json.dumps(_files_used()))
+    from fieldcraft.jit.decorators import backend
+
+    list(exercise(sys.argv[1:]))
+    print(json.dumps([*map(str, backend.files_used())]))

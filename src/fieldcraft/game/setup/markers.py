@@ -1,20 +1,22 @@
-"""Bases, spawns and the flag: checking those that a level has, and placing the rest."""
+"""Checks the bases, spawns and flag that a level marks, and has the rest placed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import shapely
 from shapely import MultiPolygon, Polygon
 
 from fieldcraft.core.errors import LevelError
 from fieldcraft.game.settings import Settings
-from fieldcraft.game.setup.placing import place_fairly
-from fieldcraft.game.setup.spawns import spawn_points
+from fieldcraft.game.setup.placing import around, place_fairly
 from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 
 _SPARE_SPAWNS = 1.6  # for each bot, where they are placed
+_SPACINGS = (3.5, 2.1)  # of spawns, in radii; the second is for cramped levels
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def markers_for(level: Level, region: MultiPolygon, settings: Settings) -> Marke
             f"{level.name}: there is no room anywhere for a bot of radius {settings.bot_radius:g} m. Lower bot_radius, "
             f"or check the level's scale, which is {level.scale:g} units in a metre."
         )
-    given = _Given(level, region, settings.bot_radius)
+    given = _MarkerCheck(level, region, settings.bot_radius)
     spawns = [
         [given.marker(point, f"a spawn of {team}", 2 * radius).stand for point in level.spawns.get(team, ())]
         for team in TEAMS
@@ -61,7 +63,7 @@ def markers_for(level: Level, region: MultiPolygon, settings: Settings) -> Marke
     for base, own in zip((red, blue), spawns, strict=True):
         # Spare spawns vary the opening. Without that, a hair's difference between the sides favours one on every seed.
         wanted = max(settings.team_size, len(own)) if own else math.ceil(_SPARE_SPAWNS * settings.team_size)
-        points = spawn_points(ground, base.stand, flag.stand, own, wanted, radius)
+        points = _spawn_points(ground, base.stand, flag.stand, own, wanted, radius)
         if len(points) < settings.team_size:
             raise LevelError(f"{level.name}: there is room for only {len(points)} bots a side. Lower team_size.")
         teams.append(points)
@@ -73,7 +75,7 @@ def nearest_in(region: Polygon | MultiPolygon, point: Point) -> Point:
     return x, y
 
 
-class _Given:
+class _MarkerCheck:
     """Checks markers one by one: each must be within reach, and connected with the first."""
 
     def __init__(self, level: Level, region: MultiPolygon, radius: float) -> None:
@@ -100,3 +102,40 @@ class _Given:
             )
         self.ground, self._first = ground, self._first or where
         return Marker(point, stand)
+
+
+def _spawn_points(
+    ground: Polygon, base: Point, flag: Point, given: Sequence[Point], count: int, radius: float
+) -> tuple[Point, ...]:
+    """The `given` points and then the free ones nearest to the base: `count` in all, or as many as fit."""
+    chosen: tuple[Point, ...] = ()
+    for spacing in _SPACINGS:
+        if len(chosen) < count:
+            chosen = _spaced(ground, base, flag, given, count, spacing * radius)
+    return chosen
+
+
+def _spaced(
+    ground: Polygon, base: Point, flag: Point, given: Sequence[Point], count: int, spacing: float
+) -> tuple[Point, ...]:
+    reach, chosen = spacing * (math.sqrt(count) + 1), list(given[:count])
+    while len(chosen) < count:
+        for x, y in _candidates(around(ground, base, reach), base, flag, spacing).tolist():
+            if len(chosen) < count and all(math.dist((x, y), other) >= 0.99 * spacing for other in chosen):
+                chosen.append((x, y))
+        if reach >= np.abs(np.subtract(ground.bounds, (*base, *base))).max():
+            break
+        reach *= 2
+    return tuple(chosen)
+
+
+def _candidates(near: Polygon, base: Point, flag: Point, spacing: float) -> Floats:
+    """A lattice that faces the flag, so that symmetric bases get symmetric teams; then the outline, for corridors."""
+    corners = shapely.get_coordinates(near.segmentize(spacing / 4))
+    steps = min(200, math.ceil(np.abs(corners - base).max() / spacing))
+    ahead = np.subtract(flag, base) / math.dist(flag, base) if flag != base else np.array([1.0, 0.0])
+    along, across = np.mgrid[-steps : steps + 1, -steps : steps + 1].reshape(2, -1)
+    order = np.lexsort((across, -along, np.abs(along), along**2 + across**2))
+    lattice = base + spacing * (along[order, None] * ahead + across[order, None] * np.array([-ahead[1], ahead[0]]))
+    outline = corners[np.argsort(((corners - base) ** 2).sum(axis=1), kind="stable")]
+    return np.concatenate([lattice[shapely.intersects_xy(near, *lattice.T)], outline])

@@ -1,15 +1,17 @@
-"""Fair places for missing bases and a missing flag: far apart, with room round them, the flag equally far from both.
+"""Places missing bases and a missing flag: far apart, with room round them, the flag equally far from both.
 
-Fields over a survey mesh find the places; true paths then even out what the fields' interpolation got wrong.
+Distance fields over a fine mesh find the places; true paths then even out what the fields' interpolation got wrong.
 """
 
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 from shapely import MultiPolygon, Polygon
 
-from fieldcraft.game.setup.symmetry import Symmetry, symmetries
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import NONE, Mesh, centroids
 from fieldcraft.navmesh.surfaces import spacing_for, walking_mesh
@@ -20,8 +22,10 @@ from fieldcraft.primitives.tables import Floats
 
 _APART = 112.0  # metres on foot: the limit of 120, less the error of a field
 _ROOMY = 3.0  # metres from any wall
-_SURVEY_FACES = 2000
-_MIRRORED_AREA = 8.0  # in squares of _APART: a larger level is only looked at round its heart
+_FACES = 2000
+_MIRRORED_AREA = 8.0  # in squares of _APART: a larger level is only looked at round its centre
+_MATRICES = ([[-1, 0], [0, -1]], [[-1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]], [[0, -1], [-1, 0]])
+_SLACK = 0.002  # of the ground's area, or of its size, by which a symmetry may miss
 
 
 def place_fairly(
@@ -32,7 +36,7 @@ def place_fairly(
     apart = _APART * level.scale
     if ground.area < _MIRRORED_AREA * apart**2 and (placed := _place_by_symmetry(level, ground, red, blue, flag)):
         return placed
-    anchor = given[0] if given else _heart(ground, apart)
+    anchor = given[0] if given else _central_point(ground, apart)
     ground = ground if len(given) > 1 else around(ground, anchor, 1.2 * apart)
     distances, nav = DistanceMap(level, ground), Navigator(Level(ground, terrain=level.terrain))  # it is shrunk already
     if flag is None:
@@ -71,12 +75,45 @@ def _place_by_symmetry(
         if not len(flags):
             continue
         distances = DistanceMap(level, ground)
-        middle = _point(flags[np.argmax(distances.room(flags) - 0.1 * np.hypot(*(flags - symmetry.centre).T))])
+        middle = _point(flags[np.argmax(distances.clearance(flags) - 0.1 * np.hypot(*(flags - symmetry.centre).T))])
         base = red or blue or distances.far_from_image(middle, symmetry, apart / 2)
         twin = _point(symmetry.image(base))
         if math.dist(base, twin) >= math.dist(base, middle) > 0 and ground.intersects(shapely.Point(twin)):
             return red or (twin if blue else base), blue or twin, middle
     return None
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    centre: Floats
+    matrix: Floats
+
+    def image(self, points: ArrayLike) -> Floats:
+        return np.asarray(self.centre + np.subtract(points, self.centre) @ self.matrix)
+
+    def fixed_points(self, ground: Polygon, step: float) -> Floats:
+        """Points of the ground that are their own image, about `step` apart."""
+        reach = np.hypot(*np.subtract(ground.bounds[2:], self.centre))
+        along = step * np.arange(-int(reach / step), int(reach / step) + 1)[:, None]
+        points = self.centre + along * (np.array([1.0, 0.5]) @ (np.eye(2) + self.matrix) / 2)
+        return np.unique(points[shapely.intersects_xy(ground, *points.T)], axis=0)
+
+
+def symmetries(level: Level, ground: Polygon) -> Iterator[Symmetry]:
+    """The half turn and then the mirrors that leave the ground, its pits and its terrain as they are."""
+    centre, size = np.reshape(ground.bounds, (2, 2)).mean(axis=0), ground.area**0.5
+    middle = shapely.get_coordinates(ground.centroid)[0]
+    by_cost: dict[float, list[MultiPolygon]] = {}
+    for shape, cost in level.terrain:
+        by_cost.setdefault(cost, []).append(shape)
+    for matrix in _MATRICES:
+        symmetry = Symmetry(centre, np.array(matrix, float))
+        if np.hypot(*(symmetry.image(middle) - middle)) > _SLACK * size:
+            continue  # which spares most levels the overlays
+        shapes = [ground, level.pits, *map(shapely.union_all, by_cost.values())]
+        misfits = (shape.symmetric_difference(shapely.transform(shape, symmetry.image)).area for shape in shapes)
+        if all(misfit <= _SLACK * ground.area for misfit in misfits):
+            yield symmetry
 
 
 def _walk(points: Floats, share: float) -> Point:
@@ -89,7 +126,7 @@ def _point(row: Floats) -> Point:
     return float(row[0]), float(row[1])
 
 
-def _heart(ground: Polygon, size: float) -> Point:
+def _central_point(ground: Polygon, size: float) -> Point:
     """A point of the ground near its middle; on a large level, one with much ground close by."""
     middle = shapely.get_coordinates(ground.centroid)[0]
     tries = shapely.points([middle + size * np.array([x, y]) for x in (0, -1, 1) for y in (0, -1, 1)])
@@ -107,11 +144,11 @@ def around(ground: Polygon, point: Point, reach: float) -> Polygon:
 
 
 class DistanceMap:
-    """Walking distances and elbow room at the middle of every face of a piece of ground."""
+    """Walking distances and clearance at the middle of every face of a piece of ground."""
 
     def __init__(self, level: Level, ground: Polygon) -> None:
         region = MultiPolygon([ground])
-        self._mesh = walking_mesh(level, region, spacing_for(region, _SURVEY_FACES))
+        self._mesh = walking_mesh(level, region, spacing_for(region, _FACES))
         self._plain = self._mesh._replace(weights=np.ones_like(self._mesh.weights))
         self._roomy = _ROOMY * level.scale
         self.spots = centroids(self._mesh)
@@ -145,7 +182,7 @@ class DistanceMap:
         t = (lead[crossed] / (lead[crossed] - lead[following[crossed]]))[:, None]
         points = self._tails[crossed] * (1 - t) + self._tails[following[crossed]] * t
         cost = from_red[crossed] * (1 - t[:, 0]) + from_red[following[crossed]] * t[:, 0]
-        return _point(points[np.argmax(self.room(points) - 0.3 * cost)])
+        return _point(points[np.argmax(self.clearance(points) - 0.3 * cost)])
 
     def opposite(self, base: Point, flag: Point, limit: float) -> Point:
         """A spot a little further from the flag than `base` is, and as far from `base` as the limit allows."""
@@ -175,11 +212,11 @@ class DistanceMap:
     def _at_corners(self, mesh: Mesh, point: Point) -> Floats:
         return np.asarray(solve_field(mesh, point, self._nearest_spot(point))[mesh.edges["vertex"]])
 
-    def room(self, points: Floats) -> Floats:
+    def clearance(self, points: Floats) -> Floats:
         _, room = self._walls.query_nearest(shapely.points(points), return_distance=True, all_matches=False)
         return np.minimum(room, self._roomy)
 
     def _roomiest(self, score: Floats, slack: float) -> Point:
         """Of the spots that score within `slack` of the best."""
         good = np.flatnonzero(score >= score.max() - slack)
-        return _point(self.spots[good[np.argmax(self.room(self.spots[good]) + 0.05 * score[good])]])
+        return _point(self.spots[good[np.argmax(self.clearance(self.spots[good]) + 0.05 * score[good])]])

@@ -1,4 +1,4 @@
-"""Items, posts to patrol and places to respawn, for levels that do not mark them.
+"""Places items, patrol points and respawn points on levels that do not mark them.
 
 They come in pairs, each as far from red's base as its twin is from blue's, and are spread over the area of play.
 """
@@ -16,7 +16,7 @@ _AREA_METRES = 130.0  # the most that the walks to the two bases add up to, unle
 _ROOM_METRES = 1.0
 # Each stands for a pair. The first are the furthest from the bases and from each other.
 _PLAN = ("railgun", "shotgun", "health", "rifle", "health", "adrenaline", "ammunition", "health", "health")
-_POST_PAIRS = 5
+_PATROL_PAIRS = 5
 
 
 def spread_supplies(
@@ -31,7 +31,7 @@ def spread_supplies(
     to_red, to_blue = distances.lengths_from(red), distances.lengths_from(blue)
     through = to_red + to_blue
     inside = through <= max(_AREA_METRES * level.scale, 1.1 * through.min())
-    room = distances.room(distances.spots)
+    room = distances.clearance(distances.spots)
     usable = np.flatnonzero(inside & (room >= min(_ROOM_METRES * level.scale, np.median(room[inside]))))
     spots, to_red, to_blue = distances.spots[usable], to_red[usable], to_blue[usable]
 
@@ -46,7 +46,7 @@ def spread_supplies(
 
     points: list[Point] = []
     clear = np.minimum(gaps(red), gaps(blue))
-    for _ in range(len(_PLAN) + _POST_PAIRS):
+    for _ in range(len(_PLAN) + _PATROL_PAIRS):
         first = take(np.where(to_red <= to_blue, clear, 0.5 * clear))
         take(0.3 * clear - np.abs(to_red - to_blue[first]) - np.abs(to_blue - to_red[first]))
     items = [(_PLAN[k // 2], points[k]) for k in range(2 * len(_PLAN))]

@@ -1,4 +1,4 @@
-"""Helpers stop at LLVM IR, and the entry point that links them optimises everything once."""
+"""Does link-time optimisation: helpers stop at LLVM IR, and the entry point that links them optimises it all once."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""From Numba's typed IR to LLVM's, in few instructions. Whatever has no short cut here is left to Numba."""
+"""Lowers Numba's typed IR to LLVM's in few instructions. Whatever has no short cut here is left to Numba."""
 
 import collections
 import operator
@@ -6,13 +6,13 @@ from typing import Any
 
 from numba.core import ir, lowering, types
 
-from fieldcraft.jit.compiler.bundles import DATA, SHAPE, address_of, by_address, is_bundle, member
+from fieldcraft.jit.compiler.by_reference import DATA, SHAPE, by_reference, holds_arrays, member, pointer_to
 
 
 class Lowering(lowering.Lower):  # type: ignore[misc]
     def init(self) -> None:
         super().init()
-        self.fndesc.argtypes = by_address(self.fndesc.argtypes)
+        self.fndesc.argtypes = by_reference(self.fndesc.argtypes)
 
     def _find_singly_assigned_variable(self) -> None:
         """These need no memory. Numba finds only those that one block keeps to itself."""
@@ -25,8 +25,8 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
         self._blk_local_varmap: dict[str, Any] = {}
 
     def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
-        if name in self._singly_assigned_vars and is_bundle(self.typeof(name)):
-            value.home = address_of(self.builder, value)
+        if name in self._singly_assigned_vars and holds_arrays(self.typeof(name)):
+            value.address = pointer_to(self.builder, value)
         super().storevar(value, name, argidx)
 
     def lower_expr(self, resty: Any, expr: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The passes that a kernel goes through: none of those for closures, `with`, array expressions or reference counts."""
+"""Lists the compiler passes for kernels: none of those for closures, `with`, array expressions or reference counts."""
 
 import gc
 from typing import Any
@@ -23,7 +23,7 @@ _TO_TYPED_IR = (
 _CALL_TYPES: dict[tuple[Any, ...], Any] = {}
 
 
-class _Typing:
+class _MemoizedTyping:
     """Numba's typing context, with a memory: inference asks the same few questions thousands of times."""
 
     def __init__(self, context: Any) -> None:
@@ -48,7 +48,7 @@ class _Lower(typed_passes.BaseNativeLowering):  # type: ignore[misc]
 
 class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
     def _pipelines(self, library: Any) -> list[Any]:
-        self.state.typingctx = _Typing(self.state.typingctx)
+        self.state.typingctx = _MemoizedTyping(self.state.typingctx)
         self.state.library = library(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
         self.state.library.enable_object_caching()
         passes = PassManager("kernel")

@@ -14,9 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from numba.core import event
-
 from fieldcraft.core.errors import FieldcraftError, TeamError
+from fieldcraft.jit.events import on_compile
 from fieldcraft.lab.running import signals
 from fieldcraft.lab.running.fixtures import Entrant, Fixture, play
 from fieldcraft.lab.running.signals import BEAT, COMPILING, DOING, IDLE, LOADING, SIDE, THINKING
@@ -25,13 +24,12 @@ _MATCH_TIMEOUTS = 20  # a team's thinking in one match, in timeouts
 _ORPHAN_SECONDS = 600
 
 
-class Stopwatch(event.Listener):  # type: ignore[misc]
+class Stopwatch:
     """Tells the keeper whose code is running. Time in Numba's compiler is nobody's."""
 
     def __init__(self, cells: memoryview) -> None:
         self._cells, self._since = cells, 0.0
         self.reset(0.0)
-        event.register("numba:compiler_lock", self)
 
     def reset(self, timeout: float) -> None:
         self._timeout, self._spent = timeout, [0.0, 0.0]
@@ -50,10 +48,10 @@ class Stopwatch(event.Listener):  # type: ignore[misc]
         if self._spent[side] > _MATCH_TIMEOUTS * self._timeout:
             raise TimeoutError(f"it thought for over {_MATCH_TIMEOUTS * self._timeout:g} s in one match")
 
-    def on_start(self, _: object) -> None:
+    def on_start(self) -> None:
         self._cells[COMPILING] += 1
 
-    def on_end(self, _: object) -> None:
+    def on_end(self) -> None:
         self._restart()
         self._cells[COMPILING] -= 1
 
@@ -114,7 +112,8 @@ def main(cells_file: str, announces: str) -> None:
             pipe_out.flush()
         except OSError:
             os._exit(0)
-        answer = _answer(requests.get(), stopwatch)
+        with on_compile(stopwatch.on_start, stopwatch.on_end, or_load=True):
+            answer = _answer(requests.get(), stopwatch)
 
 
 if __name__ == "__main__":

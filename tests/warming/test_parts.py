@@ -33,19 +33,19 @@ assert not compiles.buffer
 EVERYTHING = """
 import importlib, pkgutil, sys
 import fieldcraft as fc
-from fieldcraft.jit.kernel_cache import KernelCache
-from fieldcraft.warming.parts import chosen_parts, rehearse
+from numba.extending import is_jitted
+from fieldcraft.warming.parts import chosen_parts, exercise
 
-list(rehearse(parts := chosen_parts(())))
+list(exercise(parts := chosen_parts(())))
 entries = {}
 for module in pkgutil.walk_packages(fc.__path__, "fieldcraft."):
     if module.name.split(".")[1] not in ["warming", "__main__", *["env"] * ("env" not in parts)]:
         for value in vars(importlib.import_module(module.name)).values():
-            if isinstance(getattr(value, "_cache", None), KernelCache):
+            if is_jitted(value):
                 entries[f"{value.__module__}.{value.__name__}"] = value
 assert "fieldcraft.game.simulation.tick.run_ticks" in entries
 ready = {name: len(entry.signatures) for name, entry in entries.items()}
-assert all(ready.values()), f"Add to warming/rehearsals.py: {[name for name in ready if not ready[name]]}"
+assert all(ready.values()), f"Add to warming/parts.py: {[name for name in ready if not ready[name]]}"
 
 from fieldcraft.cli.main import app
 for command in (

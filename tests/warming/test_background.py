@@ -3,9 +3,8 @@ import contextlib
 import numba
 import pytest
 
-from fieldcraft.cli import head_start
 from fieldcraft.core.errors import FileError
-from fieldcraft.warming import elsewhere
+from fieldcraft.warming import background
 
 
 @pytest.fixture
@@ -13,13 +12,13 @@ def events(monkeypatch):
     seen = []
 
     @contextlib.contextmanager
-    def rehearsing(parts):
+    def compiling_process(parts):
         seen.append("started")
         yield
         seen.append("stopped")
 
-    monkeypatch.setattr(elsewhere, "rehearsing", rehearsing)
-    monkeypatch.setattr(head_start, "core_count", lambda: 2)
+    monkeypatch.setattr(background, "compiling_process", compiling_process)
+    monkeypatch.setattr(background, "core_count", lambda: 2)
     return seen
 
 
@@ -28,7 +27,7 @@ def compile_something():
 
 
 def test_one_other_process_compiles_for_as_long_as_the_block(events):
-    with head_start.rest_compiled_meanwhile():
+    with background.rest_compiled_meanwhile():
         assert events == []
         compile_something()
         compile_something()
@@ -38,8 +37,8 @@ def test_one_other_process_compiles_for_as_long_as_the_block(events):
 
 
 def test_one_core_is_left_to_the_match(events, monkeypatch):
-    monkeypatch.setattr(head_start, "core_count", lambda: 1)
-    with head_start.rest_compiled_meanwhile():
+    monkeypatch.setattr(background, "core_count", lambda: 1)
+    with background.rest_compiled_meanwhile():
         compile_something()
     assert events == []
 
@@ -49,7 +48,7 @@ def test_the_match_goes_on_where_the_cache_cannot_be_written(events, monkeypatch
         events.append("refused")
         raise FileError("read-only")
 
-    monkeypatch.setattr(elsewhere, "rehearsing", refusing)
-    with head_start.rest_compiled_meanwhile():
+    monkeypatch.setattr(background, "compiling_process", refusing)
+    with background.rest_compiled_meanwhile():
         compile_something()
     assert events == ["refused"]

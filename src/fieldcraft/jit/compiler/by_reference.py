@@ -1,7 +1,7 @@
-"""Passing a tuple of arrays, a bundle, to a kernel by its address.
+"""Passes a tuple of arrays to a kernel by reference.
 
 Numba would take it apart into seven arguments for each array, at every call. A tuple never changes, so a value that
-was read from memory can note that place as its `home`, and the address can stand for it from then on.
+was read from memory can note that place as its `address`, which can stand for it from then on.
 """
 
 from collections.abc import Iterable
@@ -15,64 +15,64 @@ from numba.core.pythonapi import NativeValue, unbox
 _ITEM_SIZE, DATA, SHAPE = 3, 4, 5  # places in an array's header
 
 
-def is_bundle(kind: Any) -> bool:
-    return isinstance(kind, types.BaseTuple) and any(isinstance(part, types.Array) or is_bundle(part) for part in kind)
+def holds_arrays(kind: Any) -> bool:
+    return isinstance(kind, types.BaseTuple) and any(isinstance(k, types.Array) or holds_arrays(k) for k in kind)
 
 
 def read(builder: Any, address: Any) -> Any:
     value = builder.load(address)
-    value.home = address
+    value.address = address
     return value
 
 
-def address_of(builder: Any, value: Any) -> Any:
-    return value.home if hasattr(value, "home") else cgutils.alloca_once_value(builder, value)
+def pointer_to(builder: Any, value: Any) -> Any:
+    return value.address if hasattr(value, "address") else cgutils.alloca_once_value(builder, value)
 
 
 def member(builder: Any, value: Any, *path: int) -> Any:
     """A part of a tuple or of an array's header. Nothing else of it is read."""
-    if hasattr(value, "home"):
-        return read(builder, builder.gep(value.home, [ir.IntType(32)(k) for k in (0, *path)], inbounds=True))
+    if hasattr(value, "address"):
+        return read(builder, builder.gep(value.address, [ir.IntType(32)(k) for k in (0, *path)], inbounds=True))
     return builder.extract_value(value, list(path))
 
 
-class ByAddress(types.Type):  # type: ignore[misc]
-    """Stands for a bundle among a kernel's argument types."""
+class ByReference(types.Type):  # type: ignore[misc]
+    """Stands for a tuple of arrays among a kernel's argument types."""
 
-    def __init__(self, bundle: Any) -> None:
-        self.bundle = bundle
-        super().__init__(f"&{bundle}")
+    def __init__(self, target: Any) -> None:
+        self.target = target
+        super().__init__(f"&{target}")
 
     @property
     def key(self) -> Any:
-        return self.bundle
+        return self.target
 
 
-def by_address(kinds: Iterable[Any]) -> tuple[Any, ...]:
-    return tuple(ByAddress(kind) if is_bundle(kind) else kind for kind in kinds)
+def by_reference(kinds: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(ByReference(kind) if holds_arrays(kind) else kind for kind in kinds)
 
 
-@register_default(ByAddress)
-class _ByAddressModel(models.DataModel):  # type: ignore[misc]
+@register_default(ByReference)
+class _ByReferenceModel(models.DataModel):  # type: ignore[misc]
     def get_value_type(self) -> Any:
-        return self._dmm.lookup(self.fe_type.bundle).get_value_type()
+        return self._dmm.lookup(self.fe_type.target).get_value_type()
 
     def get_argument_type(self) -> Any:
         return self.get_value_type().as_pointer()
 
     def as_argument(self, builder: Any, value: Any) -> Any:
-        return address_of(builder, value)
+        return pointer_to(builder, value)
 
     def from_argument(self, builder: Any, value: Any) -> Any:
-        value.add_attribute("noalias")  # no write to an array can change the bundle
+        value.add_attribute("noalias")  # no write to an array can change the tuple
         return read(builder, value)
 
 
-@unbox(ByAddress)  # type: ignore[untyped-decorator]
-def _from_python(kind: ByAddress, source: Any, c: Any) -> Any:
-    """Write each array's header straight into its place in the bundle."""
+@unbox(ByReference)  # type: ignore[untyped-decorator]
+def _from_python(kind: ByReference, source: Any, c: Any) -> Any:
+    """Write each array's header straight into its place in the tuple."""
     builder, python = c.builder, c.pyapi
-    failure, done = builder.append_basic_block("bad_bundle"), builder.append_basic_block("bundle")
+    failure, done = builder.append_basic_block("bad_tuple"), builder.append_basic_block("tuple")
 
     def require(condition: Any) -> None:
         onward = builder.append_basic_block()
@@ -80,7 +80,7 @@ def _from_python(kind: ByAddress, source: Any, c: Any) -> Any:
         builder.position_at_end(onward)
 
     def fill(address: Any, part: Any, source: Any) -> None:
-        if is_bundle(part):
+        if holds_arrays(part):
             length = python.tuple_size(source)
             require(builder.icmp_signed("==", length, length.type(len(part))))
             for k, inner in enumerate(part):
@@ -96,13 +96,13 @@ def _from_python(kind: ByAddress, source: Any, c: Any) -> Any:
             require(builder.not_(native.is_error))
             builder.store(native.value, address)
 
-    home = cgutils.alloca_once(builder, c.context.get_value_type(kind.bundle))
+    whole = cgutils.alloca_once(builder, c.context.get_value_type(kind.target))
     failed = cgutils.alloca_once_value(builder, cgutils.false_bit)
-    fill(home, kind.bundle, source)
+    fill(whole, kind.target, source)
     builder.branch(done)
     with builder.goto_block(failure):
         python.err_set_string("PyExc_TypeError", "a tuple of arrays is not of the type that the kernel takes")
         builder.store(cgutils.true_bit, failed)
         builder.branch(done)
     builder.position_at_end(done)
-    return NativeValue(read(builder, home), is_error=builder.load(failed))
+    return NativeValue(read(builder, whole), is_error=builder.load(failed))
