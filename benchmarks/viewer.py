@@ -35,9 +35,9 @@ VIEWS = {
 
 # A frame is a new tick with its panels, the map, and the layout. Reading a pixel back makes the canvas finish.
 FRAMES = """async (pans) => {
-    const { player, story, view } = fieldcraft;
+    const { player, recording, view } = fieldcraft;
     const times = [];
-    for (let tick = 0; tick < story.ticks; tick++) {
+    for (let tick = 0; tick < recording.ticks; tick++) {
         await new Promise(requestAnimationFrame);
         const began = performance.now();
         player.seek(tick + 0.5);

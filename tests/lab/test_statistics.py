@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from fieldcraft.core.intervals import wilson
-from fieldcraft.lab.groups import group_distances
 from fieldcraft.lab.statistics import bootstrap, ratings
+from fieldcraft.lab.walking_trials import group_distances
 
 
 def test_wilson_matches_the_textbook():

@@ -6,14 +6,15 @@ import shapely
 from support.replays import PICKER, SAMPLES, deathmatch, recorded
 
 import fieldcraft as fc
+from fieldcraft.replay.capture import capture
 
 LAYERS = ["cones", "trails", "routes", "threat", "cover", "exposure", "axis", "chokes", "mesh"]
 DRAWN = """() => {
-    const { view, scene, story } = fieldcraft;
+    const { view, scene, recording } = fieldcraft;
     view.draw();
-    return scene.bots.map((bot) => ({ ...bot, at: story.ground.unplace(bot.x, bot.y),
+    return scene.bots.map((bot) => ({ ...bot, at: recording.ground.unplace(bot.x, bot.y),
         pixel: view.camera.toScreen(bot.x, bot.y),
-        cone: bot.cone?.map((point) => story.ground.unplace(...point)) }));
+        cone: bot.cone?.map((point) => recording.ground.unplace(...point)) }));
 }"""
 PICTURE = "() => (fieldcraft.view.draw(), fieldcraft.view.canvas.toDataURL())"
 
@@ -26,12 +27,12 @@ def saved(match, folder):
 @pytest.fixture(scope="module")
 def ctf(tmp_path_factory):
     match = recorded("keep", "streetsmart", "regular", seed=3)
-    return saved(match, tmp_path_factory.mktemp("ctf")), fc.Replay(match)
+    return saved(match, tmp_path_factory.mktemp("ctf")), fc.Replay(match), capture(match)
 
 
 @pytest.fixture(scope="module")
 def fight(tmp_path_factory):
-    return saved(deathmatch(), tmp_path_factory.mktemp("fight")), fc.Replay(deathmatch())._recording
+    return saved(deathmatch(), tmp_path_factory.mktemp("fight")), capture(deathmatch())
 
 
 def tick_of(page):
@@ -90,7 +91,7 @@ def test_between_ticks_bots_glide(visit, ctf):
 
 
 def test_keys_buttons_and_the_timeline_move_through_the_match(visit, ctf):
-    page, recording = visit(ctf[0], "#tick=10"), ctf[1]._recording
+    page, recording = visit(ctf[0], "#tick=10"), ctf[2]
     marks = recording.events("kill", "pickup", "drop", "capture")["tick"]
     for key, tick in (
         ("ArrowRight", 11),
@@ -155,7 +156,7 @@ def test_a_click_on_a_bot_tells_why_it_acts_and_the_link_keeps_it(visit, fight):
 
 def test_score_and_rules_are_those_of_the_live_match(visit, fight):
     page, live = visit(fight[0], "#tick=0"), fc.Match("quarry", PICKER, "streetsmart", **deathmatch().settings)
-    read = """() => Array.from({ length: fieldcraft.story.ticks }, (_, tick) => {
+    read = """() => Array.from({ length: fieldcraft.recording.ticks }, (_, tick) => {
         fieldcraft.player.seek(tick + 1);
         return [...document.querySelectorAll(".side b, .behaviour, .rule")].map((node) => node.textContent);
     })"""
@@ -193,7 +194,7 @@ def test_a_team_is_shown_only_what_it_knows(visit, fight):
     page = visit(path, f"#tick={tick}&team=red")
     assert [bot["shown"] for bot in page.evaluate(DRAWN)] == [True] * 5 + ((known[tick] > 0) | ~alive[tick]).tolist()
     ghosts = page.evaluate(
-        "fieldcraft.scene.ghosts().map((g) => [g.bot, ...fieldcraft.story.ground.unplace(g.x, g.y), g.age])"
+        "fieldcraft.scene.ghosts().map((g) => [g.bot, ...fieldcraft.recording.ground.unplace(g.x, g.y), g.age])"
     )
     assert pytest.approx([5 + lost, *(recording.frames[axis][tick - 1, 5 + lost] for axis in "xy"), 0.1]) in ghosts
 
@@ -204,7 +205,7 @@ def test_view_cones_are_what_the_navigator_sees(visit, ctf):
         page.fill("#scrub", str(tick))
         for bot in page.evaluate(DRAWN):
             if bot["alive"]:
-                angles = ctf[1]._recording.frames["heading"][tick, bot["bot"]] + np.radians(np.linspace(-60, 60, 9))
+                angles = ctf[2].frames["heading"][tick, bot["bot"]] + np.radians(np.linspace(-60, 60, 9))
                 sector = shapely.Polygon(
                     [bot["at"], *bot["at"] + 99 * np.column_stack([np.cos(angles), np.sin(angles)])]
                 )
@@ -222,8 +223,8 @@ def test_the_shortest_route_is_the_navigators_and_the_page_is_small(visit, tmp_p
     ends = nav.random_points(60, near=match.flag, within=70, seed=1).reshape(-1, 2, 2)
     lengths = visit(path, "#tick=0").evaluate(
         """(ends) => ends.map((pair) => {
-            const { scene, story } = fieldcraft;
-            const points = scene.intents.shortest({ parts: pair.map((point) => story.ground.place(...point)) });
+            const { scene, recording } = fieldcraft;
+            const points = scene.intents.shortest({ parts: pair.map((point) => recording.ground.place(...point)) });
             return points.slice(1).reduce((sum, [x, y], k) => sum + Math.hypot(x - points[k][0], y - points[k][1]), 0);
         })""",
         ends.tolist(),
@@ -240,7 +241,7 @@ def test_a_match_that_runs_to_the_time_limit_with_no_bot_at_rest_fits_in_two_meg
     replay = fc.Replay(match)
     assert match.tick == 3000
     assert np.diff(replay.positions, axis=0).any(axis=2).mean() > 0.9
-    assert len(replay._recording.tables["routes"]["tick"]) > 4000
+    assert len(capture(match).tables["routes"]["tick"]) > 4000
     assert saved(match, tmp_path).stat().st_size < 2_000_000
 
 

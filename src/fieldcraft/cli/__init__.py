@@ -1,1 +1,1 @@
-"""The `fieldcraft` command: one thin module a subcommand."""
+"""The `fieldcraft` command has one thin module for each subcommand."""

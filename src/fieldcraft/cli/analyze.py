@@ -1,4 +1,4 @@
-"""`fieldcraft analyze`: a level's rooms, choke points and sight lines, and whether it is fair."""
+"""`fieldcraft analyze` reports a level's rooms, choke points and sight lines, and whether it is fair."""
 
 import contextlib
 import json
@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
-from fieldcraft.cli.match_options import SetOption, SettingsOption
-from fieldcraft.cli.output import JsonFlag, check_output, report
-from fieldcraft.cli.showing import NoOpenFlag, offer
+from fieldcraft.cli.options import SetOption, SettingsOption
+from fieldcraft.cli.output import JsonFlag, NoOpenFlag, check_output, offer_page, report
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import write_atomically
 
 if TYPE_CHECKING:
-    from fieldcraft.viewer.report.study import Study
+    from fieldcraft.viewer.report.level_report import LevelReport
 
 _MATCHES = 400
 _MATCHES_HELP = f"How many to play; 0 for none. Default: {_MATCHES}, or none if --json is all that is asked for."
@@ -47,33 +46,34 @@ def analyze(
 
     from fieldcraft.game.settings import gather_settings, parse_assignments
     from fieldcraft.viewer.browser import keep_page
-    from fieldcraft.viewer.report import document, export
-    from fieldcraft.viewer.report.study import Study
+    from fieldcraft.viewer.report import export
+    from fieldcraft.viewer.report.level_report import LevelReport
+    from fieldcraft.viewer.report.page import report_page
 
     chosen = gather_settings(settings, parse_assignments(assignments or ()))
     with contextlib.redirect_stdout(sys.stderr):  # a Python team may print
-        study = Study(load(level), chosen, team, count)
-    lines = [] if as_json else _describe(study)
+        found = LevelReport(load(level), chosen, team, count)
+    lines = [] if as_json else _describe(found)
     if geojson is not None:
-        write_atomically(geojson, json.dumps(export.to_geojson(study), allow_nan=False, separators=(",", ":")))
+        write_atomically(geojson, json.dumps(export.to_geojson(found), allow_nan=False, separators=(",", ":")))
         lines.append(f"GeoJSON: {geojson}")
     if wants_page:
-        html = document.report_page(study)
+        html = report_page(found)
         if page is None:
-            page = keep_page(html, f"{study.level.name} report")
+            page = keep_page(html, f"{found.level.name} report")
         else:
             write_atomically(page, html)
-        lines.append(offer(page, "Report", no_open or as_json))
-    report(as_json, export.summary(study), "\n".join(lines))
+        lines.append(offer_page(page, "Report", no_open or as_json))
+    report(as_json, export.summary(found), "\n".join(lines))
 
 
-def _describe(study: "Study") -> list[str]:
+def _describe(found: "LevelReport") -> list[str]:
     from fieldcraft.viewer.report.findings import findings, headline
 
-    level, analysis = study.level, study.analysis
+    level, analysis = found.level, found.analysis
     return [
         f"{level.name}: {level.area / level.scale**2:,.0f} m² of floor; rooms and corridors: {len(analysis.rooms)}; "
         f"choke points: {len(analysis.chokepoints)}.",
-        "{}. {}".format(*headline(study)),
-        *(f"- {finding.text}" for finding in findings(study)),
+        "{}. {}".format(*headline(found)),
+        *(f"- {finding.text}" for finding in findings(found)),
     ]

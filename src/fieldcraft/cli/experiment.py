@@ -1,13 +1,12 @@
-"""`fieldcraft experiment`: repeat a published experiment."""
+"""`fieldcraft experiment` repeats a published experiment."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fieldcraft.cli.lab_options import MAX_SEEDS, WorkersOption
 from fieldcraft.cli.level_options import LevelLoader, with_level_options
-from fieldcraft.cli.match_options import SetOption
+from fieldcraft.cli.options import MAX_SEEDS, SetOption, WorkersOption
 from fieldcraft.cli.output import JsonFlag, report
 from fieldcraft.core.errors import ArgumentError, FileError, suggest
 from fieldcraft.core.extras import MissingExtraError
@@ -34,21 +33,23 @@ def experiment(
         raise ArgumentError(f"There is no experiment '{name}'. {suggest(name, EXPERIMENTS)}")
 
     from fieldcraft.game.settings import parse_assignments
-    from fieldcraft.lab.experiments.findings import Design, run_experiment
+    from fieldcraft.lab.experiments.harness import ExperimentOptions, run_experiment
 
-    design = Design([load(level) for level in levels or ()], seeds, parse_assignments(assignments or ()), workers)
+    options = ExperimentOptions(
+        [load(level) for level in levels or ()], seeds, parse_assignments(assignments or ()), workers
+    )
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise FileError(f"{out}: the folder cannot be made: {error.strerror}. Choose another --out.") from None
-    findings = run_experiment(name, design)
+    result = run_experiment(name, options)
     csv, plot = out / f"{name}.csv", out / f"{name}.png"
-    findings.write_csv(csv)
+    result.write_csv(csv)
     files = {"csv": str(csv), "plot": None}
     try:
-        findings.write_plot(plot)
+        result.write_plot(plot)
         files["plot"] = str(plot)
     except MissingExtraError as error:  # the figures are worth having without it
         typer.echo(f"warning: {error}", err=True)
-    facts = {"experiment": name, **findings.summary, "rows": findings.rows, **files}
-    report(as_json, facts, f"{findings.text}\n\nWrote {' and '.join(filter(None, files.values()))}.")
+    facts = {"experiment": name, **result.summary, "rows": result.rows, **files}
+    report(as_json, facts, f"{result.text}\n\nWrote {' and '.join(filter(None, files.values()))}.")

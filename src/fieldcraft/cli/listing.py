@@ -1,5 +1,6 @@
-"""`fieldcraft list`: the bundled levels and teams, the settings, and the words of the rule language."""
+"""`fieldcraft list` shows the bundled levels and teams, the settings, and the words of the rule language."""
 
+import textwrap
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
@@ -26,11 +27,12 @@ def list_things(
 
 
 def _glossary(**sections: Mapping[str, str]) -> Listing:
-    texts = []
-    for title, meanings in sections.items():
-        width = max(map(len, meanings))
-        lines = (f"  {word:{width}}  {meaning}" for word, meaning in meanings.items())
-        texts.append("\n".join([title.capitalize(), *lines]))
+    from fieldcraft.lab.tables import text_table
+
+    texts = (
+        f"{title.capitalize()}\n{textwrap.indent(text_table(('', ''), meanings.items(), left=2), '  ')}"
+        for title, meanings in sections.items()
+    )
     return {title: dict(meanings) for title, meanings in sections.items()}, "\n\n".join(texts)
 
 

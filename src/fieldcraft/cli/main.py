@@ -1,4 +1,4 @@
-"""The command's entry point. Subcommands import the library inside their bodies, so that `--help` is instant."""
+"""The command starts here. Subcommands import the library inside their bodies, so that `--help` is instant."""
 
 import gc
 import io

@@ -1,4 +1,4 @@
-"""`fieldcraft path`: one route, or every query of a scenario file."""
+"""`fieldcraft path` finds one route, or checks every query of a scenario file."""
 
 import math
 import time

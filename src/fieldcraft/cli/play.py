@@ -1,4 +1,4 @@
-"""`fieldcraft play`: one match, and its replay."""
+"""`fieldcraft play` plays one match and shows its replay."""
 
 import contextlib
 import sys
@@ -8,9 +8,8 @@ from typing import Annotated
 import typer
 
 from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
-from fieldcraft.cli.match_options import BlueOption, RedOption, SetOption, SettingsOption
-from fieldcraft.cli.output import JsonFlag, check_output, report
-from fieldcraft.cli.showing import NoOpenFlag, deliver, outcome, result_facts
+from fieldcraft.cli.options import BlueOption, RedOption, SetOption, SettingsOption
+from fieldcraft.cli.output import JsonFlag, NoOpenFlag, check_output, describe_result, report, result_facts, save_replay
 from fieldcraft.warming.background import rest_compiled_meanwhile
 
 _REPLAY_HELP = "Write the page (.html), an animation (.gif), or a replay file (any other name, such as match.replay)."
@@ -40,9 +39,9 @@ def play(
     with rest_compiled_meanwhile(), contextlib.redirect_stdout(sys.stderr):  # a Python team may print
         match = Match(load(level), red, blue, settings=settings, record=record, **overrides)
         result = match.run()
-    text = outcome(result, match._names, TICK_SECONDS)
+    text = describe_result(result, match._names, TICK_SECONDS)
     if record:
         from fieldcraft.viewer.replay import Replay
 
-        text += "\n" + deliver(Replay(match), replay, no_open or as_json)[1]
+        text += "\n" + save_replay(Replay(match), replay, no_open or as_json)[1]
     report(as_json, result_facts(result, result.fault), text)

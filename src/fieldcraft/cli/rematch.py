@@ -1,4 +1,4 @@
-"""`fieldcraft rematch`: one of a tournament's matches again."""
+"""`fieldcraft rematch` plays one of a tournament's matches again."""
 
 import contextlib
 import dataclasses
@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fieldcraft.cli.output import JsonFlag, check_output, report
-from fieldcraft.cli.showing import NoOpenFlag, deliver, result_facts
+from fieldcraft.cli.output import JsonFlag, NoOpenFlag, check_output, report, result_facts, save_replay
 
 
 def rematch(
@@ -21,20 +20,20 @@ def rematch(
     """Play a tournament's match again from its database alone, and watch it."""
     check_output(replay, db)
 
-    from fieldcraft.lab.running.fixtures import engine_digest
+    from fieldcraft.lab.running.jobs import engine_digest
     from fieldcraft.lab.running.runner import open_runner, play_all
     from fieldcraft.lab.tournament.database import Database
     from fieldcraft.viewer.replay import Replay
 
     with contextlib.closing(Database(db, create=False)) as database:
-        (fixture, engine), stored = database.fixture(match), database.outcome(match)
+        (job, engine), stored = database.job(match), database.outcome(match)
     record = replay is not None or not as_json
     with open_runner(1) as runner:
-        (now,) = play_all(runner, [dataclasses.replace(fixture, record=record)])
+        (now,) = play_all(runner, [dataclasses.replace(job, record=record)])
 
     same = (now.winner, now.reason, now.ticks, now.hash) == (stored.winner, stored.reason, stored.ticks, stored.hash)
     lines = [
-        f"{fixture.red.name} (red) against {fixture.blue.name} (blue) on {fixture.venue.name}, seed {fixture.seed}: "
+        f"{job.red.name} (red) against {job.blue.name} (blue) on {job.level.name}, seed {job.seed}: "
         f"{f'{now.winner} wins' if now.winner else 'no winner'} by {now.reason.replace('_', ' ')}.",
         *filter(None, now.faults),
     ]
@@ -46,5 +45,5 @@ def rematch(
         lines.append("It DIFFERS from the stored match. Does a team read the clock, a file or unseeded random numbers?")
     if record:
         shown = "No play was recorded, so there is no replay."
-        lines.append(shown if now.match is None else deliver(Replay(now.match), replay, no_open or as_json)[1])
+        lines.append(shown if now.match is None else save_replay(Replay(now.match), replay, no_open or as_json)[1])
     report(as_json, result_facts(now, " ".join(filter(None, now.faults))) | {"same": same}, "\n".join(lines))

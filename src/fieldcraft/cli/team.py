@@ -1,4 +1,4 @@
-"""`fieldcraft team`: write a starter, and check a team."""
+"""`fieldcraft team` writes a starter team, or checks a team."""
 
 import json
 import os
@@ -106,15 +106,17 @@ def _check_rules(source: str) -> tuple[dict[str, Any], list[str]]:
 
 def _check_python(source: str) -> tuple[dict[str, Any], list[str]]:
     from fieldcraft.game.settings import Settings
-    from fieldcraft.lab.running.fixtures import Fixture, Venue
+    from fieldcraft.lab.running.jobs import MatchJob, PackedLevel
     from fieldcraft.lab.running.runner import open_runner, play_all
     from fieldcraft.lab.tournament.entries import gather_entries
     from fieldcraft.levels.load import load_level
 
     own, rival = (entry.entrant for entry in gather_entries([source, "rookie"]))
-    venue, settings = Venue.of(load_level("keep")), Settings(time_limit=_TRIAL_SECONDS)
+    level, settings = PackedLevel.of(load_level("keep")), Settings(time_limit=_TRIAL_SECONDS)
     with open_runner(1) as runner:
-        outcomes = play_all(runner, [Fixture(own, rival, venue, settings, 0), Fixture(rival, own, venue, settings, 0)])
+        outcomes = play_all(
+            runner, [MatchJob(own, rival, level, settings, 0), MatchJob(rival, own, level, settings, 0)]
+        )
     for side, outcome in enumerate(outcomes):
         if fault := outcome.faults[side]:
             raise TeamError(fault)

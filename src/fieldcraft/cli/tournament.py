@@ -1,4 +1,4 @@
-"""`fieldcraft tournament`: a round robin."""
+"""`fieldcraft tournament` plays a round robin."""
 
 import contextlib
 import math
@@ -7,14 +7,13 @@ from typing import Annotated
 
 import typer
 
-from fieldcraft.cli.lab_options import MAX_SEEDS, ClusterOption, WorkersOption
 from fieldcraft.cli.level_options import LevelLoader, with_level_options
-from fieldcraft.cli.match_options import SetOption, SettingsOption
+from fieldcraft.cli.options import MAX_SEEDS, ClusterOption, SetOption, SettingsOption, WorkersOption
 from fieldcraft.cli.output import JsonFlag, check_output, report
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import write_atomically
 from fieldcraft.core.system import core_count
-from fieldcraft.lab.running.launching import started_early
+from fieldcraft.lab.running.processes import started_early
 
 _TEAMS_HELP = "Bundled names, .toml files, file.py:Class, or folders of entries."
 _LEVEL_HELP = "A level to play on; repeat it for more. Default: keep, quarry and marsh."
@@ -72,9 +71,7 @@ def tournament(
         played = games.play(database, runner)
         standings = tally(entries, games.results(database))
         if page is not None:
-            from fieldcraft.lab.tournament.report import report_page
-
-            write_atomically(page, report_page(games, standings, database))
+            write_atomically(page, output.report_page(games, standings, database))
         if csv is not None:
             output.write_standings(csv, standings)
         if matches_csv is not None:

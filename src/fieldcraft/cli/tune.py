@@ -1,19 +1,18 @@
-"""`fieldcraft tune`: CMA-ES over a team's parameters, or over the flocking weights."""
+"""`fieldcraft tune` searches a team's parameters, or the flocking weights, by CMA-ES."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fieldcraft.cli.lab_options import MAX_SEEDS, ClusterOption, WorkersOption
 from fieldcraft.cli.level_options import LevelLoader, with_level_options
-from fieldcraft.cli.match_options import SetOption, SettingsOption
+from fieldcraft.cli.options import MAX_SEEDS, ClusterOption, SetOption, SettingsOption, WorkersOption
 from fieldcraft.cli.output import JsonFlag, check_output, report
 from fieldcraft.core.errors import ArgumentError, TeamError
 from fieldcraft.core.files import write_atomically
 
 if TYPE_CHECKING:
-    from fieldcraft.lab.tuning.search import Objective, Verdict
+    from fieldcraft.lab.tuning.search import Objective, Validation
 
 
 def _many(flag: str, metavar: str, text: str) -> object:
@@ -55,8 +54,7 @@ def tune(
     from fieldcraft.lab.running.runner import open_runner
     from fieldcraft.lab.tournament.entries import gather_entries
     from fieldcraft.lab.tuning.flocking_objective import FlockingObjective
-    from fieldcraft.lab.tuning.plan import TEST_LEVELS, TRAINING_LEVELS, TrainingPlan
-    from fieldcraft.lab.tuning.search import search
+    from fieldcraft.lab.tuning.search import TEST_LEVELS, TRAINING_LEVELS, TrainingPlan, search
     from fieldcraft.lab.tuning.team_objective import TeamObjective
     from fieldcraft.levels.load import load_level
 
@@ -79,7 +77,7 @@ def tune(
         )
         values, resumed = search(objective, generations, population, chosen.seed, f"{out}.progress.json")
         write_atomically(out, objective.text(values, out))
-        verdict = objective.test(values)
+        validation = objective.test(values)
     facts = {
         "file": str(out),
         "objective": objective.statement,
@@ -87,27 +85,28 @@ def tune(
         "resumed": resumed,
         "parameters": {name: {"before": objective.space[name].start, "after": values[name]} for name in values},
         "test_levels": [level.name for level in testing],
-        "samples": verdict.samples,
-        **{key: getattr(verdict, key).value for key in ("before", "after", "gain")},
-        "gain_interval": verdict.gain[1:],
-        "parts": {name: {"before": before, "after": after} for name, (before, after) in verdict.parts.items()},
+        "samples": validation.samples,
+        **{key: getattr(validation, key).value for key in ("before", "after", "gain")},
+        "gain_interval": validation.gain[1:],
+        "parts": {name: {"before": before, "after": after} for name, (before, after) in validation.parts.items()},
     }
-    text = _text(objective, values, verdict, ", ".join(level.name for level in testing))
+    text = _text(objective, values, validation, ", ".join(level.name for level in testing))
     report(as_json, facts, f"{text}\nWrote {out}.")
 
 
-def _text(objective: "Objective", values: dict[str, float], verdict: "Verdict", levels: str) -> str:
+def _text(objective: "Objective", values: dict[str, float], validation: "Validation", levels: str) -> str:
     from fieldcraft.lab.tables import text_table
 
     changes = [(name, f"{span.start:g}", f"{values[name]:g}") for name, span in objective.space.items()]
-    results = [(name, f"{before:.3f}", f"{after:.3f}") for name, (before, after) in verdict.parts.items()]
-    results.append(("objective", verdict.before.text(".3f"), verdict.after.text(".3f")))
-    finding = "better" if verdict.gain.low > 0 else "WORSE" if verdict.gain.high < 0 else "not shown to be better"
+    results = [(name, f"{before:.3f}", f"{after:.3f}") for name, (before, after) in validation.parts.items()]
+    results.append(("objective", validation.before.text(".3f"), validation.after.text(".3f")))
+    finding = "better" if validation.gain.low > 0 else "WORSE" if validation.gain.high < 0 else "not shown to be better"
     return "\n\n".join(
         [
             text_table(("Parameter", "Before", "After"), changes),
-            f"Objective: {objective.statement}.\nTested in {verdict.samples} trials each, with new seeds, on {levels}.",
+            f"Objective: {objective.statement}.\n"
+            f"Tested in {validation.samples} trials each, with new seeds, on {levels}.",
             text_table(("With 95% intervals", "Before", "After"), results),
-            f"Gain: {verdict.gain.text('+.3f')}. The new values are {finding}.",
+            f"Gain: {validation.gain.text('+.3f')}. The new values are {finding}.",
         ]
     )

@@ -1,12 +1,11 @@
-"""`fieldcraft view`: watch a replay file, or export it."""
+"""`fieldcraft view` shows a replay file, or exports it."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from fieldcraft.cli.output import JsonFlag, check_output, report
-from fieldcraft.cli.showing import NoOpenFlag, deliver, outcome, result_facts
+from fieldcraft.cli.output import JsonFlag, NoOpenFlag, check_output, describe_result, report, result_facts, save_replay
 from fieldcraft.core.errors import ArgumentError
 
 
@@ -36,10 +35,10 @@ def view(
     red, blue = recording.team_names
     facts = result_facts(result, result.fault if result else None)
     facts |= {"ticks": recording.ticks, "level": recording.level.name, "red": red, "blue": blue}
-    text = outcome(result, (red, blue), recording.header["tick_seconds"])
+    text = describe_result(result, (red, blue), recording.header["tick_seconds"])
     if out is not None and clip:
         loaded.save_gif(out, **clip)
         text += f"\nReplay: {out}"
     elif out is not None or not as_json:
-        text += "\n" + deliver(loaded, out, no_open or as_json)[1]
+        text += "\n" + save_replay(loaded, out, no_open or as_json)[1]
     report(as_json, facts, text)

@@ -1,1 +1,1 @@
-"""Tournaments, tuning and experiments."""
+"""The lab plays many matches: for tournaments, for tuning, and to repeat published experiments."""

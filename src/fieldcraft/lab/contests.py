@@ -1,4 +1,4 @@
-"""Two teams against each other over levels and seeds, from both sides, and what that says about them."""
+"""Plays two teams against each other over levels and seeds, from both sides, and estimates who is the better."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.game.settings import gather_settings
-from fieldcraft.lab.running.fixtures import Entrant, Fixture, Venue
+from fieldcraft.lab.running.jobs import Entrant, MatchJob, PackedLevel
 from fieldcraft.lab.running.runner import Runner, play_all
 from fieldcraft.lab.statistics import Estimate, bootstrap
 from fieldcraft.primitives.tables import Floats
@@ -21,23 +21,23 @@ _ENOUGH_LEVELS = 5
 def contest(
     runner: Runner,
     teams: tuple[Entrant, Entrant],
-    venues: Sequence[Venue],
+    levels: Sequence[PackedLevel],
     seeds: Sequence[int],
     settings: Mapping[str, Any],
 ) -> Floats:
     """A table [seed, level, the challenger's side, column]. The challenger is the first team."""
     chosen, (challenger, opponent) = gather_settings(None, settings), teams
-    cases = [(venue, seed, side) for venue in venues for seed in seeds for side in (0, 1)]
-    fixtures = [
-        Fixture(opponent if side else challenger, challenger if side else opponent, venue, chosen, seed)
-        for venue, seed, side in cases
+    cases = [(level, seed, side) for level in levels for seed in seeds for side in (0, 1)]
+    jobs = [
+        MatchJob(opponent if side else challenger, challenger if side else opponent, level, chosen, seed)
+        for level, seed, side in cases
     ]
     rows = []
-    for (_, _, side), outcome in zip(cases, play_all(runner, fixtures, challenger.name), strict=True):
+    for (_, _, side), outcome in zip(cases, play_all(runner, jobs, challenger.name), strict=True):
         kills, alive = outcome.kills, outcome.seconds_alive
         timed_out = outcome.reason == "time_limit"
         rows.append((outcome.points(side) == 1, kills[side], kills[1 - side], alive[side], alive[1 - side], timed_out))
-    return np.array(rows, float).reshape(len(venues), len(seeds), 2, len(COLUMNS)).swapaxes(0, 1)
+    return np.array(rows, float).reshape(len(levels), len(seeds), 2, len(COLUMNS)).swapaxes(0, 1)
 
 
 def independent_rows(table: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Progress on stderr: a bar in a terminal, and a line now and then in a log."""
+"""Shows progress on stderr: as a bar in a terminal, and as a line now and then in a log."""
 
 import contextlib
 import logging

@@ -1,4 +1,4 @@
-"""Estimates with 95% intervals."""
+"""Estimates with 95% intervals come from the bootstrap (Efron, 1979) and from Bradley and Terry's model (1952)."""
 
 import math
 from collections.abc import Callable

@@ -1,1 +1,1 @@
-"""Replays and reports as self-contained HTML."""
+"""Shows replays and reports as self-contained HTML pages."""

@@ -1,4 +1,4 @@
-"""Where pages go when nobody has named a file, and opening them."""
+"""Stores the pages for which nobody has named a file, and opens pages in a browser."""
 
 import contextlib
 import hashlib

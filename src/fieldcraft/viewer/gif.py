@@ -1,4 +1,4 @@
-"""A recording as an animated GIF, in the colours of its page."""
+"""Draws a recording as an animated GIF, in the colours of its page."""
 
 import io
 import math
@@ -12,7 +12,7 @@ from fieldcraft.drawing.picture import Picture
 from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.replay.recording import Recording
-from fieldcraft.viewer.stage import Stage
+from fieldcraft.viewer.recorded_level import RecordedLevel
 
 _TEAMS = "#ff7a4d", "#55b4ff"
 _VOID, _FLOOR, _RIM, _PIT, _DOOR = "#0b0e14", "#323c4d", "#8493ad", "#10293a", "#d9a066"
@@ -32,15 +32,15 @@ def to_gif(recording: Recording, width: int, speed: float | None, start: int, en
     playing = seconds / (speed or max(1.0, seconds / _USUAL_SECONDS))
     steps = min(end - start, _MOST_FRAMES, math.ceil(playing * 1000 / _FRAME_MS - 1e-9))
     ticks = np.rint(np.linspace(start, end, steps + 1)).astype(int).tolist()
-    painter = _Painter(recording, width, stride=math.ceil((end - start) / max(steps, 1)))
+    renderer = _FrameRenderer(recording, width, stride=math.ceil((end - start) / max(steps, 1)))
 
     # One palette for all frames lets each hold only what has changed.
-    samples = [np.asarray(painter.frame(tick)) for tick in ticks[:: math.ceil(len(ticks) / 8)]]
+    samples = [np.asarray(renderer.frame(tick)) for tick in ticks[:: math.ceil(len(ticks) / 8)]]
     palette = Image.fromarray(np.concatenate(samples)).quantize(127, Image.Quantize.MAXCOVERAGE, kmeans=2)
 
     def frames() -> Iterator[Image.Image]:
         for tick in ticks:
-            yield painter.frame(tick).quantize(palette=palette, dither=Image.Dither.NONE)
+            yield renderer.frame(tick).quantize(palette=palette, dither=Image.Dither.NONE)
 
     delay = int(np.clip(round(playing * 100 / max(steps, 1)) * 10, 20, 60_000))
     file, images = io.BytesIO(), frames()
@@ -50,17 +50,17 @@ def to_gif(recording: Recording, width: int, speed: float | None, start: int, en
     return file.getvalue()
 
 
-class _Painter:
+class _FrameRenderer:
     def __init__(self, recording: Recording, width: int, stride: int) -> None:
-        self.recording, self.stride, self.stage = recording, max(stride, 2), Stage(recording)
-        self.picture = _draw_ground(self.stage, width * _FINE)
+        self.recording, self.stride, self.recorded = recording, max(stride, 2), RecordedLevel(recording)
+        self.picture = _draw_ground(self.recorded, width * _FINE)
         self.ground = Image.open(io.BytesIO(self.picture.png())).convert("RGB")
         frames, level = recording.frames, recording.level
         self.size = frames["x"].shape[1] // 2
         self.places = np.stack([frames["x"], frames["y"]], axis=-1)
         self.pixels = self.picture.pixels(self.places).reshape(self.places.shape)
         metre = float(np.ptp(self.picture.pixels([(0, 0), (level.scale, 0)])[:, 0]))
-        self.radius = max(self.stage.settings["bot_radius"] * metre, width * _FINE / 150, 3.0 * _FINE)
+        self.radius = max(self.recorded.settings["bot_radius"] * metre, width * _FINE / 150, 3.0 * _FINE)
         self.font = ImageFont.load_default(min(15, width / 26) * _FINE)
         self.shots, self.kills = recording.events("shot"), recording.events("kill")
         self.flag_events, self.taken = recording.events("pickup", "drop"), recording.events("item")
@@ -85,13 +85,15 @@ class _Painter:
         return whole.reduce(_FINE)
 
     def _cones(self, image: Image.Image, tick: int, bots: Any) -> None:
-        half, reach = math.radians(self.stage.settings["view_angle"]) / 2, self.stage.sight_range
+        half, reach = math.radians(self.recorded.settings["view_angle"]) / 2, self.recorded.sight_range
         for side, colour in enumerate(_TEAMS):
             light = Image.new("RGB", image.size)
             for bot in bots[bots // self.size == side].tolist():
                 angles = float(self.recording.frames["heading"][tick, bot]) + np.linspace(-half, half, _RAYS)
                 eye, ways = self.places[tick, bot], np.column_stack([np.cos(angles), np.sin(angles)])
-                lengths = cast_rays(self.stage.seeing, np.tile(eye, (_RAYS, 1)), eye + reach * ways)[1].clip(0, reach)
+                lengths = cast_rays(self.recorded.seeing, np.tile(eye, (_RAYS, 1)), eye + reach * ways)[1].clip(
+                    0, reach
+                )
                 outline = self.picture.pixels(np.vstack([eye, eye + lengths[:, None] * ways]))
                 glow = tuple(channel // 7 for channel in ImageColor.getrgb(colour))
                 ImageDraw.Draw(light).polygon(outline.ravel().tolist(), glow)
@@ -125,7 +127,7 @@ class _Painter:
         pen.polygon([(x + reach * math.cos(angle), y + reach * math.sin(angle)) for angle, reach in nose], _WHITE)
         box = x - r - 1, y - r - 1, x + r + 1, y + r + 1
         pen.rounded_rectangle(box, r + 1 if bot < self.size else r / 3, colour, _VOID, _FINE)
-        share = float(frames["health"][tick, bot]) / self.stage.settings["max_health"]
+        share = float(frames["health"][tick, bot]) / self.recorded.settings["max_health"]
         if share < 1:
             for part, ink in ((1.0, _VOID), (share, colour)):
                 pen.rectangle((x - r, y + r + 3, x - r + 2 * r * part, y + r + 2 + 2 * _FINE), ink)
@@ -157,10 +159,10 @@ class _Painter:
         pen.text((middle + gap, y), f"{scores[1]}   {blue}", _TEAMS[1], self.font, "lm")
 
 
-def _draw_ground(stage: Stage, width: int) -> Picture:
+def _draw_ground(recorded: RecordedLevel, width: int) -> Picture:
     """The part of the level that the match used, in a picture that is no taller than it is wide."""
-    level, header = stage.level, stage.recording.header
-    action, whole = np.reshape(stage.action(12 * level.scale), (2, 2)), np.reshape(level.bounds, (2, 2))
+    level, header = recorded.level, recorded.recording.header
+    action, whole = np.reshape(recorded.action(12 * level.scale), (2, 2)), np.reshape(level.bounds, (2, 2))
     box = action.clip(*whole) if np.ptp(whole, axis=0).max() > 120 * level.scale else whole
     spare = max(0.0, float(np.diff(np.ptp(box, axis=0))[0])) / 2
     picture = Picture(

@@ -1,66 +1,34 @@
-"""The shell of every page: one HTML file with its styles, scripts and data inside, which asks nothing of a network."""
+"""Makes a page from a Jinja template: one HTML file with its styles, scripts and data inside."""
 
 import base64
+import functools
 import json
 import re
 import struct
 import zlib
-from collections.abc import Iterable, Sequence
-from html import escape
 from pathlib import Path
 from typing import Any
 
+import jinja2
 import numpy as np
 
 _WEB = Path(__file__).parent / "web"
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "([^"]+)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
-_ICON = (
-    "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E"
-    "%3Cpath d='M3 1h2v1l9 3.500L5 9v6H3z' fill='%23f0b429'/%3E%3C/svg%3E"
-)
 
 
-def render_page(title: str, body: str, *, styles: Sequence[str] = (), script: str = "", data: Any = None) -> str:
-    """A whole page.
-
-    Args:
-        title: plain text.
-        body: HTML, in which the caller has escaped users' text.
-        styles: files in `web/`, which follow `base.css`.
-        script: the module in `web/` that runs the page.
-        data: JSON and NumPy arrays, for the script to read with `loadData`.
-    """
-    css = "".join(map(web_file, ("base.css", *styles)))
-    parts = [
-        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f'<title>{escape(title)}</title>\n<link rel="icon" href="{_ICON}">\n<style>\n{css}</style>\n</head>\n<body>',
-        body,
-    ]
-    if data is not None:
-        parts.append(f'<script id="data" type="application/octet-stream">{pack(data)}</script>')
-    if script:
-        parts.append(
-            f'<noscript>This page needs JavaScript.</noscript>\n<script type="module">\n{bundle(script)}</script>'
-        )
-    return "\n".join([*parts, "</body>\n</html>\n"]).encode(errors="replace").decode()  # no lone surrogates
+def render_page(template: str, **values: Any) -> str:
+    """Fill in a template of `web/`. Every value is escaped, so users' text stays text."""
+    return _templates().get_template(template).render(values).encode(errors="replace").decode()  # no lone surrogates
 
 
-def html_table(heads: Sequence[str], rows: Iterable[Sequence[object]], attributes: Sequence[str] = ()) -> str:
-    """A table in which every cell is text. `attributes` are markup for each row's tag."""
-
-    def line(cells: Sequence[object], tag: str, marks: str = "") -> str:
-        return f"<tr{marks}>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
-
-    body = "\n".join(line(row, "td", attributes[k] if attributes else "") for k, row in enumerate(rows))
-    return f'<div class="scroll"><table><thead>{line(heads, "th")}</thead><tbody>\n{body}</tbody></table></div>'
-
-
-def framed(page: str, height: int) -> str:
-    """A page in a frame, for a notebook's cell."""
-    style = f"width:100%;height:{height}px;border:0;border-radius:8px"
-    return f'<iframe srcdoc="{escape(page)}" sandbox="allow-scripts" allowfullscreen style="{style}"></iframe>'
+@functools.cache
+def _templates() -> jinja2.Environment:
+    loader, strict = jinja2.FileSystemLoader(_WEB), jinja2.StrictUndefined
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=strict, trim_blocks=True)
+    templates.globals |= {"web_file": web_file, "bundle": bundle, "pack": pack}
+    templates.filters["as"] = format
+    return templates
 
 
 def web_file(name: str) -> str:

@@ -1,4 +1,4 @@
-"""`Replay`: a recorded match, to save and to watch."""
+"""A `Replay` is a recorded match, which can be saved and watched. The page that plays it is made here."""
 
 import reprlib
 from pathlib import Path
@@ -14,10 +14,12 @@ from fieldcraft.levels.level import Level
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.replay.capture import capture
 from fieldcraft.replay.file import encode, read_recording
-from fieldcraft.replay.recording import RESULT_FIELDS
+from fieldcraft.replay.recording import RESULT_FIELDS, Recording
+from fieldcraft.tactics.spatial.build import analyse
 from fieldcraft.viewer.browser import keep_page, open_page
-from fieldcraft.viewer.page import framed
-from fieldcraft.viewer.replay_page import replay_page, title_of
+from fieldcraft.viewer.map_data import PageFrame, overlays
+from fieldcraft.viewer.page import render_page
+from fieldcraft.viewer.recorded_level import RecordedLevel
 
 PAGE_SUFFIXES = (".html", ".htm")
 
@@ -84,7 +86,7 @@ class Replay:
         return keep_page(replay_page(self._recording), title_of(self._recording))
 
     def _repr_html_(self) -> str:
-        return framed(replay_page(self._recording), 640)
+        return render_page("notebook.html", page=replay_page(self._recording))
 
     def __repr__(self) -> str:
         return f"<Replay of {title_of(self._recording)}: {self._recording.ticks} ticks>"
@@ -95,3 +97,29 @@ def load_replay(path: PathLike) -> Replay:
     replay = object.__new__(Replay)
     replay._recording = read_recording(path)
     return replay
+
+
+def title_of(recording: Recording) -> str:
+    red, blue = recording.team_names
+    return f"{red} v {blue} on {recording.level.name}"
+
+
+def replay_page(recording: Recording) -> str:
+    frame, recorded, header = PageFrame(recording.level), RecordedLevel(recording), recording.header
+    settings = header["settings"] | {"seed": str(header["settings"]["seed"])}  # JavaScript would round a large one
+    sight_range = max(recorded.sight_range, recorded.level.scale)  # bots may be blind, but an analysis cannot be
+    ground = recorded.open, recorded.region, recorded.walking, recorded.seeing
+    frames = {name: column.T for name, column in recording.frames.items()}
+    x, y = frame.points(np.column_stack([recording.tables["waypoints"][axis] for axis in "xy"])).T
+    waypoints = {"x": x, "y": y}
+    data = {
+        "header": header | {"settings": settings},
+        "ticks": recording.ticks,
+        "tables": recording.tables | {"frames": frames, "waypoints": waypoints},
+        "ground": frame.ground(),
+        "walking": frame.mesh(recorded.walking),
+        "seeing": frame.mesh(recorded.seeing),
+        "cropped": recorded.is_cropped,
+        **overlays(frame, *analyse(recorded.level, *ground, sight_range, recorded.standing_places())),
+    }
+    return render_page("replay/page.html", title=title_of(recording), data=data)

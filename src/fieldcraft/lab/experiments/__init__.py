@@ -1,4 +1,4 @@
-"""Published experiments, repeated. Each is a module here with `run(design: Design) -> Findings`, and a line below."""
+"""Repeats published experiments. Each is a module here with a function `run`, and has a line below."""
 
 EXPERIMENTS = {
     "pathing": "Talbot's test of the track that a bot walks with Field D*, against the shortest path and A*",

@@ -1,4 +1,4 @@
-"""Talbot's flocking experiment: how closely team mates keep together in real matches, for each method."""
+"""Repeats Talbot's flocking experiment: how closely team mates keep together in real matches, for each method."""
 
 import functools
 import itertools
@@ -10,10 +10,10 @@ import numpy as np
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.crowd.flocking_defaults import METHODS
 from fieldcraft.game.match import Match
-from fieldcraft.lab.experiments.findings import COLOURS, Design, Findings
-from fieldcraft.lab.groups import group_distances
+from fieldcraft.lab.experiments.harness import COLOURS, ExperimentOptions, ExperimentResult
 from fieldcraft.lab.progress import progress
 from fieldcraft.lab.tables import text_table
+from fieldcraft.lab.walking_trials import group_distances
 from fieldcraft.levels.level import Level
 
 LEVELS = ("keep", "quarry", "marsh", "random:1:indoor", "random:2:outdoor", "random:3:indoor")
@@ -30,15 +30,15 @@ _SEEDS = 8
 _AVOIDANCE = {"off": False, "on": True}
 
 
-def run(design: Design) -> Findings:
-    design.refuse("flocking", "avoidance")
-    if design.overrides.get("team_size") == 1:
+def run(options: ExperimentOptions) -> ExperimentResult:
+    options.refuse("flocking", "avoidance")
+    if options.overrides.get("team_size") == 1:
         raise ArgumentError("--set team_size=1: one bot is no flock. Make it 2 or more.")
-    scenarios, seeds, rows = list(itertools.product(design.levels_or(LEVELS), SQUADS)), design.seeds_or(_SEEDS), []
+    scenarios, seeds, rows = list(itertools.product(options.levels_or(LEVELS), SQUADS)), options.seeds_or(_SEEDS), []
     cases = list(itertools.product(enumerate(scenarios, 1), _AVOIDANCE, METHODS))
     with progress("Matches", len(cases) * len(seeds)) as advance:
         for (number, (level, (team, size))), avoidance, method in cases:
-            settings = {"team_size": size, "time_limit": 120, **design.overrides}
+            settings = {"team_size": size, "time_limit": 120, **options.overrides}
             settings |= {"flocking": method, "avoidance": _AVOIDANCE[avoidance]}
             means = []
             for seed in seeds:
@@ -52,7 +52,7 @@ def run(design: Design) -> Findings:
         for avoidance in _AVOIDANCE
     }
     facts = {"scenarios": len(scenarios), **summary, "published": PUBLISHED}
-    return Findings(_text(rows, summary), facts, rows, functools.partial(_draw, rows))
+    return ExperimentResult(_text(rows, summary), facts, rows, functools.partial(_draw, rows))
 
 
 def _watch(level: Level, team: str, settings: Mapping[str, Any]) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Cook's thick-line heuristic beside the admissible one, on the same queries."""
+"""Compares Cook's thick-line heuristic with the admissible one, on the same queries."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Talbot's pathing experiment: the track that one bot walks with Field D*, against other ways between its ends."""
+"""Repeats Talbot's pathing experiment: the track that a bot walks with Field D*, against other routes."""
 
 import functools
 import math
@@ -9,11 +9,11 @@ import numpy as np
 
 from fieldcraft.core.errors import LevelError
 from fieldcraft.game.match import Match
-from fieldcraft.lab.experiments.findings import COLOURS, Design, Findings
-from fieldcraft.lab.journeys import draw_journey
+from fieldcraft.lab.experiments.harness import COLOURS, ExperimentOptions, ExperimentResult
 from fieldcraft.lab.progress import progress
 from fieldcraft.lab.statistics import bootstrap
 from fieldcraft.lab.tables import text_table
+from fieldcraft.lab.walking_trials import draw_ends
 from fieldcraft.levels.level import Level
 from fieldcraft.paths.astar.grid import grid_planner
 from fieldcraft.paths.navigator import Navigator
@@ -39,18 +39,18 @@ _ALONE = {
 }
 
 
-def run(design: Design) -> Findings:
-    design.refuse(*_ALONE)
-    levels, seeds, rows = design.levels_or(LEVELS), design.seeds_or(_PAIRS), []
+def run(options: ExperimentOptions) -> ExperimentResult:
+    options.refuse(*_ALONE)
+    levels, seeds, rows = options.levels_or(LEVELS), options.seeds_or(_PAIRS), []
     with progress("Walks", len(levels) * len(seeds)) as advance:
         for level in levels:
             plain = level._with(terrain=())  # Talbot used no weights
             for seed in seeds:
-                rows.append(_measure(plain, seed, {**design.overrides, **_ALONE, "seed": seed}))
+                rows.append(_measure(plain, seed, {**options.overrides, **_ALONE, "seed": seed}))
                 advance()
     summary = {name: _compare(rows, name) for name in RIVALS}
     facts = {"pairs": len(rows), "walked_over": summary, "published": PUBLISHED}
-    return Findings(_text(rows, summary), facts, rows, functools.partial(_draw, rows, summary))
+    return ExperimentResult(_text(rows, summary), facts, rows, functools.partial(_draw, rows, summary))
 
 
 @functools.lru_cache(maxsize=1)
@@ -66,7 +66,7 @@ def _measure(level: Level, seed: int, settings: Mapping[str, Any]) -> dict[str, 
     home = tuple(match.positions[0].tolist())
     # The ends are moved to cell centres, so that all five go between the same two points.
     for attempt in range(20):
-        route = grids[0].route(*draw_journey(nav, seed + attempt * 2**32, home))
+        route = grids[0].route(*draw_ends(nav, seed + attempt * 2**32, home))
         ends = [(x, y) for x, y in route.points[[0, -1]].tolist()] if route else []
         if route and route.length > 0 and all(nav.reachable(home, end) for end in ends):
             break

@@ -1,4 +1,4 @@
-"""Cook's experiment: the same bots with and without tactical path costs, in deathmatch; and his heuristic."""
+"""Repeats Cook's experiment: the same bots with and without tactical path costs in deathmatch, and his heuristic."""
 
 import functools
 import math
@@ -10,9 +10,9 @@ import numpy as np
 from fieldcraft.brain.rule_files.team import load_team
 from fieldcraft.lab import contests
 from fieldcraft.lab.contests import COLUMNS, KILLS, OPPONENT_KILLS, TIME_LIMIT
-from fieldcraft.lab.experiments.findings import COLOURS, Design, Findings
+from fieldcraft.lab.experiments.harness import COLOURS, ExperimentOptions, ExperimentResult
 from fieldcraft.lab.experiments.heuristics import compare_heuristics
-from fieldcraft.lab.running.fixtures import Entrant, Venue
+from fieldcraft.lab.running.jobs import Entrant, PackedLevel
 from fieldcraft.lab.running.runner import open_runner
 from fieldcraft.lab.statistics import Estimate
 from fieldcraft.lab.tables import text_table
@@ -33,15 +33,15 @@ _HEURISTIC_LEVELS, _QUERIES = 5, 60
 _RATIOS = {"kill_ratio": "Kills", "lifetime_ratio": "Mean lifetime"}
 
 
-def run(design: Design) -> Findings:
-    design.refuse("mode", "team_size")
-    levels, seeds = design.levels_or(LEVELS), design.seeds_or(_SEEDS)
+def run(options: ExperimentOptions) -> ExperimentResult:
+    options.refuse("mode", "team_size")
+    levels, seeds = options.levels_or(LEVELS), options.seeds_or(_SEEDS)
     teams = Entrant.of(load_team("streetsmart")), Entrant.of(load_team("regular"))
-    venues, summary, rows = [Venue.of(level) for level in levels], {}, []
-    with open_runner(design.workers) as runner:
+    packed, summary, rows = [PackedLevel.of(level) for level in levels], {}, []
+    with open_runner(options.workers) as runner:
         for game, settings in GAMES.items():
             table = contests.contest(
-                runner, teams, venues, seeds, {"mode": "deathmatch", **settings, **design.overrides}
+                runner, teams, packed, seeds, {"mode": "deathmatch", **settings, **options.overrides}
             )
             matches = table.reshape(-1, len(COLUMNS))
             few = matches[: PUBLISHED[game]["matches"]]
@@ -55,7 +55,9 @@ def run(design: Design) -> Findings:
                 rows.append(case | dict(zip(COLUMNS, numbers, strict=True)))
     heuristic = _heuristics(levels[:_HEURISTIC_LEVELS])
     facts = {"games": summary, "thick_line": heuristic}
-    return Findings(_text(summary, heuristic), _finite(facts), rows, functools.partial(_draw, summary, heuristic))
+    return ExperimentResult(
+        _text(summary, heuristic), _finite(facts), rows, functools.partial(_draw, summary, heuristic)
+    )
 
 
 def _summarise(matches: Floats, independent: Floats) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""Playing many matches: here, in worker processes, or on a Dask cluster."""
+"""Plays many matches at once: in this process, in worker processes, or on a Dask cluster."""

@@ -1,4 +1,4 @@
-"""The same work on Dask distributed. Each task carries its teams and its level, so no disk is shared."""
+"""Plays matches on a Dask cluster. Each task carries its teams and its level, so no disk is shared."""
 
 import contextlib
 import pickle
@@ -8,8 +8,7 @@ from typing import Any
 
 from fieldcraft.core.errors import ArgumentError, FieldcraftError
 from fieldcraft.core.extras import require
-from fieldcraft.lab.running.fixtures import Fixture, Outcome, engine_digest, play
-from fieldcraft.lab.running.runner import Finished, batches
+from fieldcraft.lab.running.jobs import Finished, MatchJob, Outcome, batches, engine_digest, play
 from fieldcraft.lab.running.supervisor import Supervisor
 
 _CONNECT_SECONDS = 10
@@ -29,20 +28,20 @@ class ClusterRunner:
                 f"--cluster {address}: no Dask scheduler answers there ({error}). Start one with 'dask scheduler'."
             ) from None
 
-    def play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[Finished]:
+    def play(self, jobs: Iterable[MatchJob], count: int) -> Iterator[Finished]:
         try:
             if count:
-                yield from self._play(fixtures, count)
+                yield from self._play(jobs, count)
         except (OSError, self._dask.CancelledError, self._dask.KilledWorker) as error:
             raise FieldcraftError(
                 f"--cluster {self._address}: the cluster failed ({type(error).__name__}: {error}). Run this again."
             ) from None
 
-    def _play(self, fixtures: Iterable[Fixture], count: int) -> Iterator[Finished]:
-        source, finished = batches(fixtures, count, self._threads()), self._dask.as_completed(loop=self._client.loop)
-        running: dict[str, tuple[list[Fixture], int]] = {}
+    def _play(self, jobs: Iterable[MatchJob], count: int) -> Iterator[Finished]:
+        source, finished = batches(jobs, count, self._threads()), self._dask.as_completed(loop=self._client.loop)
+        running: dict[str, tuple[list[MatchJob], int]] = {}
 
-        def submit(batch: list[Fixture], attempt: int) -> None:
+        def submit(batch: list[MatchJob], attempt: int) -> None:
             # As bytes, so that another version of Fieldcraft is noticed before it has to read them.
             future = self._client.submit(_play_batch, engine_digest(), pickle.dumps(batch), pure=False)
             running[future.key] = batch, attempt
@@ -84,8 +83,8 @@ def _play_batch(engine: str, packed: bytes) -> list[Outcome]:
     """Runs on a Dask worker. Python teams get a process of their own, so that they cannot take the worker down."""
     if engine != engine_digest():
         raise FieldcraftError(f"A Dask worker has Fieldcraft {engine_digest()}, not {engine}. Install the same on all.")
-    batch: list[Fixture] = pickle.loads(packed)
-    if not any(fixture.runs_python for fixture in batch):
-        return [play(fixture) for fixture in batch]
+    batch: list[MatchJob] = pickle.loads(packed)
+    if not any(job.runs_python for job in batch):
+        return [play(job) for job in batch]
     kept: dict[str, Any] = vars(_thread)
-    return list(kept.setdefault("keeper", Supervisor()).play(batch))
+    return list(kept.setdefault("supervisor", Supervisor()).play(batch))

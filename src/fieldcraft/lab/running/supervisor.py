@@ -1,4 +1,4 @@
-"""Keeps one worker process: gives it work, notices when a team hangs or kills it, and starts another."""
+"""A supervisor gives one worker process its jobs, notices when a team hangs or kills it, and starts another."""
 
 import contextlib
 import dataclasses
@@ -11,10 +11,18 @@ from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from fieldcraft.core.errors import FieldcraftError, TeamError
-from fieldcraft.lab.running import signals
-from fieldcraft.lab.running.fixtures import Entrant, Fixture, Outcome, forfeit
-from fieldcraft.lab.running.launching import Worker, take_worker
-from fieldcraft.lab.running.signals import BEAT, COMPILING, DOING, IDLE, LOADING, SIDE
+from fieldcraft.lab.running.jobs import Entrant, MatchJob, Outcome, forfeit
+from fieldcraft.lab.running.processes import (
+    BEAT,
+    COMPILING,
+    DOING,
+    IDLE,
+    LOADING,
+    SIDE,
+    WorkerProcess,
+    take_worker,
+    time_limit,
+)
 
 _POLL_SECONDS = 0.05
 _ATTEMPTS = 3
@@ -31,7 +39,7 @@ class Supervisor:
 
     def __init__(self, announces: bool = False) -> None:
         self._announces = announces and logging.getLogger("fieldcraft").isEnabledFor(logging.INFO)
-        self._worker: Worker | None = None
+        self._worker: WorkerProcess | None = None
         self._lock, self._closed = threading.Lock(), False
 
     def start(self) -> None:
@@ -45,17 +53,15 @@ class Supervisor:
         if self._worker is None:
             raise FieldcraftError("A worker process could not start. Its own message, if it had one, is above.")
 
-    def play(self, fixtures: Sequence[Fixture]) -> Iterator[Outcome]:
+    def play(self, jobs: Sequence[MatchJob]) -> Iterator[Outcome]:
         """An outcome for each, in order."""
-        waiting = deque(fixtures)
-        for answer in self._answers(deque(fixtures), [fixture.timeout for fixture in fixtures]):
-            fixture = waiting.popleft()
+        waiting = deque(jobs)
+        for answer in self._answers(deque(jobs), [job.timeout for job in jobs]):
+            job = waiting.popleft()
             if isinstance(answer, _LostError):
-                entrants = fixture.red, fixture.blue
-                if not fixture.runs_python:
-                    raise FieldcraftError(
-                        f"Workers keep ending during a match on {fixture.venue.name}. Is memory short?"
-                    )
+                entrants = job.red, job.blue
+                if not job.runs_python:
+                    raise FieldcraftError(f"Workers keep ending during a match on {job.level.name}. Is memory short?")
                 side = answer.side if entrants[answer.side].is_python else 1 - answer.side
                 answer = forfeit({side: f"{entrants[side].sources[0].name}: {answer.cause}"})
             if isinstance(answer, FieldcraftError):
@@ -121,7 +127,7 @@ class Supervisor:
                 doing = cells[DOING]
                 is_same_call = doing != IDLE and not cells[COMPILING] and cells[BEAT] == beat
                 beat, waited = cells[BEAT], waited + _POLL_SECONDS if is_same_call else 0.0
-                if waited > (limit := signals.time_limit(doing, timeout)):
+                if waited > (limit := time_limit(doing, timeout)):
                     self._stop()
                     what = "load" if doing == LOADING else "answer"
                     raise _LostError(f"timed out: it did not {what} within {limit:g} s.", cells[SIDE], True) from None

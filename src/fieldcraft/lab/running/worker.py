@@ -1,4 +1,4 @@
-"""A worker process: it reads lists of requests from stdin, and writes an answer to stdout for each request."""
+"""A worker process reads lists of requests from stdin, and writes an answer to stdout for each request."""
 
 import contextlib
 import logging
@@ -16,16 +16,25 @@ from typing import Any, BinaryIO
 
 from fieldcraft.core.errors import FieldcraftError, TeamError
 from fieldcraft.jit.events import on_compile
-from fieldcraft.lab.running import signals
-from fieldcraft.lab.running.fixtures import Entrant, Fixture, play
-from fieldcraft.lab.running.signals import BEAT, COMPILING, DOING, IDLE, LOADING, SIDE, THINKING
+from fieldcraft.lab.running.jobs import Entrant, MatchJob, play
+from fieldcraft.lab.running.processes import (
+    BEAT,
+    COMPILING,
+    DOING,
+    IDLE,
+    LOADING,
+    SIDE,
+    THINKING,
+    shared_cells,
+    time_limit,
+)
 
 _MATCH_TIMEOUTS = 20  # a team's thinking in one match, in timeouts
 _ORPHAN_SECONDS = 600
 
 
-class Stopwatch:
-    """Tells the keeper whose code is running. Time in Numba's compiler is nobody's."""
+class TeamClock:
+    """Tells the supervisor whose code is running. Time in Numba's compiler is nobody's."""
 
     def __init__(self, cells: memoryview) -> None:
         self._cells, self._since = cells, 0.0
@@ -38,7 +47,7 @@ class Stopwatch:
     def watch(self, side: int, loading: bool) -> Iterator[None]:
         self._restart()
         self._cells[SIDE], self._cells[DOING] = side, LOADING if loading else THINKING
-        _alarm(min(2**30, int(signals.time_limit(LOADING, self._timeout)) + _ORPHAN_SECONDS))
+        _alarm(min(2**30, int(time_limit(LOADING, self._timeout)) + _ORPHAN_SECONDS))
         try:
             yield
         finally:
@@ -61,7 +70,7 @@ class Stopwatch:
 
 
 def _alarm(seconds: int) -> None:
-    """Ends a worker that has lost its keeper while a team hangs in code that holds the GIL."""
+    """Ends a worker that has lost its supervisor while a team hangs in code that holds the GIL."""
     if hasattr(signal, "alarm"):
         signal.alarm(seconds)
 
@@ -72,19 +81,19 @@ def _listen(pipe: BinaryIO, requests: "queue.SimpleQueue[Any]") -> None:
             for request in pickle.load(pipe):
                 requests.put(request)
     except EOFError:
-        os._exit(0)  # the keeper has gone
+        os._exit(0)  # the supervisor has gone
     except Exception:
         traceback.print_exc()
         os._exit(1)
 
 
-def _answer(request: Fixture | tuple[Entrant, float], stopwatch: Stopwatch) -> object:
+def _answer(request: MatchJob | tuple[Entrant, float], clock: TeamClock) -> object:
     try:
-        if isinstance(request, Fixture):
-            stopwatch.reset(request.timeout)
-            return play(request, stopwatch.watch)
-        stopwatch.reset(request[1])
-        return request[0].load(0, stopwatch.watch).name
+        if isinstance(request, MatchJob):
+            clock.reset(request.timeout)
+            return play(request, clock.watch)
+        clock.reset(request[1])
+        return request[0].load(0, clock.watch).name
     except TeamError as error:
         return TeamError(str(error))
     except FieldcraftError as error:
@@ -99,8 +108,8 @@ def main(cells_file: str, announces: str) -> None:
         logging.basicConfig(format="%(message)s")
         logging.getLogger("fieldcraft").setLevel(logging.INFO)
     with Path(cells_file).open("r+b") as file:
-        stopwatch = Stopwatch(signals.shared_cells(file))
-    with contextlib.suppress(OSError):  # Windows will not while it is mapped; the keeper tries again
+        clock = TeamClock(shared_cells(file))
+    with contextlib.suppress(OSError):  # Windows will not while it is mapped; the supervisor tries again
         Path(cells_file).unlink()
 
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -112,8 +121,8 @@ def main(cells_file: str, announces: str) -> None:
             pipe_out.flush()
         except OSError:
             os._exit(0)
-        with on_compile(stopwatch.on_start, stopwatch.on_end, or_load=True):
-            answer = _answer(requests.get(), stopwatch)
+        with on_compile(clock.on_start, clock.on_end, or_load=True):
+            answer = _answer(requests.get(), clock)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Round robins: their entries, database, standings and reports."""
+"""Runs round-robin tournaments, from reading the entries to writing the standings."""

@@ -1,4 +1,4 @@
-"""The SQLite file of results. A row names all that its match depended on, and the file holds all of that."""
+"""Keeps a tournament's results in SQLite, with all that is needed to play any of its matches again."""
 
 import contextlib
 import json
@@ -13,7 +13,7 @@ from fieldcraft.core.errors import ArgumentError, FileError
 from fieldcraft.core.files import PathLike, write_atomically
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.game.settings import gather_settings
-from fieldcraft.lab.running.fixtures import Entrant, Fixture, Outcome, Venue
+from fieldcraft.lab.running.jobs import Entrant, MatchJob, Outcome, PackedLevel
 
 SCHEMA_VERSION = 1
 
@@ -71,8 +71,8 @@ class Database:
         sources = json.dumps([{"name": file.name, "text": file.text} for file in entrant.sources])
         self._insert("teams", digest, entrant.name, sources, entrant.class_name, entrant.fault)
 
-    def add_level(self, venue: Venue) -> None:
-        self._insert("levels", venue.digest, printable(venue.name), venue.packed)
+    def add_level(self, level: PackedLevel) -> None:
+        self._insert("levels", level.digest, printable(level.name), level.packed)
 
     def add_setup(self, digest: str, engine: str, settings: dict[str, Any]) -> None:
         self._insert("setups", digest, engine, json.dumps(settings))
@@ -90,7 +90,7 @@ class Database:
         row = self._row("matches", match)[_FIRST_OF_OUTCOME:]
         return Outcome(row[0], row[1], row[2], row[3], row[4:6], row[6:8], row[8:10], row[10:12])
 
-    def fixture(self, match: str) -> tuple[Fixture, str]:
+    def job(self, match: str) -> tuple[MatchJob, str]:
         """All that is needed to play a match again, and the engine that played it."""
         if not self.has(match):
             raise ArgumentError(f"{self.path}: it has no match '{match}'. Take an id from the report or --matches-csv.")
@@ -98,7 +98,7 @@ class Database:
         (_, name, packed), (_, engine, settings) = self._row("levels", level), self._row("setups", setup)
         with self._errors(ValueError, TypeError, AttributeError):
             teams, values = (self._entrant(red), self._entrant(blue)), dict(json.loads(settings))
-        return Fixture(*teams, Venue(name, level, packed), gather_settings(None, values), seed, timeout), engine
+        return MatchJob(*teams, PackedLevel(name, level, packed), gather_settings(None, values), seed, timeout), engine
 
     def _entrant(self, digest: str) -> Entrant:
         _, name, sources, class_name, fault = self._row("teams", digest)

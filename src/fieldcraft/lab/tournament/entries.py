@@ -1,4 +1,4 @@
-"""From the names, files and folders on a command line to entrants, each with a label of its own."""
+"""Turns the names, files and folders on a command line into entries, each with a label of its own."""
 
 import contextlib
 import dataclasses
@@ -13,7 +13,7 @@ from fieldcraft.brain.rule_files.team import RuleTeam, bundled_teams, load_team
 from fieldcraft.core.errors import FieldcraftError, FileError, TeamError, suggest
 from fieldcraft.core.files import read_text
 from fieldcraft.core.toml_files import MAX_TOML_BYTES, TomlFile
-from fieldcraft.lab.running.fixtures import DEFAULT_TIMEOUT, Entrant, digest_of
+from fieldcraft.lab.running.jobs import DEFAULT_TIMEOUT, Entrant, digest_of
 from fieldcraft.lab.running.supervisor import Supervisor
 
 _LONGEST_NAME = 80
@@ -34,9 +34,9 @@ def gather_entries(
 ) -> list[Entry]:
     """A team that is not there is an error. One that is there but does not load is an entrant with a fault."""
     specs = [spec for source in sources for spec in _expand(source)]
-    with contextlib.closing(Supervisor(announces=True)) as keeper:
+    with contextlib.closing(Supervisor(announces=True)) as supervisor:
         entrants = [_load(spec, ban_extending) for spec in specs]
-        entrants = [keeper.examine(e, timeout) if e.is_python and not e.fault else e for e in entrants]
+        entrants = [supervisor.examine(e, timeout) if e.is_python and not e.fault else e for e in entrants]
     entrants = [dataclasses.replace(e, name=printable(e.name).strip()[:_LONGEST_NAME] or "(no name)") for e in entrants]
 
     entries, copies = [], Counter[str]()

@@ -1,4 +1,4 @@
-"""A round robin: which matches it has, and playing those that its database lacks."""
+"""Lists the matches of a round robin, and plays those that its database lacks."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.game.settings import FIELDS, Settings
 from fieldcraft.lab.progress import progress
-from fieldcraft.lab.running.fixtures import DEFAULT_TIMEOUT, Fixture, Outcome, Venue, digest_of, engine_digest
+from fieldcraft.lab.running.jobs import DEFAULT_TIMEOUT, MatchJob, Outcome, PackedLevel, digest_of, engine_digest
 from fieldcraft.lab.running.runner import Runner
 from fieldcraft.lab.tournament.database import Database
 from fieldcraft.lab.tournament.entries import Entry
@@ -20,7 +20,7 @@ class Pairing(NamedTuple):
     id: str
     red: Entry
     blue: Entry
-    venue: Venue
+    level: PackedLevel
     seed: int
 
 
@@ -40,47 +40,47 @@ class Tournament:
         if settings.seed + seeds - 1 > FIELDS["seed"].metadata["limits"][1]:
             raise ArgumentError(f"{seeds} seeds from {settings.seed} go past the largest. Set a smaller seed.")
         self.entries, self.settings, self.timeout = entries, settings, timeout
-        self.venues = [Venue.of(level) for level in {level._digest: level for level in levels}.values()]
+        self.levels = [PackedLevel.of(level) for level in {level._digest: level for level in levels}.values()]
         self.seeds = range(settings.seed, settings.seed + seeds)
         self._values = {name: value for name, value in vars(settings).items() if name != "seed"}
         self._setup = digest_of(engine_digest(), self._values)
 
     def __len__(self) -> int:
-        return len(self.venues) * len(self.seeds) * len(self.entries) * (len(self.entries) - 1)
+        return len(self.levels) * len(self.seeds) * len(self.entries) * (len(self.entries) - 1)
 
     def __iter__(self) -> Iterator[Pairing]:
         """A level at a time, since preparing one costs more than a match."""
-        for venue in self.venues:
+        for level in self.levels:
             for seed in self.seeds:
                 for red, blue in itertools.permutations(self.entries, 2):
                     timeout = self.timeout if red.entrant.is_python or blue.entrant.is_python else None
-                    match = "m" + digest_of(red.digest, blue.digest, venue.digest, self._setup, seed, timeout)[:15]
-                    yield Pairing(match, red, blue, venue, seed)
+                    match = "m" + digest_of(red.digest, blue.digest, level.digest, self._setup, seed, timeout)[:15]
+                    yield Pairing(match, red, blue, level, seed)
 
     def play(self, database: Database, runner: Runner) -> int:
         """Play and store what is missing. Returns how many that was."""
         for entry in self.entries:
             database.add_team(entry.digest, entry.entrant)
-        for venue in self.venues:
-            database.add_level(venue)
+        for level in self.levels:
+            database.add_level(level)
         database.add_setup(self._setup, engine_digest(), self._values)
         playing: dict[int, Pairing] = {}
 
-        def fixtures() -> Iterator[Fixture]:
+        def jobs() -> Iterator[MatchJob]:
             for pairing in self:
                 if not database.has(pairing.id):
-                    _, red, blue, venue, seed = pairing
-                    fixture = Fixture(red.entrant, blue.entrant, venue, self.settings, seed, self.timeout)
-                    playing[id(fixture)] = pairing
-                    yield fixture
+                    _, red, blue, level, seed = pairing
+                    job = MatchJob(red.entrant, blue.entrant, level, self.settings, seed, self.timeout)
+                    playing[id(job)] = pairing
+                    yield job
 
         missing, played = sum(not database.has(pairing.id) for pairing in self), 0
         with progress("Matches", len(self), len(self) - missing) as advance:
-            for finished in runner.play(fixtures(), missing) if missing else ():
+            for finished in runner.play(jobs(), missing) if missing else ():
                 with database.transaction():
-                    for fixture, outcome in finished:
-                        match, red, blue, venue, seed = playing.pop(id(fixture))
-                        keys = red.digest, blue.digest, venue.digest, self._setup, seed, self.timeout
+                    for job, outcome in finished:
+                        match, red, blue, level, seed = playing.pop(id(job))
+                        keys = red.digest, blue.digest, level.digest, self._setup, seed, self.timeout
                         database.add_match(match, keys, outcome)
                 for _ in finished:
                     advance()

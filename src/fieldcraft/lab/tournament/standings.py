@@ -1,4 +1,4 @@
-"""What the results add up to. Memory goes by the number of teams, not of matches."""
+"""Adds results up into standings. Memory goes by the number of teams, not of matches."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.core.intervals import Estimate, wilson
-from fieldcraft.lab.running.fixtures import Outcome
+from fieldcraft.lab.running.jobs import Outcome
 from fieldcraft.lab.statistics import ratings
 from fieldcraft.lab.tournament.entries import Entry
 from fieldcraft.lab.tournament.schedule import Pairing
@@ -17,7 +17,7 @@ _FAULTS_KEPT = 5  # different ones, for each team
 
 
 @dataclass
-class Record:
+class WinRecord:
     wins: int = 0
     draws: int = 0
     losses: int = 0
@@ -45,8 +45,8 @@ class Record:
 @dataclass
 class Standing:
     entry: Entry
-    record: Record = field(default_factory=Record)
-    against: dict[str, Record] = field(default_factory=lambda: defaultdict(Record))
+    record: WinRecord = field(default_factory=WinRecord)
+    against: dict[str, WinRecord] = field(default_factory=lambda: defaultdict(WinRecord))
     kills: int = 0
     deaths: int = 0
     seconds_alive: float = 0.0

@@ -1,1 +1,1 @@
-"""CMA-ES over the parameters of a team, or over the flocking weights."""
+"""Tunes the parameters of a team, or the flocking weights, by CMA-ES."""

@@ -1,4 +1,4 @@
-"""The weights of `particles`, judged by how groups with bodies cross a level."""
+"""Judges the weights of `particles` flocking by how groups with bodies cross a level."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,12 +10,10 @@ from fieldcraft.core.digests import source_digest
 from fieldcraft.core.files import PathLike
 from fieldcraft.crowd.crowd import Crowd
 from fieldcraft.game.settings import FORMAT_VERSION, TICK_SECONDS
-from fieldcraft.lab.groups import group_distances
-from fieldcraft.lab.journeys import draw_journey
-from fieldcraft.lab.running.fixtures import digest_of
+from fieldcraft.lab.running.jobs import digest_of
 from fieldcraft.lab.statistics import bootstrap
-from fieldcraft.lab.tuning.plan import TrainingPlan
-from fieldcraft.lab.tuning.search import Range, Verdict
+from fieldcraft.lab.tuning.search import ParameterRange, TrainingPlan, Validation
+from fieldcraft.lab.walking_trials import draw_ends, group_distances
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
@@ -34,7 +32,7 @@ _PATIENCE = 3.0  # times the lone walker's time
 _DISC = 0.35  # the mean distance to the centroid of n points a unit apart in a disc is about this × √n
 
 
-class _March(NamedTuple):
+class _Trip(NamedTuple):
     nav: Navigator
     starts: list[Point]
     goal: Point
@@ -48,8 +46,8 @@ class FlockingObjective:
             [Navigator(level, settings.bot_radius * level.scale) for level in levels]
             for levels in (plan.levels, plan.test_levels)
         )
-        self.space: Mapping[str, Range] = {
-            name: Range(getattr(settings, name), 0.0, max(high, getattr(settings, name)))
+        self.space: Mapping[str, ParameterRange] = {
+            name: ParameterRange(getattr(settings, name), 0.0, max(high, getattr(settings, name)))
             for name, high in _HIGHEST.items()
         }
         terms = " + ".join(f"{weight:g} × {name}" for name, weight in PARTS.items())
@@ -57,27 +55,27 @@ class FlockingObjective:
         self.digest = digest_of(source_digest(__name__), plan.facts)
 
     def train(self, candidates: Sequence[Mapping[str, float]], generation: int) -> list[float]:
-        marches = self._marches(self._navs, self._plan.seeds_of(generation))
-        return [float((self._parts(marches, values) @ _WEIGHTS).mean()) for values in candidates]
+        trips = self._trips(self._navs, self._plan.seeds_of(generation))
+        return [float((self._parts(trips, values) @ _WEIGHTS).mean()) for values in candidates]
 
-    def test(self, values: Mapping[str, float]) -> Verdict:
-        marches = self._marches(self._test_navs, self._plan.seeds_of(None))
-        before = self._parts(marches, {name: weight.start for name, weight in self.space.items()})
-        after = self._parts(marches, values)
+    def test(self, values: Mapping[str, float]) -> Validation:
+        trips = self._trips(self._test_navs, self._plan.seeds_of(None))
+        before = self._parts(trips, {name: weight.start for name, weight in self.space.items()})
+        after = self._parts(trips, values)
         parts = {name: (float(before[:, k].mean()), float(after[:, k].mean())) for k, name in enumerate(PARTS)}
         costs = before @ _WEIGHTS, after @ _WEIGHTS
-        return Verdict(bootstrap(costs[0]), bootstrap(costs[1]), bootstrap(costs[0] - costs[1]), len(marches), parts)
+        return Validation(bootstrap(costs[0]), bootstrap(costs[1]), bootstrap(costs[0] - costs[1]), len(trips), parts)
 
     def text(self, values: Mapping[str, float], out: PathLike) -> str:
         lines = [f"# Tuned for {self.statement}.", f"version = {FORMAT_VERSION}", 'flocking = "particles"']
         return "\n".join([*lines, *(f"{name} = {value!r}" for name, value in values.items())]) + "\n"
 
-    def _marches(self, navs: Sequence[Navigator], seeds: Sequence[int]) -> list[_March]:
-        return [self._march(nav, seed, _GROUP_SIZES[(k + seed) % 3]) for k, nav in enumerate(navs) for seed in seeds]
+    def _trips(self, navs: Sequence[Navigator], seeds: Sequence[int]) -> list[_Trip]:
+        return [self._trip(nav, seed, _GROUP_SIZES[(k + seed) % 3]) for k, nav in enumerate(navs) for seed in seeds]
 
-    def _march(self, nav: Navigator, seed: int, size: int) -> _March:
+    def _trip(self, nav: Navigator, seed: int, size: int) -> _Trip:
         """The group starts scattered about a point, each member in sight of it."""
-        (start, goal), settings, scale = draw_journey(nav, seed), self._plan.settings, nav.level.scale
+        (start, goal), settings, scale = draw_ends(nav, seed), self._plan.settings, nav.level.scale
         reach, lots = 0.6 * settings.separation_distance * scale * math.sqrt(size), np.random.default_rng(seed)
         starts = [start]
         for x, y in (start + lots.uniform(-reach, reach, (40 * size, 2))).tolist():
@@ -85,19 +83,19 @@ class FlockingObjective:
             if len(starts) < size and is_free and nav.reachable(start, (x, y)) and nav.line_of_sight(start, (x, y)):
                 starts.append((x, y))
         starts += [start] * (2 - len(starts))  # a cell too small for two: bodies push apart
-        return _March(nav, starts, goal, max(TICK_SECONDS, nav.path(start, goal).cost / (settings.speed * scale)))
+        return _Trip(nav, starts, goal, max(TICK_SECONDS, nav.path(start, goal).cost / (settings.speed * scale)))
 
-    def _parts(self, marches: Sequence[_March], values: Mapping[str, float]) -> Floats:
-        return np.array([self._walk(march, values) for march in marches])
+    def _parts(self, trips: Sequence[_Trip], values: Mapping[str, float]) -> Floats:
+        return np.array([self._walk(trip, values) for trip in trips])
 
-    def _walk(self, march: _March, values: Mapping[str, float]) -> tuple[float, float, float, float]:
-        settings, scale = self._plan.settings, march.nav.level.scale
+    def _walk(self, trip: _Trip, values: Mapping[str, float]) -> tuple[float, float, float, float]:
+        settings, scale = self._plan.settings, trip.nav.level.scale
         separation, speed = settings.separation_distance * scale, settings.speed * scale
-        crowd = Crowd(march.nav, flocking="particles", avoidance=True, separation_distance=separation, **values)
-        for start in march.starts:
-            crowd.set_goal(crowd.add(start, speed=speed, group=0), march.goal)
+        crowd = Crowd(trip.nav, flocking="particles", avoidance=True, separation_distance=separation, **values)
+        for start in trip.starts:
+            crowd.set_goal(crowd.add(start, speed=speed, group=0), trip.goal)
         track, travel = [crowd.positions], 0
-        while len(track) < 4 or (len(track) * TICK_SECONDS < _PATIENCE * march.seconds and not crowd.arrived.all()):
+        while len(track) < 4 or (len(track) * TICK_SECONDS < _PATIENCE * trip.seconds and not crowd.arrived.all()):
             crowd.step(TICK_SECONDS)
             track.append(crowd.positions)
             travel += not crowd.arrived.any()
@@ -105,8 +103,8 @@ class FlockingObjective:
         way = np.array(track[: max(4, travel)])
         to_centroid, to_nearest = group_distances(way, np.ones(way.shape[:2], np.bool_))
         return (
-            (len(track) - 1) * TICK_SECONDS / march.seconds - 1,
-            to_centroid.mean() / (_DISC * math.sqrt(len(march.starts)) * separation),
+            (len(track) - 1) * TICK_SECONDS / trip.seconds - 1,
+            to_centroid.mean() / (_DISC * math.sqrt(len(trip.starts)) * separation),
             np.maximum(0, 1 - to_nearest / separation).mean(),
             np.linalg.norm(np.diff(way, 3, axis=0), axis=2).mean() / (speed * TICK_SECONDS**2),
         )

@@ -1,23 +1,28 @@
-"""CMA-ES over named parameters, with a progress file from which it goes on after a stop."""
+"""Searches named parameters by CMA-ES (Hansen and Ostermeier, 2001), and resumes from a progress file."""
 
 import json
 import logging
 import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from fieldcraft.core.errors import FileError
+from fieldcraft.core.errors import ArgumentError, FileError
 from fieldcraft.core.extras import require
 from fieldcraft.core.files import PathLike, read_text, write_atomically
 from fieldcraft.core.intervals import Estimate
+from fieldcraft.game.settings import Settings
 from fieldcraft.lab.progress import progress
-from fieldcraft.lab.running.fixtures import digest_of
+from fieldcraft.lab.running.jobs import digest_of
+from fieldcraft.levels.level import Level
 from fieldcraft.primitives.tables import Floats
 
 FORMAT_VERSION = 1
+TRAINING_LEVELS = ("keep", "quarry", "marsh", "random:1:indoor", "random:2:outdoor")
+TEST_LEVELS = ("random:101:indoor", "random:102:outdoor", "random:103:indoor", "random:104:outdoor")
 
 _FORMAT = "fieldcraft-tuning"
 _LEAST_POPULATION = 12  # with fewer, noisy scores shrink the step before the search has got anywhere
@@ -26,13 +31,40 @@ _FIRST_STEP = 0.25  # of each parameter's range
 log = logging.getLogger("fieldcraft")
 
 
-class Range(NamedTuple):
+class ParameterRange(NamedTuple):
     start: float
     low: float
     high: float
 
 
-class Verdict(NamedTuple):
+@dataclass(frozen=True)
+class TrainingPlan:
+    """Seeds count up from the setting `seed`: first those of the test, then new ones for each generation."""
+
+    levels: Sequence[Level]
+    test_levels: Sequence[Level]
+    settings: Settings
+    seeds: int  # on each level, in each generation
+    test_seeds: int
+
+    def __post_init__(self) -> None:
+        trained = {level._digest for level in self.levels}
+        for level in self.test_levels:
+            if level._digest in trained:
+                raise ArgumentError(f"{level.name} is both trained and tested on. Give another --test-level.")
+
+    def seeds_of(self, generation: int | None) -> list[int]:
+        """Those of a generation, or with None those of the test."""
+        first = 0 if generation is None else self.test_seeds + generation * self.seeds
+        count = self.test_seeds if generation is None else self.seeds
+        return [(self.settings.seed + first + k) % 2**63 for k in range(count)]
+
+    @property
+    def facts(self) -> list[object]:
+        return [[level._digest for level in self.levels], vars(self.settings), self.seeds, self.test_seeds]
+
+
+class Validation(NamedTuple):
     """On seeds and levels that the search never met. `gain` is above zero where the tuned values are better."""
 
     before: Estimate
@@ -44,13 +76,13 @@ class Verdict(NamedTuple):
 
 class Objective(Protocol):
     statement: str
-    space: Mapping[str, Range]
+    space: Mapping[str, ParameterRange]
     digest: str  # of all that the training scores depend on
 
     def train(self, candidates: Sequence[Mapping[str, float]], generation: int) -> list[float]:
         """A loss for each. One generation meets the same trials, and the next gets new ones."""
 
-    def test(self, values: Mapping[str, float]) -> Verdict: ...
+    def test(self, values: Mapping[str, float]) -> Validation: ...
 
     def text(self, values: Mapping[str, float], out: PathLike) -> str:
         """The file that holds these values."""

@@ -1,4 +1,4 @@
-"""The few places and lines that stand out from an analysis, for a report or a level designer."""
+"""Picks the best spots and the longest sight lines from a spatial analysis, by non-maximum suppression."""
 
 import math
 

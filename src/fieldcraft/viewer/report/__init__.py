@@ -1,1 +1,1 @@
-"""The level report: the spatial analysis, a batch of matches, and what they say about fairness."""
+"""The level report joins the spatial analysis to a batch of matches, and says whether the level is fair."""

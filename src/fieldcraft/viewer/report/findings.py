@@ -1,4 +1,4 @@
-"""A study in words: the verdict, and what a designer should look at."""
+"""Puts a level report into words: the verdict, and what a designer should look at."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from fieldcraft.levels.level import TEAMS
 from fieldcraft.primitives.tables import Table
-from fieldcraft.viewer.report.study import Study
+from fieldcraft.viewer.report.level_report import LevelReport
 
 
 class Finding(NamedTuple):
@@ -17,26 +17,26 @@ class Finding(NamedTuple):
     bounds: Sequence[float] | None = None
 
 
-def address(study: Study, point: Sequence[float]) -> str:
+def coordinates(report: LevelReport, point: Sequence[float]) -> str:
     """A point in the level's units, to about a tenth of a metre."""
-    digits = min(8, max(0, 1 - round(math.log10(study.level.scale))))
+    digits = min(8, max(0, 1 - round(math.log10(report.level.scale))))
     return f"{point[0]:.{digits}f}, {point[1]:.{digits}f}"
 
 
-def headline(study: Study) -> tuple[str, str]:
+def headline(report: LevelReport) -> tuple[str, str]:
     """The verdict, and a sentence in support."""
-    batch, verdict = study.batch, study.verdict
-    if study.obstacle:
-        return "No match can be played here", study.obstacle
-    if batch is None:
+    play, verdict = report.play, report.verdict
+    if report.unplayable:
+        return "No match can be played here", report.unplayable
+    if play is None:
         return "No matches were played", "Give --matches N, or ask for a report, to learn whether the level is fair."
-    decided = batch.matches - batch.draws
+    decided = play.matches - play.draws
     if not decided:
         return "Every match was a draw", "Raise time_limit, or try another --team."
     side = int(verdict == "blue")
-    share = batch.share(side)
+    share = play.share(side)
     facts = (
-        f"With {batch.team} on both sides, {TEAMS[side]} won {share.value:.0%} of {decided} decided "
+        f"With {play.team} on both sides, {TEAMS[side]} won {share.value:.0%} of {decided} decided "
         f"{'match' if decided == 1 else 'matches'} (95% interval: {share.low:.0%} to {share.high:.0%})."
     )
     if verdict == "unclear":
@@ -44,19 +44,19 @@ def headline(study: Study) -> tuple[str, str]:
     return "No side is favoured" if verdict == "fair" else f"The level favours {verdict}", facts
 
 
-def findings(study: Study) -> list[Finding]:
-    return [*_placed(study), *_advantages(study), *_fights(study), *_ground(study)]
+def findings(report: LevelReport) -> list[Finding]:
+    return [*_placed(report), *_advantages(report), *_fights(report), *_ground(report)]
 
 
-def _placed(study: Study) -> Iterator[Finding]:
+def _placed(report: LevelReport) -> Iterator[Finding]:
     """A verdict on markers that the designer did not choose must say so."""
-    if study.placed:
-        places = "; ".join(f"{name} at ({address(study, point)})" for name, point in study.placed.items())
+    if report.placed:
+        places = "; ".join(f"{name} at ({coordinates(report, point)})" for name, point in report.placed.items())
         yield Finding(f"Not marked in the level, and so placed for it: {places}.", "routes")
 
 
-def _advantages(study: Study) -> Iterator[Finding]:
-    measures = {measure.key: measure for measure in study.measures}
+def _advantages(report: LevelReport) -> Iterator[Finding]:
+    measures = {measure.key: measure for measure in report.measures}
     wordings = (
         ("first_kills", "makes the first kill more often", "balance"),
         ("first_pickups", "is first to take the flag more often", "balance,routes"),
@@ -70,7 +70,7 @@ def _advantages(study: Study) -> Iterator[Finding]:
         ("items_first", "is first to more of the items", "territory"),
     )
     # Those of the side that wins come first: they are the likely causes.
-    losers = {key for key, measure in measures.items() if TEAMS[measure.favours or 0] != study.verdict}
+    losers = {key for key, measure in measures.items() if TEAMS[measure.favours or 0] != report.verdict}
     for key, wording, layers in sorted(wordings, key=lambda entry: entry[0] in losers):
         if (measure := measures.get(key)) and (side := measure.favours) is not None:
             yield Finding(
@@ -78,50 +78,50 @@ def _advantages(study: Study) -> Iterator[Finding]:
             )
 
 
-def _fights(study: Study) -> Iterator[Finding]:
-    deaths, rooms, batch = study.room_deaths, study.analysis.rooms, study.batch
-    if batch is None or not deaths.any():
+def _fights(report: LevelReport) -> Iterator[Finding]:
+    deaths, rooms, play = report.room_deaths, report.analysis.rooms, report.play
+    if play is None or not deaths.any():
         return
 
-    spots = study.analysis.spots
+    spots = report.analysis.spots
 
     def locate(room: int, counts: Table) -> tuple[str, list[float]]:
         """A room in words, and the bounds of where `counts` are high in it."""
         counts = np.where(spots.room == room, counts, 0)
         dense = spots.points[counts >= counts.max() / 4]
-        words = f"{rooms[room].kind} {room}, most of all at ({address(study, spots.points[counts.argmax()])})"
+        words = f"{rooms[room].kind} {room}, most of all at ({coordinates(report, spots.points[counts.argmax()])})"
         return words, [*dense.min(axis=0), *dense.max(axis=0)]
 
-    if study.verdict in TEAMS:
-        loser = 1 - TEAMS.index(study.verdict)
+    if report.verdict in TEAMS:
+        loser = 1 - TEAMS.index(report.verdict)
         excess = deaths[loser] - deaths[1 - loser]
         for room in np.argsort(-excess, kind="stable")[:2].tolist():
             if excess[room] > 0.2 * excess.clip(0).sum():
-                where, bounds = locate(room, batch.deaths[loser])
+                where, bounds = locate(room, play.deaths[loser])
                 yield Finding(
                     f"{TEAMS[loser].title()} loses the fights in {where}: {deaths[loser, room]:,} of its bots fell "
-                    f"in that {rooms[room].kind}, and {deaths[1 - loser, room]:,} of {study.verdict}'s.",
+                    f"in that {rooms[room].kind}, and {deaths[1 - loser, room]:,} of {report.verdict}'s.",
                     "balance,rooms",
                     bounds,
                 )
     worst = int(deaths.sum(axis=0).argmax())
     if len(rooms) > 1:
-        where, bounds = locate(worst, batch.deaths.sum(axis=0))
+        where, bounds = locate(worst, play.deaths.sum(axis=0))
         text = f"{deaths[:, worst].sum():,} of the {deaths.sum():,} deaths are in {where}."
         yield Finding(text, "deaths,rooms", bounds)
     area = spots.area
-    unused = area[batch.presence.sum(axis=0) == 0].sum() / area.sum()
+    unused = area[play.presence.sum(axis=0) == 0].sum() / area.sum()
     if unused > 0.3:
         yield Finding(f"No bot set foot on {unused:.0%} of the ground.", "traffic")
 
 
-def _ground(study: Study) -> Iterator[Finding]:
-    scale, lost = study.level.scale, study.unreachable
+def _ground(report: LevelReport) -> Iterator[Finding]:
+    scale, lost = report.level.scale, report.unreachable
     if lost:
         area, middle = sum(part.area for part in lost), lost[0].representative_point().coords[0]
         where = "It is" if len(lost) == 1 else f"The largest of {len(lost)} parts is"
-        text = f"Bots cannot reach {area / scale**2:,.0f} m² of the floor. {where} at ({address(study, middle)})."
+        text = f"Bots cannot reach {area / scale**2:,.0f} m² of the floor. {where} at ({coordinates(report, middle)})."
         yield Finding(text, "unreachable", lost[0].bounds)
-    if len(study.sight_lines):
-        longest, seen = math.dist(*study.sight_lines[0]) / scale, study.settings.sight_range
+    if len(report.sight_lines):
+        longest, seen = math.dist(*report.sight_lines[0]) / scale, report.settings.sight_range
         yield Finding(f"The longest line of sight runs {longest:.0f} m; bots see {seen:g} m.", "exposure,sight")

@@ -1,6 +1,7 @@
 // What does not move is painted once into a bitmap. A gesture stretches that, and a sharp one follows in a moment.
+
+import { newCanvas } from "./canvas.js";
 import { VOID } from "./palette.js";
-import { newCanvas } from "./pen.js";
 
 const MARGIN = 200; // pixels painted beyond the view
 const SETTLE_MS = 110;

@@ -1,4 +1,4 @@
-// Which part of the map is on the screen. `zoom` is pixels in a metre, and (x, y) is the middle.
+// The camera says which part of the map is on the screen. `zoom` is pixels in a metre, and (x, y) is the middle.
 import { clamp } from "../dom.js";
 
 const MOST_ZOOM = 400;

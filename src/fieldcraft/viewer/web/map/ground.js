@@ -1,6 +1,7 @@
-// The level itself: floor, terrain, pits, walls and doors.
+// Draws the level itself: floor, terrain, pits, walls and doors.
+
+import { dashed, fill, newCanvas, pathOf, roundLength, stroke } from "./canvas.js";
 import { alpha, DOOR, FLOOR, PIT, RIM, terrainColour } from "./palette.js";
-import { dashed, fill, newCanvas, pathOf, roundLength, stroke } from "./pen.js";
 
 export class Ground {
   constructor(data) {
@@ -22,7 +23,7 @@ export class Ground {
   }
 
   /** A point as the level's author would write it. */
-  address(x, y) {
+  coordinates(x, y) {
     const digits = Math.min(8, Math.max(0, 1 + Math.round(Math.log10(this.factor[0]))));
     return this.unplace(x, y)
       .map((value) => value.toFixed(digits))

@@ -1,4 +1,4 @@
-// The buttons that switch layers, and the legend of those that are on.
+// Makes the buttons that switch layers, and the legend of those that are on.
 import { el, styled } from "../dom.js";
 
 export class Layers {

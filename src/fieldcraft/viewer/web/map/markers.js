@@ -1,6 +1,7 @@
-// Bases, the flag and items.
+// Draws bases, the flag and items.
+
+import { circle, dashed, fill, inPixels, label, stroke, trace, write } from "./canvas.js";
 import { alpha, GOLD, MINT, SIDES, TEAMS, VIOLET, VOID, WHITE } from "./palette.js";
-import { circle, dashed, fill, inPixels, label, stroke, trace, write } from "./pen.js";
 
 /** A team's shape about the origin: red's is round and blue's is square. */
 export function teamShape(ctx, side, radius) {

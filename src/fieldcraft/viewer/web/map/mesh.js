@@ -1,4 +1,4 @@
-// A triangle mesh. Face f owns the half-edges 3f, 3f + 1 and 3f + 2; edge e leaves vertex corners[e].
+// A navmesh is triangles. Face f owns the half-edges 3f, 3f + 1 and 3f + 2; edge e leaves vertex corners[e].
 import { clamp } from "../dom.js";
 
 export const NONE = -1;

@@ -1,8 +1,9 @@
-// The layers that belong to the level, and so stand still. One may have `picture(spots)`, which lies on the floor.
-import { gradientOf, RAMPS, Spots } from "./fields.js";
+// Draws the layers that belong to the level, and so stand still. A layer's `picture(spots)` lies on the floor.
+
+import { label, pathOf, stroke } from "./canvas.js";
+import { gradientOf, RAMPS, Spots } from "./heatmap.js";
 import { Mesh } from "./mesh.js";
 import { alpha, GOLD, MINT, terrainColour, VOID } from "./palette.js";
-import { label, pathOf, stroke } from "./pen.js";
 
 const MOST_COSTS_LISTED = 6;
 const LEAST_LABELLED = 16; // pixels across a choke point

@@ -1,4 +1,4 @@
-// The shortest way across a mesh, whatever the terrain: A* over the corners that see each other.
+// Finds the shortest path across a navmesh, whatever the terrain, by A* on the visibility graph of its corners.
 // It runs here, for the one route that is looked at, so that making a page plans nothing.
 import { NONE, next } from "./mesh.js";
 import { edgesOf, inCone, sweep } from "./sight.js";
@@ -9,7 +9,7 @@ export function lengthOf(points) {
   return points.reduce((sum, [x, y], k) => (k ? sum + Math.hypot(x - points[k - 1][0], y - points[k - 1][1]) : 0), 0);
 }
 
-export class Shortest {
+export class ShortestPath {
   constructor(mesh) {
     this.mesh = mesh;
     this.seen = new Map();

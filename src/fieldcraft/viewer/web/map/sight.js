@@ -1,6 +1,7 @@
-// What can be seen from a point, by expanding cones across the triangles of a mesh.
+// Finds what can be seen from a point, by triangular expansion across a navmesh.
+
+import { TAU } from "./canvas.js";
 import { NONE, next } from "./mesh.js";
-import { TAU } from "./pen.js";
 
 const ARC_STEP = TAU / 120;
 

@@ -1,9 +1,9 @@
-// A map on a canvas, with pan and zoom by mouse, touch and buttons.
+// Shows a map on a canvas, with pan and zoom by mouse, touch and buttons.
 import { el, setText } from "../dom.js";
 import { Backdrop } from "./backdrop.js";
 import { Camera } from "./camera.js";
+import { roundLength } from "./canvas.js";
 import { VOID } from "./palette.js";
-import { roundLength } from "./pen.js";
 
 const CLICK_SLOP = 4; // pixels that a pointer may move and still click
 
@@ -141,7 +141,7 @@ export class MapView {
   hover(x, y) {
     const { ground, page } = this;
     this.canvas.classList.toggle("pointing", Boolean(page.isClickable?.(x, y)));
-    const facts = [page.describe?.(x, y), ground.describe(x, y), ground.address(x, y)];
+    const facts = [page.describe?.(x, y), ground.describe(x, y), ground.coordinates(x, y)];
     setText(this.readout, facts.filter(Boolean).join("  ·  "));
   }
 }

@@ -1,8 +1,8 @@
-// Why the selected bot does what it does.
+// The inspector says why the selected bot does what it does.
 import { byId, el, percent, setText, spaced, styled } from "../dom.js";
 import { SIDES } from "../map/palette.js";
 import { lengthOf } from "../map/shortest.js";
-import { countBy, latest } from "./story.js";
+import { countBy, latest } from "./recording.js";
 import { BEHAVIOUR_COLOURS, botName } from "./words.js";
 
 const HISTORY = 3;
@@ -17,8 +17,8 @@ function tag(behaviour) {
 }
 
 export class Inspector {
-  constructor(story, player, intents) {
-    Object.assign(this, { story, player, intents, shown: [] });
+  constructor(recording, player, intents) {
+    Object.assign(this, { recording, player, intents, shown: [] });
     this.name = el("h2");
     this.vitals = el("p.muted");
     this.body = el("div.why");
@@ -33,14 +33,14 @@ export class Inspector {
   }
 
   update() {
-    const { story } = this;
+    const { recording } = this;
     const { selected, tick, following } = this.player;
     byId("inspector").hidden = selected === null;
     if (selected === null) return;
-    const bot = story.botAt(selected, tick);
+    const bot = recording.botAt(selected, tick);
     const intent = this.intents.of(selected, tick);
     byId("inspector").className = SIDES[bot.side];
-    setText(this.name, story.nameOf(selected));
+    setText(this.name, recording.nameOf(selected));
     setText(this.vitals, this.vitalsOf(bot, tick).filter(Boolean).join(" · "));
     this.follow.ariaPressed = following;
     // Built again only when it would differ, so that its buttons last long enough to be clicked.
@@ -61,7 +61,7 @@ export class Inspector {
   }
 
   vitalsOf({ bot, alive, health, weapon, boosted, known }, tick) {
-    const value = (column) => this.story.value(column, bot, tick);
+    const value = (column) => this.recording.value(column, bot, tick);
     if (!alive) return ["dead"];
     return [
       `${Math.ceil(health)} health`,
@@ -73,16 +73,16 @@ export class Inspector {
   }
 
   death(bot, tick) {
-    const { story } = this;
-    const kill = latest(story.deathsOf[bot], tick);
-    return facts([kill && ["Killed by", botName(story, kill.bot), ` at ${story.clock(kill.tick)}`]]);
+    const { recording } = this;
+    const kill = latest(recording.deathsOf[bot], tick);
+    return facts([kill && ["Killed by", botName(recording, kill.bot), ` at ${recording.clock(kill.tick)}`]]);
   }
 
   reasons({ behaviour, role }, { decision, rule, route }) {
-    const { story } = this;
+    const { recording } = this;
     if (this.player.tick === 0) return facts([["Behaviour", "none yet"]]);
     if (!behaviour) return facts([["Behaviour", "driven by hand"]]);
-    const triggers = decision ? story.triggersOf(decision).map(spaced).join(", ") : "";
+    const triggers = decision ? recording.triggersOf(decision).map(spaced).join(", ") : "";
     const shortest = route?.count && this.intents.shortest(route);
     const metres = (points) => `${lengthOf(points).toFixed(1)} m`;
     const detour = shortest && lengthOf(route.parts) / lengthOf(shortest) - 1;
@@ -91,51 +91,51 @@ export class Inspector {
       ["Behaviour", tag(behaviour)],
       ["Rule", rule ? el("b", rule.name) : "an order from code"],
       rule && ["When", rule.when === "true" ? "no rule above it applies" : el("code", rule.when)],
-      decision && ["Trigger", triggers || "none", " ", el("time", story.clock(decision.tick))],
+      decision && ["Trigger", triggers || "none", " ", el("time", recording.clock(decision.tick))],
       ["Target", ...this.target(decision, rule, route)],
-      rule && !rule.targets_bot && decision.other >= 0 && ["Shoots", botName(story, decision.other)],
+      rule && !rule.targets_bot && decision.other >= 0 && ["Shoots", botName(recording, decision.other)],
       route?.count && [
         "Route",
         el("i.planned"),
         metres(route.parts),
         detour >= 0.005 && el("span.muted", ` ${Math.round(100 * detour) || "<1"}% longer`),
         " ",
-        el("time", story.clock(route.tick), { title: "When it was planned" }),
+        el("time", recording.clock(route.tick), { title: "When it was planned" }),
       ],
       shortest && ["Shortest", el("i.shortest"), metres(shortest)],
     ]);
   }
 
   target(decision, rule, route) {
-    const { story } = this;
-    const name = decision?.other >= 0 && botName(story, decision.other);
+    const { recording } = this;
+    const name = decision?.other >= 0 && botName(recording, decision.other);
     if (rule) return rule.targets_bot ? [name, el("span.muted", ` ${spaced(rule.target)}`)] : [spaced(rule.target)];
-    return [name || (route?.count ? story.ground.address(...route.parts.at(-1)) : "where it stands")];
+    return [name || (route?.count ? recording.ground.coordinates(...route.parts.at(-1)) : "where it stands")];
   }
 
   scores(pick) {
     if (!pick) return [];
-    const { story } = this;
+    const { recording } = this;
     const rows = pick.parts.flatMap(({ term, score, weight }) => [
-      el("span", spaced(story.words.terms[term])),
+      el("span", spaced(recording.words.terms[term])),
       el("span.bar", styled(el("i"), { width: percent(score) })),
       el("span", score.toFixed(2)),
       el("span.muted", `× ${Number(weight.toPrecision(3))}`, { title: "The term's weight" }),
     ]);
-    const heading = el("h3.eyebrow", "Picked position ", el("span", story.ground.address(...pick.at)));
+    const heading = el("h3.eyebrow", "Picked position ", el("span", recording.ground.coordinates(...pick.at)));
     return [heading, el("div.scores", rows)];
   }
 
   history(bot, tick, skipped) {
-    const { story, player } = this;
-    const end = countBy(story.decisions[bot], tick) - skipped;
-    const lines = story.decisions[bot].slice(Math.max(0, end - HISTORY), end).map((decision) => {
+    const { recording, player } = this;
+    const end = countBy(recording.decisions[bot], tick) - skipped;
+    const lines = recording.decisions[bot].slice(Math.max(0, end - HISTORY), end).map((decision) => {
       const onclick = () => player.step(decision.tick - player.tick);
       const words = [
-        story.ruleOf(decision)?.name ?? "an order",
-        decision.other >= 0 && [" · ", botName(story, decision.other)],
+        recording.ruleOf(decision)?.name ?? "an order",
+        decision.other >= 0 && [" · ", botName(recording, decision.other)],
       ];
-      return el("button.row", el("time", story.clock(decision.tick)), el("span", ...words), { onclick });
+      return el("button.row", el("time", recording.clock(decision.tick)), el("span", ...words), { onclick });
     });
     return lines.length ? [el("h3.eyebrow", "Before that"), el("div.history", lines.reverse())] : [];
   }

@@ -1,25 +1,31 @@
-// What a bot means to do: its decision, target, route and picked position.
+// Looks up and draws what a bot means to do: its decision, target, route and picked position.
+
+import { circle, dashed, fill, inPixels, label, stroke, TAU, trace } from "../map/canvas.js";
 import { alpha, GOLD, MINT, TEAMS, VOID, WHITE } from "../map/palette.js";
-import { circle, dashed, fill, inPixels, label, stroke, TAU, trace } from "../map/pen.js";
-import { Shortest } from "../map/shortest.js";
+import { ShortestPath } from "../map/shortest.js";
 
 export class Intents {
-  constructor(story, walking) {
-    Object.assign(this, { story, walking });
+  constructor(recording, walking) {
+    Object.assign(this, { recording, walking });
   }
 
   of(bot, tick) {
-    const { story } = this;
-    const decision = story.decisionAt(bot, tick);
-    const onRoute = story.value("behaviour", bot, tick) >= 0 && !story.value("footwork", bot, tick);
-    const route = onRoute ? story.current(story.routes, bot, tick) : undefined;
-    const pick = story.current(story.picks, bot, tick);
-    return { decision, rule: story.ruleOf(decision), route, pick: pick?.tick === decision?.tick ? pick : undefined };
+    const { recording } = this;
+    const decision = recording.decisionAt(bot, tick);
+    const onRoute = recording.value("behaviour", bot, tick) >= 0 && !recording.value("footwork", bot, tick);
+    const route = onRoute ? recording.current(recording.routes, bot, tick) : undefined;
+    const pick = recording.current(recording.picks, bot, tick);
+    return {
+      decision,
+      rule: recording.ruleOf(decision),
+      route,
+      pick: pick?.tick === decision?.tick ? pick : undefined,
+    };
   }
 
   /** The shortest way between the ends of a route, or null. */
   shortest(route) {
-    this.finder ??= new Shortest(this.walking());
+    this.finder ??= new ShortestPath(this.walking());
     if (!("shortest" in route)) route.shortest = this.finder.between(route.parts[0], route.parts.at(-1));
     return route.shortest;
   }

@@ -1,13 +1,13 @@
-// The keyboard, and the list of keys that the help shows.
+// Binds the keys, and lists them in the help.
 import { byId, el } from "../dom.js";
-import { countBy } from "./story.js";
+import { countBy } from "./recording.js";
 
-export function listenForKeys(story, player, view, layers) {
-  const marks = [...story.kills, ...story.flagEvents].sort((a, b) => a.tick - b.tick);
+export function listenForKeys(recording, player, view, layers) {
+  const marks = [...recording.kills, ...recording.flagEvents].sort((a, b) => a.tick - b.tick);
   const goTo = (tick) => player.step(tick - player.tick);
-  const second = Math.round(1 / story.tick_seconds);
+  const second = Math.round(1 / recording.tick_seconds);
   const cycle = (step) => {
-    const count = story.bots.length;
+    const count = recording.bots.length;
     player.select(((player.selected ?? (step > 0 ? -1 : 0)) + step + count) % count);
   };
   const nextViewpoint = () => player.set({ viewpoint: player.viewpoint === null ? 0 : player.viewpoint ? null : 1 });
@@ -27,10 +27,10 @@ export function listenForKeys(story, player, view, layers) {
       "previous or next kill or flag event",
       {
         p: () => goTo(marks[countBy(marks, player.tick - 1) - 1]?.tick ?? 0),
-        n: () => goTo(marks[countBy(marks, player.tick)]?.tick ?? story.ticks),
+        n: () => goTo(marks[countBy(marks, player.tick)]?.tick ?? recording.ticks),
       },
     ],
-    ["Home End", "the start or the end", { home: () => goTo(0), end: () => goTo(story.ticks) }],
+    ["Home End", "the start or the end", { home: () => goTo(0), end: () => goTo(recording.ticks) }],
     [
       "[ ]",
       "slower or faster",

@@ -20,7 +20,7 @@ export class Link {
     const side = SIDES.indexOf(fields.get("team"));
     this.layers.set((fields.get("layers") ?? FIRST_LAYERS).split(","));
     player.set({ viewpoint: side < 0 ? null : side });
-    player.select(player.story.bots[bot] ?? null);
+    player.select(player.recording.bots[bot] ?? null);
     if (!Number.isNaN(tick)) player.step(tick - player.tick);
     return !Number.isNaN(tick);
   }

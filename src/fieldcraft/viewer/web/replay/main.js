@@ -1,4 +1,4 @@
-// The replay page.
+// Puts the replay page together.
 import { run } from "../data.js";
 import { byId, el } from "../dom.js";
 import { Ground } from "../map/ground.js";
@@ -8,17 +8,17 @@ import { Inspector } from "./inspector.js";
 import { listenForKeys } from "./keys.js";
 import { Link } from "./link.js";
 import { Player } from "./player.js";
+import { Recording } from "./recording.js";
 import { Scene } from "./scene.js";
 import { Scoreboard } from "./scoreboard.js";
-import { Story } from "./story.js";
 import { Timeline } from "./timeline.js";
 
 const SURROUNDINGS = 10; // metres shown round the action
 
 /** The part of a large level that the match used; nothing if that is much of it. */
-function homeOf(story) {
-  const [width, height] = story.ground.size;
-  const [x0, y0, x1, y1] = story.bounds();
+function homeOf(recording) {
+  const [width, height] = recording.ground.size;
+  const [x0, y0, x1, y1] = recording.bounds();
   const [left, top] = [x0, y0].map((least) => Math.max(0, least - SURROUNDINGS));
   const [right, bottom] = [Math.min(width, x1 + SURROUNDINGS), Math.min(height, y1 + SURROUNDINGS)];
   const isSmall = right - left < 0.75 * width || bottom - top < 0.75 * height;
@@ -46,15 +46,15 @@ function viewpointChips(player) {
 
 function main(data) {
   const ground = new Ground(data.ground);
-  const story = new Story(data, ground);
-  const player = new Player(story, update);
-  const scene = new Scene(data, story, player);
+  const recording = new Recording(data, ground);
+  const player = new Player(recording, update);
+  const scene = new Scene(data, recording, player);
   const layers = new Layers(scene.layers, byId("layers"), byId("legend"), () => {
     view.repaint();
     link.update();
   });
   const view = new MapView(byId("map"), ground, {
-    home: homeOf(story),
+    home: homeOf(recording),
     paintStill: (ctx, px) => scene.paintStill(ctx, px, layers),
     paint: (ctx, px) => scene.paint(ctx, px, layers),
     click: (x, y) => player.select(scene.botNear(x, y)),
@@ -63,15 +63,15 @@ function main(data) {
     panned: () => player.set({ following: false }),
   });
   const link = new Link(player, layers);
-  const timeline = new Timeline(story, player);
-  const inspector = new Inspector(story, player, scene.intents);
-  const panels = [inspector, new Scoreboard(story, player), timeline, viewpointChips(player), link];
+  const timeline = new Timeline(recording, player);
+  const inspector = new Inspector(recording, player, scene.intents);
+  const panels = [inspector, new Scoreboard(recording, player), timeline, viewpointChips(player), link];
   let shown = "";
 
   function update() {
     const { tick, playing, speed, selected, viewpoint, following } = player;
     if (following) {
-      const { x, y } = story.botAt(selected, player.time);
+      const { x, y } = recording.botAt(selected, player.time);
       view.camera.lookAt(x, y);
     }
     timeline.move();
@@ -81,11 +81,12 @@ function main(data) {
     shown = state;
   }
 
-  listenForKeys(story, player, view, layers);
+  listenForKeys(recording, player, view, layers);
   if (!link.read() && !matchMedia("(prefers-reduced-motion: reduce)").matches) player.play();
   view.resize();
   view.draw();
-  return { story, player, scene, view, layers };
+  // `story` is the name that scripts written for the first pages use.
+  return { recording, story: recording, player, scene, view, layers };
 }
 
 run(main);

@@ -1,9 +1,9 @@
-// Where the viewer is in the match, and what they have chosen to look at.
+// The player holds the time in the match, and what the user has chosen to look at.
 import { clamp } from "../dom.js";
 
 export class Player {
-  constructor(story, onChange) {
-    Object.assign(this, { story, onChange, time: 0, playing: false, speed: 1, frame: 0 });
+  constructor(recording, onChange) {
+    Object.assign(this, { recording, onChange, time: 0, playing: false, speed: 1, frame: 0 });
     Object.assign(this, { selected: null, viewpoint: null, following: false }); // a bot, a side
   }
 
@@ -17,7 +17,7 @@ export class Player {
   }
 
   seek(time) {
-    this.set({ time: clamp(time, 0, this.story.ticks) });
+    this.set({ time: clamp(time, 0, this.recording.ticks) });
   }
 
   step(ticks) {
@@ -46,11 +46,11 @@ export class Player {
       const seconds = Math.min(0.25, (now - (before ?? now)) / 1000); // a hidden tab does not skip ahead
       before = now;
       this.frame = requestAnimationFrame(advance);
-      this.seek(this.time + (seconds * this.speed) / this.story.tick_seconds);
-      if (this.time === this.story.ticks) this.pause();
+      this.seek(this.time + (seconds * this.speed) / this.recording.tick_seconds);
+      if (this.time === this.recording.ticks) this.pause();
     };
     this.frame = requestAnimationFrame(advance);
-    this.set({ playing: true, time: this.time === this.story.ticks ? 0 : this.time });
+    this.set({ playing: true, time: this.time === this.recording.ticks ? 0 : this.time });
   }
 
   toggle() {

@@ -1,13 +1,13 @@
-// One moment of the match on the map, layer by layer.
+// Draws one moment of the match on the map, layer by layer.
 import { clamp } from "../dom.js";
 import { paintBase, paintFlag, paintFlagStand, paintItem } from "../map/markers.js";
 import { Mesh } from "../map/mesh.js";
 import { Overlays } from "../map/overlays.js";
 import { TEAMS } from "../map/palette.js";
 import { encloses } from "../map/sight.js";
-import { paintBot, paintFallen, paintGhost, paintShots, paintTrail } from "./actors.js";
+import { paintBot, paintDead, paintGhost, paintShots, paintTrail } from "./bots.js";
 import { Intents } from "./intent.js";
-import { latest } from "./story.js";
+import { latest } from "./recording.js";
 import { Vision } from "./vision.js";
 
 const MOVING_LAYERS = [
@@ -27,42 +27,42 @@ const MOVING_LAYERS = [
 ];
 
 export class Scene {
-  constructor(data, story, player) {
-    Object.assign(this, { story, player, ground: story.ground, bots: [] });
-    this.overlays = new Overlays(data, story.ground);
-    this.vision = new Vision(new Mesh(data.seeing, story.ground.size), story.settings);
-    this.intents = new Intents(story, () => this.overlays.walking());
+  constructor(data, recording, player) {
+    Object.assign(this, { recording, player, ground: recording.ground, bots: [] });
+    this.overlays = new Overlays(data, recording.ground);
+    this.vision = new Vision(new Mesh(data.seeing, recording.ground.size), recording.settings);
+    this.intents = new Intents(recording, () => this.overlays.walking());
     this.layers = [...MOVING_LAYERS, ...this.overlays.layers];
   }
 
   paintStill(ctx, px, layers) {
-    const { story } = this;
+    const { recording } = this;
     this.overlays.paintLevel(ctx, px, layers);
-    if (!story.flag) return;
-    paintFlagStand(ctx, px, story.flag);
-    for (const side of [0, 1]) paintBase(ctx, px, story.bases[side], side, story.settings.return_distance);
+    if (!recording.flag) return;
+    paintFlagStand(ctx, px, recording.flag);
+    for (const side of [0, 1]) paintBase(ctx, px, recording.bases[side], side, recording.settings.return_distance);
   }
 
   /** Where the chosen team last knew of the enemies that it does not know of now. */
   ghosts() {
-    const { story, player } = this;
+    const { recording, player } = this;
     return this.bots.flatMap(({ bot, shown }) => {
-      const then = shown ? -1 : story.lastKnown(bot, player.tick);
-      return then < 0 ? [] : [{ ...story.botAt(bot, then), age: (player.tick - then) * story.tick_seconds }];
+      const then = shown ? -1 : recording.lastKnown(bot, player.tick);
+      return then < 0 ? [] : [{ ...recording.botAt(bot, then), age: (player.tick - then) * recording.tick_seconds }];
     });
   }
 
   paint(ctx, px, layers) {
-    const { story, vision } = this;
+    const { recording, vision } = this;
     const { time, tick, selected, viewpoint } = this.player;
     const isOurs = (bot) => viewpoint === null || bot.side === viewpoint;
-    this.bots = story.bots.map((number) => story.botAt(number, time));
+    this.bots = recording.bots.map((number) => recording.botAt(number, time));
     for (const bot of this.bots) bot.shown = isOurs(bot) || bot.known || !bot.alive;
     const living = this.bots.filter((bot) => bot.alive && bot.shown);
     const ours = living.filter(isOurs);
     const ghosts = this.ghosts();
     // Bots are drawn larger than life until the zoom catches up.
-    const radius = Math.max(story.settings.bot_radius / px, this.bots.length > 40 ? 3.5 : clamp(0.85 / px, 6, 8));
+    const radius = Math.max(recording.settings.bot_radius / px, this.bots.length > 40 ? 3.5 : clamp(0.85 / px, 6, 8));
     this.reach = (radius + 8) * px;
 
     if (viewpoint !== null) vision.paintFog(ctx, ours);
@@ -73,24 +73,24 @@ export class Scene {
     }
     if (layers.has("cones")) vision.paintCones(ctx, px, ours, selected, layers.has("threat"));
     this.paintItems(ctx, px, time, viewpoint !== null && ours);
-    if (layers.has("trails")) for (const bot of ours) paintTrail(ctx, px, story, bot, tick);
+    if (layers.has("trails")) for (const bot of ours) paintTrail(ctx, px, recording, bot, tick);
     if (layers.has("routes")) for (const bot of ours) this.intents.paintRoute(ctx, px, bot, tick);
-    for (const bot of this.bots) if (!bot.alive) paintFallen(ctx, px, bot, radius);
+    for (const bot of this.bots) if (!bot.alive) paintDead(ctx, px, bot, radius);
     if (this.bots[selected]?.shown) this.intents.paintSelected(ctx, px, this.bots, selected, tick, radius);
     for (const ghost of ghosts) paintGhost(ctx, px, ghost, radius);
-    paintShots(ctx, px, story, time, radius);
+    paintShots(ctx, px, recording, time, radius);
     const lastIfSelected = (a, b) => (a.bot === selected) - (b.bot === selected);
     for (const bot of living.sort(lastIfSelected)) {
-      paintBot(ctx, px, bot, radius, bot.health / story.settings.max_health);
+      paintBot(ctx, px, bot, radius, bot.health / recording.settings.max_health);
     }
-    const { carrier, at } = story.flagAt(tick);
+    const { carrier, at } = recording.flagAt(tick);
     if (carrier !== undefined) paintFlag(ctx, px, [this.bots[carrier].x, this.bots[carrier].y], radius);
     else if (at) paintFlag(ctx, px, at);
   }
 
   /** With `watchers`, an item that none of them sees is only a place where one may be. */
   paintItems(ctx, px, time, watchers) {
-    for (const { item, at, events } of this.story.items) {
+    for (const { item, at, events } of this.recording.items) {
       const taken = latest(events, time);
       const isSeen = !watchers || watchers.some((bot) => encloses(this.vision.cone(bot), at));
       paintItem(ctx, px, at, item, !isSeen ? 0 : taken ? (time - taken.tick) / taken.amount : 1);
@@ -106,7 +106,7 @@ export class Scene {
 
   describe(x, y) {
     const bot = this.botNear(x, y);
-    if (bot !== null) return this.story.nameOf(bot);
-    return this.story.items.find(({ at }) => Math.hypot(at[0] - x, at[1] - y) <= this.reach)?.item;
+    if (bot !== null) return this.recording.nameOf(bot);
+    return this.recording.items.find(({ at }) => Math.hypot(at[0] - x, at[1] - y) <= this.reach)?.item;
   }
 }

@@ -1,4 +1,4 @@
-// The transport and the timeline: each team's health, kills and flag events, and the selected bot's behaviours.
+// Runs the transport and draws the timeline: health, kills, flag events, and the selected bot's behaviours.
 import { byId, el, percent, setText, styled } from "../dom.js";
 import { SIDES } from "../map/palette.js";
 import { BEHAVIOUR_COLOURS, tell } from "./words.js";
@@ -6,10 +6,10 @@ import { BEHAVIOUR_COLOURS, tell } from "./words.js";
 const SAMPLES = 600;
 
 export class Timeline {
-  constructor(story, player) {
-    Object.assign(this, { story, player, length: Math.max(1, story.ticks) });
+  constructor(recording, player) {
+    Object.assign(this, { recording, player, length: Math.max(1, recording.ticks) });
     const scrub = byId("scrub");
-    scrub.max = story.ticks;
+    scrub.max = recording.ticks;
     scrub.oninput = () => player.step(Number(scrub.value) - player.tick);
     byId("play").onclick = () => player.toggle();
     byId("back").onclick = () => player.step(-1);
@@ -17,25 +17,25 @@ export class Timeline {
     byId("speed").oninput = ({ target }) => player.setSpeed(2 ** Number(target.value));
     byId("speed").ondblclick = () => player.setSpeed(1);
     this.drawBalance();
-    for (const event of [...story.kills, ...story.flagEvents]) byId("marks").append(this.mark(event));
+    for (const event of [...recording.kills, ...recording.flagEvents]) byId("marks").append(this.mark(event));
   }
 
   mark(event) {
-    const { story, player } = this;
-    const title = `${story.clock(event.tick)}  ${el("span", tell(story, event)).textContent}`;
+    const { recording, player } = this;
+    const title = `${recording.clock(event.tick)}  ${el("span", tell(recording, event)).textContent}`;
     const onclick = () => player.step(event.tick - player.tick);
-    const mark = el(`i.${event.kind}.${SIDES[story.sideOf(event.bot)]}`, { title, onclick });
+    const mark = el(`i.${event.kind}.${SIDES[recording.sideOf(event.bot)]}`, { title, onclick });
     return styled(mark, { left: percent(event.tick / this.length) });
   }
 
   /** Red's total health rises from the middle line, and blue's hangs from it. */
   drawBalance() {
-    const { story } = this;
+    const { recording } = this;
     const count = Math.min(SAMPLES, this.length);
     const totals = [0, 1].map((side) => {
-      const own = story.bots.filter((bot) => story.sideOf(bot) === side);
-      const total = (tick) => own.reduce((sum, bot) => sum + story.value("health", bot, tick), 0);
-      return Array.from({ length: count + 1 }, (_, k) => total(Math.round((k * story.ticks) / count)));
+      const own = recording.bots.filter((bot) => recording.sideOf(bot) === side);
+      const total = (tick) => own.reduce((sum, bot) => sum + recording.value("health", bot, tick), 0);
+      return Array.from({ length: count + 1 }, (_, k) => total(Math.round((k * recording.ticks) / count)));
     });
     const most = Math.max(1e-9, ...totals.flat());
     byId("balance").setAttribute("viewBox", `0 -1 ${count} 2`);
@@ -45,13 +45,13 @@ export class Timeline {
     });
   }
 
-  drawSpells(bot) {
-    const { story } = this;
-    const canvas = byId("spells");
+  drawBehaviours(bot) {
+    const { recording } = this;
+    const canvas = byId("behaviours");
     canvas.width = Math.min(4 * SAMPLES, this.length);
     const ctx = canvas.getContext("2d");
     for (let k = 0; bot !== null && k < canvas.width; k++) {
-      const { alive, behaviour } = story.botAt(bot, Math.round(((k + 1) * story.ticks) / canvas.width));
+      const { alive, behaviour } = recording.botAt(bot, Math.round(((k + 1) * recording.ticks) / canvas.width));
       ctx.fillStyle = (alive && BEHAVIOUR_COLOURS[behaviour]) || "#0000";
       ctx.fillRect(k, 0, 1, 1);
     }
@@ -66,9 +66,9 @@ export class Timeline {
     byId("scrub").value = tick;
     byId("speed").value = Math.log2(speed);
     byId("play").ariaPressed = playing;
-    setText(byId("tick"), `tick ${tick} / ${this.story.ticks}`);
+    setText(byId("tick"), `tick ${tick} / ${this.recording.ticks}`);
     setText(byId("rate"), `${Number(speed.toPrecision(2))}×`);
-    if (selected !== this.spelt) this.drawSpells(selected);
-    this.spelt = selected;
+    if (selected !== this.drawnFor) this.drawBehaviours(selected);
+    this.drawnFor = selected;
   }
 }

@@ -1,6 +1,7 @@
-// View cones, fire and fog: all of them what a bot can see, cut by walls.
+// Draws view cones, fields of fire and the fog of war, all of them cut by walls.
+
+import { fill, newCanvas, stroke, trace } from "../map/canvas.js";
 import { alpha, TEAMS, WHITE } from "../map/palette.js";
-import { fill, newCanvas, stroke, trace } from "../map/pen.js";
 import { viewCone } from "../map/sight.js";
 
 function fading(ctx, { x, y }, colour, range, near, far) {

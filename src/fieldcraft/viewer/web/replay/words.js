@@ -1,4 +1,4 @@
-// How the match is put into words.
+// Puts the match into words.
 import { el, spaced } from "../dom.js";
 import { SIDES } from "../map/palette.js";
 
@@ -13,16 +13,16 @@ export const BEHAVIOUR_COLOURS = {
 
 const DEEDS = { pickup: " took the flag", drop: " dropped the flag", capture: " captured the flag" };
 
-export function botName(story, bot) {
-  return el(`b.${SIDES[story.sideOf(bot)]}`, story.nameOf(bot));
+export function botName(recording, bot) {
+  return el(`b.${SIDES[recording.sideOf(bot)]}`, recording.nameOf(bot));
 }
 
 /** An event as nodes and text. */
-export function tell(story, { kind, bot, other }) {
+export function tell(recording, { kind, bot, other }) {
   if (kind === "kill")
-    return [botName(story, bot), story.isDeathmatch ? " killed " : " eliminated ", botName(story, other)];
-  if (kind === "item") return [botName(story, bot), ` took the ${spaced(story.items[other].item)}`];
-  return [botName(story, bot), DEEDS[kind]];
+    return [botName(recording, bot), recording.isDeathmatch ? " killed " : " eliminated ", botName(recording, other)];
+  if (kind === "item") return [botName(recording, bot), ` took the ${spaced(recording.items[other].item)}`];
+  return [botName(recording, bot), DEEDS[kind]];
 }
 
 /** The result as nodes and text. */

@@ -1,0 +1,91 @@
+"""Turns a level and its spatial analysis into the flat arrays that the scripts in `web/map/` draw."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike, NDArray
+
+from fieldcraft.levels.level import Level
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.tactics.spatial.rooms import RoomGraph, portal_lines
+from fieldcraft.tactics.spatial.spot_graph import SpotGraph
+
+_STEPS_IN_SPACING = 8
+
+
+class PageFrame:
+    """A page's coordinates are metres from the top left corner, with y down: a canvas has only 32-bit floats."""
+
+    def __init__(self, level: Level) -> None:
+        left, bottom, right, top = level.bounds
+        self.level = level
+        self.origin = np.array([left, bottom if level.y_down else top])
+        self.factor = np.array([1.0, 1.0 if level.y_down else -1.0]) / level.scale
+        self.size = (right - left) / level.scale, (top - bottom) / level.scale
+
+    def points(self, points: ArrayLike) -> NDArray[np.float32]:
+        return np.asarray((np.asarray(points, float).reshape(-1, 2) - self.origin) * self.factor, np.float32)
+
+    def lines(self, lines: Any) -> dict[str, Any]:
+        """An array of Shapely lines or rings: line i is the next `counts[i]` of `points`."""
+        lines = np.asarray(lines, object)
+        counts = shapely.get_num_coordinates(lines).astype("i4")
+        return {"points": self.points(shapely.get_coordinates(lines)), "counts": counts}
+
+    def shape(self, shape: Any) -> dict[str, Any]:
+        """The rings of polygons, as `lines`."""
+        return self.lines(shapely.get_rings(shapely.get_parts(shapely.get_parts(shape))))
+
+    def mesh(self, mesh: Mesh) -> dict[str, Any]:
+        """Each face's corners turn from +x towards +y. They are given as steps from the one before, which are small."""
+        corners = mesh.edges["vertex"].reshape(-1, 3)[:, :: 1 if self.level.y_down else -1]
+        return {
+            "points": self.points(np.column_stack([mesh.vertices["x"], mesh.vertices["y"]])),
+            "steps": np.diff(corners.ravel(), prepend=0).astype("i4"),
+            "costs": mesh.weights.astype("f4"),
+        }
+
+    def ground(self) -> dict[str, Any]:
+        """All that `map/ground.js` draws."""
+        level = self.level
+        return {
+            "name": level.name,
+            "origin": self.origin.tolist(),
+            "factor": self.factor.tolist(),
+            "size": self.size,
+            "walkable": self.shape(level.walkable),
+            "open": self.shape(level._see_through) if level.pits else None,
+            "terrain": [{"cost": cost, "shape": self.shape(shape)} for shape, cost in level.terrain],
+            "doors": [{"name": door.name, "open": door.open, "shape": self.shape(door.shape)} for door in level.doors],
+        }
+
+
+def as_bytes(scores: ArrayLike) -> Any:
+    """Scores from 0 to 1, in 64 steps from 0 to 252: as many as the eye tells apart."""
+    return (np.rint(np.clip(np.asarray(scores, float), 0, 1) * 63) * 4).astype("u1")
+
+
+def overlays(
+    frame: PageFrame, graph: SpotGraph, layout: RoomGraph, fields: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """`fields` are more arrays with a value for each spot."""
+    spots, spacing = graph.spots, float(graph.frame[0].spacing) / frame.level.scale
+    unit = spacing / _STEPS_IN_SPACING
+    places = np.rint(frame.points(np.column_stack([spots["x"], spots["y"]])) / unit).astype("i4")
+    return {
+        "spots": {"spacing": spacing, "unit": unit, "steps": np.diff(places, axis=0, prepend=0).astype("i4").T},
+        "fields": {name: as_bytes(spots[name]) for name in ("cover", "exposure")} | dict(fields or {}),
+        "axis": frame.lines(_axis(layout, spacing * frame.level.scale / 20)),
+        "chokes": frame.points(portal_lines(layout.portals[layout.portals["is_choke"]])),
+    }
+
+
+def _axis(layout: RoomGraph, tolerance: float) -> Any:
+    nodes = np.column_stack([layout.nodes["x"], layout.nodes["y"]])
+    ends = nodes[np.column_stack([layout.links["a"], layout.links["b"]])]
+    if not len(ends):
+        return []
+    branches = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(ends)))
+    return shapely.simplify(branches, tolerance, preserve_topology=False)

@@ -1,0 +1,73 @@
+"""Builds the navmeshes of the level that a recording was played on, since a replay file holds none."""
+
+from functools import cached_property
+
+import numpy as np
+import shapely
+from shapely import MultiPolygon
+
+from fieldcraft.game.setup.markers import nearest_in
+from fieldcraft.levels.shapes import merged, polygons_of
+from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.surfaces import offset, seeing_region, walking_mesh, walking_region
+from fieldcraft.paths.field_dstar.route import field_spacing
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.replay.recording import Recording
+
+# A level beyond either limit is meshed and analysed only round the action, or its page would run to many megabytes.
+_MOST_CORNERS, _MOST_SQUARE_METRES = 20_000, 100_000
+_TILE_METRES = 32  # that part is whole tiles, so that matches on one level share an analysis
+
+
+class RecordedLevel:
+    def __init__(self, recording: Recording) -> None:
+        self.recording, self.level, self.settings = recording, recording.level, recording.header["settings"]
+        self.sight_range = self.settings["sight_range"] * self.level.scale
+        self._blocked = [merged(door.shape, door.name) for door in self.level.doors if not door.open]
+        corners, area = shapely.get_num_coordinates(self.level.walkable), self.level.area / self.level.scale**2
+        self.is_cropped = bool(corners > _MOST_CORNERS or area > _MOST_SQUARE_METRES)
+        if self.is_cropped:
+            tile = _TILE_METRES * self.level.scale
+            reach = max([self.settings["sight_range"], *(weapon["range"] for weapon in recording.header["weapons"])])
+            box = np.reshape(self.action(reach * self.level.scale), (2, 2)) / tile
+            kept = shapely.box(*np.floor(box[0]) * tile, *np.ceil(box[1]) * tile)
+            self._blocked.append(polygons_of(shapely.box(*self.level.bounds).difference(kept)))
+
+    def action(self, margin: float) -> tuple[float, float, float, float]:
+        """The box round all that the bots did and planned."""
+        tables, marks = self.recording.tables, np.array(self.places)
+        x, y = (
+            np.concatenate([tables["frames"][axis].ravel(), tables["waypoints"][axis], marks[:, k]])
+            for k, axis in enumerate("xy")
+        )
+        return x.min() - margin, y.min() - margin, x.max() + margin, y.max() + margin
+
+    @property
+    def places(self) -> list[Point]:
+        header = self.recording.header
+        points = [*header["bases"], header["flag"], *(item["position"] for item in header["items"])]
+        return [(point[0], point[1]) for point in points if point]
+
+    @cached_property
+    def open(self) -> MultiPolygon:
+        """From wall to wall."""
+        return walking_region(self.level, 0.0, self._blocked)
+
+    @cached_property
+    def region(self) -> MultiPolygon:
+        """Where the bots' centres could go."""
+        start = shapely.Point(self.recording.frames["x"][0, 0], self.recording.frames["y"][0, 0])
+        parts = shapely.get_parts(offset(self.open, -self.settings["bot_radius"] * self.level.scale) or self.open)
+        return MultiPolygon([parts[shapely.distance(parts, start).argmin()]])
+
+    @cached_property
+    def walking(self) -> Mesh:
+        return walking_mesh(self.level, self.region, field_spacing(self.region))
+
+    @cached_property
+    def seeing(self) -> Mesh:
+        return build_mesh(seeing_region(self.level, self._blocked), self.level._precision)
+
+    def standing_places(self) -> list[Point]:
+        return [nearest_in(self.region, point) for point in self.places]

@@ -1,0 +1,123 @@
+"""Measures what a level gives each side: distances, exposure, choke points and ground."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from fieldcraft.core.intervals import wilson
+from fieldcraft.game.settings import Settings
+from fieldcraft.game.setup.arena import Arena
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.navmesh.queries import cast_rays
+from fieldcraft.paths.field_dstar.route import solve_field
+from fieldcraft.paths.navigator import Navigator
+from fieldcraft.primitives.tables import Floats
+from fieldcraft.tactics.analysis import Analysis
+from fieldcraft.tactics.spatial.scores import spots_at
+from fieldcraft.viewer.report.self_play import SelfPlay
+
+_TIED_SECONDS = 0.3  # ground that both sides reach within this of each other is neither's
+
+
+@dataclass(frozen=True)
+class Measure:
+    key: str
+    name: str
+    form: str  # formats a value
+    values: tuple[float, float]
+    favours: int | None  # the side, if the difference is large enough to matter
+
+    def text(self, side: int) -> str:
+        return self.form.format(self.values[side])
+
+
+def _measure(key: str, name: str, form: str, values: ArrayLike, *, matters: float, less: bool = False) -> Measure:
+    """`less` says that a lower value is the better."""
+    red, blue = np.asarray(values, float).tolist()
+    return Measure(key, name, form, (red, blue), None if abs(red - blue) < matters else int((blue < red) == less))
+
+
+class Balance:
+    """From the ground alone: who gets where first, and by what way."""
+
+    def __init__(self, analysis: Analysis, nav: Navigator, arena: Arena, settings: Settings) -> None:
+        self._analysis, self._arena = analysis, arena
+        self._speed = settings.speed * analysis.level.scale
+        self._fields = [solve_field(arena.mesh, *arena.standing_place(base.stand)) for base in arena.markers.bases]
+        self.lead = self._lead(analysis.spots.points)  # seconds by which red gets to each spot before blue
+        self.routes: list[Floats] = []  # from each base to the flag
+        self.measures: list[Measure] = []
+        if settings.mode != "deathmatch":
+            self._measure_the_run(nav, settings)
+        self._measure_the_ground()
+
+    def _lead(self, points: Floats) -> Floats:
+        """0 where nobody gets."""
+        mesh = self._arena.mesh
+        faces = cast_rays(mesh, points)[0]
+        corners = mesh.edges.reshape(-1, 3)[faces]
+        last_steps = np.hypot(corners["x"] - points[:, :1], corners["y"] - points[:, 1:]) * mesh.weights[faces, None]
+        red, blue = ((field[corners["vertex"]] + last_steps).min(axis=1) for field in self._fields)
+        return np.where(faces == NONE, 0.0, np.nan_to_num(blue - red, posinf=0.0, neginf=0.0) / self._speed)
+
+    def _exposure(self, points: ArrayLike) -> float:
+        analysis = self._analysis
+        found = spots_at(analysis._graph, analysis._walking, np.asarray(points, float))
+        return float(analysis.spots.exposure[found].mean())
+
+    def _measure_the_run(self, nav: Navigator, settings: Settings) -> None:
+        markers = self._arena.markers
+        ways = [nav.path(base.stand, markers.flag.stand, snap=True, partial=True) for base in markers.bases]
+        self.routes = [way.points[[0, *range(len(way.points))]] for way in ways]  # a line needs two points
+        walks = [nav.paths(team, markers.flag.stand, snap=True, partial=True).costs.mean() for team in markers.spawns]
+        out, home = np.array(walks) / self._speed, np.array([way.cost for way in ways]) / self._speed
+        home /= settings.carrier_speed
+        lines = [shapely.LineString(points) for points in self.routes]
+        samples = [shapely.line_interpolate_point(line, np.linspace(0, 1, 200), normalized=True) for line in lines]
+        exposures = [self._exposure(shapely.get_coordinates(points)) for points in samples]
+        gates = shapely.linestrings(np.reshape([choke.ends for choke in self._analysis.chokepoints], (-1, 2, 2)))
+        chokes = [shapely.intersects(gates, line).sum() for line in lines]
+        self.measures += [
+            _measure("seconds_to_flag", "Run to the flag", "{:.1f} s", out, matters=_noticed(out), less=True),
+            _measure("seconds_to_carry", "Carry it home", "{:.1f} s", home, matters=_noticed(home), less=True),
+            _measure("route_exposure", "Exposure on the way", "{:.0%}", exposures, matters=0.08, less=True),
+            _measure("route_chokepoints", "Choke points on the way", "{:.0f}", chokes, matters=2, less=True),
+        ]
+
+    def _measure_the_ground(self) -> None:
+        spots, arena = self._analysis.spots, self._arena
+        reached = spots.area[self.lead != 0].sum() or 1.0
+        owned = [sign * self.lead > _TIED_SECONDS for sign in (1, -1)]
+        ground = [spots.area[own].sum() / reached for own in owned]
+        cover = [spots.area[own] @ spots.cover[own] / (spots.area[own].sum() or 1.0) for own in owned]
+        spawns = [self._exposure(team) for team in arena.markers.spawns]
+        self.measures += [
+            _measure("spawn_exposure", "Exposure at the spawns", "{:.0%}", spawns, matters=0.12, less=True),
+            _measure("ground_share", "Ground reached first", "{:.0%}", ground, matters=0.1),
+            _measure("ground_cover", "Cover on that ground", "{:.0%}", cover, matters=0.08),
+        ]
+        if arena.items:
+            lead = self._lead(np.array([arena.standing_place(marker.stand)[0] for _, marker in arena.items]))
+            items = [(sign * lead > _TIED_SECONDS).sum() for sign in (1, -1)]
+            self.measures.append(_measure("items_first", "Items reached first", "{:.0f}", items, matters=2))
+
+
+def _noticed(seconds: Floats) -> float:
+    return max(0.2, 0.03 * float(seconds.mean()))
+
+
+def measure_play(play: SelfPlay) -> list[Measure]:
+    """A side is favoured only where chance is an unlikely cause."""
+    measures = []
+    for key, name, counts in (
+        ("first_pickups", "First to take the flag", play.first_pickups),
+        ("first_kills", "First to kill", play.first_kills),
+    ):
+        if counts.any():
+            share = wilson(int(counts[0]), int(counts.sum()))
+            red, blue = (counts / play.matches).tolist()
+            favours = 0 if share.low > 0.5 else 1 if share.high < 0.5 else None
+            measures.append(Measure(key, name, "{:.0%}", (red, blue), favours))
+    return measures

@@ -1,0 +1,173 @@
+// Indexes a recording, so that any moment can be looked up at once. Positions are in the page's metres.
+import { TAU } from "../map/canvas.js";
+
+/** How many of `entries`, which are in order, have happened by `tick`. */
+export function countBy(entries, tick) {
+  let [low, high] = [0, entries.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (entries[middle].tick <= tick) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function latest(entries, tick) {
+  return entries[countBy(entries, tick) - 1];
+}
+
+/** Those of the `span` ticks up to `time`. */
+export function recent(entries, time, span) {
+  return entries.slice(countBy(entries, time - span), countBy(entries, time));
+}
+
+function rows(table) {
+  const columns = Object.entries(table);
+  return Array.from(columns[0][1], (_, k) => Object.fromEntries(columns.map(([name, column]) => [name, column[k]])));
+}
+
+/** The rows of `owners`, each with the next `count` rows of `parts`. */
+function withParts(owners, parts) {
+  let end = 0;
+  return rows(owners).map((owner) => {
+    end += owner.count;
+    return { ...owner, parts: parts.slice(end - owner.count, end) };
+  });
+}
+
+export class Recording {
+  constructor({ header, ticks, tables }, ground) {
+    Object.assign(this, header, { ticks, ground, frames: tables.frames });
+    this.bots = Array.from({ length: this.frames.x.length / (ticks + 1) }, (_, bot) => bot);
+    this.isDeathmatch = header.settings.mode === "deathmatch";
+    const place = ({ x, y }) => ground.place(x, y);
+    this.bases = header.bases.map((point) => ground.place(...point));
+    this.flag = header.flag && ground.place(...header.flag);
+
+    this.events = rows(tables.events).map((row) => ({ ...row, kind: this.words.events[row.kind], at: place(row) }));
+    this.shots = this.eventsOf("shot");
+    this.kills = this.eventsOf("kill");
+    this.flagEvents = this.eventsOf("pickup", "drop", "capture");
+    this.decisions = this.byBot(this.eventsOf("decision"));
+    this.killsBy = this.byBot(this.kills);
+    this.deathsOf = this.byBot(this.kills, "other");
+    const waypoints = rows(tables.waypoints).map(({ x, y }) => [x, y]);
+    this.routes = this.byBot(withParts(tables.routes, waypoints));
+    this.picks = this.byBot(withParts(tables.picks, rows(tables.scores)).map((pick) => ({ ...pick, at: place(pick) })));
+    const itemEvents = this.eventsOf("item");
+    this.items = header.items.map(({ item, position }, number) => ({
+      item,
+      at: ground.place(...position),
+      events: itemEvents.filter((event) => event.other === number),
+    }));
+  }
+
+  eventsOf(...kinds) {
+    return this.events.filter((event) => kinds.includes(event.kind));
+  }
+
+  byBot(entries, key = "bot") {
+    const lists = this.bots.map(() => []);
+    for (const entry of entries) lists[entry[key]]?.push(entry);
+    return lists;
+  }
+
+  sideOf(bot) {
+    return 2 * bot < this.bots.length ? 0 : 1;
+  }
+
+  nameOf(bot) {
+    return `${this.sideOf(bot) ? "Blue" : "Red"} ${bot}`;
+  }
+
+  value(column, bot, tick) {
+    return this.frames[column][bot * (this.ticks + 1) + tick];
+  }
+
+  isAlive(bot, tick) {
+    return this.value("health", bot, tick) > 0;
+  }
+
+  position(bot, tick) {
+    return this.ground.place(this.value("x", bot, tick), this.value("y", bot, tick));
+  }
+
+  /** A bot at a time, which may lie between two ticks. */
+  botAt(bot, time) {
+    const tick = Math.floor(time);
+    const alive = this.isAlive(bot, tick);
+    const then = alive ? Math.min(tick + 1, this.ticks) : tick; // the dead do not glide to where they respawn
+    const [[x0, y0], [x1, y1]] = [this.position(bot, tick), this.position(bot, then)];
+    const heading = this.value("heading", bot, tick);
+    const turn = ((this.value("heading", bot, then) - heading + 1.5 * TAU) % TAU) - TAU / 2;
+    return {
+      bot,
+      alive,
+      side: this.sideOf(bot),
+      x: x0 + (x1 - x0) * (time - tick),
+      y: y0 + (y1 - y0) * (time - tick),
+      heading: (heading + turn * (time - tick)) * Math.sign(this.ground.factor[1]),
+      health: this.value("health", bot, tick),
+      behaviour: this.words.behaviours[this.value("behaviour", bot, tick)],
+      known: this.value("known", bot, tick) > 0,
+      role: this.teams[this.sideOf(bot)].roles[this.value("role", bot, tick) - 1],
+      weapon: this.weapons[this.value("weapon", bot, tick)],
+      boosted: this.value("boosted", bot, tick) > 0,
+    };
+  }
+
+  /** The latest tick of a bot's present life on which the other team knew where it was; -1 if there is none. */
+  lastKnown(bot, tick) {
+    let then = tick;
+    while (then >= 0 && this.isAlive(bot, then) && !this.value("known", bot, then)) then--;
+    return then >= 0 && this.isAlive(bot, then) ? then : -1;
+  }
+
+  /** The latest of a bot's decisions, routes or picks, unless it has died since. */
+  current(lists, bot, tick) {
+    const entry = latest(lists[bot], tick);
+    const death = latest(this.deathsOf[bot], tick);
+    return entry && !(death && death.tick >= entry.tick) ? entry : undefined;
+  }
+
+  /** The decision that a bot is acting on. An order from code overrules one, and may have left no record. */
+  decisionAt(bot, tick) {
+    const decision = this.current(this.decisions, bot, tick);
+    const rule = this.ruleOf(decision);
+    return rule && rule.behaviour !== this.words.behaviours[this.value("behaviour", bot, tick)] ? undefined : decision;
+  }
+
+  ruleOf(decision) {
+    return decision && this.teams[this.sideOf(decision.bot)].rules[decision.rule];
+  }
+
+  triggersOf(decision) {
+    return this.words.triggers.filter((_, bit) => (decision.amount >> bit) & 1);
+  }
+
+  /** `{carrier}` or `{at}`, with the event that left the flag so. */
+  flagAt(tick) {
+    const event = latest(this.flagEvents, tick);
+    return event && event.kind !== "drop" ? { event, carrier: event.bot } : { event, at: event?.at ?? this.flag };
+  }
+
+  /** Kills in deathmatch; otherwise the bots that are left. */
+  score(side, tick) {
+    const count = (bot) => (this.isDeathmatch ? countBy(this.killsBy[bot], tick) : Number(this.isAlive(bot, tick)));
+    return this.bots.reduce((sum, bot) => sum + (this.sideOf(bot) === side ? count(bot) : 0), 0);
+  }
+
+  clock(tick) {
+    const tenths = Math.round(tick * this.tick_seconds * 10);
+    return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
+  }
+
+  /** The box that the match was played in. */
+  bounds() {
+    const points = [...this.bases, ...(this.flag ? [this.flag] : [])];
+    const stride = Math.ceil((this.ticks * this.bots.length + 1) / 4000);
+    for (const bot of this.bots) for (let t = 0; t <= this.ticks; t += stride) points.push(this.position(bot, t));
+    const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
+    return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
+  }
+}
