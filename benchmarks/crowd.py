@@ -130,7 +130,7 @@ def stuck():
         for seed in range(50):
             game = {"mode": "deathmatch", "kill_limit": 10} if seed % 5 == 0 else {}
             match = fc.Match(level, teams[seed % 4], teams[seed // 4 % 4], seed=seed, **game)
-            agents, history = match._engine.flock.agents, []
+            agents, history = match._engine.world.crowd.agents, []
             while not match.done:
                 match.step()
                 history.append((agents["x"] + 1j * agents["y"], agents["state"] == MOVING, match.alive))

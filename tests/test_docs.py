@@ -12,10 +12,10 @@ import typer
 from support.manual import PAGES, ROOT, blocks, rows, text_of
 
 import fieldcraft as fc
+from fieldcraft.brain.settings import FIELDS
 from fieldcraft.brain.vocabulary import TARGETS, TRIGGERS, VARIABLES
 from fieldcraft.cli.main import app
 from fieldcraft.core.extras import EXTRAS
-from fieldcraft.game.settings import FIELDS
 from fieldcraft.viewer import browser
 from fieldcraft.warming.parts import PARTS
 

@@ -7,7 +7,7 @@ import shapely
 from support.matches import of_kind, play, point_at, stage
 
 import fieldcraft as fc
-from fieldcraft.game.simulation.state import DECISION
+from fieldcraft.brain.event_log import DECISION
 
 
 class Hider(fc.Team):

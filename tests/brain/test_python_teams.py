@@ -150,7 +150,7 @@ def test_the_view_is_read_only_and_holds_nothing_of_the_match():
         view.allies = ()
     with pytest.raises(dataclasses.FrozenInstanceError):
         view.allies[0].health = 1e9
-    tables = [table for table in gc.get_referents(view._known) if isinstance(table, np.ndarray)]
+    tables = [table for table in gc.get_referents(view._board) if isinstance(table, np.ndarray)]
     assert tables
     assert all(table.base is None for table in tables)
 

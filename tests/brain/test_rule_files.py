@@ -43,7 +43,7 @@ def test_the_variables_hold_what_their_names_say(tmp_path):
     point_at(match, 2, (0, -1))
     match.drive(2, shoot=0)
     play(match, 2)
-    facts = match._engine.rig.minds[0].facts[0]
+    facts = match._engine.context.rule_sets[0].facts[0]
     exact = {
         **{"health": match.health[0] / 100, "in_combat": 1, "hit_ago": 0, "x": 0, "y": 0, "number": 0, "flag_rank": 0},
         **{"enemies_visible": 1, "enemies_known": 1, "enemies_near": 1, "enemies_alive": 2, "enemy_distance": 10},

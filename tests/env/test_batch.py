@@ -10,7 +10,7 @@ import pytest
 from support.envs import YARD, Rusher, same
 
 import fieldcraft as fc
-from fieldcraft.env import batch_env, compass, gym_env, parallel_env
+from fieldcraft.env import batch_env, flow_field, gym_env, parallel_env
 
 pytestmark = pytest.mark.filterwarnings("error")
 SHAPED = {"damage_dealt": 1, "progress": 0.1}
@@ -163,13 +163,13 @@ def test_what_is_kept_of_paths_changes_no_observation(monkeypatch):
     def played():
         env = batch_env(4, "quarry", 2, "rookie", ticks_per_step=5)
         env.reset(seed=0)
-        return steps(env, 80), env._matches._desks.values[0].compass.charts
+        return steps(env, 80), env._matches._workspaces.values[0].flow.cached
 
-    roomy, charts = played()
-    assert (charts["face"] >= 0).sum() > 10
-    monkeypatch.setattr(compass, "_KEPT_BYTES", 0), monkeypatch.setattr(compass, "_BYTES_A_MATCH", 0)
-    cramped, charts = played()
-    assert len(charts) == 1
+    roomy, fields = played()
+    assert (fields["face"] >= 0).sum() > 10
+    monkeypatch.setattr(flow_field, "_KEPT_BYTES", 0), monkeypatch.setattr(flow_field, "_BYTES_A_MATCH", 0)
+    cramped, fields = played()
+    assert len(fields) == 1
     assert same(roomy, cramped)
 
 

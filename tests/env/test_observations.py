@@ -165,7 +165,7 @@ def test_moving_an_unseen_enemy_changes_no_observation(options):
                 twin.match._engine.world.bots[bot].health /= 2
                 assert same(observed_again(twin), ours)
                 assert not same(twin.state(), env.state())
-                remembered += match._engine.world.contacts[bot].tick > 0
+                remembered += match._engine.world.boards[0].enemies[bot - len(match.alive) // 2].tick > 0
     assert remembered > 5
 
 

@@ -6,7 +6,7 @@ import shapely
 from support.matches import degrees_between, of_kind, play, point_at, stage
 
 import fieldcraft as fc
-from fieldcraft.game.simulation.rays import bresenham_clear
+from fieldcraft.brain.perception.vision import bresenham_clear
 
 
 def duel(apart, **settings):

@@ -6,7 +6,7 @@ import shapely
 from support.matches import of_kind, play, point_at, stage
 
 import fieldcraft as fc
-from fieldcraft.brain import items
+from fieldcraft.game.simulation.state import ITEMS, WEAPONS
 
 FAR = [("health", (40, 40))]
 
@@ -63,17 +63,15 @@ def test_health_packs_give_25_up_to_200_and_come_back_on_a_timer():
 
 @pytest.mark.parametrize("weapon", ["rifle", "shotgun", "railgun"])
 def test_a_weapon_is_used_until_it_runs_dry_and_ammunition_reloads_it(weapon):
-    k = items.WEAPONS.index(weapon)
+    gun = next(each for each in WEAPONS if each.name == weapon)
     things = [(weapon, (0, 0)), ("ammunition", (0, 2))]
     match = arena(things=things, item_respawn=1000, min_damage=10, max_damage=10, max_health=1e5)
     point_at(match, 0, (1, 0))
     assert match.weapons == (weapon, "sidearm")
     match.drive(0, shoot=True)
-    shots, rounds = of_kind(play(match, 150), "shot"), items.ROUNDS[k]
-    assert [shot.damage for shot in shots[:rounds]] == pytest.approx(
-        [items.DAMAGE[k] * (10 - 2 / items.RANGE[k])] * rounds
-    )
-    assert set(np.diff([shot.tick for shot in shots[:rounds]])) == {round(5 * items.INTERVAL[k])}
+    shots, rounds = of_kind(play(match, 150), "shot"), gun.rounds
+    assert [shot.damage for shot in shots[:rounds]] == pytest.approx([gun.damage * (10 - 2 / gun.range)] * rounds)
+    assert set(np.diff([shot.tick for shot in shots[:rounds]])) == {round(5 * gun.interval)}
     assert shots[rounds].damage == pytest.approx(8)
     assert match.weapons[0] == "sidearm"
     match.drive(0, move=(0, 1))
@@ -82,9 +80,10 @@ def test_a_weapon_is_used_until_it_runs_dry_and_ammunition_reloads_it(weapon):
 
 
 def test_the_weapons_differ_and_none_does_over_three_times_the_sidearms_damage():
-    for column in (items.DAMAGE, items.RANGE, items.INTERVAL):
+    _, damage, reach, interval, _ = map(np.array, zip(*WEAPONS, strict=True))
+    for column in (damage, reach, interval):
         assert len(set(column)) == 4
-    assert 1 < items.POWER[1:].min() <= items.POWER.max() <= 3
+    assert 1 < (damage / interval)[1:].min() <= (damage / interval).max() <= 3
 
 
 @pytest.mark.parametrize(("weapon", "apart", "damage"), [("railgun", 39, 40 * (1 - 39 / 80)), ("shotgun", 20, 6)])
@@ -126,7 +125,7 @@ def test_items_can_be_switched_on_in_capture_the_flag():
 @pytest.mark.parametrize("name", ["keep", "random:4:indoor", "random:5:outdoor:400x300"])
 def test_items_are_placed_on_a_level_that_has_none(name):
     match = fc.Match(name, mode="deathmatch")
-    assert {item.kind for item in match.items} == set(items.ITEMS)
+    assert {item.kind for item in match.items} == set(ITEMS)
     nav, points = fc.Navigator(match.level, 0.4), [item.position for item in match.items]
     red, blue = (nav.paths(match.bases[side], points, planner="shortest").lengths for side in ("red", "blue"))
     assert np.isfinite(red).all()

@@ -11,7 +11,7 @@ def test_a_kept_field_is_nearer_the_true_costs_and_always_leads_down(name):
     arena = fc.Match(level)._engine.arena
     mesh, flag = arena.mesh, arena.places[2]
     goal, corners = (flag.stand_x, flag.stand_y), np.column_stack([mesh.vertices["x"], mesh.vertices["y"]])
-    kept, plain = arena.atlas(None).fields[2], solve_field(mesh, goal, flag.face)
+    kept, plain = arena.map_data(None).fields[2], solve_field(mesh, goal, flag.face)
     nav = fc.Navigator(fc.Level(arena.markers.ground, terrain=level.terrain))
     true = nav.paths(corners, np.tile(goal, (len(corners), 1)), snap=True).costs
     tight, loose = (np.abs(field[true > 0] / true[true > 0] - 1) for field in (kept, plain))

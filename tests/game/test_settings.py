@@ -1,7 +1,7 @@
 import pytest
 
 import fieldcraft as fc
-from fieldcraft.game.settings import gather_settings, parse_assignments
+from fieldcraft.brain.settings import gather_settings, parse_assignments
 
 
 def test_the_defaults():

@@ -21,12 +21,11 @@ def _undo_the_lot(engine, dealt, wanted):
     """Spawns are dealt out by lot. Renumber the bots so that they stand in the order given."""
     order = [np.linalg.norm(np.subtract(dealt, point), axis=1).argmin() for point in wanted]
     world, size = engine.world, len(order) // 2
-    for table in (world.bots, world.contacts, world.sight, engine.flock.agents):
+    for table in (world.bots, world.crowd.agents):
         table[...] = table[order]
-    world.sight[:size], world.sight[size:] = (
-        world.sight[:size, np.subtract(order[size:], size)],
-        world.sight[size:, order[:size]],
-    )
+    red, blue = order[:size], np.subtract(order[size:], size)
+    for board, own, other in zip(world.boards, (red, blue), (blue, red), strict=True):
+        board.enemies[...], board.sight[...] = board.enemies[other], board.sight[np.ix_(own, other)]
 
 
 def play(match, ticks):
@@ -69,6 +68,6 @@ def teleport(match, bot, point):
     """Move a bot as no rule of the game can."""
     engine = match._engine
     (x, y), face = engine.arena.standing_place(point)
-    for row in (engine.world.bots[bot], engine.flock.agents[bot]):
+    for row in (engine.world.bots[bot], engine.world.crowd.agents[bot]):
         row.x, row.y, row.face = x, y, face
-    engine.flock.agents[bot].on_route = False
+    engine.world.crowd.agents[bot].on_route = False

@@ -1,1 +1,1 @@
-"""Teams: what a side knows, the orders that it can give, and the rule language."""
+"""The bots' brain. A host hands it percepts and a time step, and carries out its intents. It knows no match."""

@@ -1,16 +1,23 @@
-"""What a side knows. Deciding reads a `View` and nothing else, so no team can read hidden state."""
+"""The blackboard holds all that one team knows, as tables.
 
-from typing import NamedTuple
+Perception writes it. Decisions and behaviours read it and the map and nothing else, so no team can read hidden state.
+Times are counted in ticks, whose length `dt` the host chooses.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.brain.items import WEAPON_COUNT
-from fieldcraft.primitives.tables import Table, row_type
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Row, Table, row_type
 from fieldcraft.tactics.positioning.footwork import STEP_TERM_COUNT
+from fieldcraft.tactics.positioning.query import TERM_COUNT
 
-TICK_SECONDS = 0.1
 NEVER = -(2**30)  # the tick of something that has not happened
+MOST_WEAPONS = 8
 
 PHASES = ("flag_at_start", "carried_by_red", "carried_by_blue", "dropped", "over", "deathmatch")
 AT_START, CARRIED_BY_RED, CARRIED_BY_BLUE, DROPPED, OVER, FIGHTING = range(6)
@@ -44,8 +51,8 @@ BOT = row_type(
     # What it carries.
     power=np.float64,  # of its best loaded weapon, `weapon`
     reach=np.float64,  # of its longest
-    rounds=(np.int32, WEAPON_COUNT),
-    owns=(np.int8, WEAPON_COUNT),
+    rounds=(np.int32, MOST_WEAPONS),
+    owns=(np.int8, MOST_WEAPONS),
     weapon=np.int32,
     adrenaline=np.int32,
     boost_ends=np.int32,
@@ -63,7 +70,7 @@ BOT = row_type(
     via=np.int32,  # the place of an item to take in on the way
     rethink=np.bool_,  # the threats have changed since its route was planned
     last_plan=np.int32,
-    mark=np.int32,  # the enemy that its footwork has picked for this tick; NONE while it follows its route
+    opponent=np.int32,  # the enemy that its footwork has picked for this tick; NONE while it follows its route
     has_footwork=np.bool_,
     footwork=(np.float64, STEP_TERM_COUNT),
 )
@@ -91,7 +98,6 @@ PLACE = row_type(
     face=np.int32,
     holds=np.int32,  # an item, or NONE
 )
-RED_BASE, BLUE_BASE, FLAG_HOME, FLAG_NOW, FIRST_ITEM = range(5)  # the items are followed by posts to patrol
 # A place as one team knows it: the ticks when it was last seen, and when its item is expected.
 NEWS = row_type(seen=np.int32, ready=np.int32)
 
@@ -99,10 +105,19 @@ NEWS = row_type(seen=np.int32, ready=np.int32)
 SITUATION = row_type(
     tick=np.int64,
     phase=np.int64,
-    carrier=np.int64,  # numbered over both teams, red first
+    dt=np.float64,  # seconds in a tick
+    carrier=np.int64,  # in the host's numbering
     team_size=np.int64,
     deathmatch=np.bool_,
+    flag=np.int64,  # this and the next two are rows of the places; NONE where the game has no such thing
+    flag_start=np.int64,
+    first_item=np.int64,
     items=np.int64,  # how many there are
+    weapons=np.int64,  # likewise; the first never runs dry
+    weapon_range=(np.float64, MOST_WEAPONS),
+    weapon_power=(np.float64, MOST_WEAPONS),  # damage a second, as a multiple of the first's
+    weapon_rounds=(np.int64, MOST_WEAPONS),  # a full load
+    best_power=np.float64,
     kill_limit=np.int64,
     respawn_delay=np.int64,
     item_respawn=np.int64,
@@ -129,14 +144,65 @@ SITUATION = row_type(
     heartbeat=np.int64,
     time_limit=np.int64,
 )
+TEAM = row_type(
+    triggers=np.int64,  # those that have fired since the team last decided
+    first=np.int64,  # the host's number for the first ally
+    first_enemy=np.int64,
+    base=np.int64,  # rows of the places, or NONE
+    enemy_base=np.int64,
+)
+ANSWER = row_type(spot=np.int32, tick=np.int32, scores=(np.float64, TERM_COUNT))  # of a position query
 
 
-class View(NamedTuple):
-    side: int
+class Blackboard(NamedTuple):
     allies: Table
     enemies: Table  # contacts
     sight: NDArray[np.bool_]  # [ally, enemy]
     places: Table
     news: Table
-    walks: NDArray[np.float32]  # [face, place]: the least cost of the way from anywhere in the face
-    situation: Table
+    walks: NDArray[np.float32]  # [face, place]: the least cost of the way from anywhere in the face. Never written.
+    situation: Table  # one row
+    team: Table  # one row
+    routed_round: Table  # the contacts as they were when the team last thought its routes over
+    answers: Table  # [ally, position query]
+
+
+@kernel
+def facing(bot: Row) -> Point:
+    return bot.facing_x, bot.facing_y
+
+
+@kernel
+def ticks_in(seconds: float, situation: Row) -> int:
+    return int(seconds / situation.dt + 0.5)
+
+
+@kernel
+def is_known(contact: Row, situation: Row) -> bool:
+    """Whether the team knows where this enemy is now."""
+    return bool(contact.alive and contact.tick == situation.tick)
+
+
+@kernel
+def in_combat(bot: Row, situation: Row) -> bool:
+    return bool(situation.tick - bot.last_combat < situation.regen_delay)
+
+
+@kernel
+def own_carrier(board: Blackboard) -> int:
+    """The ally that has the flag, or NONE."""
+    number: int = board.situation[0].carrier - board.team[0].first
+    return number if 0 <= number < len(board.allies) else NONE
+
+
+@kernel
+def enemy_carrier(board: Blackboard) -> int:
+    number: int = board.situation[0].carrier - board.team[0].first_enemy
+    return number if 0 <= number < len(board.enemies) else NONE
+
+
+def changing_tables(state: Any) -> list[Table]:
+    """Every array in nested tuples of them, but for the blackboards' `walks`."""
+    if isinstance(state, Blackboard):
+        state = [table for table in state if table is not state.walks]
+    return [state] if isinstance(state, np.ndarray) else [table for part in state for table in changing_tables(part)]

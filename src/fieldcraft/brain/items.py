@@ -1,28 +1,27 @@
 """Items and weapons, and how much a bot needs each."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from typing import NamedTuple
 
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.primitives.tables import Row
 
-ITEMS = ("health", "ammunition", "adrenaline", "rifle", "shotgun", "railgun")
+SUPPLIES = ("health", "ammunition", "adrenaline")  # the items after these are the weapons, but for the first
 HEALTH, AMMUNITION, ADRENALINE, FIRST_WEAPON = range(4)
 
-# Damage, range and interval multiply the settings, which describe the sidearm.
-WEAPONS = ("sidearm", "rifle", "shotgun", "railgun")
-DAMAGE = np.array([1.0, 0.8, 4.8, 4.0])
-RANGE = np.array([1.0, 1.2, 0.5, 1.6])
-INTERVAL = np.array([1.0, 0.4, 1.6, 2.4])
-ROUNDS = np.array([0, 50, 10, 8])  # a full load; the sidearm needs none
-POWER = DAMAGE / INTERVAL  # damage a second, as a multiple of the sidearm's
-WEAPON_COUNT = len(WEAPONS)
+HEALTH_CAP = 2.0  # of max_health
+ADRENALINE_FULL = 100
+BOOST_SPEED = 1.5
 
-HEALTH_PACK = 0.25  # of max_health
-HEALTH_CAP = 2.0
-ADRENALINE_DOSE, ADRENALINE_FULL = 25, 100
-BOOST_TICKS, BOOST_SPEED = 100, 1.5
+
+class Weapon(NamedTuple):
+    """Its figures multiply the settings, which describe a game's first weapon."""
+
+    name: str
+    damage: float = 1.0
+    range: float = 1.0
+    interval: float = 1.0
+    rounds: int = 0  # a full load
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,12 @@ def weapon_of(item: int) -> int:
 
 
 @kernel
-def lack_of_rounds(bot: Row) -> float:
+def lack_of_rounds(bot: Row, situation: Row) -> float:
     """From 0 to 1: how empty the emptiest weapon that the bot has picked up is."""
     lack = 0.0
-    for weapon in range(1, WEAPON_COUNT):
+    for weapon in range(1, situation.weapons):
         if bot.owns[weapon]:
-            lack = max(lack, 1.0 - bot.rounds[weapon] / ROUNDS[weapon])
+            lack = max(lack, 1.0 - bot.rounds[weapon] / situation.weapon_rounds[weapon])
     return lack
 
 
@@ -61,29 +60,30 @@ def need(bot: Row, item: int, situation: Row) -> float:
     if item == HEALTH:
         return float(max(0.0, 1.0 - bot.health / (HEALTH_CAP * situation.max_health)))
     if item == AMMUNITION:
-        return lack_of_rounds(bot) * (1.0 if bot.power == 1.0 else 0.5)
+        return lack_of_rounds(bot, situation) * (1.0 if bot.power == 1.0 else 0.5)
     if item == ADRENALINE:
         return float(0.1 + 0.1 * bot.adrenaline / ADRENALINE_FULL)
     weapon = weapon_of(item)
-    return float((1.0 - bot.rounds[weapon] / ROUNDS[weapon]) * (1.0 if bot.power == 1.0 else 0.5))
+    return float((1.0 - bot.rounds[weapon] / situation.weapon_rounds[weapon]) * (1.0 if bot.power == 1.0 else 0.5))
 
 
 @kernel
 def rearm(bot: Row, situation: Row) -> None:
     """Work out what the bot's loaded weapons can do between them."""
     bot.weapon, bot.power, bot.reach = 0, 1.0, situation.shoot_range
-    for weapon in range(1, WEAPON_COUNT):
+    for weapon in range(1, situation.weapons):
         if bot.rounds[weapon] > 0:
-            bot.reach = max(bot.reach, RANGE[weapon] * situation.shoot_range)
-            if POWER[weapon] > bot.power:
-                bot.weapon, bot.power = weapon, POWER[weapon]
+            bot.reach = max(bot.reach, situation.weapon_range[weapon])
+            if situation.weapon_power[weapon] > bot.power:
+                bot.weapon, bot.power = weapon, situation.weapon_power[weapon]
 
 
 @kernel
 def weapon_for(bot: Row, apart: float, situation: Row) -> int:
     """The loaded weapon that does the most damage a second and reaches that far. The bot's reach must."""
     best = 0
-    for weapon in range(1, WEAPON_COUNT):
-        if bot.rounds[weapon] > 0 and apart <= RANGE[weapon] * situation.shoot_range and POWER[weapon] > POWER[best]:
+    for weapon in range(1, situation.weapons):
+        reaches = bot.rounds[weapon] > 0 and apart <= situation.weapon_range[weapon]
+        if reaches and situation.weapon_power[weapon] > situation.weapon_power[best]:
             best = weapon
     return best

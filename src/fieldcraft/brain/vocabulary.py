@@ -3,8 +3,6 @@
 from fieldcraft.primitives.tables import row_type
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS
 
-SIDES = ("red", "blue")
-
 BEHAVIOURS = ("attack", "defend", "move", "flee", "camp", "sneak")
 ATTACK, DEFEND, MOVE, FLEE, CAMP, SNEAK = range(6)
 
@@ -133,3 +131,7 @@ VARIABLES = {
     **{f"on_{trigger}": f"whether this trigger fired: {meaning}" for trigger, meaning in TRIGGERS.items()},
 }
 FACTS = row_type(**dict.fromkeys(VARIABLES, "f8"))
+
+
+def trigger_names(mask: int) -> tuple[str, ...]:
+    return tuple(name for bit, name in enumerate(TRIGGERS) if mask >> bit & 1)

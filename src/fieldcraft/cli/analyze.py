@@ -44,7 +44,7 @@ def analyze(
     usual = _MATCHES if wants_page or geojson else 0
     count = usual if matches is None else as_index(matches, "--matches", 0, 10**6)
 
-    from fieldcraft.game.settings import gather_settings, parse_assignments
+    from fieldcraft.brain.settings import gather_settings, parse_assignments
     from fieldcraft.viewer.browser import keep_page
     from fieldcraft.viewer.report import export
     from fieldcraft.viewer.report.level_report import LevelReport

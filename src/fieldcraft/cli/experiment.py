@@ -32,7 +32,7 @@ def experiment(
     if name not in EXPERIMENTS:
         raise ArgumentError(f"There is no experiment '{name}'. {suggest(name, EXPERIMENTS)}")
 
-    from fieldcraft.game.settings import parse_assignments
+    from fieldcraft.brain.settings import parse_assignments
     from fieldcraft.lab.experiments.harness import ExperimentOptions, run_experiment
 
     options = ExperimentOptions(

@@ -50,7 +50,7 @@ def _teams() -> Listing:
 
 
 def _settings() -> Listing:
-    from fieldcraft.game.settings import FIELDS
+    from fieldcraft.brain.settings import FIELDS
 
     facts, lines = {}, {}
     for name, entry in FIELDS.items():

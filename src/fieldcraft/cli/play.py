@@ -31,8 +31,8 @@ def play(
     """Play a match and watch its replay."""
     check_output(replay, level, settings, red, blue, *(team.rpartition(":")[0] for team in (red, blue)))
 
+    from fieldcraft.brain.settings import TICK_SECONDS, parse_assignments
     from fieldcraft.game.match import Match
-    from fieldcraft.game.settings import TICK_SECONDS, parse_assignments
 
     overrides = parse_assignments(assignments or ()) | ({} if seed is None else {"seed": seed})
     record = replay is not None or not as_json

@@ -105,7 +105,7 @@ def _check_rules(source: str) -> tuple[dict[str, Any], list[str]]:
 
 
 def _check_python(source: str) -> tuple[dict[str, Any], list[str]]:
-    from fieldcraft.game.settings import Settings
+    from fieldcraft.brain.settings import Settings
     from fieldcraft.lab.running.jobs import MatchJob, PackedLevel
     from fieldcraft.lab.running.runner import open_runner, play_all
     from fieldcraft.lab.tournament.entries import gather_entries

@@ -47,7 +47,7 @@ def tournament(
     if cluster is None:  # the first worker is this process
         context.with_resource(started_early(min(workers or core_count(), 2 * seeds) - 1))
 
-    from fieldcraft.game.settings import gather_settings, parse_assignments
+    from fieldcraft.brain.settings import gather_settings, parse_assignments
     from fieldcraft.lab.running.runner import open_runner
     from fieldcraft.lab.tournament import output
     from fieldcraft.lab.tournament.database import Database

@@ -49,8 +49,8 @@ def tune(
 
     from fieldcraft.brain.python.files import split_spec
     from fieldcraft.brain.rule_files.team import load_team
+    from fieldcraft.brain.settings import gather_settings, parse_assignments
     from fieldcraft.core.extras import require
-    from fieldcraft.game.settings import gather_settings, parse_assignments
     from fieldcraft.lab.running.runner import open_runner
     from fieldcraft.lab.tournament.entries import gather_entries
     from fieldcraft.lab.tuning.flocking_objective import FlockingObjective

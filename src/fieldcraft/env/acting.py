@@ -5,17 +5,18 @@ import math
 import numpy as np
 
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, BY_ORDER, TICK_SECONDS, View
-from fieldcraft.brain.decision.targets import is_known
+from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, BY_ORDER, Blackboard, facing, is_known
+from fieldcraft.brain.orders import COMMAND
+from fieldcraft.brain.settings import TICK_SECONDS
 from fieldcraft.brain.vocabulary import ATTACK, CAMP, DEFEND, MOVE, SNEAK
-from fieldcraft.env.compass import RAYS, Compass
-from fieldcraft.env.surroundings import RAY_METRES, cast_rays, rank_others
-from fieldcraft.game.simulation.state import facing
+from fieldcraft.env.flow_field import RAYS, FlowFields
+from fieldcraft.env.sensors import RAY_METRES, cast_rays, rank_others
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, add, along, left_of, rotate, scale
-from fieldcraft.primitives.tables import Floats, Row, Table, position, row_type, wide
+from fieldcraft.primitives.tables import Floats, Row, Table, position, wide
+from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK
 
 CONTROLS = ("ahead", "left", "turn", "shoot")
 CHOICES = ("behaviour", "target", "footwork")
@@ -23,19 +24,6 @@ BEHAVIOURS = ("attack", "defend", "move", "flee", "camp", "sneak")
 # The targets are these places, the end of each ray, the team mates and the enemies.
 PLACES = ("here", "flag", "base", "enemy_base", "patrol", "item", "health_item")
 
-COMMAND = row_type(
-    control=np.int64,
-    behaviour=np.int64,
-    target=np.int64,
-    subject=np.int64,
-    enemy=np.int64,
-    face=np.int64,
-    footwork=np.bool_,
-    x=np.float64,  # where to go; by hand, where to look
-    y=np.float64,
-    move_x=np.float64,
-    move_y=np.float64,
-)
 
 _BEHAVIOUR_CODES = np.array([words.BEHAVIOURS.index(name) for name in BEHAVIOURS])
 _PLACE_CODES = np.array([list(words.TARGETS).index(name) for name in PLACES])
@@ -48,22 +36,28 @@ def choice_counts(team_size: int) -> tuple[int, int, int]:
     return len(BEHAVIOURS), _FIRST_ALLY + 2 * team_size - 1, 2
 
 
+def new_commands(count: int) -> Table:
+    commands = np.zeros(count, COMMAND)
+    commands["footwork"] = list(DEFAULT_FOOTWORK.values())
+    return commands
+
+
 def full_turn(turn_rate: float, ticks: int) -> float:
     """The angle that a turn of 1 stands for, in radians: what a bot can do in a step, short of facing about."""
     return math.radians(min(179.0, turn_rate * TICK_SECONDS * ticks))
 
 
 @entry
-def decode_side(view: View, compass: Compass, actions: Floats, turn: float, commands: Table) -> int:
+def decode_side(board: Blackboard, flow: FlowFields, actions: Floats, turn: float, commands: Table) -> int:
     """Fill in a command for each row of `actions`. `turn` is the `full_turn`."""
     for me in range(len(actions)):
         if actions.shape[1] == len(CONTROLS):
-            _drive(view.allies[me], actions[me], turn, commands[me])
+            _drive(board.allies[me], actions[me], turn, commands[me])
         else:
-            rank_others(view, me, compass)
-            _aim(view, me, compass, int(actions[me, 1]), commands[me])
-            _order(view, compass.order[1, 0], _BEHAVIOUR_CODES[int(actions[me, 0])], commands[me])
-            commands[me].footwork = actions[me, 2] > 0.0
+            rank_others(board, me, flow)
+            _aim(board, me, flow, int(actions[me, 1]), commands[me])
+            _order(board, flow.order[1, 0], _BEHAVIOUR_CODES[int(actions[me, 0])], commands[me])
+            commands[me].has_footwork = actions[me, 2] > 0.0
     return 0
 
 
@@ -90,31 +84,31 @@ def _turned(direction: Point, angle: float) -> Point:
 
 
 @kernel
-def _aim(view: View, me: int, compass: Compass, target: int, command: Row) -> None:
+def _aim(board: Blackboard, me: int, flow: FlowFields, target: int, command: Row) -> None:
     """A target that is not there, such as a dead bot, is "here"."""
-    bot, mesh, first_enemy = view.allies[me], compass.atlas.walking, _FIRST_ALLY + len(view.allies) - 1
+    bot, mesh, first_enemy = board.allies[me], flow.map_data.walking, _FIRST_ALLY + len(board.allies) - 1
     command.target, command.subject, command.x, command.y, command.face = words.HERE, NONE, bot.x, bot.y, bot.face
     if target < len(PLACES):
         command.target = _PLACE_CODES[target]
     elif target < _FIRST_ALLY:
-        cast_rays(compass, bot, RAY_METRES * view.situation[0].scale)
-        ray = compass.rays[target - len(PLACES)]
+        cast_rays(flow, bot, RAY_METRES * board.situation[0].scale)
+        ray = flow.rays[target - len(PLACES)]
         point = along(position(bot), position(ray), _SHORT_OF_THE_WALL * ray.reach)
         face = locate(mesh, point)
         if face != NONE:
             command.target, command.x, command.y, command.face = words.POINT, point[0], point[1], face
     elif target < first_enemy:
-        ally = compass.order[0, target - _FIRST_ALLY]
-        if view.allies[ally].alive:
+        ally = flow.order[0, target - _FIRST_ALLY]
+        if board.allies[ally].alive:
             command.target, command.subject = words.NEAREST_ALLY, ally
-    elif view.enemies[compass.order[1, target - first_enemy]].alive:
-        command.target, command.subject = words.NEAREST_ENEMY, compass.order[1, target - first_enemy]
+    elif board.enemies[flow.order[1, target - first_enemy]].alive:
+        command.target, command.subject = words.NEAREST_ENEMY, flow.order[1, target - first_enemy]
 
 
 @kernel
-def _order(view: View, nearest: int, behaviour: int, command: Row) -> None:
+def _order(board: Blackboard, nearest: int, behaviour: int, command: Row) -> None:
     """Every pair of behaviour and target means something, so that a policy needs no mask."""
-    enemy = wide(nearest) if is_known(view.enemies[nearest], view.situation[0]) else NONE
+    enemy = wide(nearest) if is_known(board.enemies[nearest], board.situation[0]) else NONE
     if command.target == words.NEAREST_ENEMY:
         enemy = command.subject
     if behaviour in (ATTACK, SNEAK):

@@ -9,16 +9,16 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from fieldcraft.brain.python.controller import TeamSource
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import PathLike
 from fieldcraft.core.system import core_count
-from fieldcraft.env.front import METADATA, Front, as_seed, next_seed
+from fieldcraft.env.base import METADATA, BaseEnv, as_seed, next_seed
 from fieldcraft.env.matches import EpisodeError, Matches
 from fieldcraft.env.observing import Features
-from fieldcraft.env.options import as_actions, as_choice, gather_setup
+from fieldcraft.env.options import as_actions, as_choice, gather_options
 from fieldcraft.game.match import Match
-from fieldcraft.game.teams import TeamSource
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
 from fieldcraft.primitives.tables import Floats
@@ -56,7 +56,7 @@ def batch_env(
         team_size, opponent, **options: as for `parallel_env`.
     """
     count = as_index(matches, "matches", 1, _MOST_MATCHES)
-    setup = gather_setup(team_size, opponent, record=record, **options)
+    setup = gather_options(team_size, opponent, record=record, **options)
     sources = list(level) if isinstance(level, Sequence) and not isinstance(level, str) else [level]
     if not 1 <= len(sources) <= count:
         raise ArgumentError(f"Give from 1 to {count} levels for {count} matches, not {len(sources)}.")
@@ -68,7 +68,7 @@ def batch_env(
     return BatchEnv(Matches([levels[k % len(levels)] for k in range(count)], setup, threads), autoreset_mode)
 
 
-class BatchEnv(Front, VectorEnv[Features, Any, Any]):
+class BatchEnv(BaseEnv, VectorEnv[Features, Any, Any]):
     """What `batch_env` makes."""
 
     metadata = METADATA
@@ -82,7 +82,7 @@ class BatchEnv(Front, VectorEnv[Features, Any, Any]):
         self.single_action_space = matches.setup.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._dice = [np.random.default_rng() for _ in matches.levels]
+        self._generators = [np.random.default_rng() for _ in matches.levels]
         self._finished: dict[int, Match] = {}
 
     def reset(
@@ -99,14 +99,16 @@ class BatchEnv(Front, VectorEnv[Features, Any, Any]):
     def _seeds(self, seed: Any) -> list[int | None]:
         if not isinstance(seed, Sequence | np.ndarray) or np.ndim(seed) == 0:
             first = self._seed_or_first(seed)
-            return [None if first is None else as_seed(first + k) for k in range(len(self._dice))]
-        if len(seed) != len(self._dice):
-            raise ArgumentError(f"Give one seed, or one for each of the {len(self._dice)} matches, not {len(seed)}.")
+            return [None if first is None else as_seed(first + k) for k in range(len(self._generators))]
+        if len(seed) != len(self._generators):
+            raise ArgumentError(
+                f"Give one seed, or one for each of the {len(self._generators)} matches, not {len(seed)}."
+            )
         return [as_seed(each) for each in seed]
 
     def _chosen(self, mask: Any) -> list[int]:
         if mask is None:
-            return list(range(len(self._dice)))
+            return list(range(len(self._generators)))
         self._matches.check_started()
         if not isinstance(mask, np.ndarray) or mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
             raise ArgumentError(f"reset_mask must be an array of {self.num_envs} bools, not {reprlib.repr(mask)}.")
@@ -117,8 +119,8 @@ class BatchEnv(Front, VectorEnv[Features, Any, Any]):
 
     def _restart(self, k: int, seed: int | None = None) -> None:
         if seed is not None:
-            self._dice[k] = np.random.default_rng(seed)
-        self._matches.restart(k, next_seed(self._dice[k]) if seed is None else seed)
+            self._generators[k] = np.random.default_rng(seed)
+        self._matches.restart(k, next_seed(self._generators[k]) if seed is None else seed)
 
     def step(self, actions: Any) -> tuple[Features, Floats, Flags, Flags, dict[str, Any]]:
         """Take an action for every row. If one is unsound, this raises and nothing has happened."""
@@ -169,11 +171,11 @@ class BatchEnv(Front, VectorEnv[Features, Any, Any]):
         """A picture for each row. The agents of a match share one."""
         if not self._can_render():
             return None
-        return tuple(frame for frame in map(self._frame, range(len(self._dice))) for _ in self.agents)
+        return tuple(frame for frame in map(self._frame, range(len(self._generators))) for _ in self.agents)
 
     def replay(self, k: int) -> "Replay":
         """The latest episode that match k has finished; before there is one, the episode so far."""
-        k = as_index(k, "k", 0, len(self._dice) - 1)
+        k = as_index(k, "k", 0, len(self._generators) - 1)
         return self._replay(self._finished.get(k) or self._matches.match(k))
 
     def close_extras(self, **kwargs: Any) -> None:

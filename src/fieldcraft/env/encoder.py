@@ -7,31 +7,31 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import BY_HAND, View
+from fieldcraft.brain.blackboard import BY_HAND, Blackboard
 from fieldcraft.brain.python.team import Drive, Order
-from fieldcraft.brain.python.view import Briefing, TeamView
+from fieldcraft.brain.python.view import TeamContext, TeamView
+from fieldcraft.brain.settings import Settings
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.env.acting import COMMAND, decode_side, full_turn
-from fieldcraft.env.compass import Compass, new_compass
+from fieldcraft.env.acting import decode_side, full_turn, new_commands
+from fieldcraft.env.flow_field import FlowFields, new_flow_fields
 from fieldcraft.env.observing import Features, observation_names, observe_side
 from fieldcraft.env.options import ACTIONS, MOST_TICKS, as_actions, as_choice
-from fieldcraft.game.settings import Settings
 from fieldcraft.game.setup.arena import arena_for
-from fieldcraft.jit.direct import Direct
+from fieldcraft.jit.decorators import Direct
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Row, Table
 
 _OBSERVE, _DECODE = Direct(observe_side), Direct(decode_side)
-# For each side of a match, while that lasts: its compass, the arena's walks, and the size of an observation.
-_kept: weakref.WeakKeyDictionary[Briefing, tuple[Compass, Table, int]] = weakref.WeakKeyDictionary()
+# For each side of a match, while that lasts: its flow fields, the arena's walks, and the size of an observation.
+_kept: weakref.WeakKeyDictionary[TeamContext, tuple[FlowFields, Table, int]] = weakref.WeakKeyDictionary()
 
 
 def observe(view: TeamView) -> Features:
     """The observations that the environments would give a team's bots: a row for each of `view.allies`."""
-    known, compass, size = _unpack(view)
+    known, flow, size = _unpack(view)
     observations = np.empty((len(known.allies), size), np.float32)
-    _OBSERVE.call(known, compass, observations)
+    _OBSERVE.call(known, flow, observations)
     return observations
 
 
@@ -42,24 +42,24 @@ def commands(view: TeamView, chosen: Any, *, actions: str = "drive", ticks_per_s
         chosen: an action for each of `view.allies`.
         actions, ticks_per_step: as in training. Give commands on every tick that is a multiple of the latter.
     """
-    (known, compass, _), size = _unpack(view), view.settings["team_size"]
+    (known, flow, _), size = _unpack(view), view.settings["team_size"]
     checked = as_actions(chosen, as_choice(actions, "actions", ACTIONS), size, (size,), "The actions")
     turn = full_turn(view.settings["turn_rate"], as_index(ticks_per_step, "ticks_per_step", 1, MOST_TICKS))
-    rows = np.zeros(size, COMMAND)
-    _DECODE.call(known, compass, np.array(checked, np.float64, order="C"), turn, rows)
-    return [_command(rows[me], me, known.side * size, (1 - known.side) * size) for me in range(size)]
+    rows = new_commands(size)
+    _DECODE.call(known, flow, np.array(checked, np.float64, order="C"), turn, rows)
+    return [_command(rows[me], me, *known.team[["first", "first_enemy"]][0].tolist()) for me in range(size)]
 
 
-def _unpack(view: TeamView) -> tuple[View, Compass, int]:
+def _unpack(view: TeamView) -> tuple[Blackboard, FlowFields, int]:
     if not isinstance(view, TeamView):
         raise ArgumentError(f"Give the view that a team's on_tick or on_trigger is passed, not {reprlib.repr(view)}.")
-    if view._briefing not in _kept:
+    if view._context not in _kept:
         settings = Settings(**view.settings)
         arena = arena_for(view.level, settings)
-        compass = new_compass(arena, settings, view.level.scale)
-        _kept[view._briefing] = compass, arena.walks, len(observation_names(settings.team_size))
-    compass, walks, size = _kept[view._briefing]
-    return view._known._replace(walks=walks), compass, size
+        flow = new_flow_fields(arena, settings, view.level.scale)
+        _kept[view._context] = flow, arena.walks, len(observation_names(settings.team_size))
+    flow, walks, size = _kept[view._context]
+    return view._board._replace(walks=walks), flow, size
 
 
 def _command(row: Row, me: int, first_ally: int, first_enemy: int) -> Drive | Order:
@@ -75,4 +75,4 @@ def _command(row: Row, me: int, first_ally: int, first_enemy: int) -> Drive | Or
         target = list(words.TARGETS)[row.target]
     shoots = row.enemy != NONE and row.behaviour not in (words.ATTACK, words.SNEAK)
     shoot = first_enemy + int(row.enemy) if shoots else None
-    return Order(first_ally + me, words.BEHAVIOURS[row.behaviour], target, shoot=shoot, footwork=bool(row.footwork))
+    return Order(first_ally + me, words.BEHAVIOURS[row.behaviour], target, shoot=shoot, footwork=bool(row.has_footwork))

@@ -1,10 +1,10 @@
-"""The matches behind an environment, with their arrays in and out. Every environment is a thin front on this."""
+"""The matches behind an environment, with their arrays in and out. Every environment is a thin layer over this."""
 
 import dataclasses
 import itertools
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
@@ -12,20 +12,19 @@ import numpy as np
 
 from fieldcraft.core.errors import FieldcraftError
 from fieldcraft.env import stepping
-from fieldcraft.env.acting import decode_side, full_turn
-from fieldcraft.env.desks import Desk, seat
+from fieldcraft.env.acting import decode_side, full_turn, new_commands
+from fieldcraft.env.flow_field import new_flow_fields
+from fieldcraft.env.global_state import state_size, write_states
 from fieldcraft.env.observing import Features, observe_side
-from fieldcraft.env.options import Setup
-from fieldcraft.env.overview import state_size, write_states
+from fieldcraft.env.options import EnvOptions
 from fieldcraft.env.rewards import ACCOUNT, WEIGHTS
-from fieldcraft.env.stepping import PROGRESS, Game, Routine, Sheets
+from fieldcraft.env.stepping import PROGRESS, Buffers, MatchTables, StepSettings, Workspace
 from fieldcraft.game.engine import Engine
 from fieldcraft.game.match import Match
-from fieldcraft.game.simulation.state import REASONS, view_of
+from fieldcraft.game.simulation.state import REASONS
 from fieldcraft.game.simulation.tick import run_ticks
-from fieldcraft.game.teams import consult
 from fieldcraft.jit.addresses import Shelf, address_of
-from fieldcraft.jit.direct import Direct
+from fieldcraft.jit.decorators import Direct
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Floats
@@ -40,29 +39,29 @@ class EpisodeError(FieldcraftError, RuntimeError):
 class Matches:
     """One match on each of `levels`. Thread t steps the t-th run of them, so results do not depend on `threads`."""
 
-    def __init__(self, levels: Sequence[Level], setup: Setup, threads: int = 1) -> None:
+    def __init__(self, levels: Sequence[Level], setup: EnvOptions, threads: int = 1) -> None:
         self.levels, self.setup, self.threads = list(levels), setup, threads
         self.started = False
         self._equip([None] * len(self.levels))
 
     def _equip(self, matches: list[Match | None]) -> None:
-        """Make the arrays, and the desks that the matches share. Where there is no match yet, one is made."""
+        """Make the arrays, and the workspaces that the matches share. Where there is no match yet, one is made."""
         setup, count, size = self.setup, len(matches), self.setup.settings.team_size
         self._runs = list(itertools.pairwise(count * t // self.threads for t in range(self.threads + 1)))
         self.matches: list[Match] = []
-        self.progress, desks = np.zeros(count, PROGRESS), list[Desk]()
+        self.progress, workspaces = np.zeros(count, PROGRESS), list[Workspace]()
         for first, end in self._runs:
             groups: dict[str, list[Engine]] = {}
             for level, match in zip(self.levels[first:end], matches[first:end], strict=True):
                 group = groups.setdefault(level._digest, [])
                 self.matches.append(match or self._new_match(level, 0, group[0] if group else None))
                 group.append(self.matches[-1]._engine)
-            numbers = {digest: number for number, digest in enumerate(groups, len(desks))}
-            self.progress["desk"][first:end] = [numbers[level._digest] for level in self.levels[first:end]]
-            desks += seat(groups.values())
+            numbers = {digest: number for number, digest in enumerate(groups, len(workspaces))}
+            self.progress["workspace"][first:end] = [numbers[level._digest] for level in self.levels[first:end]]
+            workspaces += _share_workspaces(groups.values())
 
-        self._desks, self._games = Shelf(desks), Shelf([_game_of(match) for match in self.matches])
-        self._likes = self._games.values[0], desks[0]
+        self._workspaces, self._games = Shelf(workspaces), Shelf([_game_of(match) for match in self.matches])
+        self._likes = self._games.values[0], workspaces[0]
         self._stages, self.over = self.progress["stage"], self.progress["over"]
         shape = count, len(setup.bots)
         self.actions: Floats = np.zeros((*shape, *(setup.action_space().shape or ())))
@@ -70,19 +69,19 @@ class Matches:
         self.rewards: Floats = np.zeros(shape)
         self._accounts = np.zeros((count, 2 * size), ACCOUNT)
         arrays = self.progress, self._accounts, self.actions, self.observations, self.rewards
-        self._sheets, self._routine = Sheets(self._games.slots, *arrays), self._new_routine()
+        self._buffers, self._step = Buffers(self._games.slots, *arrays), self._step_settings()
         self._frames = np.array([_frame_of(level) for level in self.levels])
         self.state_size = state_size(size, max(len(match._engine.arena.items) for match in self.matches))
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
 
-    def _new_routine(self) -> Routine:
-        (world, flock, frames), (rig, compass, commands) = self._likes
+    def _step_settings(self) -> StepSettings:
+        (world, frames), (context, flow, commands) = self._likes
         setup, turn = self.setup, full_turn(self.setup.settings.turn_rate, self.setup.ticks)
-        view = getattr(view_of, "py_func", view_of)(world, 0)  # from Python, a kernel would be compiled afresh
-        return Routine(
-            address_of(run_ticks, world, flock, rig, frames, 1),
-            address_of(decode_side, view, compass, self.actions[0], turn, commands),
-            address_of(observe_side, view, compass, self.observations[0]),
+        board = world.boards[0]
+        return StepSettings(
+            address_of(run_ticks, world, context, frames, 1),
+            address_of(decode_side, board, flow, self.actions[0], turn, commands),
+            address_of(observe_side, board, flow, self.observations[0]),
             *(
                 setup.sides.start,
                 setup.sides.stop,
@@ -95,7 +94,7 @@ class Matches:
         )
 
     def _new_match(self, level: Level, seed: int, sharer: Engine | None) -> Match:
-        kit = None if sharer is None else (sharer.arena, sharer.rig)
+        kit = None if sharer is None else (sharer.arena, sharer.context)
         match, (red, blue) = object.__new__(Match), self.setup.fresh_teams()
         match._begin(level, red, blue, dataclasses.replace(self.setup.settings, seed=seed), self.setup.record, kit)
         match._taken = frozenset(self.setup.bots)
@@ -121,11 +120,11 @@ class Matches:
     def _attend(self, match: Match, stage: int) -> None:
         if stage == stepping.TO_MAKE_ROOM:
             match._engine.make_room()
-        elif not match.done:
-            match._faults = consult(match._engine, match._controllers, match._taken)
+        else:
+            match._consult()
 
     def _run(self) -> int:
-        arguments = self._sheets, self._desks.slots, self._routine, self._likes
+        arguments = self._buffers, self._workspaces.slots, self._step, self._likes
         if self.threads == 1:
             return _STEP.call(*arguments, *self._runs[0])
         if self._pool is None or self._pool[0] != os.getpid():  # threads do not survive a fork
@@ -145,7 +144,7 @@ class Matches:
     def ending(self, k: int) -> tuple[bool, list[dict[str, Any]]]:
         """Whether a match that is over was truncated, and what each learner is told of its end."""
         match, size = self.matches[k], self.setup.settings.team_size
-        winner, reason = match._engine.ledger["winner"], REASONS[match._engine.ledger["reason"]]
+        winner, reason = match._engine.referee["winner"], REASONS[match._engine.referee["reason"]]
         if match._faults:
             warnings.warn(f"A team forfeited the episode. {' '.join(match._faults.values())}", stacklevel=3)
         outcomes = [0 if winner == NONE else 1 if winner == bot // size else -1 for bot in self.setup.bots]
@@ -184,10 +183,28 @@ class Matches:
         return twin
 
 
-def _game_of(match: Match) -> Game:
-    return Game(match._engine.world, match._engine.flock, match._engine.frames)
+def _game_of(match: Match) -> MatchTables:
+    return MatchTables(match._engine.world, match._engine.frames)
 
 
 def _frame_of(level: Level) -> tuple[float, float, float]:
     left, bottom, right, top = level.bounds
     return (left + right) / 2, (bottom + top) / 2, max(right - left, top - bottom) / 2
+
+
+def _share_workspaces(groups: Collection[Sequence[Engine]]) -> list[Workspace]:
+    """A workspace for each group of one thread's engines, which are on one level and now share a context."""
+    # Most of a search is room to straighten a route in, and that of the largest level serves them all.
+    largest = max((group[0].context.scratch.search for group in groups), key=lambda search: len(search.waypoints))
+    workspaces = []
+    for group in groups:
+        arena, context, settings = group[0].arena, group[0].context, group[0].settings
+        context = context._replace(
+            scratch=context.scratch._replace(search=largest._replace(field=context.scratch.search.field))
+        )
+        flow = new_flow_fields(arena, settings, group[0].level.scale, len(group), len(groups))
+        flow = flow._replace(search=largest._replace(field=flow.search.field))
+        workspaces.append(Workspace(context, flow, new_commands(settings.team_size)))
+        for engine in group:
+            engine.arena, engine.context = arena, context
+    return workspaces

@@ -1,4 +1,4 @@
-"""Observations. They are made from a `View` and the map alone, so they cannot show what a side does not know.
+"""Observations. They are made from a `Blackboard` and the map alone, so they cannot show what a side does not know.
 
 The order of the features is public. Any change to it, or to what one means, needs a new version of the environments.
 """
@@ -9,16 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.brain import items
-from fieldcraft.brain.blackboard import DROPPED, FLAG_NOW, NEVER, TICK_SECONDS, View
-from fieldcraft.brain.decision.atlas import Atlas
-from fieldcraft.brain.decision.places import pick_place
-from fieldcraft.brain.decision.targets import carrier_of, in_combat, is_known
+from fieldcraft.brain.blackboard import (
+    DROPPED,
+    NEVER,
+    Blackboard,
+    enemy_carrier,
+    facing,
+    in_combat,
+    is_known,
+    own_carrier,
+)
+from fieldcraft.brain.context import MapData
+from fieldcraft.brain.decision.targets import pick_place
+from fieldcraft.brain.settings import FIELDS
 from fieldcraft.brain.vocabulary import ITEM
 from fieldcraft.core.checks import as_index
-from fieldcraft.env.compass import RAYS, Compass, chart_flag, way_to
-from fieldcraft.env.surroundings import RAY_METRES, cast_rays, rank_others
-from fieldcraft.game.settings import FIELDS
-from fieldcraft.game.simulation.state import facing
+from fieldcraft.env.flow_field import RAYS, FlowFields, flag_field, way_to
+from fieldcraft.env.sensors import RAY_METRES, cast_rays, rank_others
+from fieldcraft.game.simulation.state import FLAG_NOW
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, cross, distance, dot, norm, scale, sub
@@ -38,7 +46,6 @@ _ENEMY = (*_BODY, *_BEARING, "facing_ahead", "facing_left", "news", "visible", "
 
 _HALFWAY_METRES = 20.0  # the distance whose nearness is a half
 _HALFWAY_SECONDS = 1.0
-_BEST_POWER = float(items.POWER.max())
 SELF_SIZE, _ALLY_SIZE, _ENEMY_SIZE = len(_SELF), len(_ALLY), len(_ENEMY)
 
 
@@ -55,28 +62,28 @@ FLAG_NEARNESS, BASE_NEARNESS = (observation_names().index(f"path_to_{place}.near
 
 
 @entry
-def observe_side(view: View, compass: Compass, out: Features) -> int:
+def observe_side(board: Blackboard, flow: FlowFields, out: Features) -> int:
     """Fill in a row for each of the side's first bots."""
-    situation, atlas, chart = view.situation[0], compass.atlas, chart_flag(view, compass)
+    situation, map_data, slot = board.situation[0], flow.map_data, flag_field(board, flow)
     for me in range(len(out)):
-        bot, row = view.allies[me], out[me]
+        bot, row = board.allies[me], out[me]
         for k in range(len(row)):
             row[k] = 0.0
-        at = describe(bot, carrier_of(view.side, situation) == me, situation, row, _match(view, row))
+        at = describe(bot, own_carrier(board) == me, situation, row, _match(board, row))
         if not bot.alive:
             continue
-        at = _ground(view, bot, atlas, row, at)
+        at = _ground(board, bot, map_data, row, at)
         limit = RAY_METRES * situation.scale
-        cast_rays(compass, bot, limit)
+        cast_rays(flow, bot, limit)
         for ray in range(RAYS):
-            row[at + ray] = compass.rays[ray].reach / limit
-        at = _places(view, me, compass, chart, row, at + RAYS)
-        rank_others(view, me, compass)
-        for rank in range(len(view.allies) - 1):
-            _ally(view, bot, compass.order[0, rank], row, at)
+            row[at + ray] = flow.rays[ray].reach / limit
+        at = _places(board, me, flow, slot, row, at + RAYS)
+        rank_others(board, me, flow)
+        for rank in range(len(board.allies) - 1):
+            _ally(board, bot, flow.order[0, rank], row, at)
             at += _ALLY_SIZE
-        for rank in range(len(view.enemies)):
-            _enemy(view, me, compass.order[1, rank], row, at)
+        for rank in range(len(board.enemies)):
+            _enemy(board, me, flow.order[1, rank], row, at)
             at += _ENEMY_SIZE
     return 0
 
@@ -101,7 +108,7 @@ def _nearness(length: float, situation: Row) -> float:
 
 @kernel
 def _recency(tick: int, situation: Row) -> float:
-    seconds = (situation.tick - tick) * TICK_SECONDS
+    seconds = (situation.tick - tick) * situation.dt
     return 0.0 if tick == NEVER else float(_HALFWAY_SECONDS / (_HALFWAY_SECONDS + seconds))
 
 
@@ -121,16 +128,16 @@ def _bearing(bot: Row, there: Point, situation: Row) -> tuple[float, float, floa
 @kernel
 def _body(bot: Row, carrying: bool, situation: Row) -> tuple[float, float, float, float]:
     """Of a living bot or contact."""
-    return 1.0, bot.health / (items.HEALTH_CAP * situation.max_health), bot.power / _BEST_POWER, 1.0 * carrying
+    return 1.0, bot.health / (items.HEALTH_CAP * situation.max_health), bot.power / situation.best_power, 1.0 * carrying
 
 
 @kernel
-def _match(view: View, row: Features) -> int:
-    situation, lead = view.situation[0], 0
-    for j in range(len(view.allies)):
-        lead += view.allies[j].kills - view.allies[j].deaths
+def _match(board: Blackboard, row: Features) -> int:
+    situation, lead = board.situation[0], 0
+    for j in range(len(board.allies)):
+        lead += board.allies[j].kills - board.allies[j].deaths
     share = min(1.0, max(-1.0, lead / (situation.kill_limit if situation.deathmatch else situation.team_size)))
-    ours, theirs = carrier_of(view.side, situation) != NONE, carrier_of(1 - view.side, situation) != NONE
+    ours, theirs = own_carrier(board) != NONE, enemy_carrier(board) != NONE
     time_left = 1.0 - situation.tick / situation.time_limit
     return put(row, 0, (time_left, share, 1.0 * ours, 1.0 * theirs, 1.0 * (situation.phase == DROPPED)))
 
@@ -145,57 +152,59 @@ def describe(bot: Row, carrying: bool, situation: Row, row: Features, at: int) -
     at = put(row, at, _body(bot, carrying, situation))
     at = put(row, at, (1.0 * in_combat(bot, situation), _recency(bot.last_hit, situation), reloading))
     boosted = 1.0 * (situation.tick < bot.boost_ends)
-    return put(row, at, (1.0 - items.lack_of_rounds(bot), bot.adrenaline / items.ADRENALINE_FULL, boosted, 0.0))
+    return put(
+        row, at, (1.0 - items.lack_of_rounds(bot, situation), bot.adrenaline / items.ADRENALINE_FULL, boosted, 0.0)
+    )
 
 
 @kernel
-def _ground(view: View, bot: Row, atlas: Atlas, row: Features, at: int) -> int:
-    graph, here = atlas.graph, spot_at(atlas.graph, bot.face, position(bot))
-    pace, spot = 1.0 / (1.0 + atlas.walking.weights[bot.face]), graph.spots[here]
-    exposed_to = _watchers(view, graph, here) / len(view.enemies)
+def _ground(board: Blackboard, bot: Row, map_data: MapData, row: Features, at: int) -> int:
+    graph, here = map_data.graph, spot_at(map_data.graph, bot.face, position(bot))
+    pace, spot = 1.0 / (1.0 + map_data.walking.weights[bot.face]), graph.spots[here]
+    exposed_to = _watchers(board, graph, here) / len(board.enemies)
     return put(row, at, (pace, 1.0 * spot.exposure, 1.0 * spot.cover, exposed_to))
 
 
 @kernel
-def _watchers(view: View, graph: SpotGraph, spot: int) -> int:
+def _watchers(board: Blackboard, graph: SpotGraph, spot: int) -> int:
     count = 0
-    for j in range(len(view.enemies)):
-        contact = view.enemies[j]
-        if is_known(contact, view.situation[0]):
+    for j in range(len(board.enemies)):
+        contact = board.enemies[j]
+        if is_known(contact, board.situation[0]):
             count += sees(graph, spot, spot_at(graph, contact.face, position(contact)))
     return count
 
 
 @kernel
-def _places(view: View, me: int, compass: Compass, chart: int, row: Features, at: int) -> int:
-    bot, situation = view.allies[me], view.situation[0]
+def _places(board: Blackboard, me: int, flow: FlowFields, slot: int, row: Features, at: int) -> int:
+    bot, situation = board.allies[me], board.situation[0]
     if not situation.deathmatch:
-        put(row, at, _bearing(bot, position(view.places[FLAG_NOW]), situation))
-    item = pick_place(view, me, ITEM) if situation.items > 0 else NONE
-    for place in (NONE if situation.deathmatch else FLAG_NOW, view.side, 1 - view.side, item):
+        put(row, at, _bearing(bot, position(board.places[FLAG_NOW]), situation))
+    item = pick_place(board, me, ITEM) if situation.items > 0 else NONE
+    for place in (NONE if situation.deathmatch else FLAG_NOW, board.team[0].base, board.team[0].enemy_base, item):
         at += len(_BEARING)
         if place != NONE:
-            way, cost = way_to(view, compass, chart, place, bot)
+            way, cost = way_to(board, flow, slot, place, bot)
             put(row, at, (*_relative(bot, way), _nearness(cost, situation)))
     return at + len(_BEARING)
 
 
 @kernel
-def _ally(view: View, bot: Row, number: int, row: Features, at: int) -> None:
-    ally, situation = view.allies[number], view.situation[0]
+def _ally(board: Blackboard, bot: Row, number: int, row: Features, at: int) -> None:
+    ally, situation = board.allies[number], board.situation[0]
     if ally.alive:
-        at = put(row, at, _body(ally, carrier_of(view.side, situation) == number, situation))
+        at = put(row, at, _body(ally, own_carrier(board) == number, situation))
         at = put(row, at, _bearing(bot, position(ally), situation))
         put(row, at, (*_relative(bot, facing(ally)), 1.0 * in_combat(ally, situation)))
 
 
 @kernel
-def _enemy(view: View, me: int, number: int, row: Features, at: int) -> None:
-    bot, contact, situation = view.allies[me], view.enemies[number], view.situation[0]
+def _enemy(board: Blackboard, me: int, number: int, row: Features, at: int) -> None:
+    bot, contact, situation = board.allies[me], board.enemies[number], board.situation[0]
     if contact.alive:
-        at = put(row, at, _body(contact, carrier_of(1 - view.side, situation) == number, situation))
+        at = put(row, at, _body(contact, enemy_carrier(board) == number, situation))
         if contact.tick != NEVER:
             at = put(row, at, _bearing(bot, position(contact), situation))
             at = put(row, at, (*_relative(bot, facing(contact)), _recency(contact.tick, situation)))
             in_range = distance(position(bot), position(contact)) <= bot.reach
-            put(row, at, (1.0 * view.sight[me, number], 1.0 * in_range))
+            put(row, at, (1.0 * board.sight[me, number], 1.0 * in_range))

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from fieldcraft.brain.python.controller import TeamSource, enlist
 from fieldcraft.brain.python.team import Team
 from fieldcraft.brain.rule_files.team import team_from_sources
-from fieldcraft.brain.vocabulary import SIDES
+from fieldcraft.brain.settings import Settings, gather_settings
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError, TeamError, suggest
 from fieldcraft.core.files import PathLike
@@ -19,8 +20,7 @@ from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.env.acting import CHOICES, CONTROLS, choice_counts
 from fieldcraft.env.observing import observation_names
 from fieldcraft.env.rewards import as_weights
-from fieldcraft.game.settings import Settings, gather_settings
-from fieldcraft.game.teams import TeamSource, enlist
+from fieldcraft.levels.level import TEAMS
 from fieldcraft.primitives.tables import Floats
 
 ACTIONS = ("drive", "order")  # after the commands of a Python team
@@ -30,7 +30,7 @@ _LEARNERS = TomlFile("learners", '[[rule]]\nname = "(no action yet)"\nbehaviour 
 
 
 @dataclass(frozen=True)
-class Setup:
+class EnvOptions:
     settings: Settings
     teams: tuple[Any, Any]  # red's and blue's, with any files already read
     sides: range  # those that have learners
@@ -49,7 +49,7 @@ class Setup:
 
     @property
     def names(self) -> list[str]:
-        return [f"{SIDES[side]}_{k}" for side in self.sides for k in range(self.learners)]
+        return [f"{TEAMS[side]}_{k}" for side in self.sides for k in range(self.learners)]
 
     def fresh_teams(self) -> list[Any]:
         """For one match. An instance is copied, so that nothing passes from one episode to another."""
@@ -67,7 +67,7 @@ class Setup:
         return spaces.MultiDiscrete([*choice_counts(self.settings.team_size)])
 
 
-def gather_setup(
+def gather_options(
     team_size: int | None,
     opponent: TeamSource | None,
     team_mates: TeamSource | None = None,
@@ -80,16 +80,16 @@ def gather_setup(
     render_mode: str | None = None,
     settings: PathLike | None = None,
     **overrides: Any,
-) -> Setup:
+) -> EnvOptions:
     chosen = gather_settings(settings, overrides if team_size is None else {**overrides, "team_size": team_size})
-    own = SIDES.index(as_choice(side, "side", SIDES))
+    own = TEAMS.index(as_choice(side, "side", TEAMS))
     if render_mode is not None:
         as_choice(render_mode, "render_mode", ["rgb_array"])
     if not isinstance(record, bool | np.bool_):
         raise ArgumentError(f"record must be True or False, not {reprlib.repr(record)}.")
     mates = team_from_sources([_LEARNERS]) if team_mates is None else _loaded(team_mates, own)
     others = mates if opponent is None else _loaded(opponent, 1 - own)
-    return Setup(
+    return EnvOptions(
         chosen,
         (mates, others) if own == 0 else (others, mates),
         range(2) if opponent is None else range(own, own + 1),

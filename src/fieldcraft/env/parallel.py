@@ -8,13 +8,13 @@ import numpy as np
 import pettingzoo
 from gymnasium import spaces
 
+from fieldcraft.brain.python.controller import TeamSource
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.core.files import PathLike
-from fieldcraft.env.front import METADATA, SingleFront, next_seed
+from fieldcraft.env.base import METADATA, SingleMatchEnv, next_seed
 from fieldcraft.env.matches import EpisodeError, Matches
 from fieldcraft.env.observing import Features
-from fieldcraft.env.options import as_actions, gather_setup
-from fieldcraft.game.teams import TeamSource
+from fieldcraft.env.options import as_actions, gather_options
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
 
@@ -45,10 +45,10 @@ def parallel_env(
         render_mode: "rgb_array" or None.
         settings: a TOML file of settings.
     """
-    return ParallelEnv(Matches([load_level(level)], gather_setup(team_size, opponent, **options)))
+    return ParallelEnv(Matches([load_level(level)], gather_options(team_size, opponent, **options)))
 
 
-class ParallelEnv(SingleFront, pettingzoo.ParallelEnv):  # type: ignore[misc]
+class ParallelEnv(SingleMatchEnv, pettingzoo.ParallelEnv):  # type: ignore[misc]
     """What `parallel_env` makes."""
 
     metadata = METADATA | {"is_parallelizable": True}

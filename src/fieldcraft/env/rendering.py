@@ -16,7 +16,7 @@ _FINE = 2  # Pillow does not smooth edges, so frames are drawn large and shrunk
 _BLOCK = 16  # video codecs want both sides to be a multiple of this
 
 
-class Painter:
+class FrameRenderer:
     def __init__(self, level: Level) -> None:
         self._picture = draw_level(level, size=_SIZE * _FINE, markers=False)
         drawn = Image.open(io.BytesIO(self._picture.png()))

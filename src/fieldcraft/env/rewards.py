@@ -6,10 +6,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fieldcraft.brain.blackboard import FLAG_NOW, OVER, TICK_SECONDS
+from fieldcraft.brain.blackboard import OVER
+from fieldcraft.brain.event_log import KILL, PICKUP, SCORE, SHOT, TAKE
+from fieldcraft.brain.settings import TICK_SECONDS
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.env.observing import BASE_NEARNESS, FLAG_NEARNESS, Features, metres_of
-from fieldcraft.game.simulation.state import KILL, PICKUP, SCORE, SHOT, TAKE, World, side_of
+from fieldcraft.game.simulation.state import FLAG_NOW, World, side_of
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Row, Table, row_type
@@ -43,8 +45,8 @@ def as_weights(given: Mapping[str, float] | None) -> dict[str, float]:
 @kernel
 def credit_tick(world: World, weights: Row, accounts: Table) -> None:
     """Add what the latest tick has earned each bot of both sides."""
-    for k in range(world.ledger[0].tick_events, world.ledger[0].events):
-        event = world.events[k]
+    for k in range(world.log.cursor[0].latest, world.log.cursor[0].used):
+        event = world.log.events[k]
         if event.kind == SHOT:
             share = event.amount / world.situation[0].max_health
             accounts[event.bot].reward += weights.damage_dealt * share
@@ -63,9 +65,9 @@ def credit_tick(world: World, weights: Row, accounts: Table) -> None:
 
 
 @kernel
-def settle(world: World, number: int, observation: Features, weights: Row, account: Row) -> float:
+def collect_reward(world: World, number: int, observation: Features, weights: Row, account: Row) -> float:
     """A bot's reward for the step that has just been observed. Its account is then clear."""
-    situation, winner, side = world.situation[0], world.ledger[0].winner, side_of(world, number)
+    situation, winner, side = world.situation[0], world.referee[0].winner, side_of(world, number)
     reward, account.reward = float(account.reward), 0.0
     if situation.phase == OVER and winner != NONE:
         reward += weights.outcome if winner == side else -weights.outcome

@@ -5,13 +5,13 @@ from typing import Any
 
 import gymnasium
 
+from fieldcraft.brain.python.controller import TeamSource
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import PathLike
-from fieldcraft.env.front import METADATA, SingleFront, next_seed
+from fieldcraft.env.base import METADATA, SingleMatchEnv, next_seed
 from fieldcraft.env.matches import EpisodeError, Matches
 from fieldcraft.env.observing import Features
-from fieldcraft.env.options import as_actions, gather_setup
-from fieldcraft.game.teams import TeamSource
+from fieldcraft.env.options import as_actions, gather_options
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
 
@@ -36,7 +36,7 @@ def gym_env(
     return env
 
 
-class GymEnv(SingleFront, gymnasium.Env[Features, Any]):
+class GymEnv(SingleMatchEnv, gymnasium.Env[Features, Any]):
     """What `gym_env` makes."""
 
     metadata = METADATA
@@ -51,7 +51,7 @@ class GymEnv(SingleFront, gymnasium.Env[Features, Any]):
     ) -> None:
         if opponent is None or team_mates is None:
             raise ArgumentError("With one learner, opponent and team_mates must be teams. For more, use parallel_env.")
-        setup = gather_setup(team_size, opponent, team_mates, **options)
+        setup = gather_options(team_size, opponent, team_mates, **options)
         self._open(Matches([load_level(level)], setup))
         self.observation_space, self.action_space = setup.observation_space(), setup.action_space()
 

@@ -8,18 +8,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.brain.blackboard import BY_HAND, FIRST_ITEM, FLAG_NOW, OVER, PHASES
-from fieldcraft.brain.items import WEAPONS, Item
-from fieldcraft.brain.vocabulary import BEHAVIOURS, HEARTBEAT, SIDES
+from fieldcraft.brain.blackboard import BY_HAND, OVER, PHASES
+from fieldcraft.brain.event_log import EVENT_KINDS
+from fieldcraft.brain.items import Item
+from fieldcraft.brain.python.commands import Commands, Target, Weights
+from fieldcraft.brain.python.controller import TeamSource, enlist
+from fieldcraft.brain.python.view import TeamContext
+from fieldcraft.brain.settings import Settings, gather_settings
+from fieldcraft.brain.vocabulary import BEHAVIOURS
+from fieldcraft.core.checks import as_index
 from fieldcraft.core.files import PathLike
-from fieldcraft.game import commands as orders
 from fieldcraft.game.engine import Engine, Kit
-from fieldcraft.game.picture import Moment, moment_svg
+from fieldcraft.game.picture import Snapshot, snapshot_svg
 from fieldcraft.game.records import Event, Result
-from fieldcraft.game.settings import Settings, gather_settings
-from fieldcraft.game.simulation.state import EVENT_KINDS, REASONS
-from fieldcraft.game.teams import TeamSource, consult, enlist
-from fieldcraft.levels.level import Level
+from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_NOW, REASONS, WEAPONS
+from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.levels.load import load_level
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point
@@ -60,7 +63,8 @@ class Match:
         self._taken: frozenset[int] = frozenset()  # the bots that the caller commands
         self._faults: dict[int, str] = {}
         for controller in self._controllers:
-            self._engine.world.sides[controller.side].watched = True
+            self._engine.referee.watched[controller.side] = True
+            controller.context = controller.context or TeamContext(self.level, vars(chosen), controller.side, WEAPONS)
 
     def step(self) -> None:
         """Play one tick. Once the match is over, this does nothing."""
@@ -75,9 +79,21 @@ class Match:
         return result
 
     def _advance(self, ticks: int) -> None:
-        if self._controllers and not self.done:
-            self._faults = consult(self._engine, self._controllers, self._taken)
+        if self._controllers:
+            self._consult()
         self._engine.advance(ticks)
+
+    def _consult(self) -> None:
+        """Ask each Python team for its commands. One with a fault forfeits."""
+        for controller in () if self.done else self._controllers:
+            if fault := controller.consult(self._engine.commands(controller.side), self._taken):
+                self._faults = self._faults | {controller.side: fault}
+        if self._faults:
+            self._engine.forfeit(self._faults)
+
+    def _commands(self, bot: int) -> Commands:
+        size = self._engine.settings.team_size
+        return self._engine.commands(as_index(bot, "bot", 0, 2 * size - 1) // size)
 
     def copy(self) -> "Match":
         """An independent match that goes on exactly as this one would."""
@@ -104,17 +120,17 @@ class Match:
             face: a direction to turn towards.
             shoot: an enemy's number, or True for the nearest one that the bot can hit.
         """
-        orders.drive(self._engine, bot, move, face, shoot)
+        self._commands(bot).drive(bot, move, face, shoot)
         self._taken |= {bot}
 
     def order(
         self,
         bot: int,
         behaviour: str,
-        target: orders.Target,
+        target: Target,
         *,
         shoot: int | None = None,
-        footwork: orders.Weights = False,
+        footwork: Weights = False,
     ) -> None:
         """Give a bot a behaviour in place of its team's rules. The order holds until the next, or `release`.
 
@@ -124,14 +140,13 @@ class Match:
             shoot: for defend, flee and camp, the enemy to shoot.
             footwork: whether it picks its own steps and targets in a fight; or changes to the weights for that.
         """
-        orders.order(self._engine, bot, behaviour, target, shoot, footwork)
+        self._commands(bot).order(bot, behaviour, target, shoot, footwork)
         self._taken |= {bot}
 
     def release(self, bot: int) -> None:
         """Hand a bot back to its team's rules."""
-        orders.release(self._engine, bot)
+        self._commands(bot).release(bot)
         self._taken -= {bot}
-        self._engine.world.sides[bot // self._engine.settings.team_size].triggers |= HEARTBEAT
 
     @property
     def level(self) -> Level:
@@ -158,11 +173,11 @@ class Match:
         """None until the match is over."""
         if not self.done:
             return None
-        ledger = self._engine.ledger
-        winner = None if ledger.winner == NONE else SIDES[ledger.winner]
-        fault = " ".join(f"{SIDES[side]}: {text}" for side, text in self._faults.items()) or None
-        result = Result(winner, REASONS[ledger.reason], self.tick, f"{int(ledger.hash):016x}", fault)
-        object.__setattr__(result, "_moment", self._moment())
+        referee = self._engine.referee
+        winner = None if referee.winner == NONE else TEAMS[referee.winner]
+        fault = " ".join(f"{TEAMS[side]}: {text}" for side, text in self._faults.items()) or None
+        result = Result(winner, REASONS[referee.reason], self.tick, f"{int(referee.hash):016x}", fault)
+        object.__setattr__(result, "_snapshot", self._snapshot())
         return result
 
     @property
@@ -185,7 +200,7 @@ class Match:
     @property
     def bases(self) -> dict[str, Point]:
         """Red's and blue's, whether the level marked them or not."""
-        return {side: base.point for side, base in zip(SIDES, self._engine.arena.markers.bases, strict=True)}
+        return {side: base.point for side, base in zip(TEAMS, self._engine.arena.markers.bases, strict=True)}
 
     @property
     def positions(self) -> Floats:
@@ -217,7 +232,7 @@ class Match:
     @property
     def weapons(self) -> tuple[str, ...]:
         """Each bot's best loaded weapon: "sidearm", "rifle", "shotgun" or "railgun"."""
-        return tuple(WEAPONS[weapon] for weapon in self._engine.world.bots["weapon"])
+        return tuple(WEAPONS[weapon].name for weapon in self._engine.world.bots["weapon"])
 
     @property
     def items(self) -> tuple[Item, ...]:
@@ -241,16 +256,16 @@ class Match:
     @property
     def sight(self) -> NDArray[np.bool_]:
         """An (n, n) table: whether bot i sees its enemy j."""
-        table, size = self._engine.world.sight, self._engine.settings.team_size
+        (red, blue), size = self._engine.world.boards, self._engine.settings.team_size
         full = np.zeros((2 * size, 2 * size), np.bool_)
-        full[:size, size:], full[size:, :size] = table[:size], table[size:]
+        full[:size, size:], full[size:, :size] = red.sight, blue.sight
         return full
 
     @property
     def events(self) -> tuple[Event, ...]:
         """What happened on the latest tick, in order."""
         engine = self._engine
-        rows = engine.world.events[engine.ledger.tick_events : engine.ledger.events]
+        rows = engine.world.log.events[engine.cursor.latest : engine.cursor.used]
         return tuple(engine.event(row) for row in rows if row.kind < len(EVENT_KINDS))
 
     @property
@@ -268,11 +283,11 @@ class Match:
         red, blue = self._engine.world.bots[column].reshape(2, -1).sum(axis=1).tolist()
         return red, blue
 
-    def _moment(self) -> Moment:
-        return Moment(self.level, self._engine.world.bots, self.bases, self.flag)
+    def _snapshot(self) -> Snapshot:
+        return Snapshot(self.level, self._engine.world.bots, self.bases, self.flag)
 
     def _repr_svg_(self) -> str:
-        return moment_svg(self._moment(), repr(self)[1:-1])
+        return snapshot_svg(self._snapshot(), repr(self)[1:-1])
 
     def __repr__(self) -> str:
         red, blue = self._names

@@ -11,28 +11,28 @@ from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Table
 
 
-class Moment(NamedTuple):
+class Snapshot(NamedTuple):
     level: Level
     bots: Table
     bases: dict[str, Point]
     flag: Point | None
 
 
-def moment_svg(moment: Moment | None, caption: str) -> str:
+def snapshot_svg(snapshot: Snapshot | None, caption: str) -> str:
     """The living are dots that point the way they face, and the dead are crosses. With no moment, only the caption."""
-    picture = Picture((0, 0, 1, 0), size=NOTEBOOK_SIZE, background=GROUND) if moment is None else _draw(moment)
+    picture = Picture((0, 0, 1, 0), size=NOTEBOOK_SIZE, background=GROUND) if snapshot is None else _draw(snapshot)
     picture.caption(caption)
     return picture.svg()
 
 
-def _draw(moment: Moment) -> Picture:
-    level, bots = moment.level, moment.bots
+def _draw(snapshot: Snapshot) -> Picture:
+    level, bots = snapshot.level, snapshot.bots
     picture = draw_level(level, size=NOTEBOOK_SIZE, markers=False)
     pixel = 1 / np.ptp(picture.pixels([(0, 0), (1, 0)])[:, 0])
-    if moment.flag:
-        for team, base in moment.bases.items():
+    if snapshot.flag:
+        for team, base in snapshot.bases.items():
             picture.point(base, TEAM_COLOURS[team] + "50", 12, rim=None)
-        picture.point(moment.flag, GOLD, 8, rim=None)
+        picture.point(snapshot.flag, GOLD, 8, rim=None)
     for number in np.argsort(bots["alive"], kind="stable").tolist():
         bot, colour = bots[number], TEAM_COLOURS[TEAMS[2 * number // len(bots)]]
         at = np.array([bot["x"], bot["y"]])

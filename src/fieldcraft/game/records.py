@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 
-from fieldcraft.brain.blackboard import TICK_SECONDS
-from fieldcraft.brain.vocabulary import TRIGGERS
-from fieldcraft.game.picture import moment_svg
+from fieldcraft.brain.settings import TICK_SECONDS
+from fieldcraft.game.picture import snapshot_svg
 
 
 class _Pictured:
     """A slot for how the match ended, apart from a result's fields: it is not compared, listed or pickled."""
 
-    __slots__ = ("_moment",)
+    __slots__ = ("_snapshot",)
 
     def __getstate__(self) -> object:
         return vars(self)
@@ -37,7 +36,7 @@ class Result(_Pictured):
     def _repr_svg_(self) -> str:
         verdict = f"{self.winner.title()} wins" if self.winner else "A draw"
         caption = f"{verdict}: {self.reason.replace('_', ' ')} after {self.ticks * TICK_SECONDS:.1f} s"
-        return moment_svg(getattr(self, "_moment", None), caption)
+        return snapshot_svg(getattr(self, "_snapshot", None), caption)
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,3 @@ class Event:
     rule: str | None = None
     triggers: tuple[str, ...] = ()
     item: str | None = None
-
-
-def trigger_names(mask: int) -> tuple[str, ...]:
-    return tuple(name for bit, name in enumerate(TRIGGERS) if mask >> bit & 1)

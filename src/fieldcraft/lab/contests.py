@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.game.settings import gather_settings
+from fieldcraft.brain.settings import gather_settings
 from fieldcraft.lab.running.jobs import Entrant, MatchJob, PackedLevel
 from fieldcraft.lab.running.runner import Runner, play_all
 from fieldcraft.lab.statistics import Estimate, bootstrap

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.brain.blackboard import TICK_SECONDS
-from fieldcraft.brain.items import RANGE, WEAPONS
+from fieldcraft.brain.event_log import DECISION, EVENT_KINDS, TAKE, TERM, WAYPOINT
 from fieldcraft.brain.rule_files.team import RuleTeam
+from fieldcraft.brain.settings import TICK_SECONDS
 from fieldcraft.brain.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TRIGGERS
 from fieldcraft.core.errors import ReplayError
 from fieldcraft.game.engine import Engine
 from fieldcraft.game.match import Match
-from fieldcraft.game.simulation.state import DECISION, EVENT_KINDS, TAKE, TERM, WAYPOINT
+from fieldcraft.game.simulation.state import WEAPONS
 from fieldcraft.primitives.tables import Table
 from fieldcraft.replay.recording import RESULT_FIELDS, TABLES, Columns, Recording
 from fieldcraft.tactics.positioning.query import TERMS
@@ -64,9 +64,7 @@ def _picks(log: Table, engine: Engine) -> dict[str, Any]:
 
 def _header(match: Match, engine: Engine) -> dict[str, Any]:
     markers, settings, result = engine.arena.markers, engine.settings, match.result
-    weapons = [
-        {"name": name, "range": float(reach * settings.shoot_range)} for name, reach in zip(WEAPONS, RANGE, strict=True)
-    ]
+    weapons = [{"name": weapon.name, "range": weapon.range * settings.shoot_range} for weapon in WEAPONS]
     return {
         "tick_seconds": TICK_SECONDS,
         "settings": dict(match.settings),

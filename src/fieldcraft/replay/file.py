@@ -12,7 +12,8 @@ import numpy as np
 
 from fieldcraft.core.errors import ArgumentError, LevelError, ReplayError
 from fieldcraft.core.files import PathLike, read_bytes
-from fieldcraft.levels.formats.geojson import from_geojson, to_geojson
+from fieldcraft.levels.formats.geojson import from_geojson
+from fieldcraft.levels.geojson_writer import to_geojson
 from fieldcraft.replay.checks import find_fault
 from fieldcraft.replay.recording import TABLES, Recording
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import fieldcraft as fc
+from fieldcraft.brain.settings import Settings
 from fieldcraft.core.toml_files import TomlFile
-from fieldcraft.game.settings import Settings
 from fieldcraft.lab.running import processes
 from fieldcraft.lab.running.jobs import Entrant, MatchJob, PackedLevel
 from fieldcraft.lab.running.runner import open_runner, play_all

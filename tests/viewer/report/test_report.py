@@ -7,7 +7,7 @@ from shapely import box
 from shapely.geometry import shape
 
 import fieldcraft as fc
-from fieldcraft.game.settings import Settings
+from fieldcraft.brain.settings import Settings
 from fieldcraft.viewer.report.export import summary, to_geojson
 from fieldcraft.viewer.report.findings import findings, headline
 from fieldcraft.viewer.report.level_report import LevelReport

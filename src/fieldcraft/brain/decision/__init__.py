@@ -1,1 +1,1 @@
-"""The kernels with which a team decides. They read its `View` and the map, and nothing else."""
+"""Decision making: rules turn what the blackboard holds into an order for each bot."""

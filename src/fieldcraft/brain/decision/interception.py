@@ -1,10 +1,10 @@
-"""Where to head off the enemy's carrier."""
+"""Interception finds where to head off the enemy's carrier, by descending the distance field of its base."""
 
 import math
 
-from fieldcraft.brain.blackboard import FLAG_NOW, View
-from fieldcraft.brain.decision.atlas import Atlas
-from fieldcraft.brain.decision.places import walk_to
+from fieldcraft.brain.blackboard import Blackboard
+from fieldcraft.brain.context import MapData
+from fieldcraft.brain.decision.targets import walk_to
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, distance
@@ -12,19 +12,21 @@ from fieldcraft.primitives.tables import Floats, Table, position, wide
 
 
 @kernel
-def intercept(view: View, me: int, atlas: Atlas) -> tuple[Point, int]:
+def intercept(board: Blackboard, me: int, map_data: MapData) -> tuple[Point, int]:
     """The narrowest point of the flag's way to the enemy's base that this bot can reach before a carrier does."""
-    bot, situation, flag = view.allies[me], view.situation[0], view.places[FLAG_NOW]
-    edges, field, graph = atlas.walking.edges, atlas.fields[1 - view.side], atlas.graph
+    bot, situation, base = board.allies[me], board.situation[0], board.team[0].enemy_base
     best, best_face, least = (0.0, 0.0), NONE, math.inf
-    whole, face = walk_to(view, flag, 1 - view.side), flag.face
-    for _ in range(0 if situation.deathmatch else len(graph.faces)):
+    if situation.deathmatch or situation.flag == NONE or base == NONE:
+        return best, best_face
+    edges, field, graph = map_data.walking.edges, map_data.fields[base], map_data.graph
+    whole, face = walk_to(board, board.places[situation.flag], base), board.places[situation.flag].face
+    for _ in range(len(graph.faces)):
         face = _downhill(edges, field, face)
         if face == NONE:
             break
         spot = graph.spots[graph.faces[face].spot]
-        carried = (whole - view.walks[face, 1 - view.side]) / situation.carrier_speed
-        to_base = walk_to(view, bot, 1 - view.side) - view.walks[face, 1 - view.side]
+        carried = (whole - board.walks[face, base]) / situation.carrier_speed
+        to_base = walk_to(board, bot, base) - board.walks[face, base]
         run = max(1.2 * distance(position(bot), position(spot)), abs(to_base)) / situation.speed
         score = min(spot.choke_distance, situation.shoot_range) + 0.1 * run * situation.speed
         if run + 1.0 < carried and score < least:

@@ -1,89 +1,135 @@
-"""Whom or where a target word means, for one bot."""
+"""Target selection: which enemy, ally or place a target word means, for one bot."""
 
 import math
 
+from fieldcraft.brain import items
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import NEVER, View
-from fieldcraft.brain.decision.places import pick_place
+from fieldcraft.brain.blackboard import NEVER, Blackboard, enemy_carrier, is_known, own_carrier, ticks_in
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, distance
 from fieldcraft.primitives.tables import Row, position, wide
 
-
-@kernel
-def is_known(contact: Row, situation: Row) -> bool:
-    """Whether the team knows where this enemy is now."""
-    return bool(contact.alive and contact.tick == situation.tick)
+_WHIM_SECONDS = 20.0
+_WORTH_A_WALK = 0.15  # of need: below this an item is taken only in passing
 
 
 @kernel
-def in_combat(bot: Row, situation: Row) -> bool:
-    return bool(situation.tick - bot.last_combat < situation.regen_delay)
-
-
-@kernel
-def carrier_of(side: int, situation: Row) -> int:
-    """The carrier's number within that side, or NONE."""
-    number: int = situation.carrier - side * situation.team_size
-    return number if situation.carrier != NONE and 0 <= number < situation.team_size else NONE
-
-
-@kernel
-def pick_enemy(view: View, me: int, word: int) -> int:
-    bot, situation = view.allies[me], view.situation[0]
+def pick_enemy(board: Blackboard, me: int, word: int) -> int:
+    bot, situation = board.allies[me], board.situation[0]
     if word == words.ENEMY_CARRIER:
-        return carrier_of(1 - view.side, situation)
+        return enemy_carrier(board)
     if word == words.ATTACKER:
         recent = bot.attacker != NONE and situation.tick - bot.last_hit < situation.regen_delay
-        return wide(bot.attacker) if recent and view.enemies[bot.attacker].alive else NONE
+        return wide(bot.attacker) if recent and board.enemies[bot.attacker].alive else NONE
     best, least = NONE, math.inf
-    for j in range(len(view.enemies)):
-        contact = view.enemies[j]
+    for j in range(len(board.enemies)):
+        contact = board.enemies[j]
         away = distance(position(bot), position(contact))
         if word == words.LAST_SEEN_ENEMY:
             fits, score = contact.alive and contact.tick != NEVER, -contact.tick - 1.0 / (1.0 + away)
         elif word == words.WEAKEST_ENEMY:
-            fits = view.sight[me, j] and away <= bot.reach
+            fits = board.sight[me, j] and away <= bot.reach
             score = contact.health + 1e-3 * away / situation.shoot_range
         else:
-            fits, score = view.sight[me, j] if word == words.VISIBLE_ENEMY else is_known(contact, situation), away
+            fits, score = board.sight[me, j] if word == words.VISIBLE_ENEMY else is_known(contact, situation), away
         if fits and score < least:
             best, least = j, score
     return best
 
 
 @kernel
-def pick_ally(view: View, me: int, word: int) -> int:
+def pick_ally(board: Blackboard, me: int, word: int) -> int:
     if word == words.CARRIER:
-        carrier = carrier_of(view.side, view.situation[0])
+        carrier = own_carrier(board)
         return NONE if carrier == me else carrier
     best, least = NONE, math.inf
-    for j in range(len(view.allies)):
-        ally = view.allies[j]
-        score = ally.health if word == words.WEAKEST_ALLY else distance(position(view.allies[me]), position(ally))
+    for j in range(len(board.allies)):
+        ally = board.allies[j]
+        score = ally.health if word == words.WEAKEST_ALLY else distance(position(board.allies[me]), position(ally))
         if ally.alive and j != me and score < least:
             best, least = j, score
     return best
 
 
 @kernel
-def resolve(view: View, me: int, word: int) -> int:
-    """The enemy, ally or place that a word before HERE means, or NONE."""
-    if word < words.CARRIER:
-        return pick_enemy(view, me, word)
-    return pick_ally(view, me, word) if word < words.FLAG else pick_place(view, me, word)
+def walk_to(board: Blackboard, start: Row, place: int) -> float:
+    """About how far a place is from a row with a position and a face, in units of plain ground."""
+    return float(max(board.walks[start.face, place], distance(position(start), position(board.places[place]))))
 
 
 @kernel
-def whereabouts(view: View, word: int, subject: int) -> tuple[Point, int]:
+def pick_place(board: Blackboard, me: int, word: int) -> int:
+    """A row of the places table, or NONE."""
+    situation = board.situation[0]
+    if word == words.FLAG or word == words.FLAG_START:
+        return NONE if situation.deathmatch else wide(situation.flag if word == words.FLAG else situation.flag_start)
+    if word == words.BASE or word == words.ENEMY_BASE:
+        return wide(board.team[0].base if word == words.BASE else board.team[0].enemy_base)
+    return _least_lately_seen(board, me) if word == words.PATROL else _best_item(board, me, word)
+
+
+@kernel
+def _best_item(board: Blackboard, me: int, word: int) -> int:
+    """The most need for the walk."""
+    bot, situation = board.allies[me], board.situation[0]
+    best, most = NONE, 0.0
+    for place in range(situation.first_item, situation.first_item + situation.items):
+        item = board.places[place].holds
+        fits = word == words.ITEM or word - words.HEALTH_ITEM == min(item, items.FIRST_WEAPON)
+        if fits and board.news[place].ready <= situation.tick:
+            need = items.need(bot, item, situation)
+            worth = need / (walk_to(board, bot, place) + 2.0 * situation.speed)
+            if worth > most and (word != words.ITEM or need >= _WORTH_A_WALK):
+                best, most = place, worth
+    return best
+
+
+@kernel
+def _least_lately_seen(board: Blackboard, me: int) -> int:
+    """Of two that are about as stale, the nearer. A whim keeps two bots from circling a level for ever, opposite."""
+    bot, situation = board.allies[me], board.situation[0]
+    best, least = NONE, math.inf
+    for place in range(len(board.places)):
+        seen = board.news[place].seen
+        whim = (1.0 + bot.chance) * (seen + 37 * place)
+        score = seen + 2.0 * walk_to(board, bot, place) / (situation.speed * situation.dt)
+        score += ticks_in(_WHIM_SECONDS, situation) * (whim - math.floor(whim))
+        if place != situation.flag and seen < situation.tick - ticks_in(1.0, situation) and score < least:
+            best, least = place, score
+    return best
+
+
+@kernel
+def resolve(board: Blackboard, me: int, word: int) -> int:
+    """The enemy, ally or place that a word before HERE means, or NONE."""
+    if word < words.CARRIER:
+        return pick_enemy(board, me, word)
+    return pick_ally(board, me, word) if word < words.FLAG else pick_place(board, me, word)
+
+
+@kernel
+def location_of(board: Blackboard, word: int, subject: int) -> tuple[Point, int]:
     """Where the team takes an enemy, an ally or a place to be."""
     if word < words.CARRIER:
-        contact = view.enemies[subject]
+        contact = board.enemies[subject]
         if contact.tick != NEVER:
             return position(contact), wide(contact.face)
-        subject = 1 - view.side  # nobody has seen it, but it came from its base
+        subject = board.team[0].enemy_base  # nobody has seen it, but it came from its base
+        if subject == NONE:
+            return (0.0, 0.0), NONE
     elif word < words.FLAG:
-        return position(view.allies[subject]), wide(view.allies[subject].face)
-    place = view.places[subject]
+        return position(board.allies[subject]), wide(board.allies[subject].face)
+    place = board.places[subject]
     return (place.stand_x, place.stand_y), wide(place.face)
+
+
+@kernel
+def goal_of(board: Blackboard, me: int) -> tuple[Point, int]:
+    """Where a bot's order takes it, as its team sees things now."""
+    bot = board.allies[me]
+    if bot.target < words.HERE:
+        subject = pick_place(board, me, bot.target) if bot.subject == NONE else wide(bot.subject)
+        if subject != NONE:
+            return location_of(board, bot.target, subject)
+    return (bot.place_x, bot.place_y), wide(bot.place_face)

@@ -2,15 +2,15 @@
 
 import functools
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from fieldcraft.brain.blackboard import BY_HAND, FIRST_ITEM, FLAG_HOME, FLAG_NOW, NEVER, PHASES, TICK_SECONDS, View
-from fieldcraft.brain.items import ITEMS, POWER, WEAPONS, Item
-from fieldcraft.brain.vocabulary import BEHAVIOURS, SIDES
-from fieldcraft.levels.level import Level
+from fieldcraft.brain.blackboard import BY_HAND, NEVER, PHASES, Blackboard
+from fieldcraft.brain.items import SUPPLIES, Item, Weapon
+from fieldcraft.brain.vocabulary import BEHAVIOURS
+from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point
 
@@ -82,11 +82,11 @@ class Enemy:
     weapon: str
 
 
-class Briefing:
+class TeamContext:
     """What a side keeps for a whole match."""
 
-    def __init__(self, level: Level, settings: Mapping[str, Any], side: int) -> None:
-        self.level = level
+    def __init__(self, level: Level, settings: Mapping[str, Any], side: int, weapons: Sequence[Weapon]) -> None:
+        self.level, self.side, self.weapons = level, side, [weapon.name for weapon in weapons]
         # With the seed, a team could play the match ahead and so learn what it cannot see.
         self.settings = {name: value for name, value in settings.items() if name != "seed"}
         self.analysis: Analysis | None = None
@@ -108,12 +108,12 @@ class TeamView:
     Positions are in the level's units.
     """
 
-    _known: View
-    _briefing: Briefing
+    _board: Blackboard
+    _context: TeamContext
     _triggers: tuple[str, ...]
 
-    def __init__(self, known: View, briefing: Briefing, triggers: tuple[str, ...]) -> None:
-        vars(self).update(_known=known, _briefing=briefing, _triggers=triggers)
+    def __init__(self, known: Blackboard, context: TeamContext, triggers: tuple[str, ...]) -> None:
+        vars(self).update(_board=known, _context=context, _triggers=triggers)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"A view is read-only, so '{name}' cannot be set. Keep what you need on the team itself.")
@@ -121,7 +121,7 @@ class TeamView:
     @property
     def side(self) -> str:
         """Either "red" or "blue"."""
-        return SIDES[self._known.side]
+        return TEAMS[self._context.side]
 
     @property
     def triggers(self) -> tuple[str, ...]:
@@ -131,50 +131,50 @@ class TeamView:
     @property
     def tick(self) -> int:
         """How many ticks of 0.1 s have been played."""
-        return int(self._known.situation[0]["tick"])
+        return int(self._board.situation[0]["tick"])
 
     @property
     def time(self) -> float:
         """Seconds since the match began."""
-        return self.tick * TICK_SECONDS
+        return self.tick * self._dt
 
     @property
     def phase(self) -> str:
         """As `Match.phase`."""
-        return PHASES[int(self._known.situation[0]["phase"])]
+        return PHASES[int(self._board.situation[0]["phase"])]
 
     @property
     def carrier(self) -> int | None:
         """The number of the bot that has the flag, on either side."""
-        carrier = int(self._known.situation[0]["carrier"])
+        carrier = int(self._board.situation[0]["carrier"])
         return None if carrier == NONE else carrier
 
     @property
     def flag(self) -> Point:
         """Where the flag is now."""
-        return self._place(FLAG_NOW)
+        return self._place(self._board.situation[0]["flag"])
 
     @property
     def flag_start(self) -> Point:
         """Where the flag began."""
-        return self._place(FLAG_HOME)
+        return self._place(self._board.situation[0]["flag_start"])
 
     @property
     def base(self) -> Point:
         """The team's own base."""
-        return self._place(self._known.side)
+        return self._place(self._board.team[0]["base"])
 
     @property
     def enemy_base(self) -> Point:
         """The other team's base."""
-        return self._place(1 - self._known.side)
+        return self._place(self._board.team[0]["enemy_base"])
 
     @functools.cached_property
     def allies(self) -> tuple[Ally, ...]:
         """All the team's bots, living or dead."""
-        bots, tick, carrier = self._known.allies, self.tick, self.carrier
-        first, first_enemy = self._known.side * len(bots), (1 - self._known.side) * len(bots)
-        delay, sight = int(self._known.situation[0]["regen_delay"]), self._known.sight.tolist()
+        bots, tick, carrier = self._board.allies, self.tick, self.carrier
+        first, first_enemy = self._board.team[["first", "first_enemy"]][0].tolist()
+        delay, sight = int(self._board.situation[0]["regen_delay"]), self._board.sight.tolist()
         return tuple(
             Ally(
                 number=first + i,
@@ -189,7 +189,7 @@ class TeamView:
                 in_combat=tick - bot["last_combat"] < delay,
                 attacker=first_enemy + bot["attacker"] if tick - bot["last_hit"] < delay else None,
                 sees=tuple(first_enemy + j for j, seen in enumerate(sight[i]) if seen),
-                weapon=WEAPONS[bot["weapon"]],
+                weapon=self._context.weapons[bot["weapon"]],
                 rounds=int(bot["rounds"][bot["weapon"]]),
                 adrenaline=bot["adrenaline"],
                 boosted=tick < bot["boost_ends"],
@@ -200,8 +200,8 @@ class TeamView:
     @functools.cached_property
     def enemies(self) -> tuple[Enemy, ...]:
         """All the other team's bots, living or dead."""
-        contacts, tick, carrier = self._known.enemies, self.tick, self.carrier
-        first = (1 - self._known.side) * len(contacts)
+        contacts, tick, carrier = self._board.enemies, self.tick, self.carrier
+        first, powers = int(self._board.team[0]["first_enemy"]), self._board.situation[0]["weapon_power"].tolist()
         return tuple(
             Enemy(
                 number=first + j,
@@ -210,11 +210,11 @@ class TeamView:
                 health=contact["health"] if contact["alive"] else 0.0,
                 carrying=carrier == first + j,
                 known=contact["alive"] and contact["tick"] == tick,
-                seen_ago=float("inf") if contact["tick"] == NEVER else (tick - contact["tick"]) * TICK_SECONDS,
+                seen_ago=float("inf") if contact["tick"] == NEVER else (tick - contact["tick"]) * self._dt,
                 facing=(contact["facing_x"], contact["facing_y"])
                 if contact["facing_x"] or contact["facing_y"]
                 else None,
-                weapon=WEAPONS[POWER.tolist().index(contact["power"])],
+                weapon=self._context.weapons[powers.index(contact["power"])],
             )
             for j, contact in enumerate(_plain(contacts))
         )
@@ -222,52 +222,56 @@ class TeamView:
     @functools.cached_property
     def items(self) -> tuple[Item, ...]:
         """Every item's place, and whether the team takes it to be there."""
-        known = self._known
+        known, kinds = self._board, [*SUPPLIES, *self._context.weapons[1:]]
+        first, count = known.situation[["first_item", "items"]][0].tolist()
         return tuple(
-            Item(ITEMS[known.places[row]["holds"]], self._place(row), bool(known.news[row]["ready"] <= self.tick))
-            for row in range(FIRST_ITEM, FIRST_ITEM + known.situation[0]["items"])
+            Item(kinds[known.places[row]["holds"]], self._place(row), bool(known.news[row]["ready"] <= self.tick))
+            for row in range(first, first + count)
         )
 
     def bot(self, number: int) -> Ally | Enemy:
         """The ally or enemy with this number."""
-        side, index = divmod(range(2 * len(self._known.allies))[number], len(self._known.allies))
-        return (self.allies if side == self._known.side else self.enemies)[index]
+        return (self.enemies + self.allies if self._context.side else self.allies + self.enemies)[number]
 
     @property
     def level(self) -> Level:
         """The level that is being played on."""
-        return self._briefing.level
+        return self._context.level
 
     @property
     def settings(self) -> Mapping[str, Any]:
         """Every setting but the seed, in metres and seconds."""
-        return MappingProxyType(self._briefing.settings)
+        return MappingProxyType(self._context.settings)
 
     @property
     def navigator(self) -> "Navigator":
         """The team's own, for paths and rays at the bots' radius. Changes to it do not reach the match."""
-        return self._briefing.navigator
+        return self._context.navigator
 
     @property
     def analysis(self) -> "Analysis":
         """The level's spatial analysis, for the bots' radius and sight. Its `positions` answers position queries."""
         from fieldcraft.tactics.analysis import Analysis
 
-        briefing = self._briefing
-        if briefing.analysis is None:
-            places = [self.base, self.enemy_base][:: 1 - 2 * self._known.side]
+        context = self._context
+        if context.analysis is None:
+            places = [self.base, self.enemy_base][:: 1 - 2 * context.side]
             places += [self.flag_start, *(item.position for item in self.items)]
-            sight_range = briefing.settings["sight_range"] * self.level.scale
-            briefing.analysis = Analysis(briefing.navigator, places=places, sight_range=sight_range or None)
-        return briefing.analysis
+            sight_range = context.settings["sight_range"] * self.level.scale
+            context.analysis = Analysis(context.navigator, places=places, sight_range=sight_range or None)
+        return context.analysis
 
     @property
     def random(self) -> random.Random:
         """The team's own generator, which follows from the match's seed and lasts for the match."""
-        return self._briefing.random
+        return self._context.random
+
+    @property
+    def _dt(self) -> float:
+        return float(self._board.situation[0]["dt"])
 
     def _place(self, row: int) -> Point:
-        place = self._known.places[row]
+        place = self._board.places[row]
         return float(place["x"]), float(place["y"])
 
     def __repr__(self) -> str:

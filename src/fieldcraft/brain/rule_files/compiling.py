@@ -1,19 +1,18 @@
-"""A team as the tables that the kernels read."""
+"""A checked team becomes the tables that the kernels read."""
 
 import functools
 import math
 
 import numpy as np
 
-from fieldcraft.brain.blackboard import TICK_SECONDS
-from fieldcraft.brain.decision.atlas import Atlas
+from fieldcraft.brain.context import MapData, StandingPlace
 from fieldcraft.brain.decision.conditions import INSTRUCTION, STACK_SIZE, Instruction
-from fieldcraft.brain.decision.deciding import ROLE, RULE, Doctrine, Mind
 from fieldcraft.brain.decision.queries import QUESTION
+from fieldcraft.brain.decision.rule_set import ROLE, RULE, RuleSet, TacticalSettings
 from fieldcraft.brain.rule_files.team import RuleTeam
-from fieldcraft.brain.vocabulary import BEHAVIOURS, DEFAULT_APPETITES, FACTS, POINT, POSITION, TARGETS
+from fieldcraft.brain.vocabulary import BEHAVIOURS, DEFAULT_APPETITES, FACTS, POINT, POSITION, TARGETS, VARIABLES
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.tables import Floats, Table
+from fieldcraft.primitives.tables import Floats, Row, Table
 from fieldcraft.tactics.positioning.query import QUERY
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_weights
 
@@ -45,27 +44,24 @@ def _program(team: RuleTeam) -> tuple[Table, Table, Table]:
     return np.array(rules, RULE), np.array(roles, ROLE), np.array(code, INSTRUCTION)
 
 
-def new_mind(team: RuleTeam, team_size: int) -> Mind:
-    """The caller must still find the face of each rule whose target is a POINT."""
-    rules, roles, code = _program(team)
-    facts = np.zeros(team_size, FACTS)
-    values = facts.view(np.float64).reshape(team_size, -1)
-    return Mind(rules.copy(), roles, code, facts, values, np.empty(STACK_SIZE), team.reads_ground)
-
-
-def new_doctrine(team: RuleTeam, atlas: Atlas, scale: float) -> Doctrine:
-    questions, queries, weighting, appetites = _preferences(team, scale)
-    terrain = atlas.walking.weights
-    calm = calm_weights(atlas.graph, terrain, weighting[0]) if team.tactics else terrain
-    return Doctrine(questions, queries, weighting, appetites, calm)
+def new_rule_set(team: RuleTeam, bots: int, map_data: MapData, situation: Row, stand: StandingPlace) -> RuleSet:
+    shared, roles, code = _program(team)
+    rules, facts = shared.copy(), np.zeros(bots, FACTS)
+    for rule in (rules[k] for k in np.flatnonzero(rules["target"] == POINT)):
+        (rule.x, rule.y), rule.detail = stand((rule.x, rule.y))
+    questions, queries, weighting, appetites = _preferences(team, float(situation["scale"]), float(situation["dt"]))
+    terrain = map_data.walking.weights
+    calm = calm_weights(map_data.graph, terrain, weighting[0]) if team.tactics else terrain
+    tactical = TacticalSettings(questions, queries, weighting, appetites, calm)
+    values = facts.view(np.float64).reshape(bots, len(VARIABLES))
+    return RuleSet(rules, roles, code, facts, values, np.empty(STACK_SIZE), team.reads_ground, tactical)
 
 
 @functools.lru_cache(maxsize=256)
-def _preferences(team: RuleTeam, scale: float) -> tuple[Table, Table, Table, Floats]:
-    """Those of a doctrine's tables that are the same on every level. No kernel writes to them."""
+def _preferences(team: RuleTeam, scale: float, dt: float) -> tuple[Table, Table, Table, Floats]:
+    """Those of the tactical settings that are the same on every level. No kernel writes to them."""
     questions = [
-        (*map(_word, (each.around, each.enemy, each.place)), math.ceil(each.keep / TICK_SECONDS))
-        for each in team.positions
+        (*map(_word, (each.around, each.enemy, each.place)), math.ceil(each.keep / dt)) for each in team.positions
     ]
     queries = [(each.within * scale, each.range * scale, each.weights, each.least, False) for each in team.positions]
     given = dict(team.tactics)

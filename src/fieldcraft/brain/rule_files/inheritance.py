@@ -26,7 +26,7 @@ class Parameter:
 
 
 @dataclass
-class Outline:
+class MergedFiles:
     """The sections that make up a team, still unread but for the parameters."""
 
     parameters: dict[str, Parameter] = field(default_factory=dict)
@@ -49,21 +49,21 @@ def read_top(file: TomlFile) -> Section:
     return top
 
 
-def outline_of(tops: Sequence[Section]) -> Outline:
+def merge_files(tops: Sequence[Section]) -> MergedFiles:
     """`tops` runs from the team's own file to the one that extends nothing."""
-    outline = Outline()
+    merged = MergedFiles()
     for top in reversed(tops):
         parameters, positions = top.child("parameters"), top.child("position")
         for name in parameters.values:
             _check_name(parameters, name, name)
-            outline.parameters[name] = _parameter(parameters, name, outline.parameters.get(name))
-        outline.tactics.append(top.child("tactics", "tactics"))
-        outline.positions |= {name: positions.child(name, f"position '{name}'") for name in positions.values}
+            merged.parameters[name] = _parameter(parameters, name, merged.parameters.get(name))
+        merged.tactics.append(top.child("tactics", "tactics"))
+        merged.positions |= {name: positions.child(name, f"position '{name}'") for name in positions.values}
         for name, role in top.named_children("role").items():
             _check_name(role, "name", name)
-            outline.roles[name] = role
-        outline.rules = _with_rules(outline.rules, top)
-    return outline
+            merged.roles[name] = role
+        merged.rules = _with_rules(merged.rules, top)
+    return merged
 
 
 def _check_name(section: Section, key: str, name: str) -> None:

@@ -18,7 +18,7 @@ _MAY_SHOOT = ("defend", "flee", "camp")
 _NEEDS = {"line_of_fire": "enemy", "range": "enemy", "flank": "enemy", "overlooks": "place", "near_place": "place"}
 
 Constants = Mapping[str, float]
-Footing = tuple[float, ...] | None  # a weight for each term of footwork, if there is any footwork
+FootworkWeights = tuple[float, ...] | None  # a weight for each term of footwork, if there is any footwork
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Rule:
     behaviour: str
     target: str | tuple[float, float]  # a word, the name of a position query, or a point
     shoot: str | None
-    footwork: Footing
+    footwork: FootworkWeights
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Role:
 
 
 @dataclass(frozen=True)
-class Position:
+class PositionQuery:
     """A position query. Lengths are in metres; `weights` and `least` have a number for every term."""
 
     name: str
@@ -55,7 +55,7 @@ class Position:
     least: tuple[float, ...]
 
 
-def read_rule(section: Section, constants: Constants, positions: Collection[str], footwork: Footing) -> Rule:
+def read_rule(section: Section, constants: Constants, positions: Collection[str], footwork: FootworkWeights) -> Rule:
     section.allow(("name", "when", "behaviour", "target", "shoot", "footwork", "before", "after"))
     code = section.expression("when", constants, "true")
     behaviour = section.word("behaviour", BEHAVIOURS, "a behaviour")
@@ -80,7 +80,7 @@ def read_role(section: Section, constants: Constants) -> Role:
     return Role(section.text("name"), round(section.number("bots", constants, 1, 0, 200)), when, prefer)
 
 
-def read_position(name: str, section: Section, constants: Constants) -> Position:
+def read_position(name: str, section: Section, constants: Constants) -> PositionQuery:
     section.allow(("around", "within", "enemy", "preferred_range", "place", "keep", "weights", "require"))
     weights, least = section.child("weights"), section.child("require")
     for terms in (weights, least):
@@ -91,7 +91,7 @@ def read_position(name: str, section: Section, constants: Constants) -> Position
                     raise terms.fault(term, f"the term '{term}' needs the query's {key}. Add a line {key} = ...")
     if not weights.values:
         raise section.fault(None, "it has no weights. Add a line such as weights = { hidden = 1, near = 0.5 }.")
-    return Position(
+    return PositionQuery(
         name,
         section.word("around", TARGETS, "a target to search around", "here"),
         section.number("within", constants, 12, 0, 200),
@@ -114,7 +114,7 @@ def in_effect(tactics: Mapping[str, float]) -> tuple[tuple[str, float], ...]:
     return tuple(tactics.items()) if any(tactics.get(cost) for cost in CONSIDERATIONS) else ()
 
 
-def read_footwork(section: Section, constants: Constants, inherited: Footing) -> Footing:
+def read_footwork(section: Section, constants: Constants, inherited: FootworkWeights) -> FootworkWeights:
     """A team's or a rule's: false for none, and true or some weights to go on from those inherited."""
     given = section.values.get("footwork", inherited is not None)
     if given is False:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fieldcraft.brain.decision.conditions import VARIABLE
-from fieldcraft.brain.rule_files.inheritance import Parameter, outline_of, read_top
+from fieldcraft.brain.rule_files.inheritance import Parameter, merge_files, read_top
 from fieldcraft.brain.rule_files.rules import (
     FALLBACK,
-    Position,
+    PositionQuery,
     Role,
     Rule,
     in_effect,
@@ -37,7 +37,7 @@ class RuleTeam:
     description: str
     rules: tuple[Rule, ...]  # the last always applies
     roles: tuple[Role, ...] = ()
-    positions: tuple[Position, ...] = ()
+    positions: tuple[PositionQuery, ...] = ()
     tactics: tuple[tuple[str, float], ...] = ()  # empty for a team that goes by the shortest way
     parameter_list: tuple[tuple[str, Parameter], ...] = ()
     sources: tuple[TomlFile, ...] = ()  # its own file, then those that it extends
@@ -120,36 +120,36 @@ def team_from_sources(sources: Sequence[TomlFile], values: Mapping[str, float] |
 @functools.lru_cache(maxsize=256)
 def _assemble(sources: tuple[TomlFile, ...], values: tuple[tuple[str, float], ...]) -> RuleTeam:
     tops = [read_top(file) for file in sources]
-    top, outline = tops[0], outline_of(tops)
+    top, merged = tops[0], merge_files(tops)
     for name, value in values:
-        if name not in outline.parameters:
-            raise top.fault("parameters", f"there is no parameter '{name}'. {suggest(name, outline.parameters)}")
-        outline.parameters[name] = replace(outline.parameters[name], value=float(value))
-    if not 1 <= len(outline.rules) <= _MAX_RULES:
+        if name not in merged.parameters:
+            raise top.fault("parameters", f"there is no parameter '{name}'. {suggest(name, merged.parameters)}")
+        merged.parameters[name] = replace(merged.parameters[name], value=float(value))
+    if not 1 <= len(merged.rules) <= _MAX_RULES:
         raise top.fault("rule", f"a team needs from 1 to {_MAX_RULES} rules, each under a line [[rule]].")
 
-    numbers = {name: parameter.value for name, parameter in outline.parameters.items()}
-    for name in outline.roles.keys() & numbers:
-        raise outline.roles[name].fault("name", "a parameter has the same name. Rename one of them.")
-    constants = {**numbers, **{name: number + 1.0 for number, name in enumerate(outline.roles)}}
-    tactics = {key: weight for section in outline.tactics for key, weight in read_tactics(section, numbers).items()}
+    numbers = {name: parameter.value for name, parameter in merged.parameters.items()}
+    for name in merged.roles.keys() & numbers:
+        raise merged.roles[name].fault("name", "a parameter has the same name. Rename one of them.")
+    constants = {**numbers, **{name: number + 1.0 for number, name in enumerate(merged.roles)}}
+    tactics = {key: weight for section in merged.tactics for key, weight in read_tactics(section, numbers).items()}
     footwork = None
     for link in reversed(tops):
         footwork = read_footwork(link, numbers, footwork)
     # A file that switches footwork off also overrules the weights of the rules that it inherits.
     off = next((k for k, link in enumerate(tops) if link.values.get("footwork") is False), len(tops))
     rules = []
-    for section in outline.rules.values():
-        rule = read_rule(section, constants, outline.positions, footwork)
+    for section in merged.rules.values():
+        rule = read_rule(section, constants, merged.positions, footwork)
         rules.append(replace(rule, footwork=footwork) if section.file in sources[off + 1 :] else rule)
     return RuleTeam(
         top.text("name", Path(sources[0].name).stem),
         top.text("description", ""),
         (*rules, replace(FALLBACK, footwork=footwork)),
-        tuple(read_role(section, constants) for section in outline.roles.values()),
-        tuple(read_position(name, section, numbers) for name, section in outline.positions.items()),
+        tuple(read_role(section, constants) for section in merged.roles.values()),
+        tuple(read_position(name, section, numbers) for name, section in merged.positions.items()),
         in_effect(tactics),
-        tuple(outline.parameters.items()),
+        tuple(merged.parameters.items()),
         sources,
     )
 

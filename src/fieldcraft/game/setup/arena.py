@@ -1,6 +1,5 @@
 """A level made ready for play. Arenas are cached and never change, so setting up another match costs little."""
 
-import math
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -8,21 +7,20 @@ from collections.abc import Sequence
 import numpy as np
 from shapely import MultiPolygon
 
-from fieldcraft.brain.blackboard import FIRST_ITEM, FLAG_NOW, PLACE
-from fieldcraft.brain.decision.atlas import Atlas
-from fieldcraft.brain.items import ITEMS
-from fieldcraft.core.errors import ArgumentError, LevelError, SettingsError, suggest
+from fieldcraft.brain.blackboard import PLACE
+from fieldcraft.brain.context import MapData
+from fieldcraft.brain.distance_fields import distance_fields
+from fieldcraft.brain.perception.vision import face_at, occluders_for
+from fieldcraft.brain.settings import Settings
+from fieldcraft.core.errors import ArgumentError, LevelError, suggest
 from fieldcraft.crowd.mesh_set import join
-from fieldcraft.game.settings import Settings
-from fieldcraft.game.setup.fields import kept_field
 from fieldcraft.game.setup.markers import Marker, markers_for, nearest_in
 from fieldcraft.game.setup.supplies import spread_supplies
-from fieldcraft.game.simulation.rays import face_at, rasterise
-from fieldcraft.game.simulation.state import Optics
+from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_NOW, ITEMS
 from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.levels.shapes import merged
 from fieldcraft.navmesh.build import build_mesh
-from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.navmesh.surfaces import seeing_region, walking_mesh, walking_region
 from fieldcraft.paths.field_dstar.route import field_spacing
 from fieldcraft.primitives.geometry import Point
@@ -31,7 +29,6 @@ from fieldcraft.tactics.spatial.spot_graph import SpotGraph, empty_graph
 
 _KEPT = 32
 _KEPT_FACES = 400_000  # about 100 MB
-_MAX_RASTER_CELLS = 10**8
 _MAX_ITEMS = 200
 _SHAPED_BY = (
     *("mode", "items", "bot_radius", "team_size", "flag_position"),
@@ -49,7 +46,7 @@ class Arena:
         self._region = MultiPolygon([markers.ground])
         self.mesh = walking_mesh(level, self._region, field_spacing(self._region))
         self.spans = join([self.mesh]).spans
-        self.optics = _optics(level, build_mesh(seeing_region(level, shut), level._precision), settings)
+        self.occluders = occluders_for(level, build_mesh(seeing_region(level, shut), level._precision), settings)
 
         self.items, posts = self._supplies(settings)
         rows = [self._place(marker) for marker in (*markers.bases, markers.flag, markers.flag)]
@@ -61,22 +58,20 @@ class Arena:
         marked = [level.spawns.get(team) for team in TEAMS]
         self.respawns = self._place_teams([own or posts or markers.spawns[k] for k, own in enumerate(marked)])
 
-        self._fields = np.array([kept_field(self.mesh, (p.stand_x, p.stand_y), int(p.face)) for p in self.places])
-        corners = self.mesh.edges["vertex"].reshape(-1, 3).T
-        self.walks = np.empty((len(self.mesh.weights), len(self.places)), np.float32)
-        for place, field in enumerate(self._fields):
-            self.walks[:, place] = np.minimum.reduce(field[corners])
+        self._fields, self.walks = distance_fields(self.mesh, self.places)
         self._graphs: dict[float | None, SpotGraph] = {None: empty_graph()}
 
-    def atlas(self, sight_range: float | None) -> Atlas:
+    def map_data(self, sight_range: float | None) -> MapData:
         """With the spatial analysis for that range of sight; without it for None."""
         if sight_range is not None and sight_range not in self._graphs:
             from fieldcraft.tactics.spatial.build import graph_for  # most matches never need it
 
             self._graphs[sight_range] = graph_for(
-                self._level, self._region, self.mesh, self.optics.mesh, sight_range, self.key_places
+                self._level, self._region, self.mesh, self.occluders.mesh, sight_range, self.key_places
             )
-        return Atlas(self.mesh, self.optics.mesh, self._fields, self._graphs[sight_range])
+        return MapData(
+            self.mesh, self.occluders, self._fields, self._graphs[sight_range], float(self.mesh.weights.min())
+        )
 
     @property
     def key_places(self) -> list[Point]:
@@ -137,20 +132,3 @@ def arena_for(level: Level, settings: Settings) -> Arena:
         ):
             _arenas.popitem(last=False)
         return arena
-
-
-def _optics(level: Level, seeing: Mesh, settings: Settings) -> Optics:
-    left, bottom, right, top = level.bounds
-    density = 1 / (settings.raster_cell_size * level.scale)
-    raster = np.array([left, bottom, density])
-    if settings.sight == "exact":
-        return Optics(seeing, np.zeros((0, 0), np.bool_), raster)
-    shape = math.ceil((top - bottom) * density) + 1, math.ceil((right - left) * density) + 1
-    if shape[0] * shape[1] > _MAX_RASTER_CELLS:
-        raise SettingsError(
-            f"{level.name}: a raster_cell_size of {settings.raster_cell_size:g} m makes {shape[0] * shape[1]:,} cells, "
-            f"and the limit is {_MAX_RASTER_CELLS:,}. Raise it, or leave sight exact."
-        )
-    opaque = np.empty(shape, np.bool_)
-    rasterise(seeing, opaque, raster)
-    return Optics(seeing, opaque, raster)

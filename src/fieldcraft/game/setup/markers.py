@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 from shapely import MultiPolygon, Polygon
 
+from fieldcraft.brain.settings import Settings
 from fieldcraft.core.errors import LevelError
-from fieldcraft.game.settings import Settings
 from fieldcraft.game.setup.placing import around, place_fairly
 from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.primitives.geometry import Point

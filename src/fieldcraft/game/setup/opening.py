@@ -1,123 +1,69 @@
 """The tables of a match before its first tick."""
 
 import functools
-import math
 import random
 from dataclasses import replace
 
 import numpy as np
 
-from fieldcraft.brain import blackboard as knowledge
-from fieldcraft.brain.blackboard import FIGHTING, FLAG_HOME, NEVER, TICK_SECONDS
-from fieldcraft.brain.decision.queries import ANSWER
-from fieldcraft.brain.vocabulary import CAMP, HERE, PHASE_CHANGED
-from fieldcraft.crowd import flocking_defaults
-from fieldcraft.crowd.state import IDLE, ROUTE_WINDOW, STEERING, CrowdState, girth_of, new_agents
-from fieldcraft.game.settings import Settings
+from fieldcraft.brain.blackboard import AT_START, FIGHTING
+from fieldcraft.brain.context import new_brain_scratch
+from fieldcraft.brain.event_log import new_log
+from fieldcraft.brain.opening import new_blackboard, new_bots, new_crowd, new_situation
+from fieldcraft.brain.rule_files.compiling import new_rule_set
+from fieldcraft.brain.rule_files.team import RuleTeam
+from fieldcraft.brain.settings import TICK_SECONDS, Settings
+from fieldcraft.crowd.state import new_scratch
 from fieldcraft.game.setup.arena import Arena
-from fieldcraft.game.simulation.state import EVENT, EVENTS_PER_BOT, LEDGER, SIDE, World
-from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_HOME, FLAG_NOW, REFEREE, WEAPONS, World
+from fieldcraft.game.simulation.tick import MatchContext
 from fieldcraft.primitives.rng import seeded
-from fieldcraft.primitives.tables import Table
-from fieldcraft.tactics.positioning.query import TERM_COUNT
-
-_ESCORT_RING = 5.0  # radii
-_LENGTHS = (
-    "speed",
-    "sight_range",
-    "shoot_range",
-    "pickup_distance",
-    "return_distance",
-    "camp_distance",
-    "flag_move_distance",
-)
+from fieldcraft.primitives.tables import Row, Table
 
 
-def new_world(arena: Arena, settings: Settings, scale: float, queries: int, record: bool) -> tuple[World, CrowdState]:
-    """`queries` is the most position queries that a team has."""
-    count = 2 * settings.team_size
+def new_world(arena: Arena, teams: tuple[RuleTeam, RuleTeam], settings: Settings, scale: float, record: bool) -> World:
+    size, situation = settings.team_size, _situation(replace(settings, seed=0), scale, len(arena.items)).copy()
     lots = random.Random(settings.seed)  # only .random() is used: that alone is promised to stay the same
-    dealt = [
-        sorted(range(len(team)), key=lambda _: lots.random())[: settings.team_size] for team in arena.markers.spawns
-    ]
+    dealt = [sorted(range(len(team)), key=lambda _: lots.random())[:size] for team in arena.markers.spawns]
     spawns = np.take_along_axis(arena.spawns, np.array(dealt), axis=1).ravel()
 
-    bots = np.zeros(count, knowledge.BOT)
+    bots, places = new_bots(2 * size, situation[0]), arena.places.copy()
     bots["x"] = bots["place_x"] = spawns["stand_x"]
     bots["y"] = bots["place_y"] = spawns["stand_y"]
     bots["face"] = bots["place_face"] = spawns["face"]
-    dx, dy = arena.places[FLAG_HOME].x - bots["x"], arena.places[FLAG_HOME].y - bots["y"]
+    dx, dy = places[FLAG_HOME].x - bots["x"], places[FLAG_HOME].y - bots["y"]
     dx[(dx == 0) & (dy == 0)] = 1
     length = np.sqrt(dx * dx + dy * dy)
     bots["facing_x"], bots["facing_y"] = dx / length, dy / length
-    bots["chance"] = [lots.random() for _ in range(count)]
-    bots["spin"] = [1 if lots.random() < 0.5 else -1 for _ in range(count)]
-    bots["health"], bots["alive"], bots["behaviour"], bots["target"] = settings.max_health, True, CAMP, HERE
-    bots["last_combat"] = bots["last_hit"] = bots["last_plan"] = bots["boost_ends"] = NEVER
-    bots["attacker"] = bots["subject"] = bots["enemy"] = bots["rule"] = bots["via"] = bots["mark"] = NONE
+    bots["chance"] = [lots.random() for _ in range(2 * size)]
+    bots["spin"] = [1 if lots.random() < 0.5 else -1 for _ in range(2 * size)]
 
-    contacts = np.zeros(count, knowledge.CONTACT)
-    contacts["tick"], contacts["alive"], contacts["health"] = NEVER, True, settings.max_health
-    bots["power"] = contacts["power"] = 1.0
-    bots["reach"] = contacts["reach"] = settings.shoot_range * scale
-    answers, ledger = np.zeros((count, queries), ANSWER), np.zeros(1, LEDGER)
-    answers["tick"], ledger["recording"] = NEVER, record
-    # A recording is emptied when it is half full, so half must hold the busiest tick.
-    events = (EVENTS_PER_BOT + record * (ROUTE_WINDOW + TERM_COUNT)) * count + len(arena.items)
-    world = World(
-        bots,
-        contacts,
-        np.zeros((count, settings.team_size), np.bool_),
-        arena.places.copy(),
-        np.zeros(len(arena.places), np.int32),
-        np.zeros((2, len(arena.places)), knowledge.NEWS),
-        np.zeros((2, settings.team_size), knowledge.CONTACT),
-        answers,
-        arena.walks,
-        _situation(replace(settings, seed=0), scale, len(arena.items)).copy(),
-        ledger,
-        np.array([(PHASE_CHANGED, False)] * 2, SIDE),
-        np.empty(events * (4 if record else 1), EVENT),
-        seeded(int(lots.random() * 2**53)),
+    red, blue = (
+        new_blackboard(own, size, places, arena.walks, situation, team)
+        for own, team in zip((bots[:size], bots[size:]), teams, strict=True)
     )
-    return world, _flock(bots, settings, scale, 1 if lots.random() < 0.5 else -1)
-
-
-def _ticks(seconds: float) -> int:
-    return math.ceil(round(seconds / TICK_SECONDS, 6))
+    for side, board in enumerate((red, blue)):
+        team = board.team[0]
+        team.first, team.first_enemy, team.base, team.enemy_base = side * size, (1 - side) * size, side, 1 - side
+    rng = seeded(int(lots.random() * 2**53))
+    crowd = new_crowd(bots, settings, scale, 1 if lots.random() < 0.5 else -1)
+    crowd.agents["side"] = crowd.agents["group"] = np.arange(2 * size) // size
+    log, stock = new_log(2 * size, len(arena.items), record), np.zeros(len(places), np.int32)
+    return World(bots, (red, blue), crowd, places, stock, situation, np.zeros(1, REFEREE), log, rng)
 
 
 @functools.lru_cache(maxsize=16)
 def _situation(settings: Settings, scale: float, items: int) -> Table:
-    situation = np.zeros(1, knowledge.SITUATION)
-    row, turn = situation[0], math.radians(min(180.0, settings.turn_rate * TICK_SECONDS))
-    for name in _LENGTHS:
-        row[name] = getattr(settings, name) * scale
-    for name in ("team_size", "max_health", "min_damage", "max_damage", "kill_limit"):
-        row[name] = getattr(settings, name)
-    for name in ("regen_delay", "heartbeat", "time_limit", "respawn_delay", "item_respawn"):
-        row[name] = _ticks(getattr(settings, name))
-    row.carrier, row.scale, row.radius = NONE, scale, settings.bot_radius * scale
-    row["items"], row.deathmatch = items, settings.mode == "deathmatch"
-    row.phase = FIGHTING if row.deathmatch else knowledge.AT_START
-    row.carrier_speed = settings.carrier_speed * row.speed
-    # Rounded, because maths libraries differ in the last bit.
-    row.turn_cos, row.turn_sin = round(math.cos(turn), 12), round(math.sin(turn), 12)
-    row.view_cos = round(math.cos(math.radians(settings.view_angle / 2)), 12)
-    row.shot_interval = round(settings.shot_interval / TICK_SECONDS, 6)
-    row.regen_rate = settings.regen_rate * TICK_SECONDS
-    row.escort_ring = _ESCORT_RING * row.radius if settings.avoidance else 0.0
+    situation = new_situation(settings, scale, TICK_SECONDS, WEAPONS)
+    row = situation[0]
+    row.flag, row.flag_start, row.first_item, row["items"] = FLAG_NOW, FLAG_HOME, FIRST_ITEM, items
+    row.phase = FIGHTING if row.deathmatch else AT_START
     return situation
 
 
-def _flock(bots: Table, settings: Settings, scale: float, handedness: int) -> CrowdState:
-    agents, routes = new_agents(len(bots))
-    for name in ("x", "y", "face"):
-        agents[name] = bots[name]
-    agents["side"] = agents["group"] = np.arange(len(bots)) // settings.team_size
-    agents["state"], agents["radius"] = IDLE, settings.bot_radius * scale
-    agents["girth"] = girth_of(settings.bot_radius, settings.speed) * scale
-    agents["separation"] = settings.separation_distance * scale
-    method = flocking_defaults.METHODS.index(settings.flocking)
-    steering = (method, settings.avoidance, handedness, settings.attraction, settings.repulsion, settings.alignment)
-    return CrowdState(agents, routes, np.array([steering], STEERING))
+def new_context(arena: Arena, teams: tuple[RuleTeam, RuleTeam], situation: Row) -> MatchContext:
+    size, analysed = int(situation["team_size"]), any(team.uses_analysis for team in teams)
+    map_data = arena.map_data(float(situation["sight_range"]) if analysed else None)
+    red, blue = (new_rule_set(team, size, map_data, situation, arena.standing_place) for team in teams)
+    scratch, in_view = new_brain_scratch(map_data, size, size), np.zeros((2, size, size), np.bool_)
+    return MatchContext((red, blue), map_data, arena.spans, arena.respawns, scratch, new_scratch(2 * size), in_view)

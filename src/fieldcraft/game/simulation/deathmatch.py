@@ -3,18 +3,20 @@
 import math
 
 from fieldcraft.brain import items
-from fieldcraft.brain.blackboard import BY_HAND, FLAG_HOME, NEVER
+from fieldcraft.brain.blackboard import BY_HAND, NEVER
+from fieldcraft.brain.event_log import RESPAWN
 from fieldcraft.brain.vocabulary import RESPAWNED
 from fieldcraft.crowd.state import DRIVEN, IDLE
 from fieldcraft.game.simulation.state import (
+    FLAG_HOME,
     KILL_LIMIT,
-    RESPAWN,
     TIME_LIMIT,
     World,
+    contact_of,
     end_match,
     fire_trigger,
     first_enemy,
-    log_event,
+    report,
     side_of,
 )
 from fieldcraft.jit.decorators import kernel
@@ -27,7 +29,7 @@ _TRIES = 3
 
 
 @kernel
-def referee_deathmatch(world: World, agents: Table, spawns: Table) -> None:
+def referee_deathmatch(world: World, spawns: Table) -> None:
     """`spawns` is [side, point], as places."""
     bots, situation = world.bots, world.situation[0]
     red = blue = 0
@@ -43,7 +45,7 @@ def referee_deathmatch(world: World, agents: Table, spawns: Table) -> None:
             bots[i].x, bots[i].y, bots[i].face = spawn.stand_x, spawn.stand_y, spawn.face
     for i in range(len(bots)):
         if not bots[i].alive and situation.tick >= bots[i].respawn:
-            _respawn(world, i, agents[i])
+            _respawn(world, i, world.crowd.agents[i])
 
 
 @kernel
@@ -63,12 +65,12 @@ def _choose_spawn(world: World, bot: int, spawns: Table) -> int:
 
 @kernel
 def _respawn(world: World, number: int, agent: Row) -> None:
-    bot, contact, situation = world.bots[number], world.contacts[number], world.situation[0]
+    bot, contact, situation = world.bots[number], contact_of(world, number), world.situation[0]
     bot.alive, bot.health, bot.boost_ends = True, situation.max_health, NEVER
     bot.last_combat = bot.last_hit = bot.last_plan = NEVER
     bot.attacker = bot.via = bot.rule = NONE
     bot.at_goal = bot.stuck = False
-    for weapon in range(items.WEAPON_COUNT):
+    for weapon in range(situation.weapons):
         bot.rounds[weapon], bot.owns[weapon] = 0, False
     items.rearm(bot, situation)
     inwards = unit(sub(position(world.places[FLAG_HOME]), position(bot)))
@@ -80,4 +82,4 @@ def _respawn(world: World, number: int, agent: Row) -> None:
     agent.vx = agent.vy = agent.waited = agent.gain = agent.force_x = agent.force_y = 0.0
     agent.hindered = False
     fire_trigger(world, number, RESPAWNED)
-    log_event(world, RESPAWN, number, NONE, 0.0)
+    report(world, RESPAWN, number, NONE, 0.0)

@@ -1,18 +1,17 @@
 """Capture the flag: carrying, dropping, picking up and winning."""
 
-from fieldcraft.brain.blackboard import CARRIED_BY_RED, DROPPED, FLAG_NOW
+from fieldcraft.brain.blackboard import CARRIED_BY_RED, DROPPED
+from fieldcraft.brain.event_log import DROP, PICKUP, SCORE
+from fieldcraft.brain.perception.vision import can_touch
 from fieldcraft.brain.vocabulary import FLAG_MOVED, PHASE_CHANGED
-from fieldcraft.game.simulation.rays import can_touch
 from fieldcraft.game.simulation.state import (
     CAPTURE,
-    DROP,
     ELIMINATION,
-    PICKUP,
-    SCORE,
+    FLAG_NOW,
     TIME_LIMIT,
     World,
     end_match,
-    log_event,
+    report,
     side_of,
 )
 from fieldcraft.jit.decorators import kernel
@@ -36,7 +35,7 @@ def referee_flag(world: World, seeing: Mesh) -> None:
     if situation.carrier != NONE:
         side = side_of(world, situation.carrier)
         if can_touch(seeing, world.bots[situation.carrier], world.places[side], situation.return_distance):
-            log_event(world, SCORE, situation.carrier, NONE, 0.0)
+            report(world, SCORE, situation.carrier, NONE, 0.0)
             end_match(world, side, CAPTURE)
             return
     if situation.tick >= situation.time_limit:
@@ -53,17 +52,17 @@ def _survivors(world: World, side: int) -> int:
 
 @kernel
 def _carry(world: World) -> None:
-    situation, ledger, flag = world.situation[0], world.ledger[0], world.places[FLAG_NOW]
+    situation, referee, flag = world.situation[0], world.referee[0], world.places[FLAG_NOW]
     carrier = world.bots[situation.carrier]
     flag.x = flag.stand_x = carrier.x
     flag.y = flag.stand_y = carrier.y
     flag.face = carrier.face
     if not carrier.alive:
-        log_event(world, DROP, situation.carrier, NONE, 0.0)
+        report(world, DROP, situation.carrier, NONE, 0.0)
         situation.carrier, situation.phase = NONE, DROPPED
         _tell_both(world, PHASE_CHANGED)
-    elif distance(position(flag), (ledger.flag_noted_x, ledger.flag_noted_y)) >= situation.flag_move_distance:
-        ledger.flag_noted_x, ledger.flag_noted_y = position(flag)
+    elif distance(position(flag), (referee.flag_noted_x, referee.flag_noted_y)) >= situation.flag_move_distance:
+        referee.flag_noted_x, referee.flag_noted_y = position(flag)
         _tell_both(world, FLAG_MOVED)
 
 
@@ -78,13 +77,13 @@ def _pick_up(world: World, seeing: Mesh) -> None:
                 situation.carrier = i
     if rivals > 0:
         situation.phase = CARRIED_BY_RED + side_of(world, situation.carrier)
-        world.ledger[0].flag_noted_x, world.ledger[0].flag_noted_y = position(world.bots[situation.carrier])
+        world.referee[0].flag_noted_x, world.referee[0].flag_noted_y = position(world.bots[situation.carrier])
         _carry(world)
         _tell_both(world, PHASE_CHANGED)
-        log_event(world, PICKUP, situation.carrier, NONE, 0.0)
+        report(world, PICKUP, situation.carrier, NONE, 0.0)
 
 
 @kernel
 def _tell_both(world: World, trigger: int) -> None:
-    world.sides[0].triggers |= trigger
-    world.sides[1].triggers |= trigger
+    for side in range(2):
+        world.boards[side].team[0].triggers |= trigger

@@ -1,18 +1,17 @@
-"""Items: taking them, their return, and what each team sees of them."""
+"""Bots pick up the items that they need, and each comes back after a wait."""
 
 from fieldcraft.brain import items
-from fieldcraft.brain.blackboard import FIRST_ITEM, FLAG_NOW
+from fieldcraft.brain.event_log import TAKE
+from fieldcraft.brain.perception.vision import can_touch
 from fieldcraft.brain.vocabulary import ITEM_CHANGED
-from fieldcraft.game.simulation.rays import can_touch, in_sight
-from fieldcraft.game.simulation.sensing import in_cone
-from fieldcraft.game.simulation.state import TAKE, Optics, World, fire_trigger, log_event, side_of
+from fieldcraft.game.simulation.state import FIRST_ITEM, World, fire_trigger, report, side_of
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.primitives.geometry import distance, distance_squared, sub
 from fieldcraft.primitives.rng import uniform
-from fieldcraft.primitives.tables import Row, position
+from fieldcraft.primitives.tables import Row
 
-_LOOK_TICKS = 4  # a place where nothing has changed is looked at this often
+_HEALTH_PACK = 0.25  # of max_health
+_ADRENALINE_DOSE, _BOOST_TICKS = 25, 100
 
 
 @kernel
@@ -31,54 +30,21 @@ def collect_items(world: World, seeing: Mesh) -> None:
                 taker = i if uniform(world.rng) * rivals < 1.0 else taker
         if taker != NONE:
             world.stock[place] = situation.tick + situation.item_respawn
-            world.news[side_of(world, taker), place].ready = world.stock[place]
+            world.boards[side_of(world, taker)].news[place].ready = world.stock[place]
             _give(world.bots[taker], row.holds, situation)
             fire_trigger(world, taker, ITEM_CHANGED)
-            log_event(world, TAKE, taker, place - FIRST_ITEM, 0.0)
+            report(world, TAKE, taker, place - FIRST_ITEM, 0.0)
 
 
 @kernel
 def _give(bot: Row, item: int, situation: Row) -> None:
     if item == items.HEALTH:
-        bot.health = min(bot.health + items.HEALTH_PACK * situation.max_health, items.HEALTH_CAP * situation.max_health)
+        bot.health = min(bot.health + _HEALTH_PACK * situation.max_health, items.HEALTH_CAP * situation.max_health)
     elif item == items.ADRENALINE:
-        bot.adrenaline += items.ADRENALINE_DOSE
+        bot.adrenaline += _ADRENALINE_DOSE
         if bot.adrenaline >= items.ADRENALINE_FULL:
-            bot.adrenaline, bot.boost_ends = 0, situation.tick + items.BOOST_TICKS
-    for weapon in range(1, items.WEAPON_COUNT):
+            bot.adrenaline, bot.boost_ends = 0, situation.tick + _BOOST_TICKS
+    for weapon in range(1, situation.weapons):
         if weapon == items.weapon_of(item) or (item == items.AMMUNITION and bot.owns[weapon]):
-            bot.rounds[weapon], bot.owns[weapon] = items.ROUNDS[weapon], True
+            bot.rounds[weapon], bot.owns[weapon] = situation.weapon_rounds[weapon], True
     items.rearm(bot, situation)
-
-
-@kernel
-def watch_places(world: World, optics: Optics) -> None:
-    """Note which places each team sees, and correct what it believes of the items there."""
-    situation = world.situation[0]
-    for side in range(2):
-        for place in range(len(world.places)):
-            news, there = world.news[side, place], world.stock[place] <= situation.tick
-            mistaken = there != (news.ready <= situation.tick)
-            due = (situation.tick + place) % _LOOK_TICKS == 0 and place != FLAG_NOW
-            if (mistaken or due) and _team_sees(world, optics, side, world.places[place]):
-                news.seen = situation.tick if due else news.seen
-                if mistaken:
-                    # Nobody saw it taken, so on average half its wait is over.
-                    news.ready = situation.tick if there else situation.tick + (situation.item_respawn + 1) // 2
-                    world.sides[side].triggers |= ITEM_CHANGED
-
-
-@kernel
-def _team_sees(world: World, optics: Optics, side: int, place: Row) -> bool:
-    situation, there = world.situation[0], position(place)
-    for i in range(side * situation.team_size, (side + 1) * situation.team_size):
-        bot = world.bots[i]
-        if (
-            bot.alive
-            and distance_squared(position(bot), there) <= max(situation.sight_range, situation.pickup_distance) ** 2
-        ):
-            apart = distance(position(bot), there)
-            at_hand = apart <= max(situation.pickup_distance, 4.0 * situation.radius)
-            if (at_hand or in_cone(bot, sub(there, position(bot)), apart, situation)) and in_sight(optics, bot, there):
-                return True
-    return False

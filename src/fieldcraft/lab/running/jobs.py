@@ -15,14 +15,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fieldcraft.brain.python.controller import Controller
 from fieldcraft.brain.python.files import PythonFile
 from fieldcraft.brain.rule_files.team import RuleTeam, team_from_sources
+from fieldcraft.brain.settings import TICK_SECONDS, Settings, gather_settings
 from fieldcraft.core.digests import source_digest
 from fieldcraft.core.errors import TeamError
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.game.match import Match
-from fieldcraft.game.settings import TICK_SECONDS, Settings, gather_settings
-from fieldcraft.game.teams import Controller
 from fieldcraft.levels.formats.geojson import from_geojson, to_geojson
 from fieldcraft.levels.level import TEAMS, Level
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from fieldcraft.brain.python.files import printable
+from fieldcraft.brain.settings import gather_settings
 from fieldcraft.core.errors import ArgumentError, FileError
 from fieldcraft.core.files import PathLike, write_atomically
 from fieldcraft.core.toml_files import TomlFile
-from fieldcraft.game.settings import gather_settings
 from fieldcraft.lab.running.jobs import Entrant, MatchJob, Outcome, PackedLevel
 
 SCHEMA_VERSION = 1

@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
+from fieldcraft.brain.settings import TICK_SECONDS
 from fieldcraft.core.files import PathLike
 from fieldcraft.core.system import shell_word
-from fieldcraft.game.settings import TICK_SECONDS
 from fieldcraft.lab.running.jobs import Outcome, changed_settings
 from fieldcraft.lab.tables import text_table, write_csv
 from fieldcraft.lab.tournament.database import Database

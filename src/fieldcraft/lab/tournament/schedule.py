@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from fieldcraft.brain.settings import FIELDS, Settings
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.game.settings import FIELDS, Settings
 from fieldcraft.lab.progress import progress
 from fieldcraft.lab.running.jobs import DEFAULT_TIMEOUT, MatchJob, Outcome, PackedLevel, digest_of, engine_digest
 from fieldcraft.lab.running.runner import Runner

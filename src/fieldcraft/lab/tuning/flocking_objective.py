@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fieldcraft.brain.settings import FORMAT_VERSION, TICK_SECONDS
 from fieldcraft.core.digests import source_digest
 from fieldcraft.core.files import PathLike
 from fieldcraft.crowd.crowd import Crowd
-from fieldcraft.game.settings import FORMAT_VERSION, TICK_SECONDS
 from fieldcraft.lab.running.jobs import digest_of
 from fieldcraft.lab.statistics import bootstrap
 from fieldcraft.lab.tuning.search import ParameterRange, TrainingPlan, Validation

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from fieldcraft.brain.settings import Settings
 from fieldcraft.core.errors import ArgumentError, FileError
 from fieldcraft.core.extras import require
 from fieldcraft.core.files import PathLike, read_text, write_atomically
 from fieldcraft.core.intervals import Estimate
-from fieldcraft.game.settings import Settings
 from fieldcraft.lab.progress import progress
 from fieldcraft.lab.running.jobs import digest_of
 from fieldcraft.levels.level import Level

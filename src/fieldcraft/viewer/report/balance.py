@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from fieldcraft.brain.settings import Settings
 from fieldcraft.core.intervals import wilson
-from fieldcraft.game.settings import Settings
 from fieldcraft.game.setup.arena import Arena
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.navmesh.queries import cast_rays

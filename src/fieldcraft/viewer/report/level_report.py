@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 import shapely
 
+from fieldcraft.brain.settings import Settings
 from fieldcraft.core.errors import LevelError
-from fieldcraft.game.settings import Settings
 from fieldcraft.game.setup.arena import Arena, arena_for
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.surfaces import walking_region

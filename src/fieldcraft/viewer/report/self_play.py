@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from fieldcraft.brain.settings import Settings
 from fieldcraft.core.errors import TeamError
 from fieldcraft.core.intervals import Estimate, wilson
 from fieldcraft.game.match import Match
-from fieldcraft.game.settings import Settings
 from fieldcraft.levels.level import TEAMS
 from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.replay.capture import capture

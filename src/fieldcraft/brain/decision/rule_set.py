@@ -1,4 +1,4 @@
-"""Running a team's rules: the first whose condition holds and whose target exists gives the order."""
+"""A rule set is a priority list: the first rule whose condition holds and whose target exists gives the order."""
 
 import math
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import View
-from fieldcraft.brain.decision.atlas import Atlas, Desk
+from fieldcraft.brain.blackboard import Blackboard
+from fieldcraft.brain.context import BrainScratch, MapData
 from fieldcraft.brain.decision.conditions import evaluate, is_true
 from fieldcraft.brain.decision.facts import note_bot_facts, note_ground_facts, note_team_facts
 from fieldcraft.brain.decision.interception import intercept
@@ -39,19 +39,7 @@ _FIRST_TRIGGER = list(words.VARIABLES).index(f"on_{next(iter(words.TRIGGERS))}")
 _TRIGGER_COUNT = len(words.TRIGGERS)
 
 
-class Mind(NamedTuple):
-    """One team's rules as data, and the room to evaluate them in."""
-
-    rules: Table
-    roles: Table
-    code: Table
-    facts: Table  # a row a bot
-    values: Floats  # the same memory as `facts`, [bot, variable]
-    stack: Floats
-    reads_ground: bool  # whether any condition has a variable of the analysis
-
-
-class Doctrine(NamedTuple):
+class TacticalSettings(NamedTuple):
     """One team's position queries and tactical path costs."""
 
     questions: Table
@@ -61,69 +49,86 @@ class Doctrine(NamedTuple):
     calm: Floats  # the faces' weights with nobody about
 
 
+class RuleSet(NamedTuple):
+    """One team's rules as data, and the room to evaluate them in."""
+
+    rules: Table
+    roles: Table
+    code: Table
+    facts: Table  # a row a bot
+    values: Floats  # the same memory as `facts`, [bot, variable]
+    stack: Floats
+    reads_ground: bool  # whether any condition has a variable of the analysis
+    tactical: TacticalSettings
+
+
 @kernel
-def take_stock(view: View, mind: Mind, graph: SpotGraph, triggers: int) -> None:
+def update_facts(board: Blackboard, rule_set: RuleSet, graph: SpotGraph, triggers: int) -> None:
     """Work out every living bot's variables, and hand out the roles."""
-    note_team_facts(view, mind.facts[0])
+    note_team_facts(board, rule_set.facts[0])
     for bit in range(_TRIGGER_COUNT):
-        mind.values[0, _FIRST_TRIGGER + bit] = (triggers >> bit) & 1
-    for me in range(len(view.allies)):
-        if view.allies[me].alive:
-            for variable in range(mind.values.shape[1]):
-                mind.values[me, variable] = mind.values[0, variable]
-            note_bot_facts(view, me, mind.facts[me])
-            if mind.reads_ground:
-                note_ground_facts(view, view.allies[me], graph, mind.facts[me])
-    if len(mind.roles) > 0:
-        _cast_roles(view.allies, mind)
+        rule_set.values[0, _FIRST_TRIGGER + bit] = (triggers >> bit) & 1
+    for me in range(len(board.allies)):
+        if board.allies[me].alive:
+            for variable in range(rule_set.values.shape[1]):
+                rule_set.values[me, variable] = rule_set.values[0, variable]
+            note_bot_facts(board, me, rule_set.facts[me])
+            if rule_set.reads_ground:
+                note_ground_facts(board, board.allies[me], graph, rule_set.facts[me])
+    if len(rule_set.roles) > 0:
+        _cast_roles(board.allies, rule_set)
 
 
 @kernel
-def _cast_roles(allies: Table, mind: Mind) -> None:
+def _cast_roles(allies: Table, rule_set: RuleSet) -> None:
     """Roles are filled in order. Until all are, the variable `role` is still the one that each bot had."""
     for me in range(len(allies)):
         allies[me].role = 0
-    for number in range(len(mind.roles)):
-        role = mind.roles[number]
+    for number in range(len(rule_set.roles)):
+        role = rule_set.roles[number]
         for _ in range(min(role.bots, len(allies))):
             best, most = NONE, -math.inf
             for me in range(len(allies)):
                 free = allies[me].alive and allies[me].role == 0
-                if free and is_true(evaluate(mind.code, role.start, role.middle, mind.values[me], mind.stack)):
-                    liking = evaluate(mind.code, role.middle, role.end, mind.values[me], mind.stack)
+                if free and is_true(
+                    evaluate(rule_set.code, role.start, role.middle, rule_set.values[me], rule_set.stack)
+                ):
+                    liking = evaluate(rule_set.code, role.middle, role.end, rule_set.values[me], rule_set.stack)
                     if best == NONE or liking > most:
                         best, most = me, liking
             if best != NONE:
                 allies[best].role = number + 1
     for me in range(len(allies)):
-        mind.facts[me].role = allies[me].role
+        rule_set.facts[me].role = allies[me].role
 
 
 @kernel
-def decide(view: View, me: int, mind: Mind, doctrine: Doctrine, atlas: Atlas, desk: Desk, answers: Table) -> bool:
+def decide(board: Blackboard, me: int, rule_set: RuleSet, map_data: MapData, scratch: BrainScratch) -> bool:
     """Give a bot its order. Returns whether that differs from the one it had."""
-    bot = view.allies[me]
-    for number in range(len(mind.rules)):
-        rule = mind.rules[number]
-        if not is_true(evaluate(mind.code, rule.start, rule.end, mind.values[me], mind.stack)):
+    bot, tactical = board.allies[me], rule_set.tactical
+    for number in range(len(rule_set.rules)):
+        rule = rule_set.rules[number]
+        if not is_true(evaluate(rule_set.code, rule.start, rule.end, rule_set.values[me], rule_set.stack)):
             continue
         subject, place, face = NONE, (rule.x, rule.y), wide(rule.detail)
         if rule.target < words.HERE:
-            subject, place, face = resolve(view, me, rule.target), position(bot), wide(bot.face)
+            subject, place, face = resolve(board, me, rule.target), position(bot), wide(bot.face)
             if subject == NONE:
                 continue
         elif rule.target == words.HERE:
             place, face = position(bot), wide(bot.face)
         elif rule.target == words.INTERCEPTION:
-            place, face = intercept(view, me, atlas)
+            place, face = intercept(board, me, map_data)
         elif rule.target == words.POSITION:
             k = rule.detail
-            subject = ask(view, me, atlas, desk, doctrine.questions[k], doctrine.queries[k], answers[k])
+            subject = ask(
+                board, me, map_data, scratch, tactical.questions[k], tactical.queries[k], board.answers[me, k]
+            )
             if subject == NONE:
                 continue
-            place, face = position(atlas.graph.spots[subject]), wide(atlas.graph.spots[subject].face)
+            place, face = position(map_data.graph.spots[subject]), wide(map_data.graph.spots[subject].face)
         if face != NONE:
-            enemy = NONE if rule.shoot == NONE else pick_enemy(view, me, rule.shoot)
+            enemy = NONE if rule.shoot == NONE else pick_enemy(board, me, rule.shoot)
             is_hunt = rule.behaviour == words.ATTACK or rule.behaviour == words.SNEAK
             return _give_order(bot, rule, number, subject, subject if is_hunt else enemy, place, face)
     return False  # unreachable: every team's rules end with one that always applies

@@ -1,12 +1,11 @@
-"""What is round a bot: how far the walls are, and who is nearest."""
+"""A learner's range sensors, which measure how far the walls are, and its ranking of who is nearest."""
 
 import math
 
 import numpy as np
 
-from fieldcraft.brain.blackboard import View
-from fieldcraft.env.compass import RAYS, Compass, middle_of
-from fieldcraft.game.simulation.state import facing
+from fieldcraft.brain.blackboard import Blackboard, facing
+from fieldcraft.env.flow_field import RAYS, FlowFields, middle_of
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, cross, distance, distance_squared, dot, lerp, rotate, sub
@@ -28,14 +27,14 @@ def _direction(bot: Row, ray: int) -> Point:
 
 
 @kernel
-def cast_rays(compass: Compass, bot: Row, limit: float) -> None:
+def cast_rays(flow: FlowFields, bot: Row, limit: float) -> None:
     """Set each ray's `reach` to how far the bot can walk along it, up to `limit`.
 
     Rays are the dearest part of an observation. So these take turns to cross one face, which lets the processor overlap
     them, and leave out the care that `raycast` takes over corners. They start a hair inside the face instead, so that a
     ray along the wall that the bot touches runs clear.
     """
-    edges, rays, first = compass.atlas.walking.edges, compass.rays, np.uint64(3 * bot.face)
+    edges, rays, first = flow.map_data.walking.edges, flow.rays, np.uint64(3 * bot.face)
     p = lerp(position(bot), middle_of(edges, bot.face), _HAIR)
     a, b, c = edges[first], edges[first + np.uint64(1)], edges[first + np.uint64(2)]
     for k in range(RAYS):
@@ -74,20 +73,20 @@ def _cross_face(edges: Table, ray: Row) -> bool:
 
 
 @kernel
-def rank_others(view: View, me: int, compass: Compass) -> None:
+def rank_others(board: Blackboard, me: int, flow: FlowFields) -> None:
     """Order team mates by distance, and enemies by the age of their news and then by distance. The dead come last."""
-    here, tick, count = position(view.allies[me]), view.situation[0].tick, 0
-    for j in range(len(view.allies)):
+    here, tick, count = position(board.allies[me]), board.situation[0].tick, 0
+    for j in range(len(board.allies)):
         if j != me:
-            ally = view.allies[j]
+            ally = board.allies[j]
             key = distance_squared(here, position(ally)) if ally.alive else math.inf
-            _insert(compass.order[0], compass.keys, count, j, key)
+            _insert(flow.order[0], flow.keys, count, j, key)
             count += 1
-    for j in range(len(view.enemies)):
-        contact = view.enemies[j]
+    for j in range(len(board.enemies)):
+        contact = board.enemies[j]
         away = 0.0 if contact.tick < 0 else distance(here, position(contact))
-        key = tick - contact.tick + away / (away + view.situation[0].shoot_range)
-        _insert(compass.order[1], compass.keys, j, j, key if contact.alive else math.inf)
+        key = tick - contact.tick + away / (away + board.situation[0].shoot_range)
+        _insert(flow.order[1], flow.keys, j, j, key if contact.alive else math.inf)
 
 
 @kernel

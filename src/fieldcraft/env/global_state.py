@@ -1,10 +1,9 @@
 """The whole truth of a match as one vector, for a central critic. Its layout is public."""
 
-from fieldcraft.brain.blackboard import DROPPED, FIRST_ITEM, FLAG_NOW
-from fieldcraft.brain.decision.targets import is_known
+from fieldcraft.brain.blackboard import DROPPED, facing, is_known
 from fieldcraft.env.observing import SELF_SIZE, Features, describe, put
-from fieldcraft.env.stepping import Game
-from fieldcraft.game.simulation.state import World, facing, side_of
+from fieldcraft.env.stepping import MatchTables
+from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_NOW, World, contact_of, side_of
 from fieldcraft.jit.addresses import fetch
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.mesh import NONE
@@ -19,7 +18,7 @@ def state_size(team_size: int, item_count: int) -> int:
 
 
 @entry
-def write_states(games: Table, like: Game, frames: Floats, out: Features) -> None:
+def write_states(games: Table, like: MatchTables, frames: Floats, out: Features) -> None:
     """`frames` has each level's middle and half its longer side. `out` must be zeros."""
     for k in range(len(out)):
         world, row, frame = fetch(games, k, like).world, out[k], frames[k]
@@ -56,4 +55,4 @@ def _bot(world: World, number: int, frame: Floats, row: Features, at: int) -> No
     bot, situation = world.bots[number], world.situation[0]
     at = describe(bot, situation.carrier == number, situation, row, at)
     if bot.alive:
-        put(row, at, (*_placed(bot, frame), *facing(bot), 1.0 * is_known(world.contacts[number], situation)))
+        put(row, at, (*_placed(bot, frame), *facing(bot), 1.0 * is_known(contact_of(world, number), situation)))

@@ -1,4 +1,4 @@
-"""Python teams in a match: showing them their view, passing on their commands, and their forfeits."""
+"""A `Controller` runs a Python team for a host: it shows the team its view, and passes on its commands."""
 
 import contextlib
 import copy
@@ -8,28 +8,26 @@ import operator
 import pickle
 import reprlib
 import sys
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import AbstractContextManager
 from types import FunctionType, ModuleType
 from typing import Any, TypeAlias
 
-from fieldcraft.brain.blackboard import OVER, View
+from fieldcraft.brain.blackboard import Blackboard
 from fieldcraft.brain.python import files
+from fieldcraft.brain.python.commands import Commands
 from fieldcraft.brain.python.files import PythonFile
 from fieldcraft.brain.python.team import Drive, Order, Team
-from fieldcraft.brain.python.view import Ally, Briefing, Enemy, TeamView
+from fieldcraft.brain.python.view import Ally, Enemy, TeamContext, TeamView
 from fieldcraft.brain.rule_files.rules import in_effect, read_tactics
 from fieldcraft.brain.rule_files.sections import Section
 from fieldcraft.brain.rule_files.team import RuleTeam, load_team, team_from_sources
-from fieldcraft.brain.vocabulary import SIDES
+from fieldcraft.brain.vocabulary import trigger_names
+from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError, TeamError
 from fieldcraft.core.files import PathLike
 from fieldcraft.core.toml_files import TomlFile
-from fieldcraft.game import commands as orders
-from fieldcraft.game.engine import Engine
-from fieldcraft.game.records import trigger_names
-from fieldcraft.game.simulation.state import FORFEIT
-from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.levels.level import TEAMS
 
 TeamSource: TypeAlias = PathLike | Team | type[Team]
 
@@ -44,7 +42,7 @@ class Controller:
         self.side = side
         self.source = source if isinstance(source, PythonFile) else None
         self.watch: Callable[[], AbstractContextManager[object]] = contextlib.nullcontext  # entered while it thinks
-        self.briefing: Briefing | None = None
+        self.context: TeamContext | None = None  # which the host gives it
         self._module: ModuleType | None = None
         if isinstance(source, PythonFile):
             self._module, self.file = source.run(), source.name
@@ -64,62 +62,54 @@ class Controller:
             team_from_sources([_STAND_BY]), name=self.name, description=description, tactics=self._tactics
         )
 
-    def consult(self, engine: Engine, taken: Container[int]) -> str | None:
+    def consult(self, commands: Commands, taken: Container[int]) -> str | None:
         """Let the team command its bots for the coming tick, but for those `taken`. Returns its fault, if any."""
-        triggers = int(engine.world.sides[self.side]["triggers"])
+        board = commands.board
+        triggers, bots = int(board.team[0]["triggers"]), len(board.allies) + len(board.enemies)
         if not triggers and not self.every_tick:
             return None
-        view, commands = self._view(engine, triggers), []
+        assert self.context is not None
+        known = Blackboard._make((table[:0] if table is board.walks else table).copy() for table in board)
+        view, given = TeamView(known, self.context, trigger_names(triggers)), []
         try:
             with self.watch():
                 if triggers:
-                    commands += _listed(self.team.on_trigger(view), len(engine.world.bots))
+                    given += _listed(self.team.on_trigger(view), bots)
                 if self.every_tick:
-                    commands += _listed(self.team.on_tick(view), len(engine.world.bots))
+                    given += _listed(self.team.on_tick(view), bots)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             return files.describe_exception(error, self.file)
-        for command in commands:
+        for command in given:
             try:
-                self._pass_on(engine, command, taken)
+                self._pass_on(commands, command, taken)
             except Exception as error:  # the values are the team's own, and can fail in any way when read
                 cause = str(error) if isinstance(error, ArgumentError) else f"{type(error).__name__}: {error}."
                 return files.printable(f"{self.file}: impossible order. {cause}")
         return None
 
-    def _view(self, engine: Engine, triggers: int) -> TeamView:
-        world, size = engine.world, engine.settings.team_size
-        own, other = (slice(side * size, (side + 1) * size) for side in (self.side, 1 - self.side))
-        bots, contacts, sight = world.bots[own].copy(), world.contacts[other].copy(), world.sight[own].copy()
-        places, news = world.places.copy(), world.news[self.side].copy()
-        known = View(self.side, bots, contacts, sight, places, news, world.walks[:0].copy(), world.situation.copy())
-        self.briefing = self.briefing or Briefing(engine.level, vars(engine.settings), self.side)
-        return TeamView(known, self.briefing, trigger_names(triggers))
-
-    def _pass_on(self, engine: Engine, command: object, taken: Container[int]) -> None:
+    def _pass_on(self, commands: Commands, command: object, taken: Container[int]) -> None:
         if not isinstance(command, Order | Drive):
             raise ArgumentError(f"A command is an Order or a Drive, not {reprlib.repr(command)}.")
-        bot, size = _number(command.bot), engine.settings.team_size
-        if bot not in (own := range(self.side * size, (self.side + 1) * size)):
-            raise ArgumentError(f"{SIDES[self.side].title()} has bots {own[0]} to {own[-1]}, not {reprlib.repr(bot)}.")
+        if (bot := _number(command.bot)) not in (own := commands.allies):
+            raise ArgumentError(f"{TEAMS[self.side].title()} has bots {own[0]} to {own[-1]}, not {reprlib.repr(bot)}.")
         if bot in taken:
             return
         if isinstance(command, Order):
-            orders.order(
-                engine, bot, command.behaviour, _number(command.target), _number(command.shoot), command.footwork
-            )
+            target, shoot = _number(command.target), _number(command.shoot)
+            commands.order(as_index(bot, "bot"), command.behaviour, target, shoot, command.footwork)
         else:
-            orders.drive(engine, bot, command.move, command.face, _number(command.shoot))
+            commands.drive(as_index(bot, "bot"), command.move, command.face, _number(command.shoot))
 
     def __copy__(self) -> "Controller":
         twin = object.__new__(Controller)
-        shared = {} if self.briefing is None else {id(self.briefing.level): self.briefing.level}
+        shared = {} if self.context is None else {id(self.context.level): self.context.level}
         try:
-            team, briefing = copy.deepcopy((self.team, self.briefing), shared)
+            team, context = copy.deepcopy((self.team, self.context), shared)
         except Exception as error:
             raise TeamError(f"The team '{self.name}' cannot be copied: {error}. Give it a __getstate__.") from error
-        vars(twin).update(vars(self), team=team, briefing=briefing)
+        vars(twin).update(vars(self), team=team, context=context)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
@@ -133,10 +123,10 @@ class Controller:
                 return None
 
         try:
-            Pickler(stream).dump((self.team, self.briefing))
+            Pickler(stream).dump((self.team, self.context))
         except Exception as error:
             raise TeamError(f"The team '{self.name}' cannot be pickled: {error}. Give it a __getstate__.") from error
-        return {**vars(self), "team": stream.getvalue(), "briefing": None, "_module": None}
+        return {**vars(self), "team": stream.getvalue(), "context": None, "_module": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -146,7 +136,7 @@ class Controller:
             def persistent_load(self, name: str) -> Any:
                 return operator.attrgetter(name)(module)
 
-        self.team, self.briefing = Unpickler(io.BytesIO(state["team"])).load()
+        self.team, self.context = Unpickler(io.BytesIO(state["team"])).load()
 
 
 def enlist(source: TeamSource | RuleTeam | PythonFile | Controller, side: int) -> tuple[RuleTeam, Controller | None]:
@@ -160,16 +150,6 @@ def enlist(source: TeamSource | RuleTeam | PythonFile | Controller, side: int) -
     if isinstance(source, type):
         raise TeamError(f"{source.__name__} is not a team. Derive it from fieldcraft.Team.")
     return load_team(source), None
-
-
-def consult(engine: Engine, controllers: Sequence[Controller], taken: Container[int]) -> dict[int, str]:
-    """Ask each team for its commands. A side with a fault forfeits, and if both have one, nobody wins."""
-    faults = {controller.side: fault for controller in controllers if (fault := controller.consult(engine, taken))}
-    if faults:
-        engine.ledger.winner = NONE if len(faults) == 2 else 1 - next(iter(faults))
-        engine.ledger.reason, engine.situation.phase = FORFEIT, OVER
-        engine.ledger.tick_events = engine.ledger.events
-    return faults
 
 
 def _tactics_of(team: Team, file: str) -> tuple[tuple[str, float], ...]:

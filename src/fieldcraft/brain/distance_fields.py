@@ -1,4 +1,4 @@
-"""The fields that an arena keeps, one for each fixed place.
+"""A distance field gives the cost of the way to one fixed place from every vertex of the walking mesh.
 
 On a coarse mesh interpolation errs by a few per cent, most where two ways meet. That is enough to send one team round
 the other side of a rock, and so to unbalance a symmetric level. So it gives only the order of the vertices, and their
@@ -8,18 +8,19 @@ costs are those of real routes, from corner to corner.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fieldcraft.jit.decorators import entry
 from fieldcraft.navmesh.mesh import NONE, Mesh, turn
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.field_dstar.route import solve_field
 from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Floats, Ints, position, wide
+from fieldcraft.primitives.tables import Floats, Ints, Table, position, wide
 
 _GOAL = -2  # as an anchor
 
 
-def kept_field(mesh: Mesh, goal: Point, face: int) -> Floats:
+def distance_field(mesh: Mesh, goal: Point, face: int) -> Floats:
     """The cost to `goal` from every vertex."""
     costs = solve_field(mesh, goal, face)
     order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()].astype(np.int32)
@@ -50,3 +51,13 @@ def _pull_tight(mesh: Mesh, goal: Point, goal_face: int, order: Ints, anchors: I
             spoke = turn(edges, spoke, first)
         # A descent needs a lower neighbour at every vertex.
         costs[v], anchors[v] = max(best, lowest * (1.0 + 1e-9)) if best < math.inf else costs[v], anchor
+
+
+def distance_fields(mesh: Mesh, places: Table) -> tuple[Floats, NDArray[np.float32]]:
+    """A field for each place, [place, vertex], and the least of each in every face, [face, place]."""
+    fields = np.empty((len(places), len(mesh.vertices)))
+    walks, corners = np.empty((len(mesh.weights), len(places)), np.float32), mesh.edges["vertex"].reshape(-1, 3).T
+    for k, place in enumerate(places):
+        fields[k] = distance_field(mesh, (place.stand_x, place.stand_y), int(place.face))
+        walks[:, k] = np.minimum.reduce(fields[k][corners])
+    return fields, walks

@@ -9,14 +9,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from fieldcraft.brain.blackboard import TICK_SECONDS
+from fieldcraft.brain.settings import TICK_SECONDS
 from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ReplayError
 from fieldcraft.env.matches import Matches
 from fieldcraft.game.match import Match
 
 if TYPE_CHECKING:
-    from fieldcraft.env.rendering import Painter
+    from fieldcraft.env.rendering import FrameRenderer
     from fieldcraft.viewer.replay import Replay
 
 NAME = "fieldcraft_v0"  # the version goes up with any change that makes results incomparable
@@ -29,12 +29,12 @@ def as_seed(seed: object) -> int | None:
     return None if seed is None else as_index(seed, "seed", 0, _SEEDS - 1)
 
 
-def next_seed(dice: np.random.Generator) -> int:
+def next_seed(generator: np.random.Generator) -> int:
     """An episode that is given a seed plays the match of that seed. Those after it draw theirs."""
-    return int(dice.integers(_SEEDS))
+    return int(generator.integers(_SEEDS))
 
 
-class Front:
+class BaseEnv:
     metadata: dict[str, Any]
     render_mode: str | None
 
@@ -48,16 +48,16 @@ class Front:
         return as_seed(self._matches.setup.seed if seed is None and not self._matches.started else seed)
 
     @functools.cached_property
-    def _painters(self) -> dict[str, "Painter"]:
+    def _renderers(self) -> dict[str, "FrameRenderer"]:
         return {}
 
     def _frame(self, k: int) -> NDArray[np.uint8]:
-        from fieldcraft.env.rendering import Painter
+        from fieldcraft.env.rendering import FrameRenderer
 
         match = self._matches.match(k)
-        if match.level._digest not in self._painters:
-            self._painters[match.level._digest] = Painter(match.level)
-        return self._painters[match.level._digest].frame(match)
+        if match.level._digest not in self._renderers:
+            self._renderers[match.level._digest] = FrameRenderer(match.level)
+        return self._renderers[match.level._digest].frame(match)
 
     def _can_render(self) -> bool:
         if self.render_mode is None:
@@ -74,14 +74,14 @@ class Front:
         return Replay(match)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_painters"}
+        return {name: value for name, value in vars(self).items() if name != "_renderers"}
 
     def __copy__(self) -> Self:
         """A copy that shared its episode would be of no use."""
         return copy.deepcopy(self)
 
 
-class SingleFront(Front):
+class SingleMatchEnv(BaseEnv):
     """For an environment of one match."""
 
     @property

@@ -1,0 +1,1 @@
+"""Behaviours: how a bot's order becomes a velocity, a facing and a target."""

@@ -1,0 +1,57 @@
+"""A team's footwork: its contacts are dead reckoned, and handed to the same `pick_step` that `Footwork` uses."""
+
+from fieldcraft.brain.blackboard import Blackboard, ticks_in
+from fieldcraft.brain.context import BrainScratch
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.line_of_sight import line_of_sight, relocate
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.primitives.geometry import Point, along
+from fieldcraft.primitives.tables import Table, position
+from fieldcraft.tactics.positioning.footwork import pick_step
+
+_MEMORY_SECONDS = 3.0  # after which an enemy no longer counts
+_GUESS_SECONDS = 0.4  # for which an enemy is taken to go on as it went
+
+
+@kernel
+def predict_enemies(board: Blackboard, seeing: Mesh, foes: Table) -> bool:
+    """Put each enemy where it should be when the coming tick's shots are fired. Returns whether any is in mind."""
+    situation, any_in_mind = board.situation[0], False
+    memory = ticks_in(_MEMORY_SECONDS, situation)
+    for j in range(len(foes)):
+        contact, foe = board.enemies[j], foes[j]
+        age, here = situation.tick - contact.tick, position(contact)
+        contact.eye = foe.face = relocate(seeing, contact.eye, here) if contact.alive and age <= memory else NONE
+        if foe.face != NONE:
+            guess = along(here, (contact.step_x, contact.step_y), 1.0 * min(age, ticks_in(_GUESS_SECONDS, situation)))
+            ray = line_of_sight(seeing, foe.face, here, guess)
+            foe.x, foe.y = guess if ray.clear else here
+            foe.face = ray.face if ray.clear else foe.face
+            foe.worth, foe.wounds = 1.0 - (age - 1) / memory, _wounds(contact.health, situation.max_health)
+            foe.threat, foe.range, any_in_mind = foe.worth * contact.power, contact.reach, True
+    return any_in_mind
+
+
+@kernel
+def combat_step(
+    board: Blackboard, me: int, walking: Mesh, seeing: Mesh, scratch: BrainScratch, goal: Point, stride: float
+) -> tuple[Point, int]:
+    """As `pick_step`, among the enemies that `predict_enemies` has placed."""
+    bot, situation, fighter = board.allies[me], board.situation[0], scratch.fighter[0]
+    fighter.x, fighter.y, fighter.face, fighter.stride = bot.x, bot.y, bot.face, stride
+    (fighter.goal_x, fighter.goal_y), fighter.target, fighter.radius = goal, bot.enemy, situation.radius
+    fighter.range, fighter.best_power = bot.reach, bot.power
+    fighter.best_range = situation.weapon_range[bot.weapon]
+    fighter.wounds, fighter.ready = _wounds(bot.health, situation.max_health), situation.tick >= bot.next_shot
+    fighter.weakest, count = True, 0
+    for j in range(len(board.allies)):
+        ally = board.allies[j]
+        if ally.alive and j != me:
+            scratch.mates[count, 0], scratch.mates[count, 1] = position(ally)
+            fighter.weakest, count = fighter.weakest and bot.health < ally.health, count + 1
+    return pick_step(walking, seeing, fighter, scratch.foes, scratch.mates[:count], bot.footwork)
+
+
+@kernel
+def _wounds(health: float, most: float) -> float:
+    return max(0.0, 1.0 - health / most)

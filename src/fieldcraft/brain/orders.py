@@ -1,0 +1,59 @@
+"""Commands from outside a team's rules: an order with a behaviour, or move, turn and shoot by hand.
+
+The environments run these kernels compiled, and Python's callers run the same ones interpreted.
+"""
+
+import numpy as np
+
+from fieldcraft.brain import vocabulary as words
+from fieldcraft.brain.blackboard import BY_HAND, Blackboard
+from fieldcraft.crowd.state import ABSENT, DRIVEN, IDLE
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.tables import Row, row_type
+from fieldcraft.tactics.positioning.footwork import STEP_TERM_COUNT
+
+COMMAND = row_type(
+    control=np.int64,
+    behaviour=np.int64,
+    target=np.int64,
+    subject=np.int64,
+    enemy=np.int64,
+    face=np.int64,
+    has_footwork=np.bool_,
+    footwork=(np.float64, STEP_TERM_COUNT),
+    x=np.float64,  # where to go; by hand, where to look
+    y=np.float64,
+    move_x=np.float64,
+    move_y=np.float64,
+)
+
+
+@kernel
+def obey(bot: Row, agent: Row, command: Row) -> bool:
+    """Give a bot a command. Returns whether it is an order that the bot did not have already."""
+    same = bot.control == command.control and bot.behaviour == command.behaviour and bot.target == command.target
+    same = same and bot.subject == command.subject and bot.enemy == command.enemy
+    bot.control, bot.enemy, bot.rule = command.control, command.enemy, NONE
+    bot.place_x, bot.place_y = command.x, command.y
+    if command.control == BY_HAND:
+        agent.aim_x, agent.aim_y = command.move_x, command.move_y
+        if agent.state != ABSENT:
+            agent.state, agent.leader = DRIVEN, NONE
+        return False
+    bot.behaviour, bot.target, bot.subject = command.behaviour, command.target, command.subject
+    bot.place_face, bot.via, bot.has_footwork = command.face, NONE, command.has_footwork
+    for term in range(STEP_TERM_COUNT):
+        bot.footwork[term] = command.footwork[term]
+    if agent.state == DRIVEN:
+        agent.state = IDLE
+    return not same
+
+
+@kernel
+def subject_of(board: Blackboard, bot: Row) -> int:
+    """The bot that an order is about, in the host's numbering; or NONE."""
+    team = board.team[0]
+    if bot.target < words.FLAG:
+        return int((team.first_enemy if bot.target < words.CARRIER else team.first) + bot.subject)
+    return NONE if bot.enemy == NONE else int(team.first_enemy + bot.enemy)

@@ -1,0 +1,87 @@
+"""The senses turn percepts into contacts and triggers on the blackboard. A new sense is one more kernel here.
+
+A percept is something that the host reports: who is in whose view, a hit, a shot, whether an item is there.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldcraft.brain.blackboard import Blackboard, enemy_carrier, facing, in_combat
+from fieldcraft.brain.context import Occluders
+from fieldcraft.brain.perception.vision import in_cone, in_sight
+from fieldcraft.brain.vocabulary import COMBAT_ENTERED, HEARTBEAT, ITEM_CHANGED, SIGHT_CHANGED
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.primitives.geometry import Point, distance, distance_squared, sub
+from fieldcraft.primitives.tables import Ints, Row, Table, position
+
+_LOOK_TICKS = 4  # a place where nothing has changed is looked at this often
+
+
+@kernel
+def perceive(board: Blackboard, bodies: Table, in_view: NDArray[np.bool_]) -> None:
+    """`bodies` are the enemies as they truly are, and `in_view` is [ally, enemy]."""
+    situation, team = board.situation[0], board.team[0]
+    for j in range(len(bodies)):
+        seen = False
+        for me in range(len(board.allies)):
+            if board.sight[me, j] != in_view[me, j]:
+                board.sight[me, j] = in_view[me, j]
+                team.triggers |= SIGHT_CHANGED
+            seen |= in_view[me, j]
+        if seen or j == enemy_carrier(board):
+            reveal(board.enemies[j], bodies[j], situation.tick, seen)
+    if situation.tick % situation.heartbeat == 0:
+        team.triggers |= HEARTBEAT
+
+
+@kernel
+def reveal(contact: Row, body: Row, tick: int, seen: bool) -> None:
+    """Learn where an enemy is now; if it is seen, also how it faces, fares and is armed."""
+    if seen:
+        contact.facing_x, contact.facing_y = facing(body)
+        contact.health, contact.power, contact.reach = body.health, body.power, body.reach
+    elif contact.tick != tick:
+        contact.facing_x = contact.facing_y = 0.0
+    if contact.tick != tick:
+        before = position(contact) if contact.tick == tick - 1 else position(body)
+        contact.step_x, contact.step_y = sub(position(body), before)
+    contact.x, contact.y, contact.face, contact.tick = body.x, body.y, body.face, tick
+
+
+@kernel
+def enter_combat(board: Blackboard, bot: Row) -> None:
+    """One of the team has fired, or has been hit."""
+    if not in_combat(bot, board.situation[0]):
+        board.team[0].triggers |= COMBAT_ENTERED
+    bot.last_combat = board.situation[0].tick
+
+
+@kernel
+def watch_places(board: Blackboard, stock: Ints, occluders: Occluders) -> None:
+    """Note which places the team sees, and correct what it believes of items, each truly there from tick `stock`."""
+    situation = board.situation[0]
+    for place in range(len(board.places)):
+        news, there = board.news[place], stock[place] <= situation.tick
+        mistaken = there != (news.ready <= situation.tick)
+        due = (situation.tick + place) % _LOOK_TICKS == 0 and place != situation.flag
+        if (mistaken or due) and _team_sees(board, occluders, position(board.places[place])):
+            news.seen = situation.tick if due else news.seen
+            if mistaken:
+                # Nobody saw it taken, so on average half its wait is over.
+                news.ready = situation.tick if there else situation.tick + (situation.item_respawn + 1) // 2
+                board.team[0].triggers |= ITEM_CHANGED
+
+
+@kernel
+def _team_sees(board: Blackboard, occluders: Occluders, there: Point) -> bool:
+    situation = board.situation[0]
+    furthest = max(situation.sight_range, situation.pickup_distance)
+    for me in range(len(board.allies)):
+        bot = board.allies[me]
+        if bot.alive and distance_squared(position(bot), there) <= furthest**2:
+            apart = distance(position(bot), there)
+            at_hand = apart <= max(situation.pickup_distance, 4.0 * situation.radius)
+            noticed = at_hand or in_cone(bot, sub(there, position(bot)), apart, situation)
+            if noticed and in_sight(occluders, bot, there):
+                return True
+    return False

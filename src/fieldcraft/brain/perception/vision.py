@@ -1,0 +1,113 @@
+"""Vision: the view cone, and the two kinds of line of sight, an exact ray and Bresenham's line on a raster."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldcraft.brain.blackboard import facing
+from fieldcraft.brain.context import Occluders
+from fieldcraft.brain.settings import Settings
+from fieldcraft.core.errors import SettingsError
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.levels.level import Level
+from fieldcraft.navmesh.line_of_sight import line_of_sight, relocate
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.primitives.geometry import Point, distance_squared, dot, norm, scale, sub
+from fieldcraft.primitives.tables import Floats, Row, position
+
+_MAX_RASTER_CELLS = 10**8
+
+
+@kernel
+def in_cone(bot: Row, offset: Point, apart: float, situation: Row) -> bool:
+    return bool(dot(facing(bot), offset) >= (situation.view_cos - 1e-9) * apart)
+
+
+@kernel
+def look(a: Row, b: Row, situation: Row, occluders: Occluders) -> tuple[bool, bool]:
+    """Whether a has b in view, and b has a: range first, then the view cones, then one ray for the pair."""
+    offset = sub(position(b), position(a))
+    if not (a.alive and b.alive and dot(offset, offset) <= situation.sight_range**2):
+        return False, False
+    apart = norm(offset)
+    a_sees, b_sees = in_cone(a, offset, apart, situation), in_cone(b, scale(offset, -1.0), apart, situation)
+    return (a_sees, b_sees) if (a_sees or b_sees) and in_sight(occluders, a, position(b)) else (False, False)
+
+
+@kernel
+def is_clear(seeing: Mesh, bot: Row, q: Point) -> bool:
+    bot.eye = face = relocate(seeing, bot.eye, position(bot))
+    return face != NONE and line_of_sight(seeing, face, position(bot), q).clear
+
+
+@kernel
+def can_touch(seeing: Mesh, bot: Row, thing: Row, reach: float) -> bool:
+    """Near enough, and not through a wall."""
+    p, q = position(bot), position(thing)
+    return distance_squared(p, q) <= reach * reach and is_clear(seeing, bot, q)
+
+
+@kernel
+def in_sight(occluders: Occluders, bot: Row, q: Point) -> bool:
+    if occluders.opaque.size == 0:
+        return is_clear(occluders.mesh, bot, q)
+    a, b = _cell(occluders.raster, position(bot)), _cell(occluders.raster, q)
+    return (
+        bresenham_clear(occluders.opaque, a, b) if a <= b else bresenham_clear(occluders.opaque, b, a)
+    )  # so it is mutual
+
+
+@kernel
+def _cell(raster: Floats, p: Point) -> tuple[int, int]:
+    return int((p[0] - raster[0]) * raster[2]), int((p[1] - raster[1]) * raster[2])
+
+
+@kernel
+def bresenham_clear(opaque: NDArray[np.bool_], a: tuple[int, int], b: tuple[int, int]) -> bool:
+    """Whether no cell strictly between a and b is opaque. The ends hold bots, whatever the raster says."""
+    x, y = a
+    width, height = abs(b[0] - x), abs(b[1] - y)
+    step_x, step_y = (1 if b[0] > x else -1), (1 if b[1] > y else -1)
+    error = width - height
+    for _ in range(max(width, height) - 1):
+        doubled = 2 * error
+        if doubled > -height:
+            error, x = error - height, x + step_x
+        if doubled < width:
+            error, y = error + width, y + step_y
+        if opaque[y, x]:
+            return False
+    return True
+
+
+@entry
+def rasterise(mesh: Mesh, opaque: NDArray[np.bool_], raster: Floats) -> None:
+    """A cell is opaque if its centre is."""
+    for row in range(opaque.shape[0]):
+        for column in range(opaque.shape[1]):
+            centre = (raster[0] + (column + 0.5) / raster[2], raster[1] + (row + 0.5) / raster[2])
+            opaque[row, column] = locate(mesh, centre) == NONE
+
+
+@entry
+def face_at(mesh: Mesh, point: Point) -> int:
+    return locate(mesh, point)
+
+
+def occluders_for(level: Level, seeing: Mesh, settings: Settings) -> Occluders:
+    left, bottom, right, top = level.bounds
+    density = 1 / (settings.raster_cell_size * level.scale)
+    raster = np.array([left, bottom, density])
+    if settings.sight == "exact":
+        return Occluders(seeing, np.zeros((0, 0), np.bool_), raster)
+    shape = math.ceil((top - bottom) * density) + 1, math.ceil((right - left) * density) + 1
+    if shape[0] * shape[1] > _MAX_RASTER_CELLS:
+        raise SettingsError(
+            f"{level.name}: a raster_cell_size of {settings.raster_cell_size:g} m makes {shape[0] * shape[1]:,} cells, "
+            f"and the limit is {_MAX_RASTER_CELLS:,}. Raise it, or leave sight exact."
+        )
+    opaque = np.empty(shape, np.bool_)
+    rasterise(seeing, opaque, raster)
+    return Occluders(seeing, opaque, raster)

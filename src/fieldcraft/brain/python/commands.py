@@ -1,0 +1,105 @@
+"""Commands from Python are checked here, and then given by `orders.obey`. Bots are in the host's numbering."""
+
+import numbers
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from fieldcraft.brain import vocabulary as words
+from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, BY_ORDER, BY_RULES, Blackboard
+from fieldcraft.brain.context import StandingPlace
+from fieldcraft.brain.event_log import DECISION, EVENT
+from fieldcraft.brain.orders import COMMAND, obey, subject_of
+from fieldcraft.brain.vocabulary import ATTACK, BEHAVIOURS, DEFEND, HEARTBEAT, MOVE, PLACE_TARGETS, SNEAK, TARGETS
+from fieldcraft.core.checks import as_index, as_point
+from fieldcraft.core.errors import ArgumentError, suggest
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.tables import Table
+from fieldcraft.tactics.footwork import step_weights
+
+Target = int | str | Sequence[float]
+Weights = bool | Mapping[str, float]
+
+_PLACES = [place for place in PLACE_TARGETS if place != "interception"]
+_obey, _subject_of = getattr(obey, "py_func", obey), getattr(subject_of, "py_func", subject_of)
+
+
+class Commands:
+    """For one team. `record` is told of each new order, as an event."""
+
+    def __init__(
+        self, board: Blackboard, agents: Table, stand: StandingPlace, record: Callable[[Table], None] | None
+    ) -> None:
+        self.board, self._agents, self._stand, self._record = board, agents, stand, record
+        first, first_enemy = int(board.team[0]["first"]), int(board.team[0]["first_enemy"])
+        self.allies = range(first, first + len(board.allies))
+        self._enemies = range(first_enemy, first_enemy + len(board.enemies))
+
+    def drive(self, bot: int, move: Sequence[float], face: Sequence[float] | None, shoot: int | bool | None) -> None:
+        throttle, look = as_point(move, "move"), (0.0, 0.0) if face is None else as_point(face, "face")
+        if isinstance(shoot, numbers.Integral) and not isinstance(shoot, bool):
+            enemy = self._enemy(bot, shoot)
+        elif shoot in (None, False, True):
+            enemy = ANY_ENEMY if shoot else NONE
+        else:
+            raise ArgumentError(f"shoot must be True, False or an enemy's number, not {shoot!r}.")
+        self._give(bot, (BY_HAND, NONE, NONE, NONE, enemy, NONE, False, 0.0, *look, *throttle))
+
+    def order(self, bot: int, behaviour: str, target: Target, shoot: int | None, footwork: Weights = False) -> None:
+        is_switch = footwork is None or isinstance(footwork, bool | np.bool_)
+        weights = None if is_switch and not footwork else step_weights(None if is_switch else footwork, "footwork")
+        if behaviour not in BEHAVIOURS:
+            raise ArgumentError(f"There is no behaviour {behaviour!r}. {suggest(str(behaviour), BEHAVIOURS)}")
+        code, subject, row = BEHAVIOURS.index(behaviour), NONE, self.board.allies[bot - self.allies.start]
+        point, face = (row["x"], row["y"]), row["face"]
+        if shoot is not None and code in (ATTACK, SNEAK, MOVE):
+            raise ArgumentError(f"Only defend, flee and camp take an enemy to shoot, and {behaviour} does not.")
+        enemy = NONE if shoot is None else self._enemy(bot, shoot)
+
+        if code in (ATTACK, SNEAK):
+            word, subject = words.NEAREST_ENEMY, self._enemy(bot, target)
+            enemy = subject
+        elif code == DEFEND or isinstance(target, numbers.Integral):
+            other = self._number(target, "target")
+            if other == bot or (code == DEFEND and other not in self.allies):
+                raise ArgumentError(f"Bot {bot} cannot {behaviour} with bot {other} as its target. Choose a team mate.")
+            word, team = (
+                (words.NEAREST_ALLY, self.allies) if other in self.allies else (words.NEAREST_ENEMY, self._enemies)
+            )
+            subject = team.index(other)
+        elif isinstance(target, str):
+            if target not in _PLACES:
+                raise ArgumentError(f"There is no place '{target}'. {suggest(target, _PLACES)}")
+            word = list(TARGETS).index(target)
+        else:
+            word, (point, face) = words.POINT, self._stand(as_point(target, "target"))
+        steps = weights is not None, 0.0 if weights is None else weights
+        self._give(bot, (BY_ORDER, code, word, subject, enemy, face, *steps, *point, 0.0, 0.0))
+
+    def release(self, bot: int) -> None:
+        """Hand a bot back to its team's rules. It stands where it is until they decide."""
+        row = self.board.allies[bot - self.allies.start]
+        if row.control != BY_RULES:
+            self._give(
+                bot, (BY_RULES, words.CAMP, words.HERE, NONE, NONE, row.face, False, 0.0, row.x, row.y, 0.0, 0.0)
+            )
+        row.rule, row.via, row.has_footwork = NONE, NONE, False
+        self.board.team[0].triggers |= HEARTBEAT
+
+    def _give(self, bot: int, fields: tuple[Any, ...]) -> None:
+        board, me = self.board, bot - self.allies.start
+        row = board.allies[me]
+        if _obey(row, self._agents[me], np.array([fields], COMMAND)[0]) and self._record and row.control == BY_ORDER:
+            tick, triggers = board.situation[0]["tick"] + 1, board.team[0]["triggers"]  # it steers the coming tick
+            self._record(
+                np.array([(tick, DECISION, bot, _subject_of(board, row), NONE, triggers, row.x, row.y)], EVENT)
+            )
+
+    def _number(self, bot: object, name: str) -> int:
+        return as_index(bot, name, 0, len(self.allies) + len(self._enemies) - 1)
+
+    def _enemy(self, bot: int, other: object) -> int:
+        if (number := self._number(other, "an enemy")) in self.allies:
+            raise ArgumentError(f"Bot {number} is on bot {bot}'s own team. Red's bots come first, then blue's.")
+        return self._enemies.index(number)

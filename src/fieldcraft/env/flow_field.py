@@ -1,0 +1,167 @@
+"""Flow fields say which way the path to a place sets off, quickly enough to ask for every bot on every tick.
+
+Field D* is run once from each vertex that a bot comes near, and leaves a vector there. A bot's way is a blend of the
+vectors at the corners of its face. It has no jumps, so it cannot send a bot to and fro as the raw field can.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldcraft.brain.blackboard import Blackboard
+from fieldcraft.brain.context import MapData
+from fieldcraft.brain.settings import Settings
+from fieldcraft.game.setup.arena import Arena
+from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_HOME, FLAG_NOW
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE, tail
+from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.paths.batches import UNLIMITED
+from fieldcraft.paths.field_dstar.route import FieldSearch, follow_field, new_search, straight_cost
+from fieldcraft.paths.field_dstar.search import propagate, restart, seed
+from fieldcraft.primitives.geometry import Point, add, along, cross, distance_squared, scale, sub, unit
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position, row_type, wide
+
+# dx and dy lead from the vertex to the first waypoint of its path.
+FLOW_VECTOR = row_type(dx=np.float32, dy=np.float32, cost=np.float32, placed=np.bool_)
+FLAG_FIELD = row_type(face=np.int64, idle=np.int64)  # idle: how many fields have been solved since it was last read
+
+RAYS = 8
+RAY = row_type(
+    x=np.float64,  # its direction
+    y=np.float64,
+    offset=np.float64,  # of its line to the left of the origin
+    end=np.float64,  # along its direction, from the origin
+    reach=np.float64,
+    edge=np.uint32,  # by which it leaves the face that it is in
+    queued=np.uint32,  # this column is a ring of the rays that are still going
+)
+
+_BEYOND_BASES_METRES = 60.0  # how much further than the further base a field to the flag reaches
+_KEPT_BYTES, _BYTES_A_MATCH = 2**21, 600_000  # of fields to the flag
+_SPARE_FIELDS = 128  # beyond two for each match, more gain little
+_NEAR_SIDES = 1.5  # of the goal's face
+_DOUBT = 1.01
+_TINY = 1e-300
+
+
+class FlowFields(NamedTuple):
+    """The map, and scratch for one side at a time. What it has kept changes no answer."""
+
+    map_data: MapData
+    flag_fields: Floats  # [slot, vertex]: the cost of the way to a face that the flag has been in
+    cached: Table
+    vectors: Table  # [each slot and then each place up to the last item, vertex]
+    search: FieldSearch
+    points: Floats
+    rays: Table
+    order: Ints  # [allies or enemies, rank]
+    keys: Floats
+
+
+def new_flow_fields(arena: Arena, settings: Settings, scale: float, matches: int = 1, levels: int = 1) -> FlowFields:
+    """For that many matches in turn. A field to the flag is dear, so many are kept; fewer among more `levels`."""
+    mesh, vertices, team_size = arena.mesh, len(arena.mesh.vertices), settings.team_size
+    size = (8 + FLOW_VECTOR.itemsize) * vertices
+    room = max(_KEPT_BYTES // levels, _BYTES_A_MATCH * matches)
+    cached = min(len(mesh.weights), max(1, room // size), _SPARE_FIELDS + 2 * matches) if settings.mode == "ctf" else 0
+    search = new_search(mesh)
+    search.field.state["cheapest"] = 0.0  # so that a wave leans towards nothing
+    return FlowFields(
+        arena.map_data(settings.sight_range * scale),
+        np.empty((cached, vertices)),
+        np.array([(NONE, 0)] * cached, FLAG_FIELD),
+        np.zeros((cached + FIRST_ITEM + len(arena.items), vertices), FLOW_VECTOR),
+        search,
+        np.empty((4, 2)),
+        np.zeros(RAYS, RAY),
+        np.zeros((2, team_size), np.int32),
+        np.zeros(team_size),
+    )
+
+
+@kernel
+def middle_of(edges: Table, face: int) -> Point:
+    return scale(add(add(tail(edges, 3 * face), tail(edges, 3 * face + 1)), tail(edges, 3 * face + 2)), 1.0 / 3.0)
+
+
+@kernel
+def flag_field(board: Blackboard, flow: FlowFields) -> int:
+    """The slot of a field to the flag from all the area of play; NONE if the field to its start will do."""
+    face, cached = board.places[FLAG_NOW].face, flow.cached
+    if face == board.places[FLAG_HOME].face or len(cached) == 0:
+        return NONE
+    for slot in range(len(cached)):
+        if cached[slot].face == face:
+            cached[slot].idle = 0
+            return slot
+    stalest = 0
+    for slot in range(len(cached)):
+        cached[slot].idle += 1
+        stalest = slot if cached[slot].idle > cached[stalest].idle else stalest
+    _solve_flag_field(board, flow, stalest, face)
+    return stalest
+
+
+@kernel
+def _solve_flag_field(board: Blackboard, flow: FlowFields, slot: int, face: int) -> None:
+    mesh, wave = flow.map_data.walking, flow.search.field
+    flow.cached[slot].face, flow.cached[slot].idle = face, 0
+    reach = max(board.walks[face, 0], board.walks[face, 1]) + _BEYOND_BASES_METRES * board.situation[0].scale
+    restart(wave, (0.0, 0.0), 0.0)
+    seed(mesh, wave, middle_of(mesh.edges, face), face)
+    propagate(mesh, wave, reach, UNLIMITED)
+    for vertex in range(len(wave.costs)):
+        flow.flag_fields[slot, vertex] = wave.costs[vertex] if wave.costs[vertex] < reach else math.inf
+        flow.vectors[slot, vertex].placed = False
+
+
+@kernel
+def way_to(board: Blackboard, flow: FlowFields, slot: int, place: int, bot: Row) -> tuple[Point, float]:
+    """The direction in which the path to a place sets off, and its cost. `slot` is from `flag_field`."""
+    mesh, row, here = flow.map_data.walking, board.places[place], position(bot)
+    edges, goal = mesh.edges, (row.stand_x, row.stand_y)
+    span = max(edges[3 * row.face].length, edges[3 * row.face + 1].length, edges[3 * row.face + 2].length)
+    if distance_squared(here, goal) <= (_NEAR_SIDES * span) ** 2:  # the vectors are too coarse for the last few steps
+        line = raycast(mesh, bot.face, here, goal)
+        if line.clear:
+            return unit(sub(goal, here)), line.cost
+    solved = place == FLAG_NOW and slot != NONE
+    if solved:
+        for e in range(3 * bot.face, 3 * bot.face + 3):  # far outside the area of play, first get back to it
+            solved &= flow.flag_fields[slot, edges[e].vertex] < math.inf
+    k = slot if solved else len(flow.cached) + (FLAG_HOME if place == FLAG_NOW else place)
+    return _blend(board, flow, k, bot)
+
+
+@kernel
+def _blend(board: Blackboard, flow: FlowFields, k: int, bot: Row) -> tuple[Point, float]:
+    mesh, here, first = flow.map_data.walking, position(bot), np.uint64(3 * bot.face)
+    a, b, c = mesh.edges[first], mesh.edges[first + np.uint64(1)], mesh.edges[first + np.uint64(2)]
+    to_a, to_b, to_c = sub(position(a), here), sub(position(b), here), sub(position(c), here)
+    of_a, of_b, of_c = max(cross(to_b, to_c), _TINY), max(cross(to_c, to_a), _TINY), max(cross(to_a, to_b), _TINY)
+    way, cost = (0.0, 0.0), 0.0
+    for vertex, offset, share in ((a.vertex, to_a, of_a), (b.vertex, to_b, of_b), (c.vertex, to_c, of_c)):
+        vector = flow.vectors[np.uint64(k), np.uint32(vertex)]
+        if not vector.placed:
+            _fill_vector(board, flow, k, vertex, vector)
+        way = along(way, unit((offset[0] + vector.dx, offset[1] + vector.dy)), share)
+        cost += share * vector.cost
+    return unit(way), cost / (of_a + of_b + of_c)
+
+
+@kernel
+def _fill_vector(board: Blackboard, flow: FlowFields, k: int, vertex: int, vector: Row) -> None:
+    mesh, points, place = flow.map_data.walking, flow.points, k - len(flow.cached)
+    if place >= 0:
+        root_face = wide(board.places[place].face)
+        field, root = flow.map_data.fields[place], (board.places[place].stand_x, board.places[place].stand_y)
+    else:
+        root_face = wide(flow.cached[k].face)
+        field, root = flow.flag_fields[k], middle_of(mesh.edges, root_face)
+    start, face = position(mesh.vertices[vertex]), wide(mesh.edges[mesh.vertices[vertex].edge].face)
+    bound = straight_cost(mesh, start, face, root, root_face)
+    count, cost = follow_field(mesh, flow.search, field, start, face, root, root_face, points, bound, _DOUBT)
+    vector.dx, vector.dy = sub((points[1, 0], points[1, 1]) if count > 1 else root, start)
+    vector.cost, vector.placed = cost, True
