@@ -1,6 +1,6 @@
 """Field D*: the cost of its routes, its speed beside the baselines, and repair beside a fresh plan.
 
-    python -m benchmarks.field [quality] [kernel] [repair]
+    python -m benchmarks.field [quality] [kernel] [repair] [twins]
 
 FIELDCRAFT_TEST_DATA names the folder of public maps. Without it, generated levels stand in, and the reference for
 cost is Field D* itself on a far finer mesh.
@@ -11,16 +11,21 @@ import os
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import shapely
 
 import fieldcraft as fc
 from fieldcraft.jit.decorators import entry
+from fieldcraft.navmesh.line_of_sight import line_of_sight
 from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.polygons import _merge
+from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.navmesh.surfaces import spacing_for, walking_mesh
 from fieldcraft.paths.field_dstar.planner import FieldPlanner
 from fieldcraft.paths.field_dstar.route import field_spacing, find_route, new_search, solve_field
+from fieldcraft.tactics.routing import guided_search
 
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
 REPAIRS = 40
@@ -192,7 +197,56 @@ def repair():
     table(title, [*heads, "Cost / fresh", "Worst"], repair_rows(nav, starts[chosen], goals[chosen]))
 
 
+@entry
+def _count_clear(mesh, starts, ends, is_quick):
+    clear = 0
+    for k in range(len(starts)):
+        a, b = (starts[k, 0], starts[k, 1]), (ends[k, 0], ends[k, 1])
+        clear += (
+            line_of_sight(mesh, locate(mesh, a), a, b).clear if is_quick else raycast(mesh, locate(mesh, a), a, b).clear
+        )
+    return clear
+
+
+def least_time(call, *arguments, **keywords):
+    return min(timed(call, *arguments, **keywords)[1] for _ in range(7))
+
+
+def twin_rows():
+    nav = fc.Navigator(fc.load_level("random:7:indoor:200x150"), 0.4)
+    starts, goals, _ = random_queries(nav, 2000)
+    rays = [least_time(_count_clear, nav._mesh(), starts, goals, is_quick) for is_quick in (True, False)]
+    yield "`line_of_sight`", "`raycast`", *rays
+
+    with mock.patch("fieldcraft.navmesh.polygons._merge", lambda edges, order, *rest: _merge(edges, order[:0], *rest)):
+        on_triangles = fc.Navigator(nav.level, 0.4)
+        on_triangles.path(starts[0], goals[0], planner="shortest")
+    searches = [least_time(one.paths, starts, goals, planner="shortest", threads=1) for one in (nav, on_triangles)]
+    yield "Polyanya on convex polygons", "on the triangles that the visibility sweep uses", *searches
+
+    tactics, ends = fc.Tactics(threats=nav.random_points(6, seed=3)), (starts[:200], goals[:200])
+    route, forward = (
+        least_time(nav.paths, *ends, tactics=tactics, planner=name, threads=1) for name in ("field", "edges")
+    )
+    search, spent = guided_search._REVERSE_SEARCH.call, []
+    with mock.patch.object(
+        guided_search._REVERSE_SEARCH, "call", lambda *a: (spent.append(timed(search, *a)), spent[-1][0])[1]
+    ):
+        nav.paths(*ends, tactics=tactics, planner="field", threads=1)
+    yield (
+        "A tactical route",
+        "with the edge A* as its reverse search",
+        route,
+        route - sum(t for _, t in spent) + forward,
+    )
+
+
+def twins():
+    rows = ((kept, merged, f"{slow / quick:.2f}") for kept, merged, quick, slow in twin_rows())
+    table("Routines that are kept beside a more general one", ["Kept", "Merged", "Time, merged / kept"], rows)
+
+
 if __name__ == "__main__":
-    parts = {"quality": quality, "kernel": kernel, "repair": repair}
+    parts = {"quality": quality, "kernel": kernel, "repair": repair, "twins": twins}
     for part in sys.argv[1:] or parts:
         parts[part]()

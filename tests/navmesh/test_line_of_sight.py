@@ -8,7 +8,7 @@ from fieldcraft.navmesh.raycast import raycast
 
 
 @pytest.mark.parametrize("lattice", [False, True], ids=["anywhere", "through corners"])
-def test_a_glance_ends_where_a_trace_does(lattice):
+def test_a_line_of_sight_ends_where_a_raycast_does(lattice):
     rng = np.random.default_rng(0)
     nav = fc.Navigator(fc.Level.from_grid(rng.uniform(size=(16, 16)) > 0.15))
     nav.add_obstacle([(3, 3), (6, 4), (4, 7)])

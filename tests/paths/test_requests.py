@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import shapely
 from shapely import box
-from support.layouts import blocks, points_in, rubble
+from support.layouts import blocks, points_in, rubble, standing_room
 
 import fieldcraft as fc
 from fieldcraft.paths.planners import PLANNERS
@@ -55,7 +55,7 @@ def test_a_partial_route_ends_at_the_nearest_point_that_can_be_reached(layout):
     partials = 0
     for seed in range(6):
         nav = fc.Navigator(layout(seed), 0.0 if seed % 2 else 0.6)
-        region = nav._nav_data().region
+        region = standing_room(nav)
         starts, goals = points_in(region, 40, seed), points_in(nav.level.floor.buffer(3), 40, seed + 1)
         for start, goal, route in zip(starts, goals, nav.paths(starts, goals, partial=True), strict=True):
             part = next(part for part in region.geoms if part.covers(shapely.Point(start)))

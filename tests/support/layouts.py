@@ -41,3 +41,13 @@ def points_in(region, count, seed):
         candidates = rng.uniform(region.bounds[:2], region.bounds[2:], (count, 2))
         found += map(tuple, candidates[shapely.contains_xy(region, *candidates.T)].tolist())
     return found[:count]
+
+
+def standing_room(nav, obstacles=()):
+    """Where the centre of a Navigator's agent may be among `obstacles`, by Shapely alone."""
+
+    def grown(shape, distance):
+        return shape.buffer(distance, join_style="mitre", mitre_limit=1.0) if distance else shape
+
+    blocked = shapely.union_all([grown(shape, nav.radius) for shape in obstacles])
+    return shapely.MultiPolygon(list(shapely.get_parts((grown(nav.level.walkable, -nav.radius) - blocked).buffer(0))))

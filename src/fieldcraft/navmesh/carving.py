@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.locate import depth, faces_near, within_box
+from fieldcraft.navmesh.locate import depth
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, inset, tail
 from fieldcraft.primitives.geometry import Point, distance, dot, lerp, orient, sub
 from fieldcraft.primitives.tables import Floats, Ints, Row, Table, row_type
@@ -200,8 +200,6 @@ def _join(cuts: Cuts, e: int, twin: int) -> None:
         cuts.links[twin].across = e
 
 
-UNCUT = np.zeros(0, np.int32)  # the siblings of a mesh that has not been cut
-
 SHAPE = row_type(
     left=np.float64,
     bottom=np.float64,
@@ -212,24 +210,6 @@ SHAPE = row_type(
     first=np.int64,  # its outline is sides[first:end], each row of which is x, y, x, y
     end=np.int64,
 )
-
-
-@kernel
-def locate_piece(mesh: Mesh, siblings: Ints, p: Point) -> int:
-    """`locate` for a mesh that may have been cut."""
-    near = mesh.frame[0].tolerance * (2.0 if len(siblings) else 1.0)  # a cut may miss its line by the tolerance
-    nudged = (p[0] + 8.0 * near, p[1] + 7.0 * near)
-    best, best_depth = NONE, -math.inf
-    first, end = faces_near(mesh, p)
-    for k in range(first, end):
-        face: int = mesh.cells[k]
-        while face != NONE:
-            if depth(mesh.edges, face, p) >= -near and mesh.weights[face] < math.inf:
-                lean = depth(mesh.edges, face, nudged)
-                if lean > best_depth and within_box(mesh.edges, face, p, 2.0 * near):
-                    best, best_depth = face, lean
-            face = siblings[face] if len(siblings) else NONE
-    return best
 
 
 @entry

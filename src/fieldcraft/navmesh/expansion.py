@@ -3,6 +3,8 @@
 An interval is the part of a polygon's side that a root point sees, held as the two rays that bound it. It includes both
 rays, so a vertex on one is seen, but an interval without width goes no further. Each function here appends to an
 `Expansion` and returns its new counts of intervals and of vertices seen; it needs space for one of each a side.
+
+`visibility.sweep` does the like on triangles, on which Polyanya takes 1.5 times as long (`benchmarks.field twins`).
 """
 
 from typing import NamedTuple
@@ -38,7 +40,7 @@ INTERVAL = row_type(
 SEEN = row_type(distance=np.float64, corner=np.uint32)
 
 # An interval enters polygon r if entry_keys[r] >= key. The last key, entry_keys[NONE], stands for the walls.
-WALLS_TOO, ALL_POLYGONS, ALWAYS = -1, 0, 2**62
+NEVER, ALL_POLYGONS, ALWAYS = -1, 0, 2**62
 
 
 class Expansion(NamedTuple):
@@ -50,11 +52,9 @@ class Expansion(NamedTuple):
 
 def new_expansion(polygons: ConvexPolygons, spare: int) -> Expansion:
     """Tables with `spare` rows more than one call can fill. Dead ends are shut to any key above ALL_POLYGONS."""
-    entry_keys = np.append(np.where(polygons.polygons["way_out"] == NONE, ALWAYS, ALL_POLYGONS), WALLS_TOO).astype(
-        np.int64
-    )
+    entry_keys = np.append(np.where(polygons.polygons["way_out"] == NONE, ALWAYS, ALL_POLYGONS), NEVER).astype(np.int64)
     bend_keys = np.where(
-        polygons.corners["juts"], ALWAYS, np.where(polygons.corners["side"] == NONE, WALLS_TOO, ALL_POLYGONS)
+        polygons.corners["juts"], ALWAYS, np.where(polygons.corners["side"] == NONE, NEVER, ALL_POLYGONS)
     )
     size = len(polygons.sides) + spare
     return Expansion(np.empty(size, INTERVAL), np.empty(size, SEEN), entry_keys, bend_keys.astype(np.int64))
@@ -95,13 +95,6 @@ def within_interval(right: Point, left: Point, offset: Point, tolerance: float) 
 
 
 @kernel
-def ray_crossing(a: Point, ab: Point, ray: Point) -> float:
-    """How far from a, as a share of ab, a ray from the origin meets it."""
-    share = cross(a, ray) / cross(ray, ab)
-    return min(share, 1.0) if share > 0.0 else 0.0
-
-
-@kernel
 def expand_from_point(
     convex: ConvexPolygons,
     expansion: Expansion,
@@ -120,7 +113,7 @@ def expand_from_point(
         if (
             expansion.entry_keys[sides[e].beyond] >= key
             and inset(sides, e, eye) > NOISE * tolerance
-            and (sides[e].beyond == NONE or not _touches(sides, e, eye, tolerance))
+            and not _touches(sides, e, eye, tolerance)
         ):
             intervals = _add(expansion.intervals, intervals, e, unit(to_tail), unit(sub(head(sides, e), eye)))
     return intervals, seen
@@ -171,9 +164,7 @@ def expand_from_corner(
     sides, eye = convex.sides, (corner.x, corner.y)
     spoke, polygon = corner.side, corner.polygon
     a = sub(head(sides, spoke), eye)
-    passed = (
-        to_right and cross(heading, a) > 0.0 and dot(heading, a) > 0.0
-    )  # the walk round the corner is past `heading`
+    passed = to_right and cross(heading, a) > 0.0 and dot(heading, a) > 0.0  # the walk round it is past `heading`
     is_open = False
     while spoke != NONE:
         was_open, is_open = is_open, expansion.entry_keys[polygon] >= key

@@ -1,6 +1,7 @@
 """This module tests line of sight by a straight walk through the triangles (Devillers, Pion and Teillaud, 2002).
 
 It asks only whether the way is clear, which takes two side tests for each face, and leaves the hard cases to `raycast`.
+Using `raycast` for all takes 1.2 times as long (`python -m benchmarks.field twins`).
 """
 
 import math

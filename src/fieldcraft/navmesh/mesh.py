@@ -4,12 +4,13 @@ Face f owns the half-edges 3f, 3f + 1 and 3f + 2, anticlockwise. A vertex where 
 each fan of faces round it, so nothing that follows the links can slip between them.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.primitives.geometry import Point, orient
+from fieldcraft.primitives.geometry import Point, left_of, orient, sub, unit
 from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 
 NONE = -1
@@ -85,3 +86,27 @@ def centroids(mesh: Mesh) -> Floats:
     """An (n, 2) array, one row a face."""
     edges = mesh.edges
     return np.column_stack([edges["x"].reshape(-1, 3).mean(axis=1), edges["y"].reshape(-1, 3).mean(axis=1)])
+
+
+@kernel
+def connected(mesh: Mesh, face: int, other: int) -> bool:
+    """Whether both faces are open and no wall parts them. Blocked faces still may."""
+    if face == NONE or other == NONE or max(mesh.weights[face], mesh.weights[other]) == math.inf:
+        return False
+    same: bool = mesh.edges[3 * face].component == mesh.edges[3 * other].component
+    return same
+
+
+@kernel
+def wall_normal(edges: Table, wall: int) -> Point:
+    """The unit vector from a wall into its face."""
+    return unit(left_of(sub(head(edges, wall), tail(edges, wall))))
+
+
+@kernel
+def arriving_wall(edges: Table, wall: int) -> int:
+    """The wall that ends where `wall` starts."""
+    arriving: int = edges[wall].prev
+    while edges[arriving].twin != NONE and edges[arriving].twin != wall:
+        arriving = edges[edges[arriving].twin].prev
+    return arriving

@@ -7,7 +7,7 @@ from fieldcraft.jit.direct import Direct
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.primitives.geometry import Point, distance, distance_squared, lerp, nearest_on_segment, orient
-from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.primitives.tables import Table
 
 ANY = -1  # component
 
@@ -26,13 +26,6 @@ def nearest_border(mesh: Mesh, x: float, y: float, component: int) -> tuple[int,
 def _component_at(mesh: Mesh, p: Point) -> int:
     face = locate(mesh, p)
     return NONE if face == NONE else mesh.edges[3 * face].component + 0
-
-
-@entry
-def components_at(mesh: Mesh, points: Floats, components: Ints) -> None:
-    for i in range(len(points)):
-        face = locate(mesh, (points[i, 0], points[i, 1]))
-        components[i] = NONE if face == NONE else mesh.edges[3 * face].component
 
 
 @entry

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.jit.decorators import entry
 from fieldcraft.jit.direct import Direct
 from fieldcraft.navmesh.locate import locate
-from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
+from fieldcraft.navmesh.mesh import NONE, Mesh, arriving_wall, tail, wall_normal
 from fieldcraft.navmesh.nearest import ANY, component_at, nearest_border
 from fieldcraft.navmesh.raycast import raycast
-from fieldcraft.primitives.geometry import Point, along, distance, dot, left_of, sub, unit
-from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.primitives.geometry import Point, along, distance, dot, sub, unit
+from fieldcraft.primitives.tables import Floats, Ints
 
 
 class Hit(NamedTuple):
@@ -64,28 +64,15 @@ def _cast(mesh: Mesh, start: Point, end: Point) -> tuple[bool, Point, Point, flo
     if ray.clear:
         return True, end, (0.0, 0.0), ray.reach
     heading = unit(sub(end, start))
-    point, normal = along(start, heading, ray.reach), _normal(edges, ray.wall)
+    point, normal = along(start, heading, ray.reach), wall_normal(edges, ray.wall)
     if edges[ray.wall].twin != NONE or distance(point, tail(edges, ray.wall)) <= 4.0 * mesh.frame[0].tolerance:
-        normal = _facing_wall(edges, mesh.vertices[edges[ray.wall].vertex].edge, heading)
+        wall = mesh.vertices[edges[ray.wall].vertex].edge  # of the two at a corner, the one that is met more squarely
+        one, other = wall_normal(edges, wall), wall_normal(edges, arriving_wall(edges, wall))
+        normal = one if dot(one, heading) <= dot(other, heading) else other
     return False, point, normal, ray.reach
 
 
 _CAST = Direct(_cast)
-
-
-@kernel
-def _normal(edges: Table, wall: int) -> Point:
-    return unit(left_of(sub(head(edges, wall), tail(edges, wall))))
-
-
-@kernel
-def _facing_wall(edges: Table, wall: int, heading: Point) -> Point:
-    """The normal of whichever wall at the tail of `wall` meets `heading` more squarely."""
-    arriving = edges[wall].prev
-    while edges[arriving].twin != NONE and edges[arriving].twin != wall:
-        arriving = edges[edges[arriving].twin].prev
-    one, other = _normal(edges, wall), _normal(edges, arriving)
-    return one if dot(one, heading) <= dot(other, heading) else other
 
 
 def cast_rays(mesh: Mesh, starts: Floats, ends: Floats | None = None) -> tuple[Ints, Floats]:

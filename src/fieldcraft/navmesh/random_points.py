@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.navmesh.mesh import Mesh
-from fieldcraft.navmesh.nearest import component_at, components_at
-from fieldcraft.navmesh.queries import snapped
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.nearest import component_at
+from fieldcraft.navmesh.queries import cast_rays, snapped
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 
@@ -36,15 +36,13 @@ class Sampler:
             raise ArgumentError(f"The agent can stand nowhere within {reach:g} of {centre}. Raise `within`.")
         component = component_at(self._mesh, *anchor)
         first, end = self._first[component : component + 2]
-        from_square = (
-            4 * reach * reach < self._area[end] - self._area[first]
-        )  # draw from the smaller, keep what is in both
+        from_square = 4 * reach * reach < self._area[end] - self._area[first]  # draw from the smaller of the two
         found, tries = np.empty((0, 2)), 2 * count + 16
         while len(found) < count:
             if from_square:
-                points, components = centre + rng.uniform(-reach, reach, (tries, 2)), np.empty(tries, np.int32)
-                components_at(self._mesh, points, components)
-                points = points[components == component]
+                points = centre + rng.uniform(-reach, reach, (tries, 2))
+                faces = cast_rays(self._mesh, points)[0]
+                points = points[(faces != NONE) & (self._mesh.edges["component"][3 * faces] == component)]
             else:
                 points = self._in_faces(rng, tries, first, end)
             points = points[np.hypot(*(points - centre).T) <= reach]

@@ -1,94 +1,132 @@
-"""Visibility polygons."""
+"""This module finds what a point sees, by triangular expansion (Bungiu, Hemmer, Hershberger, Huang and Kröller, 2014).
+
+Wedges of sight are followed from face to face, the right one first, so the walls in view come out in order of angle.
+"""
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import shapely
 from shapely import MultiPolygon, Polygon
 
-from fieldcraft.jit.decorators import entry
+from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import polygons_of
 from fieldcraft.navmesh.build import build_mesh
-from fieldcraft.navmesh.expansion import (
-    WALLS_TOO,
-    Expansion,
-    expand_from_point,
-    expand_interval,
-    new_expansion,
-    polygons_at,
-    ray_crossing,
-)
-from fieldcraft.navmesh.locate import clamp_to_face, locate
-from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
-from fieldcraft.navmesh.polygons import ConvexPolygons, merge_faces
+from fieldcraft.navmesh.locate import depth, locate
+from fieldcraft.navmesh.mesh import NONE, Mesh, arriving_wall, head, tail, wall_normal
+from fieldcraft.navmesh.nearest import step_inside
 from fieldcraft.navmesh.surfaces import seeing_region
-from fieldcraft.primitives.geometry import Point, distance, lerp, nearest_on_segment, sub
-from fieldcraft.primitives.tables import Floats, Ints
+from fieldcraft.primitives.geometry import (
+    Point,
+    add,
+    along,
+    cross,
+    distance,
+    distance_squared,
+    lerp,
+    nearest_on_segment,
+    ray_crossing,
+    sub,
+    unit,
+)
+from fieldcraft.primitives.tables import Floats, Row, Table, put, row_type
 
-_BLIND_ANGLE = 1e-7  # radians; a wider gap between two stretches of wall is the wall that the eye stands on
-
-
-def visibility_polygon(mesh: Mesh, convex: ConvexPolygons, eye: Point, reach: float = math.inf) -> Polygon:
-    """All that `eye` sees within `reach`; empty if it is off the mesh."""
-    expansion, holders = new_expansion(convex, len(convex.sides)), np.empty(len(convex.polygons), np.int32)
-    pieces = np.empty((len(expansion.intervals), 6))
-    pieces = pieces[: _walls_in_sight(mesh, convex, expansion, holders, eye, reach, pieces)]
-    if not len(pieces):
-        return Polygon()
-    pieces = pieces[np.argsort(pieces[:, 4])]
-    gaps = (np.roll(pieces[:, 4], -1) - pieces[:, 5] + _BLIND_ANGLE) % math.tau > 2 * _BLIND_ANGLE
-    pieces[:, 4:] = eye
-    ring = pieces.reshape(-1, 3, 2)[np.column_stack([np.ones((len(pieces), 2), bool), gaps])]
-    ring = ring[np.abs(ring - np.roll(ring, 1, axis=0)).max(axis=1) > mesh.frame[0].tolerance]
-    if len(ring) < 3:
-        return Polygon()
-    seen = shapely.make_valid(Polygon(ring), method="structure", keep_collapsed=False)
-    if reach < math.inf:
-        seen = seen.intersection(shapely.Point(eye).buffer(reach, quad_segs=32))
-    if isinstance(seen, Polygon):
-        return seen
-    return max(polygons_of(seen).geoms, key=lambda part: part.area, default=Polygon())  # less what rounding cut off
-
-
-@entry
-def _walls_in_sight(
-    mesh: Mesh, convex: ConvexPolygons, expansion: Expansion, holders: Ints, eye: Point, reach: float, pieces: Floats
-) -> int:
-    """List the stretches that end the expansion: right end, left end, and the bearings of both. Returns how many."""
-    face, tolerance, sides = locate(mesh, eye), mesh.frame[0].tolerance, convex.sides
-    if face == NONE:
-        return 0
-    eye, intervals, count = clamp_to_face(mesh, face, eye), 0, 0
-    for holder in range(polygons_at(convex, convex.of_face[face], eye, tolerance, holders, 0)):
-        intervals, _ = expand_from_point(convex, expansion, WALLS_TOO, holders[holder], eye, tolerance, intervals, 0)
-    while intervals > 0 and max(intervals, count) + len(sides) <= len(
-        pieces
-    ):  # a vertex parts two intervals at most once
-        intervals -= 1
-        interval = expansion.intervals[intervals]
-        a, b = tail(sides, interval.side), head(sides, interval.side)
-        if sides[interval.side].beyond != NONE and distance(eye, nearest_on_segment(eye, a, b)) < reach:
-            intervals, _ = expand_interval(sides, expansion, WALLS_TOO, interval, eye, tolerance, intervals, 0)
-            continue
-        for k, ray in enumerate(((interval.right_x, interval.right_y), (interval.left_x, interval.left_y))):
-            pieces[count, 2 * k], pieces[count, 2 * k + 1] = lerp(a, b, ray_crossing(sub(a, eye), sub(b, a), ray))
-            pieces[count, 4 + k] = math.atan2(ray[1], ray[0])
-        count += 1
-    return count
+# Two rays from the eye, as offsets, and the edge that they have come to.
+WEDGE = row_type(right_x=np.float64, right_y=np.float64, left_x=np.float64, left_y=np.float64, edge=np.int64)
 
 
 class Sight:
+    """What can be seen on a level: over pits, but not through walls or `screens`, the shut doors and obstacles."""
+
     def __init__(self, level: Level, screens: Mapping[Any, MultiPolygon]) -> None:
         self.screens = screens
         self.mesh = build_mesh(seeing_region(level, list(screens.values())), level._precision)
 
-    @cached_property
-    def _convex(self) -> ConvexPolygons:
-        return merge_faces(self.mesh)
-
     def polygon(self, eye: Point, reach: float) -> Polygon:
-        return visibility_polygon(self.mesh, self._convex, eye, reach)
+        """The visibility polygon of `eye` within `reach`; empty if it is off the mesh."""
+        pending, walls = new_wedges(self.mesh)
+        ring = np.empty((2 * len(walls), 2))
+        ring = ring[: _outline(self.mesh, pending, walls, eye, reach, ring)]
+        ring = ring[np.abs(ring - np.roll(ring, 1, axis=0)).max(axis=1) > self.mesh.frame[0].tolerance]
+        if len(ring) < 3:
+            return Polygon()
+        seen = shapely.make_valid(Polygon(ring), method="structure", keep_collapsed=False)
+        if reach < math.inf:
+            seen = seen.intersection(shapely.Point(eye).buffer(reach, quad_segs=32))
+        if isinstance(seen, Polygon):
+            return seen
+        return max(polygons_of(seen).geoms, key=lambda part: part.area, default=Polygon())  # less what rounding cut off
+
+
+def new_wedges(mesh: Mesh) -> tuple[Table, Table]:
+    """The two tables that `sweep` needs."""
+    return np.empty(len(mesh.edges) + 4, WEDGE), np.empty(len(mesh.edges) + 4, WEDGE)
+
+
+@kernel
+def sweep(mesh: Mesh, pending: Table, walls: Table, p: Point, reach: float) -> tuple[int, Point]:
+    """List in `walls` the wedges that end the view from p. Returns their count, and the eye: p, moved off any edge."""
+    (face, eye), edges, size, count = _viewpoint(mesh, p), mesh.edges, 0, 0
+    if face == NONE:
+        return 0, p
+    for e in range(3 * face + 2, 3 * face - 1, -1):
+        size = _push(pending, size, e, sub(tail(edges, e), eye), sub(head(edges, e), eye))
+    while size > 0 and count < len(walls):
+        size -= 1
+        wedge = pending[size]
+        e, right, left = wedge.edge, (wedge.right_x, wedge.right_y), (wedge.left_x, wedge.left_y)
+        a, b, twin = tail(edges, e), head(edges, e), edges[e].twin
+        if twin == NONE or size + 2 > len(pending) or distance_squared(eye, nearest_on_segment(eye, a, b)) > reach**2:
+            count = _push(walls, count, e, right, left)
+            continue
+        apex = sub(tail(edges, edges[twin].prev), eye)
+        past_right, before_left = cross(right, apex) > 0.0, cross(apex, left) > 0.0
+        if before_left or not past_right:
+            size = _push(pending, size, edges[twin].prev, apex if past_right else right, left)
+        if past_right:
+            size = _push(pending, size, edges[twin].next, right, apex if before_left else left)
+    return count, eye
+
+
+@kernel
+def wall_ends(edges: Table, wedge: Row, eye: Point) -> tuple[Point, Point]:
+    """Where a wedge's right and left rays meet its edge."""
+    a, b = tail(edges, wedge.edge), head(edges, wedge.edge)
+    right = ray_crossing(sub(a, eye), sub(b, a), (wedge.right_x, wedge.right_y))
+    return lerp(a, b, right), lerp(a, b, ray_crossing(sub(a, eye), sub(b, a), (wedge.left_x, wedge.left_y)))
+
+
+@kernel
+def _viewpoint(mesh: Mesh, p: Point) -> tuple[int, Point]:
+    """A face, and a point just inside it from which to see what p sees."""
+    face, edges, tolerance = locate(mesh, p), mesh.edges, mesh.frame[0].tolerance
+    if face == NONE or depth(edges, face, p) >= tolerance:
+        return face, p
+    for e in range(3 * face, 3 * face + 3):
+        corner = mesh.vertices[edges[e].vertex]
+        if corner.on_wall and distance(p, tail(edges, e)) <= tolerance:  # step off both walls, to see along each
+            inward = add(wall_normal(edges, corner.edge), wall_normal(edges, arriving_wall(edges, corner.edge)))
+            moved = along(p, unit(inward), 16.0 * tolerance)
+            beside = locate(mesh, moved)
+            if beside != NONE:
+                return beside, step_inside(edges, beside, moved, 2.0 * tolerance)
+    return face, step_inside(edges, face, p, 2.0 * tolerance)
+
+
+@kernel
+def _push(wedges: Table, size: int, edge: int, right: Point, left: Point) -> int:
+    wedge = wedges[size]
+    wedge.edge, wedge.right_x, wedge.right_y, wedge.left_x, wedge.left_y = edge, right[0], right[1], left[0], left[1]
+    return size + 1
+
+
+@entry
+def _outline(mesh: Mesh, pending: Table, walls: Table, p: Point, reach: float, ring: Floats) -> int:
+    count, eye = sweep(mesh, pending, walls, p, reach)
+    for k in range(count):
+        right, left = wall_ends(mesh.edges, walls[k], eye)
+        put(ring, put(ring, 2 * k, right), left)
+    return 2 * count

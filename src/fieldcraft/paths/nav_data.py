@@ -142,21 +142,21 @@ class AgentType(_Memo):
         """Cut what has changed into the dynamic mesh: no overlay, and no new triangulation."""
         laid, self._laid = self._laid, self._plain  # so that the next call starts afresh if this one is interrupted
         if laid is self._plain:
-            self._dynamic_mesh = DynamicMesh(laid.mesh, _SPARE_FACES)
+            self._dynamic = DynamicMesh(laid.mesh, _SPARE_FACES)
         grown: dict[Any, MultiPolygon] = {**self.doors, **laid.blockers}
         blockers = {
             key: grown[key] if key in grown else offset(shape, self.radius) for key, shape in moment.blockers.items()
         }
         for key in [*laid.blockers, *laid.patches]:
             if key not in blockers and key not in moment.patches:
-                self._dynamic_mesh.remove(key)
+                self._dynamic.remove(key)
         for handle, (shape, cost) in moment.patches.items():
             if handle not in laid.patches:
-                self._dynamic_mesh.add(handle, shape, cost, handle)
+                self._dynamic.add(handle, shape, cost, handle)
         for key, shape in blockers.items():
             if key not in laid.blockers:
-                self._dynamic_mesh.add(key, shape, math.inf, 0)
-        self._laid = NavData(self, blockers, moment.patches, _open_part(self._dynamic_mesh, self.level._precision))
+                self._dynamic.add(key, shape, math.inf, 0)
+        self._laid = NavData(self, blockers, moment.patches, _open_part(self._dynamic, self.level._precision))
         return self._laid
 
 
@@ -164,13 +164,13 @@ def _contents(state: LevelState | NavData) -> frozenset[Key]:
     return frozenset([*state.blockers, *state.patches])
 
 
-def _open_part(dynamic_mesh: DynamicMesh, precision: float) -> Mesh:
+def _open_part(dynamic: DynamicMesh, precision: float) -> Mesh:
     """The faces of a dynamic mesh that are not blocked, as a mesh of their own."""
-    edges, vertices, weights = dynamic_mesh.mesh[:3]
-    kept = np.flatnonzero(weights[: dynamic_mesh.cuts.used["faces"][0]] < math.inf)
+    edges, vertices, weights = dynamic.mesh[:3]
+    kept = np.flatnonzero(weights[: dynamic.cuts.used["faces"][0]] < math.inf)
     renumbered = np.full(len(weights) + 1, NONE, np.int32)
     renumbered[kept] = np.arange(len(kept))
-    corners, twins = dynamic_mesh.cuts.links["site"].reshape(-1, 3)[kept], edges["twin"].reshape(-1, 3)[kept]
+    corners, twins = dynamic.cuts.links["site"].reshape(-1, 3)[kept], edges["twin"].reshape(-1, 3)[kept]
     mesh = linked_mesh(np.column_stack([vertices["x"], vertices["y"]]), corners, renumbered[twins // 3], precision)
     mesh.weights[:] = weights[kept]
     return mesh

@@ -136,10 +136,8 @@ class Navigator:
         """The index of the goal that costs least to reach, or None if there is no way to any, and the route."""
         a, points, nav_data = as_point(start, "start"), as_points(goals, "goals"), self._nav_data()
         if as_flag(snap, "snap"):
-            a, points = (
-                snapped(nav_data.mesh, a),
-                as_points([snapped(nav_data.mesh, (x, y)) for x, y in points.tolist()], "goals"),
-            )
+            a = snapped(nav_data.mesh, a)
+            points = as_points([snapped(nav_data.mesh, (x, y)) for x, y in points.tolist()], "goals")
         return nearest_of(nav_data, planner_for(nav_data, planner), a, points)
 
     def plan(self, goal: Place) -> Plan:

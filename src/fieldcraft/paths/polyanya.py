@@ -20,17 +20,16 @@ from fieldcraft.navmesh.expansion import (
     new_expansion,
     open_dead_end,
     polygons_at,
-    ray_crossing,
     within_interval,
 )
 from fieldcraft.navmesh.locate import clamp_to_face, locate
-from fieldcraft.navmesh.mesh import NONE, Mesh, head, inset, tail
+from fieldcraft.navmesh.mesh import NONE, Mesh, connected, head, inset, tail
 from fieldcraft.navmesh.polygons import ConvexPolygons, bends_right, grazes, next_spoke
-from fieldcraft.paths.batches import fail, finish, point, put, reverse
+from fieldcraft.paths.batches import conclude, finish, reverse
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 from fieldcraft.primitives import heap
-from fieldcraft.primitives.geometry import Point, along, cross, distance, dot, left_of, lerp, sub, unit
-from fieldcraft.primitives.tables import Floats, Ints, Row, Table, row_type
+from fieldcraft.primitives.geometry import Point, along, cross, distance, dot, left_of, lerp, ray_crossing, sub, unit
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table, point, put, row_type
 
 # The best way known to a vertex. The last row, marks[NONE], is the start.
 _MARK = row_type(x=np.float64, y=np.float64, cost=np.float64, stamp=np.int64, parent=np.int32, expanded=np.bool_)
@@ -49,6 +48,8 @@ _STATE = row_type(
     target=np.int64,
 )
 NO_SPACE = -1
+_LOOK_AHEAD = 1.02  # an interval whose estimate is within this ratio of the least is followed at once
+_GRAZING_ANGLE, _OVERLAP = 2e-3, 1e-4  # radians
 
 
 class PolyanyaScratch(NamedTuple):
@@ -82,8 +83,8 @@ def new_search(convex: ConvexPolygons, spare: int) -> PolyanyaScratch:
 
 
 @kernel
-def mark_goals(
-    mesh: Mesh, convex: ConvexPolygons, work: PolyanyaScratch, query: Row, targets: Floats, component: int
+def _mark_goals(
+    mesh: Mesh, convex: ConvexPolygons, work: PolyanyaScratch, query: Row, targets: Floats, start_face: int
 ) -> int:
     """Mark the polygons that hold a goal. COMPLETE means that there is something to search for."""
     state = work.state[0]
@@ -95,7 +96,7 @@ def mark_goals(
         face = locate(mesh, goal)
         if face == NONE:
             continue
-        if mesh.edges[3 * face].component != component:
+        if not connected(mesh, start_face, face):
             status = min(status, UNREACHABLE)
             continue
         if state.holders + 2 * len(convex.polygons) > len(work.holder_polygons):
@@ -112,7 +113,7 @@ def mark_goals(
 
 
 @kernel
-def look_for_goals(
+def _look_for_goals(
     convex: ConvexPolygons, work: PolyanyaScratch, polygon: int, root: int, right: Point, left: Point
 ) -> None:
     state, eye = work.state[0], (work.marks[root].x, work.marks[root].y)
@@ -128,10 +129,6 @@ def look_for_goals(
         if is_here and length < state.best and within_interval(right, left, sub(goal, eye), 5.0 * state.tolerance):
             state.best, state.last, state.end_x, state.end_y = length, root, goal[0], goal[1]
             state.target = int(work.holder_goals[holder, 2]) if holder < state.holders else NONE
-
-
-_LOOK_AHEAD = 1.02  # an interval whose estimate is within this ratio of the least is followed at once
-_GRAZING_ANGLE, _OVERLAP = 2e-3, 1e-4  # radians
 
 
 @entry
@@ -156,15 +153,13 @@ def search_all(
         query = queries[i]
         start = (query.start_x, query.start_y)
         face = locate(mesh, start)
-        status = (
-            OUTSIDE if face == NONE else mark_goals(mesh, convex, work, query, targets, mesh.edges[3 * face].component)
-        )
+        status = OUTSIDE if face == NONE else _mark_goals(mesh, convex, work, query, targets, face)
         if status == COMPLETE:
             status = _search(convex, work, convex.of_face[face], clamp_to_face(mesh, face, start), steps)
         if status == NO_SPACE:
             return i if i > 0 else NO_SPACE
         if status > PARTIAL:
-            fail(query, status)
+            conclude(query, status, points, 0, math.inf)
             continue
         end, vertex = put(points, used, (state.end_x, state.end_y)), state.last
         while vertex != NONE:
@@ -191,7 +186,7 @@ def _search(convex: ConvexPolygons, work: PolyanyaScratch, polygon: int, start: 
         state.holders, polygons_at(convex, polygon, start, tolerance, work.holder_polygons, state.holders)
     ):
         open_dead_end(convex, expansion, work.holder_polygons[holder], stamp)
-        look_for_goals(convex, work, work.holder_polygons[holder], root, anywhere, anywhere)
+        _look_for_goals(convex, work, work.holder_polygons[holder], root, anywhere, anywhere)
         intervals, seen = expand_from_point(
             convex, expansion, key, work.holder_polygons[holder], start, tolerance, intervals, seen
         )
@@ -235,7 +230,7 @@ def _search(convex: ConvexPolygons, work: PolyanyaScratch, polygon: int, start: 
             root = interval.root
             eye, cost, polygon = (marks[root].x, marks[root].y), marks[root].cost, sides[interval.side].beyond
             if state.is_disc or work.goal_stamps[polygon] == stamp:
-                look_for_goals(
+                _look_for_goals(
                     convex,
                     work,
                     polygon,
@@ -272,7 +267,7 @@ def _expand_corner(
     spoke, polygon = corner.side, corner.polygon
     while spoke != NONE:
         if state.is_disc or work.goal_stamps[polygon] == state.stamp:
-            look_for_goals(convex, work, polygon, vertex, (0.0, 0.0), (0.0, 0.0))
+            _look_for_goals(convex, work, polygon, vertex, (0.0, 0.0), (0.0, 0.0))
         spoke, polygon = next_spoke(convex, spoke, polygon)
     to_right = bends_right(corner, heading)
     # A little wide: of two parents that tie, the other one may be the true one, and its shadow begins elsewhere.

@@ -7,20 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from fieldcraft.jit.decorators import entry
 from fieldcraft.jit.direct import Direct
-from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.polygons import ConvexPolygons, merge_faces
-from fieldcraft.paths.batches import QUERY, BatchPlanner, price
+from fieldcraft.navmesh.raycast import MOST_SKIPS, polyline_cost, raycast
+from fieldcraft.paths.batches import QUERY, BatchPlanner
 from fieldcraft.paths.hub_labels.index import HubIndex, bake_index
 from fieldcraft.paths.hub_labels.lookup import NEEDS_SEARCH, Lookup, look_up_all, new_lookup
 from fieldcraft.paths.polyanya import NO_SPACE, PolyanyaScratch, new_search, search_all
 from fieldcraft.paths.route import STATUSES, Route, Routes
 from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Floats, Table
+from fieldcraft.primitives.tables import Floats, Table, point
 
 _SPARE = 4096  # rows that a search starts with, beyond what one step can need
 _NO_TARGETS = np.empty((0, 2))
-_search, _look_up, _price = Direct(search_all), Direct(look_up_all), Direct(price)
 
 
 class _Scratch:
@@ -127,3 +129,20 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         if self.weighted:
             _price.call(self.mesh, requests if count == len(requests) else requests[:count], points, False)
         return count
+
+
+@entry
+def _price_answers(mesh: Mesh, queries: Table, points: Floats, on_trial: bool) -> None:
+    """Set each answer's cost from the mesh's weights. One `on_trial`, from another mesh, is infinite if barred."""
+    for query in queries:
+        route, points = points[: int(query.count)], points[int(query.count) :]
+        if len(route):
+            query.cost = polyline_cost(mesh, mesh.cells[:0], route, 0 if on_trial else MOST_SKIPS)
+        if on_trial and len(route) > 1:  # a new obstacle may touch a wall at the goal, and leave it to the other side
+            p, q = point(route, len(route) - 2), point(route, len(route) - 1)
+            face = locate(mesh, q)
+            if face == NONE or not raycast(mesh, face, q, p).clear:
+                query.cost = math.inf
+
+
+_search, _look_up, _price = Direct(search_all), Direct(look_up_all), Direct(_price_answers)

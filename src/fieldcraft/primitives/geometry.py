@@ -97,3 +97,10 @@ def nearest_on_segment(p: Point, a: Point, b: Point) -> Point:
     if span == 0.0:
         return a
     return lerp(a, b, min(1.0, max(0.0, dot(sub(p, a), sub(b, a)) / span)))
+
+
+@kernel
+def ray_crossing(a: Point, ab: Point, ray: Point) -> float:
+    """How far from a, as a share of ab, a ray from the origin meets it."""
+    share = cross(a, ray) / cross(ray, ab)
+    return min(share, 1.0) if share > 0.0 else 0.0

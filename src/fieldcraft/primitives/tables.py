@@ -29,3 +29,16 @@ def wide(index: int) -> int:
 def position(row: Row) -> Point:
     """Of any row with an x and a y."""
     return row.x, row.y
+
+
+@kernel
+def point(points: Floats, i: int) -> Point:
+    return points[i, 0], points[i, 1]
+
+
+@kernel
+def put(points: Floats, i: int, p: Point) -> int:
+    """Write p to row i, if there is one. Returns the next row."""
+    if i < len(points):
+        points[i, 0], points[i, 1] = p
+    return i + 1

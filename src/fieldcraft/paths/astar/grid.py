@@ -13,14 +13,14 @@ from fieldcraft.core.errors import ArgumentError
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.locate import locate
-from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.raycast import raycast
-from fieldcraft.paths.batches import BatchPlanner, conclude, point, reverse
+from fieldcraft.navmesh.mesh import NONE, Mesh, connected
+from fieldcraft.navmesh.raycast import MOST_SKIPS, polyline_cost, raycast
+from fieldcraft.paths.batches import BatchPlanner, conclude, reverse
 from fieldcraft.paths.field_dstar.search import IDLE, CostField, dequeue, new_field, promote, restart
 from fieldcraft.paths.nav_data import NavData
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 from fieldcraft.primitives.geometry import Point, distance
-from fieldcraft.primitives.tables import Floats, Row, Table
+from fieldcraft.primitives.tables import Floats, Row, Table, put
 
 # Straight steps first; step k ^ 1 undoes step k.
 STEP_X = (1, -1, 0, 0, 1, -1, 1, -1)
@@ -29,6 +29,8 @@ STEP_Y = (0, 0, 1, -1, 1, -1, -1, 1)
 _MOST_CELLS = 2**25
 _METRES_ACROSS = (8, 2048)  # the levels that get cells of a metre
 _CELLS_ACROSS = 256  # at least, for other levels
+_DIAGONAL = math.sqrt(2.0)
+_TIE_BREAK = 1.0 + 1e-10  # of equal routes, follow the one that is furthest along
 
 
 class Raster(NamedTuple):
@@ -100,10 +102,6 @@ def sees(mesh: Mesh, p: Point, face: int, q: Point, q_face: int) -> bool:
     return ray.clear and (ray.face == q_face or raycast(mesh, q_face, q, p).clear)
 
 
-_DIAGONAL = math.sqrt(2.0)
-_TIE_BREAK = 1.0 + 1e-10  # of equal routes, follow the one that is furthest along
-
-
 def grid_planner(nav_data: NavData, cell_size: float | None = None, diagonals: bool = True) -> "GridPlanner":
     size = cell_size_for(nav_data.level) if cell_size is None else cell_size
     raster = nav_data.cached(("raster", size), lambda: rasterise(nav_data.mesh, nav_data.level.bounds, size))
@@ -139,34 +137,21 @@ def _answer(
 ) -> int:
     first = _cell_for(mesh, raster, (request.start_x, request.start_y))
     last = _cell_for(mesh, raster, (request.goal_x, request.goal_y))
-    status, face, count = OUTSIDE, NONE, 0
-    if min(first, last) != NONE:
-        status, face, last_face = UNREACHABLE, locate(mesh, centre(raster, first)), locate(mesh, centre(raster, last))
-        if mesh.edges[3 * face].component == mesh.edges[3 * last_face].component:
-            status, last = _search(raster, field, first, last, budget, directions)
+    status, count = OUTSIDE if min(first, last) == NONE else UNREACHABLE, 0
+    if status != OUTSIDE and connected(mesh, locate(mesh, centre(raster, first)), locate(mesh, centre(raster, last))):
+        status, last = _search(raster, field, first, last, budget, directions)
     if status <= PARTIAL:
         cell, heading = last, 0
         while cell != NONE:
             parent = field.nodes[cell].parent
             if parent == NONE or parent - cell != heading:  # only the turns
-                if count < len(points):
-                    points[count, 0], points[count, 1] = centre(raster, cell)
-                count += 1
+                count = put(points, count, centre(raster, cell))
             cell, heading = parent, parent - cell
     if count <= len(points):
         reverse(points, 0, count)
-        conclude(request, status, points, count, _price(mesh, face, points, count))
+        cost = polyline_cost(mesh, mesh.cells[:0], points[:count], MOST_SKIPS) if count else math.inf
+        conclude(request, status, points, count, cost)
     return count
-
-
-@kernel
-def _price(mesh: Mesh, face: int, points: Floats, count: int) -> float:
-    """The cost of a clear route that starts in `face`."""
-    cost = 0.0
-    for k in range(1, count):
-        leg = raycast(mesh, face, point(points, k - 1), point(points, k))
-        cost, face = cost + leg.cost, leg.face
-    return cost
 
 
 @kernel

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.jit.direct import Direct
-from fieldcraft.navmesh.carving import UNCUT
 from fieldcraft.navmesh.dynamic import DynamicMesh
+from fieldcraft.navmesh.locate import UNCUT
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.surfaces import spacing_for, weighted_mesh
 from fieldcraft.paths.batches import BatchPlanner
@@ -52,22 +52,20 @@ class _Workbench:
     """One dynamic mesh for all the grounds of a kind, so that a change costs the same however many obstacles stand."""
 
     def __init__(self, base: Mesh) -> None:
-        self._dynamic_mesh, self._lock = DynamicMesh(base, _SPARE_FACES), threading.Lock()
+        self._dynamic, self._lock = DynamicMesh(base, _SPARE_FACES), threading.Lock()
 
     def planner_for(self, nav_data: NavData) -> "FieldPlanner":
-        dynamic_mesh = self._dynamic_mesh
+        dynamic = self._dynamic
         with self._lock:
-            for key in [
-                key for key in dynamic_mesh.keys if key not in nav_data.blockers and key not in nav_data.patches
-            ]:
-                dynamic_mesh.remove(key)
+            for key in [key for key in dynamic.keys if key not in nav_data.blockers and key not in nav_data.patches]:
+                dynamic.remove(key)
             for handle, (shape, cost) in nav_data.patches.items():
-                if handle not in dynamic_mesh.keys:
-                    dynamic_mesh.add(handle, shape, cost, handle)
+                if handle not in dynamic.keys:
+                    dynamic.add(handle, shape, cost, handle)
             for key, shape in nav_data.blockers.items():
-                if key not in dynamic_mesh.keys:
-                    dynamic_mesh.add(key, shape, math.inf, 0)
-            return FieldPlanner(*dynamic_mesh.snapshot(), dynamic_mesh.cheapest)
+                if key not in dynamic.keys:
+                    dynamic.add(key, shape, math.inf, 0)
+            return FieldPlanner(*dynamic.snapshot(), dynamic.cheapest)
 
 
 class FieldPlanner(BatchPlanner[tuple[FieldSearch, Table]]):

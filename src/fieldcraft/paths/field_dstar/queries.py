@@ -5,16 +5,16 @@ import math
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.carving import locate_piece
-from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.locate import locate_piece
+from fieldcraft.navmesh.mesh import NONE, Mesh, connected
 from fieldcraft.navmesh.raycast import raycast
-from fieldcraft.paths.batches import conclude, point, put, reverse
+from fieldcraft.paths.batches import conclude, reverse
 from fieldcraft.paths.field_dstar.corridor import best_exit
-from fieldcraft.paths.field_dstar.route import FieldSearch, connected, follow_field, straight_cost, write_line
+from fieldcraft.paths.field_dstar.route import FieldSearch, follow_field, straight_cost, write_line
 from fieldcraft.paths.field_dstar.search import CostField, clear_target, propagate, restart, seed, set_target
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 from fieldcraft.primitives.geometry import Point, add, along, distance, left_of, lerp, sub, unit
-from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
+from fieldcraft.primitives.tables import Floats, Ints, Table, point, put, row_type
 
 TARGET = row_type(x=np.float64, y=np.float64, face=np.int64, estimate=np.float64)
 

@@ -6,10 +6,10 @@ It invalidates the costs that a change has made wrong, and resumes the search to
 import math
 
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.carving import Cuts, locate_piece
-from fieldcraft.navmesh.mesh import NONE, Mesh, tail, turn
+from fieldcraft.navmesh.carving import Cuts
+from fieldcraft.navmesh.locate import locate_piece
+from fieldcraft.navmesh.mesh import NONE, Mesh, connected, tail, turn
 from fieldcraft.paths.field_dstar.corridor import best_exit
-from fieldcraft.paths.field_dstar.route import connected
 from fieldcraft.paths.field_dstar.search import (
     IDLE,
     CostField,
@@ -99,7 +99,7 @@ def _refocus(mesh: Mesh, field: CostField, p: Point) -> None:
     state.focus_x, state.focus_y, state.focus_radius, state.disordered = p[0], p[1], 0.0, False
     waiting, state.queued = state.queued, 0
     for k in range(waiting):  # the heap grows back over the entries already read
-        v = field.queue[k].vertex
+        v = field.queue[k].value
         field.nodes[v].slot = IDLE
         if field.costs[v] < math.inf:
             enqueue(field, v, (mesh.vertices[v].x, mesh.vertices[v].y))

@@ -7,7 +7,7 @@ import numpy as np
 from shapely import MultiPolygon
 
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.mesh import NONE, Mesh, connected
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.navmesh.surfaces import spacing_for
 from fieldcraft.paths.batches import UNLIMITED
@@ -17,7 +17,7 @@ from fieldcraft.paths.field_dstar.search import CostField, clear_target, new_fie
 from fieldcraft.paths.field_dstar.smoothing import smooth_route
 from fieldcraft.paths.funnel import WAYPOINT
 from fieldcraft.primitives.geometry import Point, distance
-from fieldcraft.primitives.tables import Floats, Table
+from fieldcraft.primitives.tables import Floats, Table, put
 
 _DOUBT = 1.01  # a route that costs this much more than the field promised may have set off the wrong way
 _SECOND_LOOK = 0.01  # the share of a route's cost that its first face must hold for other ways out to be tried
@@ -99,9 +99,7 @@ def find_route(
 
 @kernel
 def write_line(start: Point, goal: Point, points: Floats) -> int:
-    for k in range(min(2, len(points))):
-        points[k, 0], points[k, 1] = goal if k else start
-    return 2
+    return put(points, put(points, 0, start), goal)
 
 
 @kernel
@@ -111,15 +109,6 @@ def straight_cost(mesh: Mesh, start: Point, start_face: int, goal: Point, goal_f
     if ray.clear and ray.face != goal_face:  # the goal may be where two walls touch, and belong to the far side
         ray = raycast(mesh, goal_face, goal, start)
     return ray.cost if ray.clear else math.inf
-
-
-@kernel
-def connected(mesh: Mesh, face: int, other: int) -> bool:
-    """Whether both faces are open and no wall parts them. Blocked faces still may."""
-    if face == NONE or other == NONE or max(mesh.weights[face], mesh.weights[other]) == math.inf:
-        return False
-    same: bool = mesh.edges[3 * face].component == mesh.edges[3 * other].component
-    return same
 
 
 @kernel

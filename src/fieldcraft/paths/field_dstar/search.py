@@ -9,6 +9,7 @@ from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE, Mesh, tail, turn
 from fieldcraft.paths.field_dstar.interpolation import in_edge_frame, through_edge, to_corner, weight_beyond
 from fieldcraft.primitives.geometry import Point, distance
+from fieldcraft.primitives.heap import HEAP_ENTRY, sift_down, sift_up
 from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 
 UNSEEN, IDLE = -2, -1  # slots outside the queue: never listed in `seen`; listed, but not waiting
@@ -25,10 +26,9 @@ NODE = row_type(
     parent=np.int32,  # the vertices that the cost was worked out from, or NONE
     other_parent=np.int32,
 )
-QUEUED = row_type(key=np.float64, vertex=np.int64)
 STATE = row_type(
     cheapest=np.float64,  # no face weighs less
-    focus_x=np.float64,  # the field leans towards this disc
+    focus_x=np.float64,  # the search leans towards this disc
     focus_y=np.float64,
     focus_radius=np.float64,
     guide_lead=np.float64,  # the cost between the root of the guide and the focus
@@ -43,7 +43,7 @@ STATE = row_type(
 
 
 class CostField(NamedTuple):
-    costs: Floats  # for each vertex; infinite until the field comes
+    costs: Floats  # for each vertex; infinite until the search reaches it
     nodes: Table
     queue: Table  # a binary heap, in which a vertex stands at most once
     seen: Ints  # the vertices to wipe before the next search
@@ -55,7 +55,7 @@ def new_field(vertex_count: int, cheapest: float) -> CostField:
     nodes, state = np.zeros(vertex_count, NODE), np.zeros(1, STATE)
     nodes["toll"], nodes["slot"], state["cheapest"] = math.inf, UNSEEN, cheapest
     costs = np.full(vertex_count, math.inf)
-    queue, seen = np.zeros(vertex_count + 1, QUEUED), np.zeros(vertex_count, np.int32)
+    queue, seen = np.zeros(vertex_count + 1, HEAP_ENTRY), np.zeros(vertex_count, np.int32)
     return CostField(costs, nodes, queue, seen, state, np.zeros(0))
 
 
@@ -143,58 +143,32 @@ def _expand(mesh: Mesh, field: CostField, v: int) -> None:
 
 
 @kernel
-def key_of(field: CostField, v: int, p: Point) -> float:
-    """The cost of vertex v, which stands at p, and the least that the rest of the way to the focus can cost."""
+def enqueue(field: CostField, v: int, p: Point) -> None:
+    """Queue vertex v, which stands at p, by its cost and the least that the rest of the way to the focus can cost."""
     state = field.state[0]
-    rest = max(0.0, distance(p, (state.focus_x, state.focus_y)) - state.focus_radius)
-    rest *= state.cheapest
+    rest = max(0.0, distance(p, (state.focus_x, state.focus_y)) - state.focus_radius) * state.cheapest
     if len(field.guide):
         rest = max(rest, _TRUST * field.guide[v] - state.guide_lead)
-    key: float = field.costs[v] + rest
-    return key
-
-
-@kernel
-def enqueue(field: CostField, v: int, p: Point) -> None:
-    promote(field, v, key_of(field, v, p))
+    promote(field, v, field.costs[v] + rest)
 
 
 @kernel
 def promote(field: CostField, v: int, key: float) -> None:
     """Put vertex v in the queue, or move it forward after its key has fallen."""
-    queue, nodes, state = field.queue, field.nodes, field.state[0]
-    hole = nodes[v].slot
+    state, hole = field.state[0], field.nodes[v].slot + 0
     if hole == UNSEEN:
         field.seen[state.seen] = v
         state.seen += 1
     if hole < 0:
         hole = state.queued
         state.queued += 1
-    while hole > 0:
-        above = (hole - 1) >> 1
-        if queue[above].key <= key:
-            break
-        queue[hole].key, queue[hole].vertex = queue[above].key, queue[above].vertex
-        nodes[queue[hole].vertex].slot = hole
-        hole = above
-    queue[hole].key, queue[hole].vertex, nodes[v].slot = key, v, hole
+    sift_up(field.queue, field.nodes, hole, key, v)
 
 
 @kernel
 def dequeue(field: CostField) -> int:
-    queue, nodes, state = field.queue, field.nodes, field.state[0]
-    least: int = queue[0].vertex
-    state.queued -= 1
-    size = state.queued
-    key, v = queue[size].key, queue[size].vertex
-    hole, below = 0, 1
-    while below < size:
-        below += queue[below + 1].key < queue[below].key  # queue[size] still holds the entry being placed
-        if key <= queue[below].key:
-            break
-        queue[hole].key, queue[hole].vertex = queue[below].key, queue[below].vertex
-        nodes[queue[hole].vertex].slot = hole
-        hole, below = below, 2 * below + 1
-    queue[hole].key, queue[hole].vertex, nodes[v].slot = key, v, hole
-    nodes[least].slot = IDLE
+    least: int = field.queue[0].value
+    field.state[0].queued -= 1
+    sift_down(field.queue, field.nodes, field.state[0].queued)
+    field.nodes[least].slot = IDLE
     return least

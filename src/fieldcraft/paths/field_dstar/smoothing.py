@@ -11,7 +11,7 @@ from fieldcraft.paths.field_dstar.corridor import add_portal, obstruction, step_
 from fieldcraft.paths.field_dstar.interpolation import weight_beyond
 from fieldcraft.paths.funnel import cost_between, pull_string, refract, slides
 from fieldcraft.primitives.geometry import Point, add, cross, distance, dot, norm, scale, sub, unit
-from fieldcraft.primitives.tables import Floats, Table, position
+from fieldcraft.primitives.tables import Floats, Table, position, put
 
 _ROUNDS = 40
 _PATIENCE = 2  # rounds without a gain
@@ -66,9 +66,7 @@ def _write(waypoints: Table, size: int, slack: float, points: Floats) -> int:
             is_straight = dot(behind, ahead) >= 0.0 and abs(cross(behind, ahead)) <= slack * norm(add(ahead, behind))
             if (is_straight and waypoints[k].weight == weight) or min(norm(ahead), norm(behind)) <= 4.0 * slack:
                 continue
-        if count < len(points):
-            points[count, 0], points[count, 1] = p
-        count, last, weight = count + 1, p, waypoints[k].weight
+        count, last, weight = put(points, count, p), p, waypoints[k].weight
     return count
 
 

@@ -19,14 +19,14 @@ from fieldcraft.navmesh.expansion import (
     within_interval,
 )
 from fieldcraft.navmesh.locate import clamp_to_face, locate
-from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.mesh import NONE, Mesh, connected
 from fieldcraft.navmesh.polygons import ConvexPolygons
-from fieldcraft.paths.batches import fail, finish, put, reverse
+from fieldcraft.paths.batches import conclude, finish, reverse
 from fieldcraft.paths.hub_labels.index import HubIndex
 from fieldcraft.paths.hub_labels.sectors import SLANT_MARGIN, sector_contains, slant
 from fieldcraft.paths.route import OUTSIDE, UNREACHABLE
 from fieldcraft.primitives.geometry import Point, norm, sub
-from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
+from fieldcraft.primitives.tables import Floats, Ints, Table, put, row_type
 
 # A corner that an end sees: the wedge to leave it by, and the rows of the index that a taut path can use.
 _EXIT = row_type(distance=np.float64, wedge=np.uint32, first=np.uint32, end=np.uint32, slant=np.float32)
@@ -58,11 +58,8 @@ def look_up_all(
         query = queries[i]
         start, goal = (query.start_x, query.start_y), (query.goal_x, query.goal_y)
         start_face, goal_face = locate(mesh, start), locate(mesh, goal)
-        if start_face == NONE or goal_face == NONE:
-            fail(query, OUTSIDE)
-            continue
-        if mesh.edges[3 * start_face].component != mesh.edges[3 * goal_face].component:
-            fail(query, UNREACHABLE)
+        if not connected(mesh, start_face, goal_face):
+            conclude(query, OUTSIDE if min(start_face, goal_face) == NONE else UNREACHABLE, points, 0, math.inf)
             continue
         a, b = clamp_to_face(mesh, start_face, start), clamp_to_face(mesh, goal_face, goal)
         goal_holders = polygons_at(convex, convex.of_face[goal_face], b, tolerance, work.holders, 0)
@@ -115,13 +112,8 @@ def _list_exits(
     corners: Table, index: HubIndex, work: Lookup, eye: Point, first: int, end: int, size: int, tolerance: float
 ) -> int:
     """Add the exits of `eye`, which is in holders[first:end]. Returns their end, or NONE if there is no space."""
-    sectors, exits, bend_keys, stamp, known = (
-        index.sectors,
-        work.exits,
-        work.expansion.bend_keys,
-        work.goal_stamps[-1],
-        size,
-    )
+    sectors, exits = index.sectors, work.exits
+    bend_keys, stamp, known = (work.expansion.bend_keys, work.goal_stamps[-1], size)
     for holder in range(first, end):
         low, high = sectors.first[work.holders[holder]], sectors.first[work.holders[holder] + 1]
         if size + high - low >= len(exits):

@@ -1,28 +1,21 @@
 """This module finds where a finished route is exposed to threats, and the cover points before and after."""
 
-import math
-
 import numpy as np
 import shapely
 
 from fieldcraft.jit.decorators import entry
-from fieldcraft.navmesh.carving import locate_piece
-from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.raycast import raycast
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.raycast import GRAZE, MOST_SKIPS, polyline_cost
 from fieldcraft.navmesh.visibility import Sight
 from fieldcraft.paths.route import Stretch
-from fieldcraft.primitives.geometry import distance, lerp
 from fieldcraft.primitives.tables import Floats, Ints, Table
 from fieldcraft.tactics.influences import THREAT
-
-_GRAZE = 16.0  # in tolerances: how far a route along a wall may stray into it
-_MOST_GRAZES = 12  # at one place, each skipped with twice the stride of the last
 
 
 def exposure_along(sight: Sight, players: Table, margin: float, points: Floats) -> tuple[tuple[Stretch, ...], Floats]:
     """The stretches that some threat has a line of fire to, and the hidden points `margin` before and after each."""
     threats = players[(players["kind"] == THREAT) & (players["strength"] > 0)]
-    graze = _GRAZE * sight.mesh.frame[0].tolerance
+    graze = GRAZE * sight.mesh.frame[0].tolerance
     views = [sight.polygon((float(t.x), float(t.y)), float(t.range)).buffer(graze, join_style="bevel") for t in threats]
     along = np.concatenate([[0.0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
     legs = shapely.linestrings(np.stack([points[:-1], points[1:]], axis=1))
@@ -56,21 +49,4 @@ def exposure_along(sight: Sight, players: Table, margin: float, points: Floats) 
 @entry
 def price(mesh: Mesh, siblings: Ints, points: Floats) -> float:
     """The cost of a route that was found on another mesh of the same ground; infinite if it crosses a blocked face."""
-    total, graze = 0.0, _GRAZE * mesh.frame[0].tolerance
-    for k in range(1, len(points)):
-        a, b = (points[k - 1, 0], points[k - 1, 1]), (points[k, 0], points[k, 1])
-        length, done, grazes, weight = distance(a, b), 0.0, 0, 1.0
-        while done < length:
-            p = lerp(a, b, done / length)
-            face = locate_piece(mesh, siblings, p)
-            if face != NONE:
-                ray = raycast(mesh, face, p, b)
-                total, weight = total + ray.cost, mesh.weights[ray.face]
-                if ray.clear:
-                    break
-                done, grazes = done + ray.reach, 0 if ray.reach > graze else grazes
-            if grazes == _MOST_GRAZES:
-                return math.inf
-            stride = min(graze * 2.0**grazes, length - done)
-            total, done, grazes = total + weight * stride, done + graze * 2.0**grazes, grazes + 1
-    return total
+    return polyline_cost(mesh, siblings, points, MOST_SKIPS)

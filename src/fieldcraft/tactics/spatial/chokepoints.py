@@ -18,6 +18,11 @@ from fieldcraft.tactics.spatial.medial_axis import Discs, by_post, links_of
 
 _DOOR_METRES, _GATEWAY_METRES = 4.0, 8.0  # the widest neck that is a door by its length alone, and by its jambs
 _JAMB_METRES = 0.5  # how far each wall must lead away from a doorway
+# How much wider than the neck both spaces must be. A door into a passage of its own width gives 1.25, and a bend 1.17.
+_RISE_AT_DOOR, _RISE = 1.22, 1.5
+_LEAST_RISE_METRES = 0.1  # in radius
+_STARK_RISE = 3.0  # a neck as tight as this counts even beside a mere post
+_LEAST_DETOUR_METRES = 6.0  # the size of an obstacle that makes the gap beside it a choke point within one space
 
 
 def blurred(clearance: Any, step: float) -> Any:
@@ -68,19 +73,12 @@ class Necks:
         return middles if math.hypot(*np.ptp(middles, axis=0)) <= 2.02 * clearance else None
 
 
-# How much wider than the neck both spaces must be. A door into a passage of its own width gives 1.25, and a bend 1.17.
-_RISE_AT_DOOR, _RISE = 1.22, 1.5
-_LEAST_RISE_METRES = 0.1  # in radius
-_STARK_RISE = 3.0  # a neck as tight as this counts even beside a mere post
-_LEAST_DETOUR_METRES = 6.0  # the size of an obstacle that makes the gap beside it a choke point within one space
-
-
 def find_passes(discs: Discs, necks: Necks, scale: float) -> Ints:
     """The links that are choke points."""
-    island, peak = list(range(len(discs.radii))), discs.radii.tolist()
+    basin, peak = list(range(len(discs.radii))), discs.radii.tolist()
     widths, seeming = 2 * discs.clearances, blurred(discs.clearances, discs.step)
     least = (seeming + _LEAST_RISE_METRES * scale) / discs.clearances
-    # The rise needed where two islands meet, and where one meets itself round an obstacle.
+    # The rise needed where two basins meet, and where one meets itself round an obstacle.
     between = np.maximum(least, np.where(discs.flanks >= widths, _RISE_AT_DOOR, _STARK_RISE)).tolist()
     is_detour = discs.flanks >= np.maximum(2 * widths, _LEAST_DETOUR_METRES * scale)
     within = np.maximum(least, np.where(is_detour, _RISE_AT_DOOR, np.inf)).tolist()
@@ -88,10 +86,10 @@ def find_passes(discs: Discs, necks: Necks, scale: float) -> Ints:
 
     passes, order, clearances = [], np.argsort(-discs.clearances, kind="stable"), discs.clearances.tolist()
     for link, (a, b) in zip(order.tolist(), discs.ends[order].tolist(), strict=True):
-        while island[a] != a:
-            island[a] = a = island[island[a]]
-        while island[b] != b:
-            island[b] = b = island[island[b]]
+        while basin[a] != a:
+            basin[a] = a = basin[basin[a]]
+        while basin[b] != b:
+            basin[b] = b = basin[basin[b]]
         if peak[a] < peak[b]:
             a, b = b, a
         rise = peak[b] / clearances[link]
@@ -99,7 +97,7 @@ def find_passes(discs: Discs, necks: Necks, scale: float) -> Ints:
         if stands_out or (rise >= at_jambs[link] and necks.has_jambs(link)):
             passes.append(link)
         else:
-            island[b] = a
+            basin[b] = a
     return np.array(passes, np.int32)
 
 

@@ -10,39 +10,30 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.locate import depth, locate
-from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
-from fieldcraft.navmesh.nearest import step_inside
+from fieldcraft.navmesh.mesh import Mesh, head, tail
 from fieldcraft.navmesh.queries import cast_rays
-from fieldcraft.primitives.geometry import (
-    Point,
-    add,
-    cross,
-    distance_squared,
-    dot,
-    nearest_on_segment,
-    orient,
-    scale,
-    sub,
-)
+from fieldcraft.navmesh.visibility import new_wedges, sweep, wall_ends
+from fieldcraft.primitives.geometry import Point, distance_squared, dot, orient, sub
 from fieldcraft.primitives.tables import Floats, Ints, Table, position, row_type
 from fieldcraft.tactics.spatial.spot_graph import RUN, SpotGraph
 
 Box: TypeAlias = tuple[float, float, float, float]
 
 _SECTORS = 128  # to a side of the diamond
-_ROOM = 1.001  # for rounding
+_MARGIN = 1.001  # for rounding
+_DIAGONAL = math.sqrt(0.5)
+COMPASS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)], float)
+COMPASS[1::2] *= _DIAGONAL
 
-_RAYS = dict.fromkeys(("right_x", "right_y", "left_x", "left_y"), np.float64)
-_WEDGE = row_type(**_RAYS, edge=np.int64)
-_ARC = row_type(**_RAYS, angle=np.float64, ax=np.float64, ay=np.float64, bx=np.float64, by=np.float64)
+_RUNS_PER_SPOT = 24  # a first guess
+
+_ARC = row_type(angle=np.float64, ax=np.float64, ay=np.float64, bx=np.float64, by=np.float64)
 _SECTOR = row_type(arc=np.int64, depth=np.float64)  # its first arc, and the square of the furthest that it sees
 
 
 class VisibilityScratch(NamedTuple):
-    """Scratch."""
-
-    wedges: Table  # still to be followed
+    pending: Table
+    walls: Table  # as `sweep` leaves them
     arcs: Table  # each a wall, and the angle at which it comes into view
     sectors: Table  # equal parts of the diamond
     angles: Floats  # of each point
@@ -67,29 +58,19 @@ def file_in_bands(points: Floats, height: float) -> tuple[Bands, Ints]:
 
 
 def new_visibility_scratch(seeing: Mesh, bands: Bands) -> VisibilityScratch:
-    count = len(bands.points)
-    size, sectors = len(seeing.edges) + 4, np.empty(4 * _SECTORS + 1, _SECTOR)
-    return VisibilityScratch(
-        np.empty(size, _WEDGE),
-        np.empty(size + 1, _ARC),
-        sectors,
-        np.empty(count),
-        np.empty(count),
-        np.empty(count, np.int32),
-    )
+    count, (pending, walls) = len(bands.points), new_wedges(seeing)
+    arcs, sectors = np.empty(len(walls) + 1, _ARC), np.empty(4 * _SECTORS + 1, _SECTOR)
+    return VisibilityScratch(pending, walls, arcs, sectors, np.empty(count), np.empty(count), np.empty(count, np.int32))
 
 
 @kernel
 def find_visible(seeing: Mesh, scratch: VisibilityScratch, bands: Bands, eye: Point, reach: float) -> int:
     """List the points that `eye` sees within `reach` in `scratch.found`, in order, and return how many there are."""
-    face = locate(seeing, eye)
-    if face == NONE:
+    walls, eye = sweep(seeing, scratch.pending, scratch.walls, eye, reach)
+    if walls == 0:
         return 0
-    tolerance = seeing.frame[0].tolerance
-    if depth(seeing.edges, face, eye) < tolerance:
-        eye = step_inside(seeing.edges, face, eye, 2.0 * tolerance)
-    zero = _angle(sub(tail(seeing.edges, 3 * face), eye))
-    box = _index(scratch, _sweep(seeing.edges, scratch, face, eye, reach), eye, reach)
+    zero = _angle((scratch.walls[0].right_x, scratch.walls[0].right_y))
+    box = _index(seeing.edges, scratch, walls, eye, zero, reach)
     count = 0
     for j in range(_sift(scratch, bands, eye, zero, box)):
         k = scratch.found[j]
@@ -119,43 +100,6 @@ def _sift(scratch: VisibilityScratch, bands: Bands, eye: Point, zero: float, box
 
 
 @kernel
-def _sweep(edges: Table, scratch: VisibilityScratch, face: int, eye: Point, reach: float) -> int:
-    """Follow wedges from face to face, the right one first, so the walls come out in order. Returns their count."""
-    wedges, arcs, size, count = scratch.wedges, scratch.arcs, 0, 0
-    for e in range(3 * face + 2, 3 * face - 1, -1):
-        size = _push(wedges, size, e, sub(tail(edges, e), eye), sub(head(edges, e), eye))
-    zero, angle = _angle(sub(tail(edges, 3 * face), eye)), 0.0
-    while size > 0 and count < len(wedges):
-        size -= 1
-        wedge = wedges[size]
-        e, right, left = wedge.edge, (wedge.right_x, wedge.right_y), (wedge.left_x, wedge.left_y)
-        a, b, twin = tail(edges, e), head(edges, e), edges[e].twin
-        if twin == NONE or size + 2 > len(wedges) or distance_squared(eye, nearest_on_segment(eye, a, b)) > reach**2:
-            since = _since(zero, right)
-            if since > angle and since - angle <= 2.0:  # rounding must neither turn back nor wrap round
-                angle = since
-            arc = arcs[count]
-            arc.angle, arc.ax, arc.ay, arc.bx, arc.by = angle, a[0], a[1], b[0], b[1]
-            arc.right_x, arc.right_y, arc.left_x, arc.left_y = right[0], right[1], left[0], left[1]
-            count += 1
-            continue
-        apex = sub(tail(edges, edges[twin].prev), eye)
-        past_right, before_left = cross(right, apex) > 0.0, cross(apex, left) > 0.0
-        if before_left or not past_right:
-            size = _push(wedges, size, edges[twin].prev, apex if past_right else right, left)
-        if past_right:
-            size = _push(wedges, size, edges[twin].next, right, apex if before_left else left)
-    return count
-
-
-@kernel
-def _push(wedges: Table, size: int, edge: int, right: Point, left: Point) -> int:
-    wedge = wedges[size]
-    wedge.edge, wedge.right_x, wedge.right_y, wedge.left_x, wedge.left_y = edge, right[0], right[1], left[0], left[1]
-    return size + 1
-
-
-@kernel
 def _angle(v: Point) -> float:
     slant = v[0] / (abs(v[0]) + abs(v[1]) + 1e-300)
     return 2.0 - math.copysign(1.0 + slant, v[1])
@@ -168,26 +112,30 @@ def _since(zero: float, v: Point) -> float:
 
 
 @kernel
-def _index(scratch: VisibilityScratch, count: int, eye: Point, reach: float) -> Box:
-    """Fill in the sectors. Returns a box round all that is in view."""
-    arcs, sectors, first = scratch.arcs, scratch.sectors, 0
+def _index(edges: Table, scratch: VisibilityScratch, count: int, eye: Point, zero: float, reach: float) -> Box:
+    """Fill in the arcs and the sectors. Returns a box round all that is in view."""
+    arcs, sectors, first, angle = scratch.arcs, scratch.sectors, 0, 0.0
+    for k in range(count):
+        wedge, arc = scratch.walls[k], arcs[k]
+        since = _since(zero, (wedge.right_x, wedge.right_y))
+        if since > angle and since - angle <= 2.0:  # rounding must neither turn back nor wrap round
+            angle = since
+        arc.angle, (arc.ax, arc.ay), (arc.bx, arc.by) = angle, tail(edges, wedge.edge), head(edges, wedge.edge)
     arcs[count].angle, sectors[0].arc, sectors[0].depth = math.inf, 0, 0.0
     left = bottom = right = top = 0.0
     for k in range(count):
-        arc, depth = arcs[k], 0.0
-        a, wall = sub((arc.ax, arc.ay), eye), sub((arc.bx, arc.by), (arc.ax, arc.ay))
-        for ray in ((arc.right_x, arc.right_y), (arc.left_x, arc.left_y)):
-            along = cross(a, ray) / cross(ray, wall)
-            x, y = add(a, scale(wall, min(along, 1.0) if along > 0.0 else 0.0))
+        depth = 0.0
+        for end in wall_ends(edges, scratch.walls[k], eye):
+            x, y = sub(end, eye)
             left, bottom, right, top = min(left, x), min(bottom, y), max(right, x), max(top, y)
-            depth = min(reach * reach, max(depth, _ROOM * (x * x + y * y)))
+            depth = min(reach * reach, max(depth, _MARGIN * (x * x + y * y)))
         last = int(min(arcs[k + 1].angle, 4.0) * _SECTORS)
         sectors[first].depth = max(sectors[first].depth, depth)
         for later in range(first + 1, last + 1):
             sectors[later].arc, sectors[later].depth = k, depth
         first = last
-    left, bottom = max(_ROOM * left, -reach), max(_ROOM * bottom, -reach)
-    return eye[0] + left, eye[1] + bottom, eye[0] + min(_ROOM * right, reach), eye[1] + min(_ROOM * top, reach)
+    left, bottom = max(_MARGIN * left, -reach), max(_MARGIN * bottom, -reach)
+    return eye[0] + left, eye[1] + bottom, eye[0] + min(_MARGIN * right, reach), eye[1] + min(_MARGIN * top, reach)
 
 
 @kernel
@@ -205,13 +153,6 @@ def _first_beyond(points: Floats, low: int, high: int, x: float) -> int:
         is_before = points[middle, 0] < x
         low, high = (middle + 1 if is_before else low), (high if is_before else middle)
     return low
-
-
-_DIAGONAL = math.sqrt(0.5)
-COMPASS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)], float)
-COMPASS[1::2] *= _DIAGONAL
-
-_RUNS_PER_SPOT = 24  # a first guess
 
 
 def sight_runs(seeing: Mesh, bands: Bands, spots: Table, sight_range: float) -> Table:

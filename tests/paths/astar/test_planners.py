@@ -15,14 +15,14 @@ from fieldcraft.paths.astar.grid import grid_planner
 HALL = box(0, 0, 20, 10)
 
 
-def ground(level, radius=0.0):
+def nav_data(level, radius=0.0):
     return fc.Navigator(level, radius)._nav_data()
 
 
 @pytest.mark.parametrize("heuristic", [True, False])
 @pytest.mark.parametrize("level", [rubble(0, terrain=True), blocks(1, terrain=True)])
 def test_edges_find_the_cheapest_way_in_their_graph(level, heuristic):
-    mesh = ground(level).mesh
+    mesh = nav_data(level).mesh
     for seed in range(4):
         ends = points_in(level.walkable, 2, seed)
         route = EdgePlanner(mesh, heuristic).route(*ends)
@@ -31,7 +31,7 @@ def test_edges_find_the_cheapest_way_in_their_graph(level, heuristic):
 
 
 def test_the_heuristic_saves_steps():
-    hall, ends = ground(fc.Level(HALL)), ((1.0, 5.0), (12.0, 5.0))
+    hall, ends = nav_data(fc.Level(HALL)), ((1.0, 5.0), (12.0, 5.0))
     assert edge_planner(hall).route(*ends, 400).status == "complete"
     route = edge_planner(hall, heuristic=False).route(*ends, 400)
     assert route.status == "partial"
@@ -52,12 +52,12 @@ def test_statuses_follow_obstacles(planner):
 def test_published_grid_lengths(data, name):
     rows = np.loadtxt(data / f"movingai/{name}.map.scen", skiprows=1, usecols=range(4, 9))
     rows = rows[:: 1 if name == "den312d" else len(rows) // 20]
-    routes = grid_planner(ground(fc.load_level(data / f"movingai/{name}.map"))).routes(rows[:, :2], rows[:, 2:4])
+    routes = grid_planner(nav_data(fc.load_level(data / f"movingai/{name}.map"))).routes(rows[:, :2], rows[:, 2:4])
     assert routes.lengths == pytest.approx(rows[:, 4], abs=0.0051)  # some files give two decimals
 
 
 def test_grid_steps_in_four_or_eight_directions():
-    hall = ground(fc.Level(HALL))
+    hall = nav_data(fc.Level(HALL))
     assert grid_planner(hall).route((1.0, 1.9), (9.2, 4.0)).length == pytest.approx(5 + 3 * math.sqrt(2))
     route = grid_planner(hall, diagonals=False).route((1.0, 1.9), (9.2, 4.0))
     assert (route.length, route.points[[0, -1]].tolist()) == (11, [[1.5, 1.5], [9.5, 4.5]])
@@ -66,18 +66,18 @@ def test_grid_steps_in_four_or_eight_directions():
 
 def test_grid_takes_the_road():
     level = fc.Level(HALL, terrain=[(box(0, 8, 20, 10), 0.2)])
-    assert grid_planner(ground(level), diagonals=False).route((1.5, 5.5), (18.5, 5.5)).cost == pytest.approx(8.6)
+    assert grid_planner(nav_data(level), diagonals=False).route((1.5, 5.5), (18.5, 5.5)).cost == pytest.approx(8.6)
 
 
 def test_grid_respects_a_wall_thinner_than_its_cells():
-    planner = grid_planner(ground(fc.Level(HALL, [box(10.2, 0, 10.3, 10)])))
+    planner = grid_planner(nav_data(fc.Level(HALL, [box(10.2, 0, 10.3, 10)])))
     assert planner.route((2.0, 2.0), (18.0, 2.0)).status == "unreachable"
     assert planner.route((2.0, 2.5), (10.1, 2.5)).points[-1].tolist() == [9.5, 2.5]
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_grid_on_any_level_and_radius(seed):
-    floor = ground(rubble(seed, terrain=True), 0.4)
+    floor = nav_data(rubble(seed, terrain=True), 0.4)
     ends = np.array(points_in(floor.region, 40, seed))
     routes = [route for route in grid_planner(floor, 0.25).routes(ends[:20], ends[20:]) if route]
     assert len(routes) > 12
@@ -88,4 +88,4 @@ def test_grid_on_any_level_and_radius(seed):
 
 def test_a_grid_too_large_is_refused():
     with pytest.raises(fc.FieldcraftError, match="another planner"):
-        grid_planner(ground(fc.Level(HALL)), 1e-4)
+        grid_planner(nav_data(fc.Level(HALL)), 1e-4)

@@ -5,7 +5,7 @@ import pytest
 import shapely
 from shapely import affinity
 from support.brute_force import outline_points, shortest_lengths
-from support.layouts import blocks, points_in, rubble
+from support.layouts import blocks, points_in, rubble, standing_room
 
 import fieldcraft as fc
 from fieldcraft.levels.shapes import hairlines
@@ -33,7 +33,7 @@ def awkward_points(region, seed):
 def test_lengths_are_the_shortest_and_routes_stay_on_the_floor(layout, radius):
     for seed in range(8):
         nav = fc.Navigator(layout(seed, terrain=seed % 3 == 0), radius)
-        region = nav._nav_data().region
+        region = standing_room(nav)
         points = awkward_points(region, seed)
         expected, roomy = shortest_lengths(region, points).ravel(), region.buffer(1e-6)
         shapely.prepare(roomy)

@@ -8,7 +8,7 @@ import pytest
 import shapely
 from shapely import box
 from support.brute_force import outline_points
-from support.layouts import blocks, points_in, rubble
+from support.layouts import blocks, points_in, rubble, standing_room
 
 import fieldcraft as fc
 
@@ -20,7 +20,7 @@ LAYOUTS = pytest.mark.parametrize("layout", [blocks, rubble])
 def test_a_snapped_point_is_the_nearest_and_can_be_used(layout, radius):
     for seed in range(5):
         nav = fc.Navigator(layout(seed, terrain=seed % 2), radius)
-        region = nav._nav_data().region
+        region = standing_room(nav)
         for p in [*points_in(nav.level.floor.buffer(5), 60, seed), (-1e6, 3.0)]:
             snapped = nav.snap(p)
             assert math.dist(p, snapped) == pytest.approx(region.distance(shapely.Point(p)), abs=1e-4)
@@ -81,7 +81,7 @@ def test_visibility_from_a_corner_a_side_and_inside_a_wall():
 
 def test_random_points_are_seeded_uniform_and_usable():
     nav = fc.Navigator(rubble(2), 0.5)
-    region, points = nav._nav_data().region, nav.random_points(20_000, seed=5)
+    region, points = standing_room(nav), nav.random_points(20_000, seed=5)
     assert (points == nav.random_points(20_000, seed=5)).all()
     assert (points[:5] != nav.random_points(5, seed=6)).all()
     assert shapely.contains_xy(region, *points.T).all()
