@@ -11,10 +11,10 @@ import fieldcraft as fc
 from fieldcraft.navmesh.mesh import NONE, centroids
 from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.navmesh.surfaces import walking_mesh
-from fieldcraft.paths.field_dstar.route import solve_field
-from fieldcraft.tactics.influences import ALLY, INFLUENCE, ITEM, TARGET, THREAT
+from fieldcraft.tactics.influences import ALLY, INFLUENCE, TARGET, THREAT
 from fieldcraft.tactics.positioning import query as picking
 from fieldcraft.tactics.routing import costs
+from fieldcraft.tactics.routing.influence_map import new_influence_scratch, sample_faces, weigh
 from fieldcraft.tactics.spatial.build import graph_for
 from fieldcraft.tactics.spatial.spot_graph import empty_graph, new_scratch, sees
 
@@ -26,18 +26,20 @@ class Arena:
         self.mesh = walking_mesh(level, self.region, 3.0)
         self.graph = graph_for(level, self.region, self.mesh, self.seeing, 40.0, [])
         self.scratch = new_scratch(self.graph)
+        self.samples = sample_faces(self.mesh, np.arange(len(self.mesh.weights), dtype=np.int32), 1.0)
+        self.influence = new_influence_scratch(self.seeing, self.samples, len(self.mesh.weights))
 
     def face(self, point):
         return int(cast_rays(self.mesh, [point])[0][0])
 
     def rows(self, *listed):
         """Each is (kind, point, strength, range)."""
-        rows = [(*p, 0, 0, force, reach, self.face(p), k, kind) for k, (kind, p, force, reach) in enumerate(listed)]
+        rows = [(*p, 0, 0, force, reach, self.face(p), kind) for kind, p, force, reach in listed]
         return np.array(rows, INFLUENCE)
 
     def weigh(self, rows):
         weights = np.empty_like(self.mesh.weights)
-        return weights, costs.weigh(self.graph, self.scratch, self.mesh.weights, WEIGHTING, rows, weights)
+        return weights, weigh(self.seeing, self.samples, self.influence, self.mesh.weights, WEIGHTING, rows, weights)
 
 
 WEIGHTING = np.array([(4, 0.25, 30, 0, 0)], costs.WEIGHTING)[0]
@@ -63,7 +65,7 @@ def test_a_discount_is_bounded_and_reported(arena):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_weights_from_the_table_are_near_those_from_rays(seed):
+def test_weights_from_the_sweep_are_near_those_from_rays(seed):
     arena = Arena(rubble(seed, terrain=True))
     middles, spots = centroids(arena.mesh), arena.graph.spots
     for spot in spots[:: len(spots) // 4]:
@@ -82,18 +84,13 @@ def test_rungs_are_the_nearest():
 
 def test_calm_weights_rise_in_the_open(arena):
     weighting = np.array([(0, 0, 0, 0, 2)], costs.WEIGHTING)[0]
-    calm = costs.calm_weights(arena.graph, arena.mesh.weights, weighting)
+    calm = costs.calm_factors(arena.graph, arena.graph.faces["spot"], weighting)
     assert (calm.min(), calm[arena.face((30, 8))]) == (1, 3)
-    assert np.array_equal(costs.calm_weights(empty_graph(), arena.mesh.weights, weighting), arena.mesh.weights)
 
 
-@pytest.mark.parametrize(("needs", "expected"), [((0, 0), NONE), ((0.1, 0.1), NONE), ((0.9, 0.1), 0), ((0.4, 0.9), 1)])
-def test_the_item_that_gains_most(arena, needs, expected):
-    start, goal, items = (5, 14), (55, 14), [(30, 27), (30, 1)]  # each a detour of about 6.4
-    rows = arena.rows(*[(ITEM, point, need, 0) for point, need in zip(items, needs, strict=True)])
-    fields = np.array([solve_field(arena.mesh, point, arena.face(point)) for point in items])
-    ends = (5.0, 14.0), arena.face(start), (55.0, 14.0), arena.face(goal)
-    assert costs.pick_detour(arena.graph, arena.mesh, fields, WEIGHTING, rows, *ends, 50.0) == expected
+@pytest.mark.parametrize(("worth", "there", "expected"), [(0, 30, -0.15), (6, 30, 0), (26, 30, 0.5), (26, 10, 1)])
+def test_an_item_is_rated_by_its_gain_for_the_walk(worth, there, expected):
+    assert costs.detour_rate(float(worth), float(there), 56.0 - there, 50.0, 1.0) == pytest.approx(expected)
 
 
 def test_the_winner_holds_under_exact_rays():
@@ -115,7 +112,7 @@ def test_the_winner_holds_under_exact_rays():
     assert 15 < answers < 60
 
 
-def test_without_a_survey_there_is_no_answer(arena):
+def test_without_an_analysis_there_is_no_answer(arena):
     empty, query = empty_graph(), np.zeros(1, picking.QUERY)[0]
     rest = (5.0, 5.0), 0, arena.rows(), np.empty(len(picking.TERMS))
     assert picking.pick_position(empty, arena.seeing, new_scratch(empty), query, *rest) == NONE

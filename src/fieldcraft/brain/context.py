@@ -13,6 +13,7 @@ from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.tactics.influences import INFLUENCE
 from fieldcraft.tactics.positioning.footwork import FIGHTER, FOE
+from fieldcraft.tactics.routing.influence_map import InfluenceScratch, Samples, new_influence_scratch
 from fieldcraft.tactics.spatial import spot_graph
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch
 
@@ -35,6 +36,7 @@ class MapData(NamedTuple):
     sight: Occluders
     fields: Floats  # [place, vertex]: the cost of the way to each place
     graph: SpotGraph  # has no spots unless a team uses the analysis
+    samples: Samples  # for the influence map; likewise
     cheapest: float  # of the terrain
 
 
@@ -43,6 +45,7 @@ class BrainScratch(NamedTuple):
 
     spots: SpotScratch
     influences: Table
+    influence_map: InfluenceScratch
     weights: Floats  # tactical ones, for each face
     search: FieldSearch
     points: Floats  # of a route
@@ -54,7 +57,8 @@ class BrainScratch(NamedTuple):
 def new_brain_scratch(map_data: MapData, allies: int, enemies: int) -> BrainScratch:
     return BrainScratch(
         spot_graph.new_scratch(map_data.graph),
-        np.zeros(2 * allies + enemies + 2 + len(map_data.fields), INFLUENCE),
+        np.zeros(2 * allies + enemies + 2, INFLUENCE),
+        new_influence_scratch(map_data.sight.mesh, map_data.samples, len(map_data.graph.faces)),
         np.empty(len(map_data.graph.faces)),
         new_search(map_data.walking),
         np.empty((ROUTE_WINDOW, 2)),

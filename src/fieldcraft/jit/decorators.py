@@ -34,6 +34,11 @@ def entry(function: F) -> F:
     return cast(F, backend.entry(function))
 
 
+def interpreted(function: F) -> F:
+    """A kernel that calls no other, as plain Python: for callers that would not repay compiling it."""
+    return cast(F, getattr(function, "py_func", function))
+
+
 class Direct(Generic[R]):
     """Calls an entry point without Numba's dispatcher, which spends up to a microsecond on the type of each array.
 

@@ -1,4 +1,4 @@
-"""The players, items and places that bear on a route or on a choice of position, one row each."""
+"""The players and places that bear on a route or on a choice of position, one row each."""
 
 import math
 
@@ -9,8 +9,8 @@ from fieldcraft.primitives.geometry import Point, dot, sub
 from fieldcraft.primitives.tables import Row, row_type
 
 # What `range` means for each kind: a THREAT's weapon; how near an ALLY or a PLACE counts as near; the room that a CLAIM
-# (an ally's position or destination) takes up; the asker's own weapon for a TARGET. An ITEM's strength is the need.
-THREAT, ALLY, ITEM, CLAIM, TARGET, PLACE = range(6)
+# (an ally's position or destination) takes up; the asker's own weapon for a TARGET.
+THREAT, ALLY, CLAIM, TARGET, PLACE = range(5)
 
 INFLUENCE = row_type(
     x=np.float64,
@@ -20,7 +20,6 @@ INFLUENCE = row_type(
     strength=np.float64,
     range=np.float64,
     face=np.int32,
-    field=np.int32,  # an item's row in the caller's table of fields
     kind=np.int32,
 )
 

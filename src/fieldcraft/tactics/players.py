@@ -19,12 +19,12 @@ from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.tactics.influences import INFLUENCE
 
 Place: TypeAlias = Sequence[float] | Floats
-Fields: TypeAlias = tuple[float, float, float, float, float, float, int, int, int]  # a row of INFLUENCE
+Fields: TypeAlias = tuple[float, float, float, float, float, float, int, int]  # a row of INFLUENCE
 
 SIGHT_METRES, NEAR_METRES = 40.0, 8.0
 MOST_WEIGHT = 1e6
 
-_PACKED = struct.Struct("6d3i0d")  # INFLUENCE, with its padding
+_PACKED = struct.Struct("6d2i")  # INFLUENCE
 
 
 @dataclass(frozen=True)
@@ -77,9 +77,9 @@ def as_list(values: Any, name: str, example: str) -> list[Any]:
 def as_row(player: Any, name: str, kind: int) -> Fields:
     """A point or a `Player` as an influence. A range of 0 stands for the default, which depends on the level."""
     if not isinstance(player, Player):
-        return (*as_point(player, name), 0.0, 0.0, 1.0, 0.0, NONE, NONE, kind)
+        return (*as_point(player, name), 0.0, 0.0, 1.0, 0.0, NONE, kind)
     (x, y), (ahead_x, ahead_y) = player.position, (0.0, 0.0) if player.facing is None else player.facing
-    return x, y, ahead_x, ahead_y, player.strength, player.range or 0.0, NONE, NONE, kind
+    return x, y, ahead_x, ahead_y, player.strength, player.range or 0.0, NONE, kind
 
 
 def as_rows(players: Any, name: str, kind: int) -> list[Fields]:

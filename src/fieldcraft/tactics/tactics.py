@@ -6,13 +6,14 @@ from typing import Any
 
 from fieldcraft.core.checks import as_point
 from fieldcraft.core.errors import ArgumentError, suggest
+from fieldcraft.jit.decorators import interpreted
 from fieldcraft.paths.layers import CostLayer
 from fieldcraft.paths.nav_data import NavData
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.tactics.influences import ALLY, THREAT
 from fieldcraft.tactics.players import MOST_WEIGHT, Place, Player, as_list, as_number, as_rows, as_weights
-from fieldcraft.tactics.routing.costs import CONSIDERATIONS
-from fieldcraft.tactics.routing.planning import Outlook, TacticalPlanner
+from fieldcraft.tactics.routing.costs import CONSIDERATIONS, caution
+from fieldcraft.tactics.routing.planning import CostInputs, TacticalPlanner
 
 DEFAULT_WEIGHTS = {"threats": 4.0, "allies": 0.25, "items": 60.0, "exposure": 0.0, "cover": 0.0}
 _HEURISTICS = ("admissible", "thick_line")
@@ -61,10 +62,10 @@ class Tactics:
         if weights is not None:
             chosen |= as_weights(weights, "weights", CONSIDERATIONS, 0.0, MOST_WEIGHT)
             as_number(chosen["allies"], "weights['allies']", 0.0, 0.5)
-        chosen["threats"] *= 1 + (lacks["health"] + lacks["ammunition"]) / 2
+        chosen["threats"] *= interpreted(caution)(1 - lacks["health"], 1 - lacks["ammunition"])
         if needs is not None:
             lacks |= as_weights(needs, "needs", None, 0.0, 1.0)
-        self._outlook = Outlook(
+        self._inputs = CostInputs(
             as_rows(threats, "threats", THREAT) + as_rows(allies, "allies", ALLY),
             [(kind, point, lacks[kind]) for kind, point in _as_items(items) if lacks.get(kind)],
             chosen,
@@ -74,7 +75,7 @@ class Tactics:
         self._latest: TacticalPlanner | None = None
 
     def _planner(self, nav_data: NavData, name: Any, /) -> TacticalPlanner:
-        is_thick = self._outlook.is_thick
+        is_thick = self._inputs.is_thick
         name = ("edges" if is_thick else "field") if name is None else name
         if not isinstance(name, str) or name not in _PLANNERS:
             raise ArgumentError(
@@ -84,14 +85,14 @@ class Tactics:
             raise ArgumentError(f"The heuristic 'thick_line' is for the planner 'edges', not '{name}'. Leave one out.")
         latest = self._latest
         if latest is None or latest.nav_data is not nav_data or latest.name != name:
-            latest = self._latest = TacticalPlanner(nav_data, name, self._outlook)
+            latest = self._latest = TacticalPlanner(nav_data, name, self._inputs)
         return latest
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_latest": None}
 
     def __repr__(self) -> str:
-        players, items = self._outlook.players, self._outlook.items
+        players, items = self._inputs.players, self._inputs.items
         threats = sum(row[-1] == THREAT for row in players)
         return f"<Tactics: threats {threats}, allies {len(players) - threats}, items needed {len(items)}>"
 

@@ -8,10 +8,10 @@ from fieldcraft.brain.behaviour.behaviours import next_stop, set_goal, turn_bot
 from fieldcraft.brain.behaviour.footwork import combat_step, predict_enemies
 from fieldcraft.brain.blackboard import BY_HAND, Blackboard, own_carrier, ticks_in
 from fieldcraft.brain.context import BrainScratch, MapData
-from fieldcraft.brain.decision.influences import caution, note_players
+from fieldcraft.brain.decision.influences import note_players
 from fieldcraft.brain.decision.rule_set import TacticalSettings
 from fieldcraft.brain.event_log import WAYPOINT, EventLog, log_note
-from fieldcraft.brain.items import BOOST_SPEED
+from fieldcraft.brain.items import BOOST_SPEED, lack_of_rounds
 from fieldcraft.brain.vocabulary import ATTACK, REACHED_GOAL, STUCK
 from fieldcraft.crowd.routes import adopt_route
 from fieldcraft.crowd.state import ARRIVED, DRIVEN, MOVING, STUCK_SECONDS
@@ -20,7 +20,8 @@ from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.paths.field_dstar.route import find_route, set_least_weight
 from fieldcraft.primitives.tables import Row, Table, position
 from fieldcraft.tactics.influences import THREAT
-from fieldcraft.tactics.routing.costs import weigh
+from fieldcraft.tactics.routing.costs import caution
+from fieldcraft.tactics.routing.influence_map import weigh
 
 _PLAN_SECONDS = 0.3  # between two plans for one bot, so none waits longer
 
@@ -81,18 +82,22 @@ def _weigh_ground(
     board: Blackboard, me: int, tactical: TacticalSettings, map_data: MapData, scratch: BrainScratch
 ) -> float:
     """Fill in the scratch's weights for a bot. Returns the least factor in them, or 0 if the terrain's own will do."""
-    bot = board.allies[me]
+    bot, situation = board.allies[me], board.situation[0]
     if len(tactical.weighting) == 0 or (bot.behaviour == ATTACK and board.sight[me, bot.enemy]):
         return 0.0  # a bot that has its target in sight would only lose it by taking cover
     weighting, count, threatened = tactical.weighting[0], note_players(board, me, scratch.influences), False
     for k in range(count):
         if scratch.influences[k].kind == THREAT:
-            scratch.influences[k].strength *= caution(board, me)
+            scratch.influences[k].strength *= caution(
+                bot.health / situation.max_health, 1.0 - lack_of_rounds(bot, situation)
+            )
             threatened = weighting.threats > 0.0 or weighting.allies > 0.0
     if not threatened and weighting.exposure == 0.0 and weighting.cover == 0.0:
         return 0.0
     players = scratch.influences[: count if threatened else 0]
-    return weigh(map_data.graph, scratch.spots, tactical.calm, weighting, players, scratch.weights)
+    return weigh(
+        map_data.sight.mesh, map_data.samples, scratch.influence_map, tactical.calm, weighting, players, scratch.weights
+    )
 
 
 @kernel

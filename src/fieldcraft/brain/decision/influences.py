@@ -56,10 +56,3 @@ def threats_have_changed(board: Blackboard) -> bool:
         noted[j].x, noted[j].y = position(contact)
         noted[j].alive = _threatens(contact, situation)
     return changed
-
-
-@kernel
-def caution(board: Blackboard, me: int) -> float:
-    """What the weight of threats is multiplied by: 1 for a fresh bot, more for a hurt one, less for a strong one."""
-    bot = board.allies[me]
-    return float(min(3.0, board.situation[0].max_health / (bot.health * bot.power)))

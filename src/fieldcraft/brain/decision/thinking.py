@@ -33,7 +33,7 @@ def think(board: Blackboard, rule_set: RuleSet, map_data: MapData, scratch: Brai
         bot.rethink |= rethink
         if has_costs and tactical.weighting[0].items > 0.0 and board.situation[0].items > 0:
             goal, face = goal_of(board, me)
-            bot.via = choose_detour(board, me, map_data, scratch.influences, tactical, goal, face)
+            bot.via = choose_detour(board, me, map_data, tactical, goal, face)
 
 
 @kernel

@@ -14,6 +14,7 @@ from fieldcraft.brain.orders import COMMAND, obey, subject_of
 from fieldcraft.brain.vocabulary import ATTACK, BEHAVIOURS, DEFEND, HEARTBEAT, MOVE, PLACE_TARGETS, SNEAK, TARGETS
 from fieldcraft.core.checks import as_index, as_point
 from fieldcraft.core.errors import ArgumentError, suggest
+from fieldcraft.jit.decorators import interpreted
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Table
 from fieldcraft.tactics.footwork import step_weights
@@ -22,7 +23,7 @@ Target = int | str | Sequence[float]
 Weights = bool | Mapping[str, float]
 
 _PLACES = [place for place in PLACE_TARGETS if place != "interception"]
-_obey, _subject_of = getattr(obey, "py_func", obey), getattr(subject_of, "py_func", subject_of)
+_obey, _subject_of = interpreted(obey), interpreted(subject_of)
 
 
 class Commands:

@@ -14,7 +14,7 @@ from fieldcraft.brain.vocabulary import BEHAVIOURS, DEFAULT_APPETITES, FACTS, PO
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Floats, Row, Table
 from fieldcraft.tactics.positioning.query import QUERY
-from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_weights
+from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_factors
 
 
 def _word(name: str | None) -> int:
@@ -50,8 +50,9 @@ def new_rule_set(team: RuleTeam, bots: int, map_data: MapData, situation: Row, s
     for rule in (rules[k] for k in np.flatnonzero(rules["target"] == POINT)):
         (rule.x, rule.y), rule.detail = stand((rule.x, rule.y))
     questions, queries, weighting, appetites = _preferences(team, float(situation["scale"]), float(situation["dt"]))
-    terrain = map_data.walking.weights
-    calm = calm_weights(map_data.graph, terrain, weighting[0]) if team.tactics else terrain
+    calm = map_data.walking.weights
+    if team.tactics and (weighting[0].exposure or weighting[0].cover):
+        calm = calm * calm_factors(map_data.graph, map_data.graph.faces["spot"], weighting[0])
     tactical = TacticalSettings(questions, queries, weighting, appetites, calm)
     values = facts.view(np.float64).reshape(bots, len(VARIABLES))
     return RuleSet(rules, roles, code, facts, values, np.empty(STACK_SIZE), team.reads_ground, tactical)

@@ -25,7 +25,8 @@ from fieldcraft.navmesh.surfaces import seeing_region, walking_mesh, walking_reg
 from fieldcraft.paths.field_dstar.route import field_spacing
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Table
-from fieldcraft.tactics.spatial.spot_graph import SpotGraph, empty_graph
+from fieldcraft.tactics.routing.influence_map import sample_faces
+from fieldcraft.tactics.spatial.spot_graph import empty_graph
 
 _KEPT = 32
 _KEPT_FACES = 400_000  # about 100 MB
@@ -58,20 +59,21 @@ class Arena:
         marked = [level.spawns.get(team) for team in TEAMS]
         self.respawns = self._place_teams([own or posts or markers.spawns[k] for k, own in enumerate(marked)])
 
-        self._fields, self.walks = distance_fields(self.mesh, self.places)
-        self._graphs: dict[float | None, SpotGraph] = {None: empty_graph()}
+        fields, self.walks = distance_fields(self.mesh, self.places)
+        samples, cheapest = sample_faces(self.mesh, np.zeros(0, np.int32), level.scale), float(self.mesh.weights.min())
+        self._maps: dict[float | None, MapData] = {
+            None: MapData(self.mesh, self.occluders, fields, empty_graph(), samples, cheapest)
+        }
 
     def map_data(self, sight_range: float | None) -> MapData:
         """With the spatial analysis for that range of sight; without it for None."""
-        if sight_range is not None and sight_range not in self._graphs:
+        if sight_range is not None and sight_range not in self._maps:
             from fieldcraft.tactics.spatial.build import graph_for  # most matches never need it
 
-            self._graphs[sight_range] = graph_for(
-                self._level, self._region, self.mesh, self.occluders.mesh, sight_range, self.key_places
-            )
-        return MapData(
-            self.mesh, self.occluders, self._fields, self._graphs[sight_range], float(self.mesh.weights.min())
-        )
+            graph = graph_for(self._level, self._region, self.mesh, self.occluders.mesh, sight_range, self.key_places)
+            samples = sample_faces(self.mesh, np.arange(len(graph.faces), dtype=np.int32), self._level.scale)
+            self._maps[sight_range] = self._maps[None]._replace(graph=graph, samples=samples)
+        return self._maps[sight_range]
 
     @property
     def key_places(self) -> list[Point]:

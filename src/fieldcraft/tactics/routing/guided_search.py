@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.jit.direct import Direct
+from fieldcraft.jit.decorators import Direct, entry, kernel
 from fieldcraft.navmesh.locate import locate_piece
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, tail
 from fieldcraft.paths.field_dstar.planner import FieldPlanner

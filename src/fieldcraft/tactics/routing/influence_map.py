@@ -1,6 +1,7 @@
-"""Tactical weights on a Navigator's own mesh.
+"""The influence map: each player adds to the cost of the faces that it sees, or takes from it (after Cook).
 
-Sight is worked out afresh from each player, so it needs no analysis and follows every door and obstacle.
+A match's bots and `Tactics` both weigh the ground here. Sight is swept afresh from each player to sample points all
+over the walking mesh, so it needs no analysis and follows every door and obstacle.
 """
 
 import math
@@ -8,16 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.jit.decorators import entry
-from fieldcraft.jit.direct import Direct
+from fieldcraft.jit.decorators import Direct, entry, kernel
 from fieldcraft.navmesh.mesh import Mesh, centroids
 from fieldcraft.navmesh.visibility import Sight
-from fieldcraft.primitives.tables import Floats, Ints, Table, position
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position
 from fieldcraft.tactics.influences import THREAT
 from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES
-from fieldcraft.tactics.routing.costs import felt, force_of, press, settle
+from fieldcraft.tactics.routing.costs import felt, force_of, rung
 from fieldcraft.tactics.spatial.sampling import face_areas
-from fieldcraft.tactics.spatial.spot_graph import Pressures, new_pressures
 from fieldcraft.tactics.spatial.visibility import (
     Bands,
     VisibilityScratch,
@@ -28,6 +27,7 @@ from fieldcraft.tactics.spatial.visibility import (
 
 _SAMPLE_SQUARE_METRES = 4.0
 _MOST_CUTS = 4  # of a face's side
+_TOUCHED = 1e-300  # tells a face whose influences cancel from one that has none
 
 
 class Samples(NamedTuple):
@@ -36,8 +36,14 @@ class Samples(NamedTuple):
     shares: Floats  # of its face
 
 
-class Canvas:
-    """The faces of one ground's mesh, with points all over them to be seen or not. Any thread may use it."""
+class InfluenceScratch(NamedTuple):
+    visibility: VisibilityScratch
+    amounts: Floats  # of influence on each face; zero between queries
+    touched: Ints  # the faces where it is not
+
+
+class InfluenceMap:
+    """The influence map of one state of a Navigator's level. Any thread may use it."""
 
     def __init__(self, mesh: Mesh, sight: Sight, scale: float) -> None:
         self.mesh, self.sight, self._scale = mesh, sight, scale
@@ -45,22 +51,22 @@ class Canvas:
         self.faces = np.flatnonzero((mesh.weights > 0) & (mesh.weights < math.inf)).astype(np.int32)
         self.middles = centroids(mesh)[self.faces]
         self.cheapest = float(mesh.weights[self.faces].min(initial=math.inf))
-        self._samples = _samples(mesh, self.faces, self._scale)
-        self._scratches: list[tuple[VisibilityScratch, Pressures]] = []  # those not in use
+        self._samples = sample_faces(mesh, self.faces, self._scale)
+        self._scratches: list[InfluenceScratch] = []  # those not in use
 
     def weigh(self, calm: Floats, weighting: Table, players: Table) -> tuple[Floats, float]:
         """`calm` with the players' part, and the least factor in that. Fills in the players' default ranges."""
         try:
             scratch = self._scratches.pop()
         except IndexError:
-            scratch = new_visibility_scratch(self.sight.mesh, self._samples.bands), new_pressures(len(calm))
+            scratch = new_influence_scratch(self.sight.mesh, self._samples, len(calm))
         weights = np.empty(len(calm))
-        least = _WEIGH.call(self.sight.mesh, self._samples, *scratch, calm, weighting, players, self._scale, weights)
+        least = _WEIGH.call(self.sight.mesh, self._samples, scratch, calm, weighting, players, self._scale, weights)
         self._scratches.append(scratch)
         return weights, least
 
 
-def _samples(mesh: Mesh, faces: Ints, scale: float) -> Samples:
+def sample_faces(mesh: Mesh, faces: Ints, scale: float) -> Samples:
     """The middles of the equal triangles that each face is cut into: one for a small face, up to 16 for a large one."""
     areas = face_areas(mesh)[faces]
     cuts = np.sqrt(np.abs(areas) / (_SAMPLE_SQUARE_METRES * scale**2)).round().clip(1, _MOST_CUTS)
@@ -78,30 +84,67 @@ def _samples(mesh: Mesh, faces: Ints, scale: float) -> Samples:
     return Samples(bands, np.concatenate(owners).astype(np.int32)[order], np.concatenate(shares)[order])
 
 
-@entry
-def _weigh_by_sight(
+def new_influence_scratch(seeing: Mesh, samples: Samples, faces: int) -> InfluenceScratch:
+    return InfluenceScratch(
+        new_visibility_scratch(seeing, samples.bands), np.zeros(faces), np.empty(faces + 1, np.int32)
+    )
+
+
+@kernel
+def weigh(
     seeing: Mesh,
     samples: Samples,
-    horizon: VisibilityScratch,
-    pressures: Pressures,
+    scratch: InfluenceScratch,
+    calm: Floats,
+    weighting: Row,
+    players: Table,
+    weights: Floats,
+) -> float:
+    """Fill in `weights`: `calm`, times the rung of each face's influence. Returns the least factor used, or 1."""
+    count, points, least = 0, samples.bands.points, 1.0
+    for k in range(len(players)):
+        player = players[k]
+        force = force_of(player, weighting)
+        if force != 0.0:
+            for j in range(find_visible(seeing, scratch.visibility, samples.bands, position(player), player.range)):
+                seen = scratch.visibility.found[j]
+                amount = force * samples.shares[seen] * felt(player, (points[seen, 0], points[seen, 1]))
+                count = _deposit(scratch, count, samples.faces[seen], amount)
+    for face in range(len(calm)):
+        weights[face] = calm[face]
+    for k in range(count):
+        face = scratch.touched[k]
+        factor = rung(1.0 + scratch.amounts[face])
+        weights[face] *= factor
+        scratch.amounts[face], least = 0.0, min(least, factor)
+    return least
+
+
+@kernel
+def _deposit(scratch: InfluenceScratch, count: int, face: int, amount: float) -> int:
+    """Add to the influence on a face. Returns how many faces now have some."""
+    before = scratch.amounts[face]
+    after = before + amount
+    scratch.amounts[face] = after if after != 0.0 else _TOUCHED
+    scratch.touched[count] = face  # kept only if it is new, without a branch to mispredict
+    return count + int(before == 0.0)
+
+
+@entry
+def _weigh_players(
+    seeing: Mesh,
+    samples: Samples,
+    scratch: InfluenceScratch,
     calm: Floats,
     weighting: Table,
     players: Table,
     scale: float,
     weights: Floats,
 ) -> float:
-    count, points = 0, samples.bands.points
     for k in range(len(players)):
-        player = players[k]
-        if player.range == 0.0:
-            player.range = scale * (SIGHT_METRES if player.kind == THREAT else NEAR_METRES)
-        force = force_of(player, weighting[0])
-        if force != 0.0:
-            for j in range(find_visible(seeing, horizon, samples.bands, position(player), player.range)):
-                seen = horizon.found[j]
-                pressure = force * samples.shares[seen] * felt(player, (points[seen, 0], points[seen, 1]))
-                count = press(pressures, count, samples.faces[seen], pressure)
-    return settle(pressures, count, calm, weights)
+        if players[k].range == 0.0:
+            players[k].range = scale * (SIGHT_METRES if players[k].kind == THREAT else NEAR_METRES)
+    return weigh(seeing, samples, scratch, calm, weighting[0], players, weights)
 
 
-_WEIGH = Direct(_weigh_by_sight)
+_WEIGH = Direct(_weigh_players)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fieldcraft.jit.decorators import interpreted
 from fieldcraft.navmesh.build import build_mesh
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.queries import snapped
@@ -20,9 +21,9 @@ from fieldcraft.paths.route import Route, Routes, Status
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.tactics.players import SIGHT_METRES, Fields, as_table
-from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_factors, surcharges
+from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_factors, detour_rate
 from fieldcraft.tactics.routing.guided_search import GuidedPlanner
-from fieldcraft.tactics.routing.influence_map import Canvas
+from fieldcraft.tactics.routing.influence_map import InfluenceMap
 from fieldcraft.tactics.routing.inspection import exposure_along, price
 from fieldcraft.tactics.routing.thick_line import search_edges
 from fieldcraft.tactics.spatial.build import analyse, key_places
@@ -33,7 +34,7 @@ _REACH_METRES = 0.5  # beyond its radius, how far an agent reaches for an item
 _CALM_KEPT = 8
 
 
-class Outlook(NamedTuple):
+class CostInputs(NamedTuple):
     """The checked contents of a `Tactics`."""
 
     players: list[Fields]
@@ -44,22 +45,24 @@ class Outlook(NamedTuple):
 
 
 class TacticalPlanner:
-    """One outlook on one ground. Any thread may use it."""
+    """Plans with one `Tactics` on one state of the level. Any thread may use it."""
 
-    def __init__(self, nav_data: NavData, name: str, outlook: Outlook) -> None:
-        self.nav_data, self.name, self._outlook = nav_data, name, outlook
+    def __init__(self, nav_data: NavData, name: str, inputs: CostInputs) -> None:
+        self.nav_data, self.name, self._inputs = nav_data, name, inputs
         self._field, sight, scale = field_planner(nav_data), nav_data.agent_type.changes.sight(), nav_data.level.scale
-        self._canvas = nav_data.cached(("canvas", *sight.screens), lambda: Canvas(self._field.mesh, sight, scale))
-        self._players = as_table(outlook.players)
-        self._weighting = np.frombuffer(array("d", map(outlook.weights.__getitem__, CONSIDERATIONS)), WEIGHTING)
+        self._influence = nav_data.cached(
+            ("influence map", *sight.screens), lambda: InfluenceMap(self._field.mesh, sight, scale)
+        )
+        self._players = as_table(inputs.players)
+        self._weighting = np.frombuffer(array("d", map(inputs.weights.__getitem__, CONSIDERATIONS)), WEIGHTING)
         calm, self._calm_cheapest = self._calm_weights()
-        self.weights, least = self._canvas.weigh(calm, self._weighting, self._players)
+        self.weights, least = self._influence.weigh(calm, self._weighting, self._players)
         self._cheapest = least * self._calm_cheapest
         self.find_exposure = partial(exposure_along, sight, self._players, nav_data.radius + _REACH_METRES * scale)
 
     def route(self, start: Point, goal: Point, steps: int | None, /) -> Route:
         route = self._leg(start, goal, steps)
-        if self._outlook.items and route.status is Status.COMPLETE and self.name != "shortest":
+        if self._inputs.items and route.status is Status.COMPLETE and self.name != "shortest":
             return self._with_detours(route, steps)
         return route
 
@@ -85,7 +88,7 @@ class TacticalPlanner:
             # A scout's work has no limit.
             field = self._field if steps else self.nav_data.cached("scouted", lambda: GuidedPlanner(self._field))
             return field.route(start, goal, steps, self.weights, self._cheapest)
-        if self._outlook.is_thick:
+        if self._inputs.is_thick:
             return self.along_edges(start, goal, steps, True)[0]
         if self.name == "edges":
             return edge_planner(self.nav_data).route(start, goal, steps, self.weights, self._cheapest)
@@ -96,31 +99,31 @@ class TacticalPlanner:
 
     def _calm_weights(self) -> tuple[Floats, float]:
         """The weights with nobody about, and the least of them."""
-        canvas, nav_data, outlook = self._canvas, self.nav_data, self._outlook
-        calm, cheapest = canvas.mesh.weights, canvas.cheapest
-        static = outlook.weights["exposure"], outlook.weights["cover"]
-        if any(static) and len(canvas.faces):
+        influence, nav_data, inputs = self._influence, self.nav_data, self._inputs
+        calm, cheapest = influence.mesh.weights, influence.cheapest
+        static = inputs.weights["exposure"], inputs.weights["cover"]
+        if any(static) and len(influence.faces):
             known = nav_data.cached("calm weights", dict[tuple[float, float], Floats])
             if (found := known.get(static)) is None:
-                graph, spots = nav_data.cached("spots of faces", lambda: _spots_of_faces(nav_data, canvas))
+                graph, spots = nav_data.cached("spots of faces", lambda: _spots_of_faces(nav_data, influence))
                 found = calm.copy()
-                found[canvas.faces] *= calm_factors(surcharges(graph, self._weighting[0])[spots])
+                found[influence.faces] *= calm_factors(graph, spots, self._weighting[0])
                 if len(known) >= _CALM_KEPT:
                     known.clear()
                 known[static] = found
             calm = found
-        if outlook.layers and len(canvas.faces):
+        if inputs.layers and len(influence.faces):
             calm = calm.copy()
-            calm[canvas.faces] *= layer_factors(outlook.layers, canvas.middles)
-            cheapest = float(calm[canvas.faces].min())
+            calm[influence.faces] *= layer_factors(inputs.layers, influence.middles)
+            cheapest = float(calm[influence.faces].min())
         return calm, cheapest if cheapest < math.inf else 1.0
 
     def _with_detours(self, direct: Route, steps: int | None) -> Route:
-        """Put in the item that gains most over its detour, and go on while any gains. One of a kind is enough."""
+        """Put in the item of the best `detour_rate`, and go on while any gains. One of a kind is enough."""
         nav_data, scale = self.nav_data, self.nav_data.level.scale
         items = [
-            (kind, stand, need * self._outlook.weights["items"] * scale)
-            for kind, point, need in self._outlook.items
+            (kind, stand, need * self._inputs.weights["items"] * scale)
+            for kind, point, need in self._inputs.items
             if math.dist(stand := snapped(nav_data.mesh, point), point) <= 1.5 * nav_data.radius + _REACH_METRES * scale
         ]
         legs = [direct]
@@ -136,24 +139,24 @@ class TacticalPlanner:
     def _best_detour(
         self, legs: list[Route], items: list[tuple[str, Point, float]], steps: int | None
     ) -> tuple[str, int, list[Route]] | None:
-        hopes = []
+        hopes, rate, scale = [], interpreted(detour_rate), self.nav_data.level.scale
         for k, leg in enumerate(legs):
             a, b = tuple(leg.points[0].tolist()), tuple(leg.points[-1].tolist())
             for kind, point, worth in items:
-                least = self._cheapest * (math.dist(a, point) + math.dist(point, b))
-                hopes.append((worth - max(0.0, least - leg.cost), worth, kind, k, a, point, b))
+                there, onward = self._cheapest * math.dist(a, point), self._cheapest * math.dist(point, b)
+                hopes.append((rate(worth, there, onward, leg.cost, scale), worth, kind, k, a, point, b))
         best, most = None, 0.0
         for hope, worth, kind, k, a, point, b in sorted(hopes, reverse=True):
             if hope <= most:
                 break
             halves = [self._leg(a, point, steps), self._leg(point, b, steps)]
-            gain = worth - max(0.0, halves[0].cost + halves[1].cost - legs[k].cost)
+            gain = rate(worth, halves[0].cost, halves[1].cost, legs[k].cost, scale)
             if gain > most and halves[0].status is halves[1].status is Status.COMPLETE:
                 best, most = (kind, k, halves), gain
         return best
 
 
-def _spots_of_faces(nav_data: NavData, canvas: Canvas) -> tuple[SpotGraph, Ints]:
+def _spots_of_faces(nav_data: NavData, influence: InfluenceMap) -> tuple[SpotGraph, Ints]:
     """Exposure and cover are those of the level with its doors open and no obstacles, so a change costs no analysis."""
     kind, level = nav_data.agent_type, nav_data.level
 
@@ -162,5 +165,5 @@ def _spots_of_faces(nav_data: NavData, canvas: Canvas) -> tuple[SpotGraph, Ints]
         seeing, reach = build_mesh(seeing_region(level), level._precision), SIGHT_METRES * level.scale
         return analyse(level, level.walkable, kind.region, walking, seeing, reach, key_places(level))[0], walking
 
-    found, walking = kind.cached("survey", graph)
-    return found, spots_at(found, walking, canvas.middles)
+    found, walking = kind.cached("spot graph", graph)
+    return found, spots_at(found, walking, influence.middles)

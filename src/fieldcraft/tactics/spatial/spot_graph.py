@@ -13,7 +13,7 @@ from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, distance_squared
 from fieldcraft.primitives.heap import HEAP_ENTRY
-from fieldcraft.primitives.tables import Floats, Ints, Table, position, row_type
+from fieldcraft.primitives.tables import Ints, Table, position, row_type
 
 SPOT = row_type(
     x=np.float64,
@@ -65,11 +65,6 @@ class SpotGraph(NamedTuple):
     frame: Table  # one row
 
 
-class Pressures(NamedTuple):
-    amounts: Floats  # on each face; zero between queries
-    pressed: Ints  # the faces where it is not
-
-
 class SpotScratch(NamedTuple):
     """For one query at a time."""
 
@@ -77,7 +72,6 @@ class SpotScratch(NamedTuple):
     order: Ints
     heap: Table
     search: Table  # one row
-    pressures: Pressures
 
 
 def empty_graph() -> SpotGraph:
@@ -86,20 +80,14 @@ def empty_graph() -> SpotGraph:
 
 
 def new_scratch(graph: SpotGraph) -> SpotScratch:
-    spots, faces = len(graph.spots), len(graph.faces)
+    spots = len(graph.spots)
     heap = np.empty(len(graph.steps) + spots + 1, HEAP_ENTRY)
-    return SpotScratch(
-        np.zeros(spots, MARK), np.empty(spots, np.int32), heap, np.zeros(1, SEARCH), new_pressures(faces)
-    )
-
-
-def new_pressures(faces: int) -> Pressures:
-    return Pressures(np.zeros(faces), np.empty(faces + 1, np.int32))
+    return SpotScratch(np.zeros(spots, MARK), np.empty(spots, np.int32), heap, np.zeros(1, SEARCH))
 
 
 @kernel
 def spot_at(graph: SpotGraph, face: int, p: Point) -> int:
-    """The spot that stands for p, a point of `face`: never one behind a wall. NONE if there is no face or no survey."""
+    """The spot that stands for p, a point of `face`: never one behind a wall. NONE without a face or an analysis."""
     best, least = NONE, math.inf
     if 0 <= face < len(graph.faces):
         for k in range(graph.faces[face].first_share, graph.faces[face].end_share):
