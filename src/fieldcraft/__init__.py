@@ -53,7 +53,7 @@ _HOMES = {
     "Route": "paths.route",
     "Routes": "paths.route",
     "Status": "paths.route",
-    "Hit": "paths.probes",
+    "Hit": "navmesh.queries",
     "warm_up": "warming.background",
     "Replay": "viewer.replay",
     "load_replay": "viewer.replay",
