@@ -148,11 +148,11 @@ class DistanceMap:
 
     def __init__(self, level: Level, ground: Polygon) -> None:
         region = MultiPolygon([ground])
-        self._mesh = walking_mesh(level, region, spacing_for(region, _FACES))
-        self._plain = self._mesh._replace(weights=np.ones_like(self._mesh.weights))
+        self.mesh = walking_mesh(level, region, spacing_for(region, _FACES))
+        self._plain = self.mesh._replace(weights=np.ones_like(self.mesh.weights))
         self._roomy = _ROOMY * level.scale
-        self.spots = centroids(self._mesh)
-        edges = self._mesh.edges
+        self.spots = centroids(self.mesh)
+        edges = self.mesh.edges
         self._tails = np.column_stack([edges["x"], edges["y"]])
         walls = edges["twin"] == NONE
         segments = np.stack([self._tails[walls], self._tails[edges["next"][walls]]], axis=1)
@@ -174,19 +174,24 @@ class DistanceMap:
 
     def midway(self, red: Point, blue: Point) -> Point:
         """Where the costs from the two are equal: a roomy spot that is not far out of the way."""
-        from_red, from_blue = self._at_corners(self._mesh, red), self._at_corners(self._mesh, blue)
-        following, lead = self._mesh.edges["next"], from_red - from_blue
+        points, costs = self.equidistant(self.corner_costs(red), self.corner_costs(blue))
+        return _point(points[np.argmax(self.clearance(points) - 0.3 * costs)]) if len(points) else red
+
+    def equidistant(self, from_red: Floats, from_blue: Floats) -> tuple[Floats, Floats]:
+        """The points on edges where two sets of `corner_costs` are equal, and the cost there."""
+        following, lead = self.mesh.edges["next"], from_red - from_blue
         crossed = np.flatnonzero((lead <= 0) & (lead[following] > 0))
-        if len(crossed) == 0:
-            return red
         t = (lead[crossed] / (lead[crossed] - lead[following[crossed]]))[:, None]
         points = self._tails[crossed] * (1 - t) + self._tails[following[crossed]] * t
-        cost = from_red[crossed] * (1 - t[:, 0]) + from_red[following[crossed]] * t[:, 0]
-        return _point(points[np.argmax(self.clearance(points) - 0.3 * cost)])
+        return points, from_red[crossed] * (1 - t[:, 0]) + from_red[following[crossed]] * t[:, 0]
+
+    def corner_costs(self, point: Point) -> Floats:
+        """With terrain, at the three corners of each face in turn."""
+        return self._at_corners(self.mesh, point)
 
     def opposite(self, base: Point, flag: Point, limit: float) -> Point:
         """A spot a little further from the flag than `base` is, and as far from `base` as the limit allows."""
-        costs = self._at_corners(self._mesh, flag).reshape(-1, 3).mean(axis=1)
+        costs = self._at_corners(self.mesh, flag).reshape(-1, 3).mean(axis=1)
         wanted = costs[self._nearest_spot(base)]
         miss = np.abs(costs - 1.06 * wanted)
         lengths = self.lengths_from(base)
@@ -205,8 +210,8 @@ class DistanceMap:
         return red, blue
 
     def _nearest_spot(self, point: Point) -> int:
-        a, b = self._tails - point, self._tails[self._mesh.edges["next"]] - point
-        inset = (a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]) / self._mesh.edges["length"]
+        a, b = self._tails - point, self._tails[self.mesh.edges["next"]] - point
+        inset = (a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]) / self.mesh.edges["length"]
         return int(inset.reshape(-1, 3).min(axis=1).argmax())
 
     def _at_corners(self, mesh: Mesh, point: Point) -> Floats:

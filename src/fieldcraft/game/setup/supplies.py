@@ -19,18 +19,24 @@ _PLAN = ("railgun", "shotgun", "health", "rifle", "health", "adrenaline", "ammun
 _PATROL_PAIRS = 5
 
 
-def spread_supplies(
-    level: Level, ground: Polygon, red: Point, blue: Point, middle: Point
-) -> tuple[list[tuple[str, Point]], list[Point]]:
-    """Items, and further points between them."""
+def area_of_play(level: Level, ground: Polygon, red: Point, blue: Point, middle: Point) -> tuple[DistanceMap, float]:
+    """A map that covers it, and the most that the walks from a point of it to the two bases add up to."""
     reach = max(_AREA_METRES * level.scale, 2 * float(np.abs(np.subtract([red, blue], middle)).max()))
     near = around(ground, middle, reach)
     distances = DistanceMap(
         level, near if all(near.distance(shapely.Point(base)) < 1e-6 * reach for base in (red, blue)) else ground
     )
+    through = distances.lengths_from(red) + distances.lengths_from(blue)
+    return distances, max(_AREA_METRES * level.scale, 1.1 * float(through.min()))
+
+
+def spread_supplies(
+    level: Level, ground: Polygon, red: Point, blue: Point, middle: Point
+) -> tuple[list[tuple[str, Point]], list[Point]]:
+    """Items, and further points between them."""
+    distances, longest = area_of_play(level, ground, red, blue, middle)
     to_red, to_blue = distances.lengths_from(red), distances.lengths_from(blue)
-    through = to_red + to_blue
-    inside = through <= max(_AREA_METRES * level.scale, 1.1 * through.min())
+    inside = to_red + to_blue <= longest
     room = distances.clearance(distances.spots)
     usable = np.flatnonzero(inside & (room >= min(_ROOM_METRES * level.scale, np.median(room[inside]))))
     spots, to_red, to_blue = distances.spots[usable], to_red[usable], to_blue[usable]
