@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.jit.addresses import Shelf, address_of, call, fetch
+from fieldcraft.jit.addresses import TupleArray, address_of, call, fetch
 from fieldcraft.jit.decorators import entry
 
 
@@ -32,9 +32,9 @@ def count_all(address, slots, like, log):
 
 def test_a_kernel_reaches_arrays_of_any_size_and_calls_an_entry_on_each():
     counters, log = [Counter(k != 1, np.zeros(k + 1), k + 0.5) for k in range(3)], np.zeros(1)
-    shelf, address = Shelf(counters), address_of(count, counters[0], 2, log)
-    assert count_all(address, shelf.slots, counters[0], log) == 6
+    array, address = TupleArray(counters), address_of(count, counters[0], 2, log)
+    assert count_all(address, array.slots, counters[0], log) == 6
     assert [counter.counts.tolist() for counter in counters] == [[1], [0, 0], [5, 5, 5]]
-    shelf.put(1, Counter(True, np.zeros(4), 4.0))
-    assert count_all(address, shelf.slots, counters[0], log) == 8
-    assert (shelf.values[1].counts.tolist(), log[0]) == ([8] * 4, 6)
+    array.put(1, Counter(True, np.zeros(4), 4.0))
+    assert count_all(address, array.slots, counters[0], log) == 8
+    assert (array.values[1].counts.tolist(), log[0]) == ([8] * 4, 6)

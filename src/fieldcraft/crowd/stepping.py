@@ -25,8 +25,7 @@ from fieldcraft.crowd.state import (
     destination,
     holds_goal,
 )
-from fieldcraft.jit.decorators import kernel
-from fieldcraft.jit.prefetch import prefetch
+from fieldcraft.jit.decorators import kernel, prefetch
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, along, capped, scale, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position

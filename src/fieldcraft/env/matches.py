@@ -23,7 +23,7 @@ from fieldcraft.game.engine import Engine
 from fieldcraft.game.match import Match
 from fieldcraft.game.simulation.state import REASONS
 from fieldcraft.game.simulation.tick import run_ticks
-from fieldcraft.jit.addresses import Shelf, address_of
+from fieldcraft.jit.addresses import TupleArray, address_of
 from fieldcraft.jit.decorators import Direct
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import NONE
@@ -60,7 +60,7 @@ class Matches:
             self.progress["workspace"][first:end] = [numbers[level._digest] for level in self.levels[first:end]]
             workspaces += _share_workspaces(groups.values())
 
-        self._workspaces, self._games = Shelf(workspaces), Shelf([_game_of(match) for match in self.matches])
+        self._workspaces, self._games = TupleArray(workspaces), TupleArray([_game_of(match) for match in self.matches])
         self._likes = self._games.values[0], workspaces[0]
         self._stages, self.over = self.progress["stage"], self.progress["over"]
         shape = count, len(setup.bots)

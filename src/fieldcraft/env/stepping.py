@@ -54,7 +54,7 @@ class StepSettings(NamedTuple):
 class Buffers(NamedTuple):
     """A row for each match."""
 
-    games: Table  # the slots of a shelf
+    games: Table  # the slots of a `TupleArray`
     progress: Table
     accounts: Table  # [match, bot]
     actions: Floats  # [match, learner, ...], as are the next two

@@ -56,7 +56,7 @@ def store(slots: int, slot: int, value: Any) -> Any:
 _stores: dict[type, Direct[int]] = {}  # finding a tuple's Numba type takes milliseconds, so it is done once
 
 
-class Shelf(Generic[T]):
+class TupleArray(Generic[T]):
     """Tuples of one type, in `slots` that a kernel can `fetch` from for as long as this object lives."""
 
     def __init__(self, values: list[T]) -> None:

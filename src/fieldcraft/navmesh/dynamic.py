@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely import MultiPolygon
 
-from fieldcraft.jit.direct import Direct
+from fieldcraft.jit.decorators import Direct
 from fieldcraft.navmesh.carving import LINK, PIECE, SHAPE, USED, Cuts, carve
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.tables import Floats, Ints

@@ -2,8 +2,7 @@
 
 import math
 
-from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.jit.direct import Direct
+from fieldcraft.jit.decorators import Direct, entry, kernel
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.primitives.geometry import Point, distance, distance_squared, lerp, nearest_on_segment, orient

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.jit.decorators import entry
-from fieldcraft.jit.direct import Direct
+from fieldcraft.jit.decorators import Direct, entry
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, arriving_wall, tail, wall_normal
 from fieldcraft.navmesh.nearest import ANY, component_at, nearest_border

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.jit.decorators import entry
-from fieldcraft.jit.direct import Direct
+from fieldcraft.jit.decorators import Direct, entry
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.polygons import ConvexPolygons, merge_faces

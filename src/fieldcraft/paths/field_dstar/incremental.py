@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from shapely import MultiPolygon
 
-from fieldcraft.jit.decorators import entry
-from fieldcraft.jit.direct import Direct
+from fieldcraft.jit.decorators import Direct, entry
 from fieldcraft.navmesh.dynamic import DynamicMesh
 from fieldcraft.navmesh.locate import locate_piece
 from fieldcraft.navmesh.mesh import NONE, Mesh

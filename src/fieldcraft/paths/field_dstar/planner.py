@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.jit.direct import Direct
+from fieldcraft.jit.decorators import Direct
 from fieldcraft.navmesh.dynamic import DynamicMesh
 from fieldcraft.navmesh.locate import UNCUT
 from fieldcraft.navmesh.mesh import NONE, Mesh

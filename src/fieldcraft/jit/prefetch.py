@@ -1,1 +1,0 @@
-from fieldcraft.jit.decorators import prefetch as prefetch
