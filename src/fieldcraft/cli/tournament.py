@@ -69,14 +69,19 @@ def tournament(
 
     with open_runner(workers, cluster) as runner, contextlib.closing(Database(db)) as database:
         played = games.play(database, runner)
-        standings = tally(entries, games.results(database))
+        standings = tally(games, games.results(database))
         if page is not None:
             write_atomically(page, output.report_page(games, standings, database))
         if csv is not None:
             output.write_standings(csv, standings)
         if matches_csv is not None:
             output.write_matches(matches_csv, games.results(database))
-    facts = {"matches": len(games), "played": played, "teams": {team.label: team.facts() for team in standings}}
+    facts = {
+        "matches": len(games),
+        "played": played,
+        "levels": [level.name for level in games.levels],
+        "teams": {team.label: team.facts() for team in standings},
+    }
     lines = [f"{len(games):,} matches, of which {played:,} were played now. They are kept in {db}."]
     lines += [f"Wrote {file}." for file in outputs]
-    report(as_json, facts, "\n".join([output.as_text(standings), "", *lines]))
+    report(as_json, facts, "\n".join([output.as_text(games, standings), "", *lines]))

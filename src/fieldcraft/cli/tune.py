@@ -1,5 +1,6 @@
 """`fieldcraft tune` searches a team's parameters, or the flocking weights, by CMA-ES."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,7 +29,9 @@ def tune(
     load: LevelLoader,
     team: Annotated[str | None, typer.Argument(metavar="TEAM", help="A bundled name or a .toml file.")] = None,
     flocking: Annotated[bool, typer.Option("--flocking", help="Tune the flocking weights, not a team.")] = False,
-    against: Annotated[list[str] | None, _many("--against", "TEAM", "An opponent; by default regular.")] = None,
+    against: Annotated[
+        list[str] | None, _many("--against", "TEAM", "An opponent, or a folder of them; by default regular.")
+    ] = None,
     names: Annotated[list[str] | None, _many("--parameter", "NAME", "One to tune; by default all.")] = None,
     levels: Annotated[list[str] | None, _many("--level", "LEVEL", "One to train on.")] = None,
     test_levels: Annotated[list[str] | None, _many("--test-level", "LEVEL", "One to measure the gain on.")] = None,
@@ -75,6 +78,9 @@ def tune(
         objective: Objective = (
             FlockingObjective(plan) if rules is None else TeamObjective(rules, names or (), opponents, plan, runner)
         )
+        warnings = objective.warnings()
+        for warning in warnings:
+            print(f"warning: {warning}", file=sys.stderr)
         values, resumed = search(objective, generations, population, chosen.seed, f"{out}.progress.json")
         write_atomically(out, objective.text(values, out))
         validation = objective.test(values)
@@ -88,10 +94,12 @@ def tune(
         "samples": validation.samples,
         **{key: getattr(validation, key).value for key in ("before", "after", "gain")},
         "gain_interval": validation.gain[1:],
+        "gain_interval_over_levels": validation.gain_over_levels and validation.gain_over_levels[1:],
+        "warnings": warnings,
         "parts": {name: {"before": before, "after": after} for name, (before, after) in validation.parts.items()},
     }
     text = _text(objective, values, validation, ", ".join(level.name for level in testing))
-    report(as_json, facts, f"{text}\nWrote {out}.")
+    report(as_json, facts, "\n".join([text, *warnings, f"Wrote {out}."]))
 
 
 def _text(objective: "Objective", values: dict[str, float], validation: "Validation", levels: str) -> str:
@@ -101,12 +109,15 @@ def _text(objective: "Objective", values: dict[str, float], validation: "Validat
     results = [(name, f"{before:.3f}", f"{after:.3f}") for name, (before, after) in validation.parts.items()]
     results.append(("objective", validation.before.text(".3f"), validation.after.text(".3f")))
     finding = "better" if validation.gain.low > 0 else "WORSE" if validation.gain.high < 0 else "not shown to be better"
+    verdict = f"Gain: {validation.gain.text('+.3f')}. On these levels the new values are {finding}."
+    if wider := validation.gain_over_levels:
+        verdict += f"\nOver the choice of levels, the interval is {wider.low:+.3f} to {wider.high:+.3f}."
     return "\n\n".join(
         [
             text_table(("Parameter", "Before", "After"), changes),
             f"Objective: {objective.statement}.\n"
             f"Tested in {validation.samples} trials each, with new seeds, on {levels}.",
             text_table(("With 95% intervals", "Before", "After"), results),
-            f"Gain: {validation.gain.text('+.3f')}. The new values are {finding}.",
+            verdict,
         ]
     )

@@ -15,7 +15,7 @@ class Estimate(NamedTuple):
         return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
 
 
-def wilson(successes: float, trials: int) -> Estimate:
+def wilson(successes: float, trials: float) -> Estimate:
     """A share. A draw may count as half a success, which makes the interval a little wider than it need be."""
     if trials == 0:
         return Estimate(0.5, 0.0, 1.0)

@@ -1,17 +1,19 @@
 """Estimates with 95% intervals come from the bootstrap (Efron, 1979) and from Bradley and Terry's model (1952)."""
 
+import functools
 import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from fieldcraft.core.intervals import Z_95
+from fieldcraft.core.intervals import Z_95, wilson
 from fieldcraft.core.intervals import Estimate as Estimate
 from fieldcraft.primitives.tables import Floats
 
 _ELO = 400 / math.log(10)
 _PRIOR = (_ELO / 400) ** 2  # as if ratings were known to spread by 400 points; it keeps an unbeaten team's finite
+_DOUBT = 0.03  # a sum of squares that is always allowed for, since levels that happen to agree prove little
 
 
 def bootstrap(rows: ArrayLike, of_means: Callable[[Floats], float] = lambda means: float(means[0])) -> Estimate:
@@ -28,7 +30,61 @@ def bootstrap(rows: ArrayLike, of_means: Callable[[Floats], float] = lambda mean
         return Estimate(float(of_means(table.mean(axis=0))), float(low), float(high))
 
 
-def ratings(points: Floats) -> list[Estimate]:
+def over_levels(scores: ArrayLike) -> Estimate:
+    """The mean of one score from 0 to 1 for each level, with an interval that covers the choice of levels.
+
+    It is Wilson's interval for the effective number of trials (Korn and Graubard, 1998), widened by Student's t
+    because the spread between levels is itself estimated. With fewer than two levels it runs from 0 to 1.
+    """
+    values = np.asarray(scores, float).ravel()
+    count, mean = len(values), float(values.mean())
+    if count < 2:
+        return Estimate(mean, 0.0, 1.0)
+    # 1 if each level is won or lost outright, and near 0 if all give the same score.
+    dispersion = (float(((values - mean) ** 2).sum()) + _DOUBT) / ((count - 1) * mean * (1 - mean) + _DOUBT)
+    trials = count / dispersion * (Z_95 / student_95(count - 1)) ** 2
+    return wilson(mean * trials, trials)._replace(value=mean)
+
+
+def mean_of(samples: ArrayLike) -> Estimate:
+    """The mean of two or more independent samples, with Student's interval."""
+    values = np.asarray(samples, float)
+    margin = student_95(len(values) - 1) * float(values.std(ddof=1)) / math.sqrt(len(values))
+    return Estimate(mean := float(values.mean()), mean - margin, mean + margin)
+
+
+def widened(estimate: Estimate, other: Estimate) -> Estimate:
+    """`estimate`, with an interval that holds the other's too."""
+    return Estimate(estimate.value, min(estimate.low, other.low), max(estimate.high, other.high))
+
+
+@functools.cache
+def student_95(freedom: int) -> float:
+    """The t that |T| exceeds one time in twenty. The angle atan(T / √freedom) has a density of cos^(freedom − 1)."""
+    edges = np.linspace(0, math.pi / 2, 20_001)
+    mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, edges[1:]))
+
+
+def ratings_over_levels(points: Floats) -> list[Estimate]:
+    """`ratings` of `points[level, i, j]`, with intervals that also cover the choice of levels, by the jackknife."""
+    total, count = points.sum(axis=0), len(points)
+    anchors = _anchors(total)
+    without = np.array([[rating.value for rating in ratings(total - own, anchors)] for own in points])
+    margins = student_95(count - 1) * math.sqrt(count - 1) * without.std(axis=0)
+    return [
+        Estimate(value, min(low, value - margin), max(high, value + margin))
+        for (value, low, high), margin in zip(ratings(total), margins.tolist(), strict=True)
+    ]
+
+
+def _anchors(points: Floats) -> NDArray[np.bool_]:
+    """The teams whose mean rating is 1500."""
+    is_mixed = (points.sum(axis=1) > 0) & (points.sum(axis=0) > 0)
+    return is_mixed if is_mixed.sum() >= 2 else np.ones(len(points), np.bool_)
+
+
+def ratings(points: Floats, anchors: NDArray[np.bool_] | None = None) -> list[Estimate]:
     """Bradley-Terry strengths on the Elo scale, with a mean of 1500. `points[i, j]` is what i took from j.
 
     They are fitted to all results at once, so their order does not matter. An interval is for a team's distance from
@@ -45,8 +101,7 @@ def ratings(points: Floats) -> list[Estimate]:
         strength += step / max(1.0, np.abs(step).max())
         if np.abs(step).max() < 1e-10:
             break
-    is_mixed = (points.sum(axis=1) > 0) & (points.sum(axis=0) > 0)
-    anchors = is_mixed if is_mixed.sum() >= 2 else np.ones(count, np.bool_)
+    anchors = _anchors(points) if anchors is None else anchors
     centring = np.eye(count) - anchors / anchors.sum()
     margins = Z_95 * _ELO * np.sqrt(np.diag(centring @ np.linalg.inv(curvature) @ centring))
     values = 1500 + _ELO * centring @ strength

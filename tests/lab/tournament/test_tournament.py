@@ -1,6 +1,7 @@
 import contextlib
 import csv
 import json
+import re
 import shutil
 import sqlite3
 from html.parser import HTMLParser
@@ -10,6 +11,7 @@ import pytest
 
 import fieldcraft as fc
 from fieldcraft.core.errors import ArgumentError, FileError, TeamError
+from fieldcraft.lab.statistics import over_levels
 from fieldcraft.lab.tournament import schedule
 
 SMALL = ("--level", "keep", "--seeds", 2, "--workers", 1)
@@ -168,3 +170,36 @@ def test_a_mistake_is_refused_before_anything_is_written(command, arguments, err
     with pytest.raises(error, match=message):
         command("tournament", *arguments)
     assert not list(Path().iterdir())
+
+
+def test_intervals_over_levels_follow_the_scores_on_each_level(command):
+    levels = ["keep", "quarry", "marsh"]
+    usual = ("tournament", "rookie", "regular", "streetsmart", "--seeds", 3, "--workers", 1, "--set=team_size=2")
+    found = command(*usual, "--csv", "s.csv", "--matches-csv", "m.csv", "--report", "r.html")
+    text = command(*usual, as_json=False)
+    assert found["levels"] == levels
+
+    def by_hand(team, others):
+        points = {level: [] for level in levels}
+        for row in rows("m.csv"):
+            if team in (row["red"], row["blue"]) and {row["red"], row["blue"]} & others:
+                points[row["level"]].append(float(row[row["winner"]] == team) if row["winner"] else 0.5)
+        return [sum(own) / len(own) for own in points.values()]
+
+    for row in rows("s.csv"):
+        name, team = row["team"], found["teams"][row["team"]]
+        for facts, others in [(team, set(team["against"])), *((v, {k}) for k, v in team["against"].items())]:
+            assert facts["level_scores"] == pytest.approx(by_hand(name, others), abs=1e-4)
+            (low, high), (_, *wide) = facts["score_interval"], over_levels(by_hand(name, others))
+            expected = [min(low, wide[0]), max(high, wide[1])]
+            assert facts["score_interval_over_levels"] == pytest.approx(expected, abs=1e-4)
+        (low, high), wide = team["rating_interval"], team["rating_interval_over_levels"]
+        assert wide[0] <= low < high <= wide[1]
+        low, high = team["score_interval_over_levels"]
+        assert [float(row[f"score_{end}_over_levels"]) for end in ("low", "high")] == [low, high]
+        for shown in (text, Path("r.html").read_text(encoding="utf-8")):
+            intervals = [tuple(map(int, ends)) for ends in re.findall(r"\((\d+)% to (\d+)%\)", shown)]
+            assert pytest.approx((100 * low, 100 * high), abs=0.51) in intervals
+
+    alone = command(*usual, "--level", "keep", "--report", "r.html")["teams"]["rookie"]
+    assert alone["score_interval_over_levels"] is alone["rating_interval_over_levels"] is None

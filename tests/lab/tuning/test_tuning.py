@@ -72,12 +72,31 @@ def test_tuning_wakes_a_sleeper_and_shows_it_on_matches_it_never_met(command, mo
     found = command("tune", "sleeper.toml", *SMALL, *options, "--generations", 6, "--population", 8, "--test-seeds", 40)
     assert found["objective"].startswith(measure)
     assert found["gain_interval"][0] > 0
+    assert found["warnings"] == []
     assert found["gain"] == pytest.approx(found["after"] - found["before"])
     assert met[None].isdisjoint(met["Test matches"])
     assert Path("sleeper.toml").read_text() == SLEEPER
     assert Path("sleeper-tuned.toml").read_text().startswith("# mine")
     tuned = command("team", "check", "sleeper-tuned.toml")["parameters"]["idle"]["value"]
     assert tuned == found["parameters"]["idle"]["after"] < 0.4
+
+
+def test_a_pool_is_reported_by_opponent_and_weak_opponents_are_warned_of(command):
+    Path("pool").mkdir()
+    Path("pool/asleep.toml").write_text(SLEEPER.replace("0.7", "1").replace("# mine", 'name = "asleep"'))
+    usual = ("tune", "regular", *SMALL, "--test-level", "marsh", "--generations", 1, "--population", 4)
+    (warning,) = command(*usual, "--against", "pool")["warnings"]
+    assert "100% against asleep. The opponents are so weak that almost nothing can be gained" in warning
+
+    found = command(*usual, "--against", "pool", "--against", "regular")
+    (warning,) = found["warnings"]
+    assert "100% against asleep. Matches against so weak an opponent" in warning
+    assert {name: part["before"] for name, part in found["parts"].items()} == {
+        "against asleep": 1,
+        "against regular": 0.5,
+    }
+    (low, high), wider = found["gain_interval"], found["gain_interval_over_levels"]
+    assert wider[0] <= low <= found["gain"] <= high <= wider[1]
 
 
 def test_flocking_weights_are_written_as_settings(command):

@@ -1,7 +1,8 @@
-"""Adds results up into standings. Memory goes by the number of teams, not of matches."""
+"""Adds results up into standings. Memory goes by the number of teams and levels, not of matches."""
 
+import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,20 +10,24 @@ import numpy as np
 
 from fieldcraft.core.intervals import Estimate, wilson
 from fieldcraft.lab.running.jobs import Outcome
-from fieldcraft.lab.statistics import ratings
+from fieldcraft.lab.statistics import over_levels, ratings, ratings_over_levels, widened
 from fieldcraft.lab.tournament.entries import Entry
-from fieldcraft.lab.tournament.schedule import Pairing
+from fieldcraft.lab.tournament.schedule import Pairing, Tournament
 
 _FAULTS_KEPT = 5  # different ones, for each team
 
 
 @dataclass
 class WinRecord:
+    """Every level must have as many matches as any other, as it has in a round robin."""
+
     wins: int = 0
     draws: int = 0
     losses: int = 0
+    level_points: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # by the level's digest
 
-    def add(self, points: float) -> None:
+    def add(self, points: float, level: str) -> None:
+        self.level_points[level] += points
         self.wins += points == 1
         self.draws += points == 0.5
         self.losses += points == 0
@@ -33,10 +38,30 @@ class WinRecord:
 
     @property
     def score(self) -> Estimate:
+        """Its interval covers the luck of the seeds, on these levels."""
         return wilson(self.points, self.wins + self.draws + self.losses)
 
+    @property
+    def level_scores(self) -> list[float]:
+        """The score on each level, in the tournament's order."""
+        each = (self.wins + self.draws + self.losses) / len(self.level_points)
+        return [points / each for points in self.level_points.values()]
+
+    @property
+    def score_over_levels(self) -> Estimate | None:
+        """Its interval also covers the choice of levels. One level says nothing of that."""
+        return widened(self.score, over_levels(self.level_scores)) if len(self.level_points) > 1 else None
+
     def facts(self) -> dict[str, Any]:
-        return {**vars(self), "score": round(self.score.value, 4), "score_interval": _rounded(self.score, 4)}
+        return {
+            "wins": self.wins,
+            "draws": self.draws,
+            "losses": self.losses,
+            "score": round(self.score.value, 4),
+            "score_interval": _rounded(self.score, 4),
+            "score_interval_over_levels": _rounded(self.score_over_levels, 4),
+            "level_scores": [round(score, 4) for score in self.level_scores],
+        }
 
     def __str__(self) -> str:
         return f"{self.wins}-{self.draws}-{self.losses}"
@@ -53,6 +78,7 @@ class Standing:
     forfeits: int = 0
     faults: Counter[str] = field(default_factory=Counter)
     rating: Estimate = field(default=Estimate(0, 0, 0))
+    rating_over_levels: Estimate | None = None
     rank: int = 0
 
     @property
@@ -63,9 +89,9 @@ class Standing:
     def mean_lifetime(self) -> float | None:
         return self.seconds_alive / self.deaths if self.deaths else None
 
-    def add(self, outcome: Outcome, side: int, opponent: str) -> None:
-        self.record.add(outcome.points(side))
-        self.against[opponent].add(outcome.points(side))
+    def add(self, outcome: Outcome, side: int, opponent: str, level: str) -> None:
+        self.record.add(outcome.points(side), level)
+        self.against[opponent].add(outcome.points(side), level)
         self.kills += outcome.kills[side]
         self.deaths += outcome.deaths[side]
         self.seconds_alive += outcome.seconds_alive[side]
@@ -80,6 +106,7 @@ class Standing:
             "source": self.entry.source,
             "rating": round(self.rating.value, 1),
             "rating_interval": _rounded(self.rating, 1),
+            "rating_interval_over_levels": _rounded(self.rating_over_levels, 1),
             **self.record.facts(),
             "kills": self.kills,
             "deaths": self.deaths,
@@ -90,20 +117,23 @@ class Standing:
         }
 
 
-def tally(entries: Sequence[Entry], results: Iterable[tuple[Pairing, Outcome]]) -> list[Standing]:
+def tally(tournament: Tournament, results: Iterable[tuple[Pairing, Outcome]]) -> list[Standing]:
     """The best first. Teams with equal points share a rank."""
-    table = {entry.label: Standing(entry) for entry in entries}
+    table = {entry.label: Standing(entry) for entry in tournament.entries}
     for pairing, outcome in results:
-        table[pairing.red.label].add(outcome, 0, pairing.blue.label)
-        table[pairing.blue.label].add(outcome, 1, pairing.red.label)
-    points = np.array([[0.0 if a == b else table[a].against[b].points for b in table] for a in table])
-    for standing, rating in zip(table.values(), ratings(points), strict=True):
-        standing.rating = rating
+        table[pairing.red.label].add(outcome, 0, pairing.blue.label, pairing.level.digest)
+        table[pairing.blue.label].add(outcome, 1, pairing.red.label, pairing.level.digest)
+    points = np.zeros((len(tournament.levels), len(table), len(table)))
+    for (i, own), (j, other) in itertools.permutations(enumerate(table), 2):
+        points[:, i, j] = list(table[own].against[other].level_points.values())
+    wider = ratings_over_levels(points) if len(points) > 1 else [None] * len(table)
+    for standing, rating, wide in zip(table.values(), ratings(points.sum(axis=0)), wider, strict=True):
+        standing.rating, standing.rating_over_levels = rating, wide
         standing.rank = 1 + sum(other.record.points > standing.record.points for other in table.values())
     return sorted(
         table.values(), key=lambda standing: (standing.rank, -round(standing.rating.value, 6), standing.label)
     )
 
 
-def _rounded(estimate: Estimate, digits: int) -> list[float]:
-    return [round(estimate.low, digits), round(estimate.high, digits)]
+def _rounded(estimate: Estimate | None, digits: int) -> list[float] | None:
+    return None if estimate is None else [round(estimate.low, digits), round(estimate.high, digits)]

@@ -11,7 +11,7 @@ from fieldcraft.core.digests import source_digest
 from fieldcraft.core.files import PathLike
 from fieldcraft.crowd.crowd import Crowd
 from fieldcraft.lab.running.jobs import digest_of
-from fieldcraft.lab.statistics import bootstrap
+from fieldcraft.lab.statistics import bootstrap, mean_of, widened
 from fieldcraft.lab.tuning.search import ParameterRange, TrainingPlan, Validation
 from fieldcraft.lab.walking_trials import draw_ends, group_distances
 from fieldcraft.paths.navigator import Navigator
@@ -54,6 +54,9 @@ class FlockingObjective:
         self.statement = f"{terms}, with avoidance on; lower is better"
         self.digest = digest_of(source_digest(__name__), plan.facts)
 
+    def warnings(self) -> list[str]:
+        return []
+
     def train(self, candidates: Sequence[Mapping[str, float]], generation: int) -> list[float]:
         trips = self._trips(self._navs, self._plan.seeds_of(generation))
         return [float((self._parts(trips, values) @ _WEIGHTS).mean()) for values in candidates]
@@ -64,7 +67,9 @@ class FlockingObjective:
         after = self._parts(trips, values)
         parts = {name: (float(before[:, k].mean()), float(after[:, k].mean())) for k, name in enumerate(PARTS)}
         costs = before @ _WEIGHTS, after @ _WEIGHTS
-        return Validation(bootstrap(costs[0]), bootstrap(costs[1]), bootstrap(costs[0] - costs[1]), len(trips), parts)
+        gain, by_level = bootstrap(costs[0] - costs[1]), (costs[0] - costs[1]).reshape(len(self._test_navs), -1)
+        wider = widened(gain, mean_of(by_level.mean(axis=1))) if len(by_level) > 1 else None
+        return Validation(bootstrap(costs[0]), bootstrap(costs[1]), gain, len(trips), parts, wider)
 
     def text(self, values: Mapping[str, float], out: PathLike) -> str:
         lines = [f"# Tuned for {self.statement}.", f"version = {FORMAT_VERSION}", 'flocking = "particles"']

@@ -72,12 +72,16 @@ class Validation(NamedTuple):
     gain: Estimate
     samples: int
     parts: Mapping[str, tuple[float, float]] = {}  # of the objective, before and after
+    gain_over_levels: Estimate | None = None
 
 
 class Objective(Protocol):
     statement: str
     space: Mapping[str, ParameterRange]
     digest: str  # of all that the training scores depend on
+
+    def warnings(self) -> list[str]:
+        """Reasons to expect nothing from the search."""
 
     def train(self, candidates: Sequence[Mapping[str, float]], generation: int) -> list[float]:
         """A loss for each. One generation meets the same trials, and the next gets new ones."""

@@ -1,5 +1,6 @@
 """Judges a rule file's parameters by matches against chosen opponents."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,12 +11,14 @@ from fieldcraft.core.errors import TeamError, suggest
 from fieldcraft.core.files import PathLike
 from fieldcraft.lab.running.jobs import Entrant, MatchJob, Outcome, PackedLevel, digest_of, engine_digest
 from fieldcraft.lab.running.runner import Runner, play_all
-from fieldcraft.lab.statistics import bootstrap
+from fieldcraft.lab.statistics import bootstrap, mean_of, widened
 from fieldcraft.lab.tournament.entries import Entry
 from fieldcraft.lab.tuning.search import ParameterRange, TrainingPlan, Validation
 from fieldcraft.primitives.tables import Floats
 
 _TIE_BREAK = 0.1  # weight of the share of kills in training, so that a team which always loses can still learn
+_NO_ROOM = 0.9  # from here on, what is left to gain is less than the noise in a generation's scores
+_TRIAL_MATCHES = 60  # against each opponent, to see how weak it is
 
 
 class TeamObjective:
@@ -29,10 +32,27 @@ class TeamObjective:
         self._levels, self._test_levels = [*map(PackedLevel.of, plan.levels)], [*map(PackedLevel.of, plan.test_levels)]
         self._by_kills = plan.settings.mode == "deathmatch"
         self.space: Mapping[str, ParameterRange] = _space(team, names)
-        measure = "share of kills" if self._by_kills else "score (a draw counts a half)"
-        self.statement = f"{measure} against {', '.join(opponent.label for opponent in opponents)}; higher is better"
+        self._name = "share of kills" if self._by_kills else "score (a draw counts a half)"
+        self.statement = f"{self._name} against {', '.join(opponent.label for opponent in opponents)}; higher is better"
         texts = [file.text for file in team.sources]
         self.digest = digest_of(engine_digest(), texts, [opponent.digest for opponent in opponents], plan.facts)
+
+    def warnings(self) -> list[str]:
+        """Plays the team as it is on the training levels, to see which opponents leave it nothing to gain."""
+        count = math.ceil(_TRIAL_MATCHES / (2 * len(self._levels)))
+        seeds = [seed for generation in range(count) for seed in self._plan.seeds_of(generation)][:count]
+        (rows,) = self._play([{}], self._levels, seeds, None)
+        scores = self._by_opponent(rows)
+        weak = ", ".join(f"{score:.0%} against {label}" for label, score in scores.items() if score >= _NO_ROOM)
+        if not weak:
+            return []
+        fact = f"Before tuning, the {self._name} of {self._team.name} is already {weak}."
+        if self._measure(rows.mean(axis=0)) < _NO_ROOM:
+            return [f"{fact} Matches against so weak an opponent teach the search little."]
+        return [
+            f"{fact} The opponents are so weak that almost nothing can be gained. "
+            "Name stronger ones with --against, such as the team itself."
+        ]
 
     def train(self, candidates: Sequence[Mapping[str, float]], generation: int) -> list[float]:
         totals = self._play(candidates, self._levels, self._plan.seeds_of(generation), None).mean(axis=1)
@@ -40,14 +60,27 @@ class TeamObjective:
 
     def test(self, values: Mapping[str, float]) -> Validation:
         before, after = self._play([{}, values], self._test_levels, self._plan.seeds_of(None), "Test matches")
-        gain = bootstrap(np.hstack([before, after]), lambda row: self._measure(row[3:]) - self._measure(row[:3]))
-        return Validation(bootstrap(before, self._measure), bootstrap(after, self._measure), gain, 2 * len(before))
+        both = np.hstack([before, after])
+        gain, by_level = bootstrap(both, self._gain), both.reshape(len(self._test_levels), -1, both.shape[1])
+        wider = widened(gain, mean_of([*map(self._gain, by_level.mean(axis=1))])) if len(by_level) > 1 else None
+        old, new = self._by_opponent(before), self._by_opponent(after)
+        parts = {f"against {label}": (old[label], new[label]) for label in old} if len(old) > 1 else {}
+        estimates = bootstrap(before, self._measure), bootstrap(after, self._measure)
+        return Validation(*estimates, gain, 2 * len(before), parts, wider)
 
     def text(self, values: Mapping[str, float], out: PathLike) -> str:
         return tuned_text(self._team, values, Path(out).parent)
 
     def _measure(self, row: Floats) -> float:
         return _kill_share(row) if self._by_kills else float(row[0])
+
+    def _gain(self, row: Floats) -> float:
+        before, after = np.split(row, 2)
+        return self._measure(after) - self._measure(before)
+
+    def _by_opponent(self, rows: Floats) -> dict[str, float]:
+        means = rows.reshape(-1, len(self._opponents), rows.shape[1]).mean(axis=0)
+        return {opponent.label: self._measure(row) for opponent, row in zip(self._opponents, means, strict=True)}
 
     def _play(
         self,
