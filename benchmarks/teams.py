@@ -15,7 +15,7 @@ from fieldcraft.brain.rule_files.team import load_team, team_from_sources
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.lab import contests
 from fieldcraft.lab.experiments.street_smarts import GAMES, LEVELS
-from fieldcraft.lab.running.fixtures import Entrant, Venue
+from fieldcraft.lab.running.jobs import Entrant, PackedLevel
 from fieldcraft.lab.running.runner import open_runner
 
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
@@ -35,7 +35,7 @@ def groups():
     sources = {"generated": LEVELS}
     if DATA:
         sources["MovingAI"] = [Path(DATA, "movingai", f"{name}.map") for name in GAME_MAPS]
-    return {title: [Venue.of(fc.load_level(source)) for source in each] for title, each in sources.items()}
+    return {title: [PackedLevel.of(fc.load_level(source)) for source in each] for title, each in sources.items()}
 
 
 def play(runner, team, opponent, venues, **settings):

@@ -27,13 +27,14 @@ def rematch(
 
     with contextlib.closing(Database(db, create=False)) as database:
         (job, engine), stored = database.job(match), database.outcome(match)
+        red, blue = database.labels(match)
     record = replay is not None or not as_json
     with open_runner(1) as runner:
         (now,) = play_all(runner, [dataclasses.replace(job, record=record)])
 
     same = (now.winner, now.reason, now.ticks, now.hash) == (stored.winner, stored.reason, stored.ticks, stored.hash)
     lines = [
-        f"{job.red.name} (red) against {job.blue.name} (blue) on {job.level.name}, seed {job.seed}: "
+        f"Red is {red} and blue is {blue}, on {job.level.name}, seed {job.seed}: "
         f"{f'{now.winner} wins' if now.winner else 'no winner'} by {now.reason.replace('_', ' ')}.",
         *filter(None, now.faults),
     ]
@@ -43,7 +44,12 @@ def rematch(
         lines.append(f"It DIFFERS from the stored match, which Fieldcraft {engine} played. This is {engine_digest()}.")
     else:
         lines.append("It DIFFERS from the stored match. Does a team read the clock, a file or unseeded random numbers?")
-    if record:
-        shown = "No play was recorded, so there is no replay."
-        lines.append(shown if now.match is None else save_replay(Replay(now.match), replay, no_open or as_json)[1])
-    report(as_json, result_facts(now, " ".join(filter(None, now.faults))) | {"same": same}, "\n".join(lines))
+    if now.match is not None:
+        watched = Replay(now.match)
+        for team, label in zip(watched._recording.header["teams"], (red, blue), strict=True):
+            team["name"] = label
+        lines.append(save_replay(watched, replay, no_open or as_json)[1])
+    elif record:
+        lines.append("No play was recorded, so there is no replay.")
+    facts = result_facts(now, " ".join(filter(None, now.faults))) | {"same": same, "red": red, "blue": blue}
+    report(as_json, facts, "\n".join(lines))

@@ -3,18 +3,21 @@
 import contextlib
 import json
 import pickle
+import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import pytest
 
 import fieldcraft as fc
+from fieldcraft.brain.rule_files.team import load_team
 from fieldcraft.brain.settings import Settings
 from fieldcraft.core.toml_files import TomlFile
-from fieldcraft.lab.running import processes
+from fieldcraft.lab.running import cluster, processes
 from fieldcraft.lab.running.jobs import Entrant, MatchJob, PackedLevel
 from fieldcraft.lab.running.runner import open_runner, play_all
 
@@ -103,12 +106,57 @@ def test_a_killed_tournament_loses_nothing_and_ends_with_the_same_table(command)
     with start("fieldcraft", *usual, "--workers", 2) as process:
         wait_for(lambda: len(stored("tournament.db")) >= 10, process)
         kept = stored("tournament.db")
+        wait_for(lambda: len(stored("tournament.db")) > len(kept), process)
         process.kill()
+    shutil.copyfile("tournament.db", "copy.db")
     survivors = stored("tournament.db")
-    assert set(kept) <= set(survivors)
+    assert set(kept) <= set(stored("copy.db")) <= set(survivors)
     assert len(survivors) < 200
     assert command(*usual, "--workers", 1) == whole | {"played": 200 - len(survivors)}
     assert stored("tournament.db") == stored("whole.db")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it relies on an inherited pipe")
+def test_a_hung_worker_and_its_children_end_with_their_parent(tmp_path):
+    hang = "import subprocess; subprocess.Popen(['sleep', '100']); open('thinking', 'w').close(); sum(range(10**10))"
+    (tmp_path / "hung.py").write_text(FICKLE.format(also=hang))
+    arguments = ("-m", "fieldcraft", "tournament", "hung.py", "rookie", *SHORT, "--workers", "1", "--timeout", "500")
+    with subprocess.Popen([sys.executable, *arguments], cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        wait_for((tmp_path / "thinking").exists, process)
+        process.kill()
+        process.communicate(timeout=10)  # they all share its stderr, which ends only when the last of them does
+    assert process.returncode < 0
+
+
+@pytest.mark.parametrize("lost", ["worker", "worker for a while", "scheduler"])
+def test_a_cluster_that_is_lost_says_so(monkeypatch, caplog, lost):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(cluster, "_POLL_SECONDS", 0.1)
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 2)
+    monkeypatch.setattr(cluster, "_WORKER_SECONDS", 1 if lost == "worker" else 60)
+    rookie, level = Entrant.of(load_team("rookie")), PackedLevel.of(fc.load_level("keep"))
+    jobs = [MatchJob(rookie, rookie, level, Settings(time_limit=1), seed) for seed in range(200)]
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    options = {"processes": False, "n_workers": 1, "threads_per_worker": 1, "scheduler_kwargs": {"dashboard": False}}
+    with (
+        distributed.LocalCluster(worker_dashboard_address="127.0.0.1:0", **options, **loopback) as local,
+        open_runner(cluster=local.scheduler_address) as runner,
+    ):
+        batches = runner.play(jobs, len(jobs))
+        done = next(batches)
+        if lost == "scheduler":
+            local.close()
+        else:
+            local.scale(0)
+            while local.workers or local.scheduler.workers:
+                time.sleep(0.01)
+        if lost == "worker for a while":
+            threading.Timer(1, local.scale, [1]).start()
+            assert sorted(job.seed for batch in (done, *batches) for job, _ in batch) == list(range(200))
+        else:
+            with pytest.raises(fc.FieldcraftError, match="it has no workers" if lost == "worker" else "cluster failed"):
+                list(batches)
+    assert ("it has no workers. Waiting" in caplog.text) == (lost != "scheduler")
 
 
 def test_dask_gives_the_same_results_with_no_shared_files_and_a_worker_lost(command, tmp_path):

@@ -1,8 +1,11 @@
 """Plays matches on a Dask cluster. Each task carries its teams and its level, so no disk is shared."""
 
 import contextlib
+import logging
 import pickle
+import queue
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,9 +16,11 @@ from fieldcraft.lab.running.supervisor import Supervisor
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+_POLL_SECONDS = 1.0
 _ATTEMPTS = 3
 
 _thread = threading.local()
+log = logging.getLogger("fieldcraft")
 
 
 class ClusterRunner:
@@ -38,23 +43,27 @@ class ClusterRunner:
             ) from None
 
     def _play(self, jobs: Iterable[MatchJob], count: int) -> Iterator[Finished]:
-        source, finished = batches(jobs, count, self._threads()), self._dask.as_completed(loop=self._client.loop)
-        running: dict[str, tuple[list[MatchJob], int]] = {}
+        threads = self._threads()
+        source, finished = batches(jobs, count, threads), queue.SimpleQueue[Any]()
+        running: dict[Any, tuple[list[MatchJob], int]] = {}
 
         def submit(batch: list[MatchJob], attempt: int) -> None:
             # As bytes, so that another version of Fieldcraft is noticed before it has to read them.
             future = self._client.submit(_play_batch, engine_digest(), pickle.dumps(batch), pure=False)
-            running[future.key] = batch, attempt
-            finished.add(future)
+            running[future] = batch, attempt
+            future.add_done_callback(finished.put)
 
-        threads = self._threads()
         while True:
             while len(running) < 3 * threads and (batch := next(source, None)):
                 submit(batch, 1)
             if not running:
                 return
-            future = next(finished)
-            batch, attempt = running.pop(future.key)
+            try:
+                future = finished.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                threads = self._threads()
+                continue
+            batch, attempt = running.pop(future)
             try:
                 outcomes = future.result()
             except self._dask.KilledWorker:  # the scheduler has lost several workers under it, and given up
@@ -63,16 +72,23 @@ class ClusterRunner:
                 submit(batch, attempt + 1)
                 continue
             yield list(zip(batch, outcomes, strict=True))
-            threads = max(1, sum(self._client.nthreads().values()))  # workers come and go
+            threads = max(1, self._count_threads())  # workers come and go
 
     def _threads(self) -> int:
-        try:
-            self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-        except TimeoutError:
-            raise FieldcraftError(
-                f"--cluster {self._address}: it has no workers. Start some with 'dask worker {self._address}'."
-            ) from None
-        return max(1, sum(self._client.nthreads().values()))
+        """How many the cluster has. If it has none, this says so and waits a while for some."""
+        fact, advice = f"--cluster {self._address}: it has no workers", f"'dask worker {self._address}'"
+        for poll in range(round(_WORKER_SECONDS / _POLL_SECONDS)):
+            if threads := self._count_threads():
+                return threads
+            if not poll:
+                log.warning("%s. Waiting up to %d s; start one with %s.", fact, _WORKER_SECONDS, advice)
+            time.sleep(_POLL_SECONDS)
+        raise FieldcraftError(f"{fact}. Start some with {advice} and run this again, which goes on where it stopped.")
+
+    def _count_threads(self) -> int:
+        if self._client.status != "running":
+            raise ConnectionError("the scheduler has gone")
+        return sum(self._client.nthreads().values())
 
     def close(self) -> None:
         with contextlib.suppress(OSError):

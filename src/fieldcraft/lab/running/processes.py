@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from fieldcraft.core.errors import FileError
 from fieldcraft.core.system import DETACHED
 
 BEAT, SIDE, DOING, COMPILING = range(4)  # the cells; BEAT changes whenever the clock should start again
@@ -21,6 +22,8 @@ IDLE, THINKING, LOADING = range(3)
 _LOADING_TIMEOUTS = 4
 # One thread each, since every core has a worker; and sets in the same order in every process.
 _ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+# Its input ends when the process that started it does, however that happens. The worker leads a process group.
+_WATCHDOG = "import os, sys; os.read(0, 1); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
 
 
 def shared_cells(file: BinaryIO) -> memoryview:
@@ -36,10 +39,14 @@ class WorkerProcess:
     """A new process, and the `cells` that it shares with this one."""
 
     def __init__(self, announces: bool) -> None:
-        with tempfile.NamedTemporaryFile(prefix="fieldcraft-", delete=False) as file:
-            file.write(bytes(32))
-            file.flush()
-            self.cells, self._cells_file = shared_cells(file.file), Path(file.name)  # type: ignore[arg-type]
+        try:
+            with tempfile.NamedTemporaryFile(prefix="fieldcraft-", delete=False) as file:
+                file.write(bytes(32))
+                file.flush()
+                self.cells, self._cells_file = shared_cells(file.file), Path(file.name)  # type: ignore[arg-type]
+        except OSError as error:
+            raise FileError(f"A worker cannot write to the folder for temporary files: {error.strerror}.") from None
+        self._watchdog: subprocess.Popen[bytes] | None = None
         paths = filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[3])))
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "fieldcraft.lab.running.worker", file.name, str(announces)],
@@ -49,11 +56,19 @@ class WorkerProcess:
             **DETACHED,  # Ctrl-C is for us to hear
         )
 
+    def tie_to_parent(self) -> None:
+        """Have it killed if this process ends. It cannot see to that itself while a team's code holds its GIL."""
+        if self._watchdog is None:
+            command, quiet = [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(self.process.pid)], subprocess.DEVNULL
+            self._watchdog = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, **DETACHED)
+
     def stop(self, grace: float = 0.0) -> int:
         """End it, if it has not ended within `grace` seconds. Returns its exit code."""
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(grace)
         self.process.kill()
+        if self._watchdog is not None:
+            self._watchdog.communicate()  # which also ends whatever processes a team has started
         code = self.process.wait()
         with contextlib.suppress(OSError):
             assert self.process.stdin is not None

@@ -109,7 +109,10 @@ class Supervisor:
             threading.Thread(target=_collect, args=(self._worker.process.stdout, self._inbox), daemon=True).start()
 
     def _send(self, requests: list[Any]) -> None:
-        process = None if (worker := self._worker) is None else worker.process
+        with self._lock:
+            process = None if (worker := self._worker) is None else worker.process
+            if worker and any(not isinstance(request, MatchJob) or request.runs_python for request in requests):
+                worker.tie_to_parent()
         if process is not None and process.stdin is not None:
             with contextlib.suppress(OSError, ValueError):  # it has gone, as `_receive` will find
                 process.stdin.write(pickle.dumps(requests))

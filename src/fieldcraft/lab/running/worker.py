@@ -5,7 +5,6 @@ import logging
 import os
 import pickle
 import queue
-import signal
 import sys
 import threading
 import time
@@ -26,11 +25,9 @@ from fieldcraft.lab.running.processes import (
     SIDE,
     THINKING,
     shared_cells,
-    time_limit,
 )
 
 _MATCH_TIMEOUTS = 20  # a team's thinking in one match, in timeouts
-_ORPHAN_SECONDS = 600
 
 
 class TeamClock:
@@ -47,12 +44,10 @@ class TeamClock:
     def watch(self, side: int, loading: bool) -> Iterator[None]:
         self._restart()
         self._cells[SIDE], self._cells[DOING] = side, LOADING if loading else THINKING
-        _alarm(min(2**30, int(time_limit(LOADING, self._timeout)) + _ORPHAN_SECONDS))
         try:
             yield
         finally:
             self._cells[DOING] = IDLE
-            _alarm(0)
         self._spent[side] += 0.0 if loading else time.monotonic() - self._since
         if self._spent[side] > _MATCH_TIMEOUTS * self._timeout:
             raise TimeoutError(f"it thought for over {_MATCH_TIMEOUTS * self._timeout:g} s in one match")
@@ -67,12 +62,6 @@ class TeamClock:
     def _restart(self) -> None:
         self._cells[BEAT] += 1
         self._since = time.monotonic()
-
-
-def _alarm(seconds: int) -> None:
-    """Ends a worker that has lost its supervisor while a team hangs in code that holds the GIL."""
-    if hasattr(signal, "alarm"):
-        signal.alarm(seconds)
 
 
 def _listen(pipe: BinaryIO, requests: "queue.SimpleQueue[Any]") -> None:

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,10 +41,32 @@ def gather_entries(
 
     entries, copies = [], Counter[str]()
     for spec, entrant, label in zip(specs, entrants, _labels(specs, entrants), strict=True):
-        content = digest_of(entrant.name, [file.text for file in entrant.sources], entrant.class_name, entrant.fault)
+        content = _content(entrant)
         copies[content] += 1
         entries.append(Entry(label, printable(spec), digest_of(content, copies[content]), entrant))
     return entries
+
+
+def stored_label(digest: str, entrants: Mapping[str, Entrant]) -> str:
+    """A label for one of a database's entrants, which are given by digest: the name, its file and its copy's number."""
+
+    def place(entrant: Entrant) -> str:
+        file = entrant.sources[0].name if entrant.sources else ""
+        return f"{file}:{entrant.class_name}" if entrant.class_name else file
+
+    own = entrants[digest]
+    namesakes = [other for other in entrants.values() if other.name.casefold() == own.name.casefold()]
+    is_bundled = own.name in bundled_teams() and own.sources == load_team(own.name).sources
+    label = own.name
+    if not is_bundled and any(place(other) != place(own) for other in namesakes):
+        label += f" ({printable(place(own))})"
+    copies = (digest_of(_content(own), number + 1) for number in range(len(namesakes)))
+    twins = [key for key in copies if key in entrants and place(entrants[key]) == place(own)]
+    return f"{label} #{twins.index(digest) + 1}" if digest in twins[1:] else label
+
+
+def _content(entrant: Entrant) -> str:
+    return digest_of(entrant.name, [file.text for file in entrant.sources], entrant.class_name, entrant.fault)
 
 
 def _expand(source: str) -> Iterator[str]:

@@ -59,11 +59,15 @@ class Tournament:
 
     def play(self, database: Database, runner: Runner) -> int:
         """Play and store what is missing. Returns how many that was."""
-        for entry in self.entries:
-            database.add_team(entry.digest, entry.entrant)
-        for level in self.levels:
-            database.add_level(level)
-        database.add_setup(self._setup, engine_digest(), self._values)
+        missing, played = sum(not database.has(pairing.id) for pairing in self), 0
+        if not missing:
+            return 0
+        with database.transaction():
+            for entry in self.entries:
+                database.add_team(entry.digest, entry.entrant)
+            for level in self.levels:
+                database.add_level(level)
+            database.add_setup(self._setup, engine_digest(), self._values)
         playing: dict[int, Pairing] = {}
 
         def jobs() -> Iterator[MatchJob]:
@@ -74,9 +78,8 @@ class Tournament:
                     playing[id(job)] = pairing
                     yield job
 
-        missing, played = sum(not database.has(pairing.id) for pairing in self), 0
         with progress("Matches", len(self), len(self) - missing) as advance:
-            for finished in runner.play(jobs(), missing) if missing else ():
+            for finished in runner.play(jobs(), missing):
                 with database.transaction():
                     for job, outcome in finished:
                         match, red, blue, level, seed = playing.pop(id(job))
