@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fieldcraft.game.records import Event as Event
     from fieldcraft.game.records import Result as Result
     from fieldcraft.levels.data import Door as Door
+    from fieldcraft.levels.data import MapObject as MapObject
     from fieldcraft.levels.level import Level as Level
     from fieldcraft.levels.load import load_level as load_level
     from fieldcraft.navmesh.queries import Hit as Hit
@@ -46,6 +47,7 @@ _HOMES = {
     "Drive": "brain.python.team",
     "TeamView": "brain.python.view",
     "Door": "levels.data",
+    "MapObject": "levels.data",
     "Level": "levels.level",
     "load_level": "levels.load",
     "Navigator": "paths.navigator",

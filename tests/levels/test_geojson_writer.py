@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import shapely
 from shapely import box
 from support import layouts, maps
 
@@ -22,6 +23,13 @@ ROOM = [(0, 0), (10, 0), (10, 10), (0, 10)]
             doors=[fc.Door("door", box(4, 0, 5, 9), open=False)],
             items=[("health", (1, 2))],
             flag=(0, 0),
+            zones=[(2, 2), (7.5, 7)],
+            objects=[
+                fc.MapObject(
+                    "beat", shapely.LineString([(1, 1), (0.1, 3)]), "Patrol", "AI/Routes", {"Waits": [1, 2.5]}
+                ),
+                fc.MapObject("", shapely.GeometryCollection([shapely.Point(1, 1), box(0, 0, 1, 1)])),
+            ],
         ),
     ],
     ids=repr,
@@ -29,4 +37,5 @@ ROOM = [(0, 0), (10, 0), (10, 10), (0, 10)]
 def test_geojson_gives_back_the_very_same_level(level):
     again = from_geojson(json.loads(json.dumps(to_geojson(level))))
     assert (maps.saved(again), again.name) == (maps.saved(level), level.name)
+    assert (again.zones, again.objects) == (level.zones, level.objects)
     assert again.walkable.wkb == level.walkable.wkb

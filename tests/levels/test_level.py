@@ -31,6 +31,7 @@ def test_the_digest_follows_all_that_bears_on_play():
     ]
     changes += [{"doors": [fc.Door("a", patch, is_open)]} for is_open in (True, False)]
     changes += [{"flag": (1, 1)}, {"bases": {"red": (1, 1)}}, {"spawns": {"red": [(1, 1)]}}, {"items": [("a", (1, 1))]}]
+    changes += [{"zones": [(1, 1)]}, {"objects": [fc.MapObject("a", patch)]}]
     assert len({fc.Level(ROOM, **change)._digest for change in changes}) == len(changes)
     script = "import fieldcraft as fc; print(fc.load_level('keep')._digest)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == fc.load_level("keep")._digest
@@ -50,6 +51,9 @@ def test_the_digest_follows_all_that_bears_on_play():
         (lambda: fc.Level(ROOM, doors=[ROOM]), "must be a Door"),
         (lambda: fc.Level(ROOM, bases={"rad": (1, 1)}), "Did you mean 'red'"),
         (lambda: fc.Level(ROOM, bases=[(1, 1)]), "must be a dict"),
+        (lambda: fc.Level(ROOM, zones=[3]), "a zone must be a point"),
+        (lambda: fc.Level(ROOM, objects=[fc.MapObject("a", (1, 1))]), "must be a MapObject"),
+        (lambda: fc.Level(ROOM, objects=[fc.MapObject("a", shapely.Point())]), "empty shape"),
         (lambda: fc.Level.from_grid([1, 1]), "2-D"),
         (lambda: fc.Level.from_grid([[1, 1], [1]]), "same length"),
         (lambda: fc.Level.from_grid([[0]]), "No cell"),

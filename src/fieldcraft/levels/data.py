@@ -1,9 +1,12 @@
 """Defines the parts of a level. The modules that write and draw levels use these, so `Level` can import them."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
+import shapely
 from shapely import MultiPolygon
+from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.levels.shapes import Shape
 
@@ -24,6 +27,36 @@ class Door:
     open: bool = True
 
 
+@dataclass(frozen=True)
+class MapObject:
+    """Something that the map's author placed, such as a spawn point, a trigger or a patrol route.
+
+    Attributes:
+        name: its own name, or "".
+        shape: a Shapely point, line or polygon, in the level's coordinates.
+        type: its class, or "".
+        layer: the path of its layer, such as "Town/Triggers", or "".
+        properties: its custom properties, by the names that the file gives them.
+    """
+
+    name: str
+    shape: BaseGeometry
+    type: str = ""
+    layer: str = ""
+    properties: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    @property
+    def point(self) -> Point:
+        """The middle of the box round it."""
+        left, bottom, right, top = self.shape.bounds
+        return (left + right) / 2, (bottom + top) / 2
+
+    @property
+    def points(self) -> tuple[Point, ...]:
+        """Its vertices in the order drawn. Those of a polygon or a closed line end with the first again."""
+        return tuple((x, y) for x, y in shapely.get_coordinates(self.shape).tolist())
+
+
 class LevelData(Protocol):
     """The attributes of a `Level`, which documents them."""
 
@@ -40,4 +73,6 @@ class LevelData(Protocol):
     spawns: dict[str, tuple[Point, ...]]
     flag: Point | None
     items: tuple[tuple[str, Point], ...]
+    zones: tuple[Point, ...]
+    objects: tuple[MapObject, ...]
     _cell_size: float | None

@@ -5,7 +5,7 @@ from typing import Any
 
 import shapely
 
-from fieldcraft.levels.data import LevelData
+from fieldcraft.levels.data import LevelData, MapObject
 
 VERSION = 1
 
@@ -28,17 +28,28 @@ def to_geojson(level: LevelData) -> dict[str, Any]:
         *((point, {"kind": "spawn", "team": team}) for team, points in level.spawns.items() for point in points),
         *((point, {"kind": "flag"}) for point in [level.flag] if point),
         *((point, {"kind": "item", "item": item}) for item, point in level.items),
+        *((point, {"kind": "zone"}) for point in level.zones),
     ]
-    header = {"version": VERSION, "scale": level.scale, "y_down": level.y_down}
+    header: dict[str, Any] = {"version": VERSION, "scale": level.scale, "y_down": level.y_down}
+    if level._cell_size:
+        header["cell_size"] = level._cell_size
+    if level.objects:  # not among the features, where an object that is also a wall would stand twice
+        header["objects"] = [_object(one) for one in level.objects]
     return {
         "type": "FeatureCollection",
         "name": level.name,
-        "fieldcraft": header | ({"cell_size": level._cell_size} if level._cell_size else {}),
+        "fieldcraft": header,
         "features": [
             {"type": "Feature", "properties": properties, "geometry": _geometry(shape)}
             for shape, properties in features
         ],
     }
+
+
+def _object(one: MapObject) -> dict[str, Any]:
+    properties = json.loads(json.dumps(dict(one.properties), default=str, skipkeys=True))
+    geometry = json.loads(json.dumps(one.shape.__geo_interface__))
+    return {"name": one.name, "type": one.type, "layer": one.layer, "properties": properties, "geometry": geometry}
 
 
 def _geometry(shape: Any) -> dict[str, Any]:

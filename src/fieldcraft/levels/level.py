@@ -11,15 +11,16 @@ from typing import Any, cast
 import shapely
 from numpy.typing import ArrayLike
 from shapely import MultiPolygon
+from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.core.checks import as_point, as_positive
 from fieldcraft.core.errors import ArgumentError, LevelError, suggest
 from fieldcraft.core.files import PathLike, write_atomically
-from fieldcraft.levels.data import Door
+from fieldcraft.levels.data import Door, MapObject
 from fieldcraft.levels.geojson_writer import to_text
 from fieldcraft.levels.grid import grid_shapes
 from fieldcraft.levels.picture import NOTEBOOK_SIZE, draw_level
-from fieldcraft.levels.shapes import Shapes, is_rounded, merged, precision_for, without
+from fieldcraft.levels.shapes import Shapes, check_coordinates, is_rounded, merged, precision_for, without
 
 TEAMS = ("red", "blue")
 _UNNAMED = ("level", "grid")
@@ -40,6 +41,8 @@ class Level:
         spawns: a list of points for "red" and for "blue".
         flag: where the flag starts.
         items: (kind, point) pairs.
+        zones: the middle of each zone that teams fight for in the mode "hill".
+        objects: `MapObject`s. A file's own objects are here, whether or not they are also walls or markers.
         name: for reports and replays.
         scale: the level's units in a metre.
         y_down: whether y runs down the picture.
@@ -63,6 +66,8 @@ class Level:
         spawns: Mapping[str, Iterable[Sequence[float]]] | None = None,
         flag: Sequence[float] | None = None,
         items: Iterable[tuple[str, Sequence[float]]] = (),
+        zones: Iterable[Sequence[float]] = (),
+        objects: Iterable[MapObject] = (),
         name: str = "level",
         scale: float = 1.0,
         y_down: bool = False,
@@ -71,6 +76,7 @@ class Level:
         self.scale = as_positive(scale, "scale")
         self.y_down = bool(y_down)
         self._cell_size: float | None = None  # set if the level came from a grid with a cell corner at (0, 0)
+        self._explanation: tuple[str, ...] = ()
         self.floor = merged(floor, "floor")
         self.walls = merged(walls, "walls")
         self.pits = merged(pits, "pits")
@@ -89,6 +95,8 @@ class Level:
             (str(item), as_point(point, f"the item '{item}'"))
             for item, point in _pairs(items, "items", "(kind, point)")
         )
+        self.zones = tuple(as_point(point, "a zone") for point in _listed(zones, "zones"))
+        self.objects = _objects(objects)
 
         if self.floor.is_empty:
             raise LevelError(f"{name}: the floor has no area.")
@@ -118,6 +126,15 @@ class Level:
         """The walkable area, with every door open, in square units of the level."""
         return self.walkable.area
 
+    def find(self, name: str) -> tuple[MapObject, ...]:
+        """The objects that have this name or this class, in any letter case and in the file's order."""
+        wanted = str(name).casefold()
+        return tuple(one for one in self.objects if wanted in (one.name.casefold(), one.type.casefold()))
+
+    def explain(self) -> str:
+        """What each part of the level's file was taken as, and why, with a line for each."""
+        return "\n".join(self._explanation) or "The level was built in code, so nothing in it was guessed."
+
     def save(self, path: PathLike) -> None:
         """Write a level file (.geojson or .json), which every command reads, or a picture (.png or .svg).
 
@@ -146,6 +163,8 @@ class Level:
             (self.scale, self._cell_size),
         )
         digest = hashlib.sha256(ascii(facts).encode())
+        if self.zones or self.objects:  # a level without them keeps the digest under which results are stored
+            digest.update(ascii((self.zones, [(one.name, one.type, one.points) for one in self.objects])).encode())
         shapes: list[Any] = [self.floor, self.walls, self.pits, *(shape for shape, _ in self.terrain)]
         for shape in shapes + [door.shape for door in self.doors]:
             digest.update(shapely.to_wkb(cast(MultiPolygon, shape), byte_order=1, output_dimension=2))
@@ -203,3 +222,20 @@ def _doors(doors: Iterable[Door]) -> tuple[Door, ...]:
             raise LevelError(f"The door '{door.name}' has no area. Give it a thickness.")
         found[door.name] = Door(door.name, shape, bool(door.open))
     return tuple(found.values())
+
+
+def _objects(objects: Iterable[MapObject]) -> tuple[MapObject, ...]:
+    found = tuple(_listed(objects, "objects"))
+    for i, one in enumerate(found):
+        if not (
+            isinstance(one, MapObject)
+            and isinstance(one.shape, BaseGeometry)
+            and isinstance(one.properties, Mapping)
+            and all(isinstance(text, str) for text in (one.name, one.type, one.layer))
+        ):
+            raise LevelError(f"objects[{i}] must be a MapObject(name, Shapely geometry), not {reprlib.repr(one)}.")
+    shapes = [one.shape for one in found]
+    for i in shapely.is_empty(shapes).nonzero()[0][:1]:
+        raise LevelError(f"objects[{i}] has an empty shape. Give it a point at least.")
+    check_coordinates(shapely.get_coordinates(shapes), "objects")
+    return found

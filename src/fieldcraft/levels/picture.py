@@ -50,6 +50,8 @@ def _draw_markers(picture: Picture, level: LevelData) -> None:
         picture.point(point, TEAM_COLOURS[team], 8)
     for _, point in level.items:
         picture.point(point, ITEM, 4)
+    for point in level.zones:
+        picture.point(point, GOLD + "80", 10, rim=None)
     if level.flag:
         picture.point(level.flag, GOLD, 7)
         picture.label(level.flag, "flag", above=19)

@@ -85,6 +85,7 @@ def to_dia(level: Level) -> str:
     for team, points in level.spawns.items():
         markers += [marker(point, TEAM_COLOURS[team], kind="spawn", team=team) for point in points]
     markers += [marker(point, ITEM, kind="item", item=item) for item, point in level.items]
+    markers += [marker(point, GOLD, kind="zone") for point in level.zones]
     markers += [marker(level.flag, GOLD, kind="flag")] if level.flag else []
     header = {"fieldcraft": VERSION, "scale": level.scale, "y_down": level.y_down}
     corner = _attribute("poly_points", "point", *_pairs(np.array([level.bounds[:2]] * 3)))

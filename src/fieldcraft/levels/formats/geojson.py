@@ -12,6 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import LevelError, suggest
 from fieldcraft.levels import limits
+from fieldcraft.levels.data import MapObject
 from fieldcraft.levels.geojson_writer import VERSION
 from fieldcraft.levels.geojson_writer import to_geojson as to_geojson
 from fieldcraft.levels.level import Level
@@ -48,6 +49,7 @@ def read_document(document: Any, source: SourceFile) -> Level:
             raise LevelError(f"the format's version is {header['version']!r}, not {VERSION}. {advice}")
         parsed = ParsedMap(y_down=header.get("y_down") is True, scale=as_positive(header.get("scale", 1), "scale"))
         cell_size = as_positive(header["cell_size"], "cell_size") if "cell_size" in header else None
+        objects = tuple(map(_stored_object, header.get("objects", ())))
     for i, node in enumerate(document["features"] if document["type"] == "FeatureCollection" else [document], 1):
         with within(f"feature {i}"):
             _add_feature(parsed, node, f"feature {i}")
@@ -67,7 +69,14 @@ def read_document(document: Any, source: SourceFile) -> Level:
                 raise LevelError(f"{feature.place}: there is no kind {kind!r}. {suggest(str(kind), KINDS)}")
             source.warn(f"{feature.place} has no 'kind', and is left out, as is any other such feature.")
     name = document.get("name") if header else None
-    return level._with(name=name if isinstance(name, str) else level.name, _cell_size=cell_size)
+    return level._with(name=name if isinstance(name, str) else level.name, _cell_size=cell_size, objects=objects)
+
+
+def _stored_object(node: Any) -> MapObject:
+    shapes = list(_shapes(node["geometry"], 0))
+    shape = shapely.GeometryCollection(shapes) if node["geometry"]["type"] == "GeometryCollection" else shapes[0]
+    name, kind, layer = (str(node.get(key, "")) for key in ("name", "type", "layer"))
+    return MapObject(name, shape, kind, layer, dict(node.get("properties", {})))
 
 
 def _add_feature(parsed: ParsedMap, node: Any, place: str) -> None:

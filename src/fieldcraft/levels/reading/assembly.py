@@ -185,7 +185,7 @@ def _terrain(features: list[MapFeature], smooth: bool) -> list[tuple[ValidPolygo
 def markers_of(features: list[MapFeature], source: SourceFile) -> dict[str, Any]:
     """Keywords for `Level`. Another game's "spawn", which names neither of our teams, is left out."""
     found: dict[tuple[str, str], list[tuple[MapFeature, list[float]]]] = {}
-    items = []
+    items, zones = [], []
     for feature in features:
         if feature.kind not in MARKERS or isinstance(feature.shape, GridCells) or feature.shape.is_empty:
             continue
@@ -193,6 +193,8 @@ def markers_of(features: list[MapFeature], source: SourceFile) -> dict[str, Any]
         points = shapely.get_coordinates(shape).tolist()
         if feature.kind == "item":
             items += [(item, point) for point in points if (item := _item(feature))]
+        elif feature.kind == "zone":
+            zones += points
         elif team := ("both" if feature.kind == "flag" else _team(feature)):
             found.setdefault((feature.kind, team), []).extend((feature, point) for point in points)
 
@@ -210,6 +212,7 @@ def markers_of(features: list[MapFeature], source: SourceFile) -> dict[str, Any]
         "spawns": {team: [point for _, point in found["spawn", team]] for team in TEAMS if ("spawn", team) in found},
         "flag": only("flag", "both", "flag"),
         "items": items,
+        "zones": zones,
     }
 
 

@@ -69,7 +69,7 @@ def _layer_choice(feature: MapFeature, selection: NameSelection) -> Choice | Non
     for depth, layer in enumerate(feature.layers):
         if selection and (chosen := selection.of(layer_labels(feature, depth))):
             return chosen
-        if (kind := kind_named(layer)) and kind not in selection.overruled and _suits(feature, kind):
+        if (kind := kind_named(layer)) and kind not in (*selection.overruled, "zone") and _suits(feature, kind):
             return kind, None
     return None
 
@@ -92,7 +92,7 @@ def _suits(feature: MapFeature, kind: str) -> bool:
     """Whether a feature can be of this kind. Many maps have a "Base" or a "spawn" that belongs to neither team."""
     if kind not in MARKERS:
         return True
-    return not isinstance(feature.shape, GridCells) and (kind in ("flag", "item") or team_of(feature) in TEAMS)
+    return not isinstance(feature.shape, GridCells) and (kind in ("flag", "item", "zone") or team_of(feature) in TEAMS)
 
 
 def _has_extent(feature: MapFeature) -> bool:

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 AREAS = ("floor", "wall", "pit", "terrain", "door")
-MARKERS = ("base", "spawn", "flag", "item")
+MARKERS = ("base", "spawn", "flag", "item", "zone")
 KINDS = (*AREAS, *MARKERS)
 
 _WORDS = {
@@ -24,6 +24,7 @@ _WORDS = {
 _MEANINGS = {word + plural: kind for kind, words in _WORDS.items() for word in words.split() for plural in ("", "s")}
 _FILLER = re.compile(r"(layer|level|map|tile|object|shape|area|zone|box|polygon|point|group|copy)(e?s)?|red|blue|.")
 _NEGATIONS = {"no", "non", "not", "above", "over", "behind", "under", "below"}
+_ZONE = re.compile(r"(hill|zone|hill zone)( .)?")  # only on its own, since a "danger zone" is something else
 _COST = re.compile(r"(?<![a-z])(?:cost|weight)[\s_=:-]*([0-9]+(?:[.,][0-9]+)?)", re.IGNORECASE)
 
 
@@ -38,6 +39,8 @@ def kind_named(name: str) -> str | None:
     words = [word for word in words_of(_COST.sub("", name)) if not _FILLER.fullmatch(word)]
     if words[:1] == ["is"]:
         words = words[1:]
+    if _ZONE.fullmatch(" ".join(words_of(name))):
+        return "zone"
     kind = _MEANINGS.get(words[-1]) if words and _NEGATIONS.isdisjoint(words) else None
     return kind or ("terrain" if _COST.search(name) else None)
 
