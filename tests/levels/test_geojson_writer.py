@@ -6,7 +6,8 @@ from shapely import box
 from support import layouts, maps
 
 import fieldcraft as fc
-from fieldcraft.levels.formats.geojson import from_geojson, to_geojson
+from fieldcraft.levels.formats.geojson import from_geojson
+from fieldcraft.levels.geojson_writer import to_geojson
 
 ROOM = [(0, 0), (10, 0), (10, 10), (0, 10)]
 

@@ -23,7 +23,8 @@ from fieldcraft.core.digests import source_digest
 from fieldcraft.core.errors import TeamError
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.game.match import Match
-from fieldcraft.levels.formats.geojson import from_geojson, to_geojson
+from fieldcraft.levels.formats.geojson import from_geojson
+from fieldcraft.levels.geojson_writer import to_geojson
 from fieldcraft.levels.level import TEAMS, Level
 
 DEFAULT_TIMEOUT = 5.0

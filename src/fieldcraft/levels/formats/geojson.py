@@ -14,7 +14,6 @@ from fieldcraft.core.errors import LevelError, suggest
 from fieldcraft.levels import limits
 from fieldcraft.levels.data import MapObject
 from fieldcraft.levels.geojson_writer import VERSION
-from fieldcraft.levels.geojson_writer import to_geojson as to_geojson
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.assembly import assemble
 from fieldcraft.levels.reading.classification import is_declared
