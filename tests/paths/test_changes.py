@@ -125,3 +125,28 @@ def test_added_terrain_lies_on_top_until_it_is_removed():
         assert nav.path((1, 5), (19, 5), planner="shortest").cost == pytest.approx(cost)
         nav.remove(handle)
     assert nav.path((1, 5), (19, 5)).cost == 18
+
+
+def test_the_journal_says_where_the_ground_changed_for_each_radius():
+    nav = fc.Navigator(gated()[0], 0.5)
+    spike, before = shapely.Polygon([(2, 10), (6, 14), (2, 11)]), nav._revision
+    nav.remove(nav.add_obstacle(spike))
+    nav.set_door("gate", open=False)
+    rows = nav._changed_since(before)
+    assert rows[:, 4].tolist() == [0, 1, 0]
+    assert box(*rows[0, :4]).covers(spike.buffer(0.5, join_style="mitre", mitre_limit=1.0))
+    assert nav.with_radius(0)._changed_since(before + 2).tolist() == [[9, 4, 11, 6, 0]]
+    assert len(nav._changed_since(nav._revision)) == 0
+    for _ in range(200):
+        nav.remove(nav.add_obstacle(spike))
+    assert nav._changed_since(before) is None
+
+
+@pytest.mark.parametrize("name", ["shortest", "field", "edges", "grid"])
+def test_a_route_knows_the_steps_that_it_took(name):
+    nav, a, b = fc.Navigator(gated(is_open=False)[0]), (2, 5), (18, 5)
+    steps = nav.path(a, b, planner=name)._steps
+    assert nav.paths([a, a], [b, b], planner=name)._steps.tolist() == [steps, steps]
+    assert nav.path(a, b, planner=name, max_steps=steps).status == "complete"
+    short = nav.path(a, b, planner=name, max_steps=steps // 2)
+    assert (short.status, short._steps) == ("partial", steps // 2)

@@ -26,6 +26,7 @@ QUERY = row_type(
     count=np.float64,  # of points
     length=np.float64,
     cost=np.float64,
+    steps=np.float64,  # of search
 )
 
 
@@ -77,11 +78,12 @@ class BatchPlanner(ABC, Generic[S]):
         row = buffers.row
         row[0], row[1] = start
         row[2], row[3] = goal
+        row[8] = 0.0
         self._answer(buffers, buffers.request, max_steps, options)
-        return Route(STATUSES[int(row[4])], buffers.points[: int(row[5])].copy(), row[6], row[7])
+        return Route(STATUSES[int(row[4])], buffers.points[: int(row[5])].copy(), row[6], row[7], _steps=int(row[8]))
 
     def _routes(self, starts: Floats, goals: Floats, max_steps: int | None, *options: Any) -> Routes:
-        table = np.zeros((len(starts), 8))
+        table = np.zeros((len(starts), len(QUERY)))
         table[:, :2], table[:, 2:4] = starts, goals
         requests, buffers = table.view(QUERY).ravel(), self._take_buffers()
         if len(buffers.points) < 2**14:
@@ -92,8 +94,8 @@ class BatchPlanner(ABC, Generic[S]):
             points.append(buffers.points[: int(table[done : done + count, 5].sum())].copy())
             done += count
         self._idle_buffers.append(buffers)
-        codes, counts, lengths, costs = table[:, 4:].T.copy()
-        return Routes(codes.astype(np.int8), lengths, costs, np.concatenate(points), counts)
+        codes, counts, lengths, costs, steps = table[:, 4:].T.copy()
+        return Routes(codes.astype(np.int8), lengths, costs, np.concatenate(points), counts, steps)
 
     def _take_buffers(self) -> QueryBuffers[S]:
         try:

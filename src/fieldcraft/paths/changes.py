@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
+import numpy as np
 from shapely import MultiPolygon
 
 from fieldcraft.core.checks import as_index, as_positive
@@ -14,9 +15,13 @@ from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes, merged
 from fieldcraft.navmesh.visibility import Sight
 from fieldcraft.paths.checks import as_flag
+from fieldcraft.primitives.tables import Floats
 
 Key: TypeAlias = str | int  # a door's name, or an obstacle's handle
 Patch: TypeAlias = tuple[MultiPolygon, float]
+
+_REMEMBERED = 256  # changes
+_BEVEL = 1.5  # radii: no corner of a grown shape stands further out
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +32,18 @@ class LevelState:
     blockers: Mapping[Key, MultiPolygon]
     screens: Mapping[Key, MultiPolygon]  # the blockers that also stop sight
     patches: Mapping[int, Patch]
+    journal: tuple[tuple[float, ...], ...] = ()  # the latest changes, as `since` gives them for a radius of 0
+
+    def since(self, revision: int, radius: float) -> Floats | None:
+        """A row for each change after `revision`, or None if there have been too many to remember.
+
+        It holds the left, bottom, right and top of the ground that changed for an agent of this radius, and then 1 if
+        a way may have opened or become cheaper, or else 0.
+        """
+        first = len(self.journal) - (self.revision - revision)
+        if first < 0:
+            return None
+        return np.array(self.journal[first:]).reshape(-1, 5) + _BEVEL * radius * np.array([-1, -1, 1, 1, 0])
 
 
 class Changes:
@@ -72,7 +89,7 @@ class Changes:
     def add_terrain(self, shape: Shapes, cost: float) -> int:
         patch = _area(shape, "the terrain"), as_positive(cost, "cost")
         with self._lock:
-            return self._change(patches={**self.now.patches, self.now.revision + 1: patch})
+            return self._change(patch[0], True, patches={**self.now.patches, self.now.revision + 1: patch})
 
     def remove(self, handle: int) -> None:
         handle = as_index(handle, "handle")
@@ -83,22 +100,32 @@ class Changes:
 
     def _block(self, key: Key, area: MultiPolygon, stops_sight: bool) -> int:
         screens = {**self.now.screens, key: area} if stops_sight else self.now.screens
-        return self._change(blockers={**self.now.blockers, key: area}, screens=screens)
+        return self._change(area, False, blockers={**self.now.blockers, key: area}, screens=screens)
 
     def _take_away(self, key: Key) -> None:
         now = self.now
+        area = now.patches[key][0] if isinstance(key, int) and key in now.patches else now.blockers[key]
         self._change(
-            blockers=_less(now.blockers, key), screens=_less(now.screens, key), patches=_less(now.patches, key)
+            area,
+            True,
+            blockers=_less(now.blockers, key),
+            screens=_less(now.screens, key),
+            patches=_less(now.patches, key),
         )
 
-    def _change(self, **parts: Any) -> int:
+    def _change(self, area: MultiPolygon, eases: bool, **parts: Any) -> int:
         """The new revision, which also serves as the handle of what was added."""
-        self.now = replace(self.now, revision=self.now.revision + 1, **parts)
+        journal = (*self.now.journal[1 - _REMEMBERED :], (*area.bounds, float(eases)))
+        self.now = replace(self.now, revision=self.now.revision + 1, journal=journal, **parts)
         return self.now.revision
 
 
-def _less(items: Mapping[Any, Any], key: Key) -> dict[Any, Any]:
-    return {other: value for other, value in items.items() if other != key}
+def _less(items: Mapping[Any, Any], key: Key) -> Mapping[Any, Any]:
+    if key not in items:
+        return items
+    rest = dict(items)
+    del rest[key]
+    return rest
 
 
 def _area(shape: Shapes, name: str) -> MultiPolygon:

@@ -59,6 +59,7 @@ class NavData(_Memo):
         self.transient_level = Transient(self.level)
         self.blockers, self.patches, self.mesh = blockers, patches, mesh
         self.weighted = bool((mesh.weights != 1.0).any())
+        self.is_empty = not len(mesh.weights)
         self.exact = ExactPlanner(mesh, self.weighted)
 
     @cached_property
@@ -105,6 +106,11 @@ class AgentType(_Memo):
                 nav_data = self._ground_at(moment)
                 self._latest = moment, nav_data
         return nav_data
+
+    def expect_changes(self) -> None:
+        """Do now the work that the first change would bring."""
+        with self._lock:
+            self._lay_out(self.changes.now)
 
     def bake(self, budget: float) -> bool:
         """Index the ground as it is now, within `budget` bytes. Returns whether that was enough."""

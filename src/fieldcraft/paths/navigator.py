@@ -243,12 +243,20 @@ class Navigator:
         """Grows with every change to the doors, obstacles or terrain."""
         return self._changes.now.revision
 
+    def _changed_since(self, revision: int) -> Floats | None:
+        """Where the ground has changed for this agent: see `LevelState.since`."""
+        return self._changes.now.since(revision, self.radius)
+
+    def _expect_changes(self) -> None:
+        """Do now the work that the first change would bring."""
+        self._agent_type.expect_changes()
+
     def _nav_data(self) -> NavData:
         return self._agent_type.nav_data()
 
     def _standing_data(self) -> NavData:
         nav_data = self._agent_type.nav_data()
-        if not len(nav_data.mesh.weights):
+        if nav_data.is_empty:
             raise ArgumentError(f"{self.level.name} has no room anywhere for an agent of radius {self.radius:g}.")
         return nav_data
 

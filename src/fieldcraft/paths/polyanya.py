@@ -46,6 +46,7 @@ _STATE = row_type(
     end_x=np.float64,
     end_y=np.float64,
     target=np.int64,
+    steps=np.int64,
 )
 NO_SPACE = -1
 _LOOK_AHEAD = 1.02  # an interval whose estimate is within this ratio of the least is followed at once
@@ -152,12 +153,13 @@ def search_all(
     for i in range(len(queries)):
         query = queries[i]
         start = (query.start_x, query.start_y)
-        face = locate(mesh, start)
+        face, state.steps = locate(mesh, start), 0
         status = OUTSIDE if face == NONE else _mark_goals(mesh, convex, work, query, targets, face)
         if status == COMPLETE:
             status = _search(convex, work, convex.of_face[face], clamp_to_face(mesh, face, start), steps)
         if status == NO_SPACE:
             return i if i > 0 else NO_SPACE
+        query.steps = state.steps
         if status > PARTIAL:
             conclude(query, status, points, 0, math.inf)
             continue
@@ -192,7 +194,8 @@ def _search(convex: ConvexPolygons, work: PolyanyaScratch, polygon: int, start: 
         )
     closest, least, stacked, horizon = NONE, distance(start, centre), 0, 0.0
 
-    for _ in range(steps):
+    for step in range(steps):
+        state.steps = step + 1
         for k in range(seen):
             vertex, reach = int(expansion.seen[k].corner) + 0, expansion.seen[k].distance
             mark = marks[vertex]

@@ -57,6 +57,7 @@ def find_route(nav_data: NavData, start: Point, goal: Point, options: PathOption
     if options.partial and not route and NONE != (component := component_at(mesh, *start)) != component_at(mesh, *goal):
         nearly = planner.route(start, nearest_border(mesh, *goal, component)[2], options.steps)
         if nearly:
+            nearly._steps += route._steps
             route, nearly.status = nearly, Status.PARTIAL
     return route
 

@@ -60,6 +60,7 @@ class Route:
     _find_exposure: ExposureFinder | None = None
     _exposure: tuple[tuple[Stretch, ...], Floats] | None = None
     _level: "Transient[Level] | None" = None
+    _steps: int = 0  # that the search took, in the unit of `max_steps`
 
     @property
     def exposed(self) -> tuple[Stretch, ...]:
@@ -106,9 +107,11 @@ class Routes(Sequence[Route]):
     _find_exposure: ExposureFinder | None = None
     _level: "Transient[Level] | None" = None
 
-    def __init__(self, codes: NDArray[np.int8], lengths: Floats, costs: Floats, points: Floats, counts: Table) -> None:
+    def __init__(
+        self, codes: NDArray[np.int8], lengths: Floats, costs: Floats, points: Floats, counts: Table, steps: Table
+    ) -> None:
         self.lengths, self.costs = lengths, costs
-        self._codes, self._points = codes, points
+        self._codes, self._points, self._steps = codes, points, steps.astype(np.int64)
         self._offsets = np.zeros(len(codes) + 1, np.int64)  # route i is _points[_offsets[i]:_offsets[i + 1]]
         self._offsets[1:] = counts.cumsum()
 
@@ -116,20 +119,21 @@ class Routes(Sequence[Route]):
     def _of(cls, routes: Iterable[Route]) -> Self:
         """Single routes as a batch."""
         routes = list(routes)
-        rows = [(STATUSES.index(route.status), route.length, route.cost, len(route.points)) for route in routes]
-        codes, lengths, costs, counts = np.array(rows, float).reshape(-1, 4).T.copy()
+        rows = [(STATUSES.index(r.status), r.length, r.cost, len(r.points), r._steps) for r in routes]
+        codes, lengths, costs, counts, steps = np.array(rows, float).reshape(-1, 5).T.copy()
         points = np.concatenate([np.empty((0, 2)), *(route.points for route in routes)])
-        return cls(codes.astype(np.int8), lengths, costs, points, counts)
+        return cls(codes.astype(np.int8), lengths, costs, points, counts, steps)
 
     @classmethod
     def _joined(cls, batches: Sequence[Self]) -> Self:
-        parts = [(b._codes, b.lengths, b.costs, b._points, np.diff(b._offsets)) for b in batches]
+        parts = [(b._codes, b.lengths, b.costs, b._points, np.diff(b._offsets), b._steps) for b in batches]
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _chosen(self, indices: NDArray[np.intp]) -> Self:
         counts = np.diff(self._offsets)[indices]
         rows = np.arange(counts.sum()) + np.repeat(self._offsets[indices] - (counts.cumsum() - counts), counts)
-        some = type(self)(self._codes[indices], self.lengths[indices], self.costs[indices], self._points[rows], counts)
+        codes, lengths, costs = self._codes[indices], self.lengths[indices], self.costs[indices]
+        some = type(self)(codes, lengths, costs, self._points[rows], counts, self._steps[indices])
         some._find_exposure, some._level = self._find_exposure, self._level
         return some
 
@@ -156,8 +160,8 @@ class Routes(Sequence[Route]):
             return self._chosen(np.arange(len(self))[index])
         i = range(len(self))[index]
         points = self._points[self._offsets[i] : self._offsets[i + 1]]
-        length, cost = float(self.lengths[i]), float(self.costs[i])
-        return Route(STATUSES[self._codes[i]], points, length, cost, self._find_exposure, None, self._level)
+        length, cost, steps = float(self.lengths[i]), float(self.costs[i]), int(self._steps[i])
+        return Route(STATUSES[self._codes[i]], points, length, cost, self._find_exposure, None, self._level, steps)
 
     def _repr_svg_(self) -> str:
         from fieldcraft.paths.picture import routes_svg

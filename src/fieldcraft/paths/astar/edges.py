@@ -11,7 +11,7 @@ import numpy as np
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.locate import UNCUT, locate_piece
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, tail, turn
-from fieldcraft.paths.batches import BatchPlanner, QueryBuffers, conclude, reverse
+from fieldcraft.paths.batches import BatchPlanner, conclude, reverse
 from fieldcraft.paths.field_dstar.planner import field_planner
 from fieldcraft.paths.field_dstar.search import IDLE, CostField, dequeue, new_field, promote, restart
 from fieldcraft.paths.nav_data import NavData
@@ -59,9 +59,8 @@ class EdgePlanner(BatchPlanner[CostField]):
 
     def route_under(self, heuristic: Heuristic, start: Point, goal: Point, max_steps: int | None) -> tuple[Route, int]:
         """The route that `heuristic` leads to, and how many vertices were expanded."""
-        buffers = QueryBuffers(self._new_scratch())
-        route = self._route_at(buffers, start, goal, max_steps, (self.mesh, heuristic))
-        return route, int(buffers.scratch.state["expansions"][0])
+        route = self._route(start, goal, max_steps, self.mesh, heuristic)
+        return route, route._steps
 
     def _solve(self, scratch: CostField, requests: Table, points: Floats, steps: int, *options: Any) -> int:
         mesh, heuristic = options or (self.mesh, self._plain)
@@ -95,6 +94,7 @@ def _answer(
         status = OUTSIDE if min(face, goal_face) == NONE else UNREACHABLE
     elif face != goal_face:
         status, last = _search(mesh, field, start, face, goal, goal_face, budget, heuristic)
+        request.steps = field.state[0].expansions
     if status > PARTIAL:
         conclude(request, status, points, 0, math.inf)
         return 0

@@ -139,7 +139,9 @@ def _answer(
     last = _cell_for(mesh, raster, (request.goal_x, request.goal_y))
     status, count = OUTSIDE if min(first, last) == NONE else UNREACHABLE, 0
     if status != OUTSIDE and connected(mesh, locate(mesh, centre(raster, first)), locate(mesh, centre(raster, last))):
+        before = field.state[0].expansions
         status, last = _search(raster, field, first, last, budget, directions)
+        request.steps = field.state[0].expansions - before
     if status <= PARTIAL:
         cell, heading = last, 0
         while cell != NONE:

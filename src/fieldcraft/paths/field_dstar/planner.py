@@ -120,6 +120,7 @@ class FieldPlanner(BatchPlanner[tuple[FieldSearch, Table]]):
         last, before = (complex(*p) - centre for p in route.points[[-1, -2]])
         angles = np.append(np.angle(last) + step * np.linspace(-1.0, 1.0, 12), np.angle(before))
         chosen, closer = self.nearest(start, _as_points(centre + reach * np.exp(1j * angles)), max_steps)
+        route._steps = closer._steps = route._steps + closer._steps
         return closer if chosen != NONE and closer.cost < route.cost else route
 
     def _search(
@@ -135,9 +136,10 @@ class FieldPlanner(BatchPlanner[tuple[FieldSearch, Table]]):
                 [complex(*goal)] if targets is None else (targets["x"] + 1j * targets["y"])[targets["face"] != NONE]
             )
             end = reached[functools.reduce(np.minimum, (np.abs(reached - p) for p in wanted)).argmin()]
+            steps = route._steps
             route = self._route_at(buffers, start, (end.real, end.imag), None, (BACK_TO_START, None, mesh, cheapest))
             route = route or Route(Status.PARTIAL, np.array([start], float), 0.0, 0.0)
-            route.status = Status.PARTIAL
+            route.status, route._steps = Status.PARTIAL, steps
         self._idle_buffers.append(buffers)
         return route
 

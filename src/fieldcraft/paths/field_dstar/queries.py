@@ -46,7 +46,7 @@ def answer_all(
     field = search.field
     field.state[0].cheapest = cheapest
     for k in range(len(requests)):
-        request = requests[k]
+        request, before = requests[k], field.state[0].expansions
         root, other = (request.start_x, request.start_y), (request.goal_x, request.goal_y)
         if mode == DOWN_TO_GOAL:
             root, other = other, root
@@ -66,6 +66,7 @@ def answer_all(
         if mode != DOWN_TO_GOAL:
             reverse(points, 0, count)
         conclude(request, status, points, count, cost)
+        request.steps = field.state[0].expansions - before
         points, targets[0].estimate = points[count:], chosen
     return len(requests)
 
