@@ -14,6 +14,11 @@ def pytest_addoption(parser):
     parser.addoption("--update-hashes", action="store_true", help="rewrite tests/hashes.txt from fresh matches")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _pages_stay_out_of_the_home_folder(tmp_path_factory):
+    os.environ["FIELDCRAFT_PAGES"] = str(tmp_path_factory.mktemp("pages"))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public maps with known answers, which is not part of the project."""

@@ -16,10 +16,10 @@ from fieldcraft.viewer import browser
 
 @pytest.fixture
 def run(monkeypatch, capsys, tmp_path):
-    """Commands run in an empty folder, with a cache of pages and no browser."""
+    """Commands run in an empty folder, with a folder for pages and no browser."""
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setattr(browser, "cache_directory", lambda: tmp_path / "cache")
+    monkeypatch.setenv("FIELDCRAFT_PAGES", str(tmp_path))
     monkeypatch.setenv("SSH_CONNECTION", "remote")
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"):
         monkeypatch.delenv(name, raising=False)
@@ -50,10 +50,10 @@ def test_json_is_the_librarys_result_and_nothing_is_written_or_opened(run, launc
     assert ([path.name for path in tmp_path.rglob("*.*")], launches) == (["settings.toml"], [])
 
 
-def test_the_page_goes_to_the_cache_and_its_path_is_printed(run, tmp_path):
+def test_the_page_goes_to_its_folder_and_its_path_is_printed(run, tmp_path):
     status, out, _ = run("play")
     (page,) = tmp_path.rglob("*.*")
-    assert (status, page.parent) == (0, tmp_path / "cache" / "pages")
+    assert (status, page.parent) == (0, tmp_path / "fieldcraft-pages")
     assert f"Replay: {page}\nOpen that file in a browser." in out
     assert fc.Match("keep").run().hash in out
 
@@ -87,9 +87,31 @@ def test_the_users_browser_is_given_the_page_and_not_waited_for(run, monkeypatch
 
 
 def test_only_the_latest_pages_are_kept_and_any_name_is_safe(run, tmp_path):
+    mine = browser.keep_page("mine", "mine").rename(tmp_path / "fieldcraft-pages" / "best match.html")
     pages = [browser.keep_page(str(k), "../</script> é") for k in range(40)]
-    assert len(list((tmp_path / "cache" / "pages").iterdir())) == 30
+    assert len(list(mine.parent.iterdir())) == 31
+    assert mine.exists()
     assert pages[-1].name.startswith("script-")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are browsers kept out of hidden folders")
+def test_pages_go_where_a_confined_browser_can_read_them(run, tmp_path, monkeypatch):
+    home = tmp_path / "home"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    for name in ("FIELDCRAFT_PAGES", "FIELDCRAFT_CACHE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DOWNLOAD_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    assert browser.keep_page("", "a").parent == home / "fieldcraft-pages"
+    (home / "Downloads").mkdir()
+    assert browser.keep_page("", "a").parent == home / "Downloads" / "fieldcraft-pages"
+    monkeypatch.setenv("FIELDCRAFT_CACHE", "~/.hidden")
+    assert browser.keep_page("", "a").parent == home / "Downloads" / "fieldcraft-pages"
+    monkeypatch.setenv("FIELDCRAFT_CACHE", "~/seen")
+    assert browser.keep_page("", "a").parent == home / "seen" / "pages"
+    (home / "file").touch()  # where no folder can be made
+    monkeypatch.setenv("FIELDCRAFT_CACHE", "~/file")
+    monkeypatch.setenv("HOME", str(home / "file"))
+    assert browser.keep_page("", "a").parent == Path.cwd() / "fieldcraft-pages"
 
 
 def test_view_makes_the_same_page_as_play_and_an_animation(run):

@@ -144,12 +144,12 @@ def test_a_click_on_a_bot_tells_why_it_acts_and_the_link_keeps_it(visit, fight):
         assert words in text
     assert page.inner_text(".scores").split("\n")[:3] == ["line of fire", f"{scores['score'][0]:.2f}", "× 2"]
 
-    page.click("#known-blue")
+    page.click("#known-red")
     page.click("#layer-mesh")
     page.wait_for_function("location.hash.includes('mesh')")
-    assert page.url.endswith(f"#tick={tick}&bot={bot}&team=blue&layers=cones,trails,mesh")
+    assert page.url.endswith(f"#tick={tick}&bot={bot}&team=red&layers=cones,trails,mesh")
     again = visit(path, page.url[page.url.index("#") :])
-    assert (tick_of(again), again.inner_text("#inspector")) == (tick, text)
+    assert (tick_of(again), again.inner_text("#inspector")) == (tick, page.inner_text("#inspector"))
     assert again.evaluate(PICTURE) == page.evaluate(PICTURE)
     assert tick_of(visit(path, "#tick=-5&bot=99&team=green&layers=nonsense")) == 0
 

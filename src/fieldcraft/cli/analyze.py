@@ -73,7 +73,7 @@ def _describe(found: "LevelReport") -> list[str]:
     level, analysis = found.level, found.analysis
     return [
         f"{level.name}: {level.area / level.scale**2:,.0f} m² of floor; rooms and corridors: {len(analysis.rooms)}; "
-        f"choke points: {len(analysis.chokepoints)}.",
+        f"choke points: {len(found.chokepoints)}.",
         "{}. {}".format(*headline(found)),
         *(f"- {finding.text}" for finding in findings(found)),
     ]

@@ -58,7 +58,7 @@ def offer_page(page: Path, what: str, no_open: bool) -> str:
 
 
 def save_replay(replay: "Replay", file: Path | None, no_open: bool) -> tuple[Path, str]:
-    """Save a replay, as a page in the cache if there is no `file`. Returns its path, and what to tell the user."""
+    """Save a replay, as an unnamed page if there is no `file`. Returns its path, and what to tell the user."""
     from fieldcraft.viewer.replay import PAGE_SUFFIXES
 
     if file is None:

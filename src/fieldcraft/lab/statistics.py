@@ -42,7 +42,7 @@ def over_levels(scores: ArrayLike) -> Estimate:
         return Estimate(mean, 0.0, 1.0)
     # 1 if each level is won or lost outright, and near 0 if all give the same score.
     dispersion = (float(((values - mean) ** 2).sum()) + _DOUBT) / ((count - 1) * mean * (1 - mean) + _DOUBT)
-    trials = count / dispersion * (Z_95 / student_95(count - 1)) ** 2
+    trials = count * max(1.0, (Z_95 / student_95(count - 1)) ** 2 / dispersion)  # a level is worth one trial at least
     return wilson(mean * trials, trials)._replace(value=mean)
 
 

@@ -129,14 +129,20 @@ class Analysis:
         """Up to `count` points for "ambush", "watch", "hiding" or "cover", best first and 6 m `apart` by default."""
         if not isinstance(use, str) or use not in _USES:
             raise ArgumentError(f"There are no spots for {reprlib.repr(use)}. {suggest(str(use), _USES)}")
+        return self._best_spots(use, as_index(count, "count"), apart, among=True)
+
+    def _best_spots(self, use: str, count: int, apart: float | None, among: ArrayLike) -> Floats:
         scores = highlights.refuge(self._graph) if use == "cover" else self._graph.spots[use].astype(float)
         gap = _APART_METRES * self.level.scale if apart is None else as_length(apart, "apart")
-        return highlights.peaks(self.spots.points, scores, as_index(count, "count"), gap)
+        return highlights.peaks(self.spots.points, np.where(among, scores, 0.0), count, gap)
 
     def sight_lines(self, count: int = 10) -> Floats:
         """The longest lines of sight that differ from each other, whatever the sight range, as an (n, 2, 2) array."""
+        return self._sight_lines(as_index(count, "count"), self.spots.points)
+
+    def _sight_lines(self, count: int, through: Floats) -> Floats:
         apart = max(_APART_METRES * self.level.scale, math.sqrt(self._open.area) / 12)
-        return highlights.longest_lines(self._seeing, self._open, self.spots.points, as_index(count, "count"), apart)
+        return highlights.longest_lines(self._seeing, self._open, through, count, apart)
 
     def positions(
         self,

@@ -68,17 +68,23 @@ def as_bytes(scores: ArrayLike) -> Any:
 
 
 def overlays(
-    frame: PageFrame, graph: SpotGraph, layout: RoomGraph, fields: Mapping[str, Any] | None = None
+    frame: PageFrame,
+    graph: SpotGraph,
+    layout: RoomGraph,
+    reach: shapely.Geometry,
+    fields: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """`fields` are more arrays with a value for each spot."""
+    """Choke points are kept only where they cross `reach`. `fields` are more arrays with a value for each spot."""
     spots, spacing = graph.spots, float(graph.frame[0].spacing) / frame.level.scale
+    chokes = portal_lines(layout.portals[layout.portals["is_choke"]])
+    shapely.prepare(reach)
     unit = spacing / _STEPS_IN_SPACING
     places = np.rint(frame.points(np.column_stack([spots["x"], spots["y"]])) / unit).astype("i4")
     return {
         "spots": {"spacing": spacing, "unit": unit, "steps": np.diff(places, axis=0, prepend=0).astype("i4").T},
         "fields": {name: as_bytes(spots[name]) for name in ("cover", "exposure")} | dict(fields or {}),
         "axis": frame.lines(_axis(layout, spacing * frame.level.scale / 20)),
-        "chokes": frame.points(portal_lines(layout.portals[layout.portals["is_choke"]])),
+        "chokes": frame.points(chokes[shapely.intersects(reach, shapely.linestrings(chokes))]),
     }
 
 

@@ -77,7 +77,7 @@ class Replay:
         write_atomically(path, to_gif(self._recording, width, speed and max(speed, 1e-3), start, end))
 
     def show(self) -> Path:
-        """Write the page to the user's cache, open it if there is a browser, and return its path."""
+        """Write the page to the folder for pages, open it if there is a browser, and return its path."""
         page = self._keep_page()
         open_page(page)
         return page
@@ -109,6 +109,7 @@ def replay_page(recording: Recording) -> str:
     settings = header["settings"] | {"seed": str(header["settings"]["seed"])}  # JavaScript would round a large one
     sight_range = max(recorded.sight_range, recorded.level.scale)  # bots may be blind, but an analysis cannot be
     ground = recorded.open, recorded.region, recorded.walking, recorded.seeing
+    graph, layout = analyse(recorded.level, *ground, sight_range, recorded.standing_places())
     frames = {name: column.T for name, column in recording.frames.items()}
     x, y = frame.points(np.column_stack([recording.tables["waypoints"][axis] for axis in "xy"])).T
     waypoints = {"x": x, "y": y}
@@ -120,6 +121,6 @@ def replay_page(recording: Recording) -> str:
         "walking": frame.mesh(recorded.walking),
         "seeing": frame.mesh(recorded.seeing),
         "cropped": recorded.is_cropped,
-        **overlays(frame, *analyse(recorded.level, *ground, sight_range, recorded.standing_places())),
+        **overlays(frame, graph, layout, recorded.region),
     }
     return render_page("replay/page.html", title=title_of(recording), data=data)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -160,3 +161,38 @@ def test_a_report_says_which_markers_the_level_left_to_it():
     assert "placed for it: blue base at" in findings(report)[0].text
     assert list(LevelReport(level, Settings(mode="deathmatch"), "regular", 0).placed) == ["blue base"]
     assert not LevelReport(fc.load_level("keep"), Settings(), "regular", 0).placed
+
+
+def test_what_is_recommended_lies_on_ground_that_the_bases_reach(visit, tmp_path):
+    """Beside the halls lies a larger maze that nobody can enter, with doors and longer lines of its own."""
+    walls = [box(x, y, x + 1, y + 8.5) for x in (29.5, 59.5) for y in (0, 11.5)]
+    maze = [box(x, y, x + 1, y + 17) for x in range(10, 200, 10) for y in (30, 50)]
+    bases = {"red": (5, 10), "blue": (85, 10)}
+    level = fc.Level(box(0, 0, 90, 20) | box(0, 30, 200, 67), walls + maze, bases=bases, flag=(45, 10))
+    report = LevelReport(level, Settings(), "regular", 2)
+    assert len(report.analysis.chokepoints) > 10
+    assert report.analysis.best_spots("hiding", 3)[:, 1].max() > 30
+    facts = summary(report)
+    assert [choke["position"][1] for choke in facts["chokepoints"]] == pytest.approx([10, 10])
+    assert all(points and max(y for _, y in points) < 20 for points in facts["best_spots"].values())
+    assert max(y for line in facts["sight_lines"] for _, y in line["ends"]) <= 20.001
+
+    (tmp_path / "report.html").write_text(report_page(report), encoding="utf-8")
+    page = visit(tmp_path / "report.html")
+    assert page.evaluate("[fieldcraft.map.data.best, fieldcraft.map.data.chokes.length]") == [facts["best_spots"], 8]
+    assert page.locator("[data-layers='chokes,rooms']").count() == 2
+    share, used, whole = re.search(
+        r"only (\d+)% .* reach: ([\d,]+) of ([\d,]+) m²", page.inner_text("#findings")
+    ).groups()
+    assert 1500 < int(whole.replace(",", "")) < 1800
+    assert int(share) == pytest.approx(100 * int(used) / int(whole.replace(",", "")), abs=0.6)
+    page.press("#findings li:has-text('cannot reach')", "Space")
+    assert page.evaluate("[...fieldcraft.layers.on]") == ["unreachable"]
+
+
+def test_a_tiny_share_of_the_ground_is_not_rounded_to_nothing():
+    level = fc.Level(box(0, 0, 200, 200), bases={"red": (5, 5), "blue": (15, 5)}, flag=(10, 5))
+    texts = [
+        finding.text for finding in findings(LevelReport(level, Settings(sight_range=10, team_size=1), "rookie", 1))
+    ]
+    assert any(text.startswith("Bots set foot on less than 1% of the ground") for text in texts)

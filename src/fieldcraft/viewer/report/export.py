@@ -31,7 +31,7 @@ def summary(report: LevelReport) -> dict[str, Any]:
 
 def _chokepoints(report: LevelReport) -> list[dict[str, Any]]:
     keys = ("position", "width", "ends", "rooms", "traffic")
-    return [{key: getattr(choke, key) for key in keys} for choke in report.analysis.chokepoints]
+    return [{key: getattr(choke, key) for key in keys} for choke in report.chokepoints]
 
 
 def _rooms(report: LevelReport) -> list[dict[str, Any]]:

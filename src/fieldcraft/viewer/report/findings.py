@@ -45,7 +45,7 @@ def headline(report: LevelReport) -> tuple[str, str]:
 
 
 def findings(report: LevelReport) -> list[Finding]:
-    return [*_placed(report), *_advantages(report), *_fights(report), *_ground(report)]
+    return [*_placed(report), *_advantages(report), *_fights(report), *_traffic(report), *_ground(report)]
 
 
 def _placed(report: LevelReport) -> Iterator[Finding]:
@@ -109,10 +109,17 @@ def _fights(report: LevelReport) -> Iterator[Finding]:
         where, bounds = locate(worst, play.deaths.sum(axis=0))
         text = f"{deaths[:, worst].sum():,} of the {deaths.sum():,} deaths are in {where}."
         yield Finding(text, "deaths,rooms", bounds)
-    area = spots.area
-    unused = area[play.presence.sum(axis=0) == 0].sum() / area.sum()
-    if unused > 0.3:
-        yield Finding(f"No bot set foot on {unused:.0%} of the ground.", "traffic")
+
+
+def _traffic(report: LevelReport) -> Iterator[Finding]:
+    if (play := report.play) is None:
+        return
+    area = report.analysis.spots.area / report.level.scale**2
+    used, whole = area[play.presence.sum(axis=0) > 0].sum(), area[report.is_reached].sum()
+    if used < 0.7 * whole:
+        share = f"only {used / whole:.0%}" if used >= 0.01 * whole else "less than 1%"
+        text = f"Bots set foot on {share} of the ground that they can reach: {used:,.0f} of {whole:,.0f} m²."
+        yield Finding(text, "traffic")
 
 
 def _ground(report: LevelReport) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from fieldcraft.brain.settings import Settings
 from fieldcraft.core.errors import LevelError
@@ -14,6 +15,7 @@ from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.tactics.analysis import Analysis
+from fieldcraft.tactics.spatial.features import Chokepoint
 from fieldcraft.viewer.report.balance import Balance, Measure, measure_play
 from fieldcraft.viewer.report.self_play import SelfPlay
 
@@ -61,13 +63,34 @@ class LevelReport:
         return "fair" if _EVEN[0] <= low and high <= _EVEN[1] else "unclear"
 
     @cached_property
+    def reach(self) -> shapely.MultiPolygon:
+        """Where a bot's centre can get to from a base; without bases, the largest connected part."""
+        parts = shapely.get_parts(self.analysis._region)
+        chosen = {shapely.distance(parts, shapely.Point(base)).argmin() for base in self.bases.values()}
+        reach = shapely.MultiPolygon(list(parts[sorted(chosen or {shapely.area(parts).argmax()})]))
+        shapely.prepare(reach)
+        return reach
+
+    @cached_property
+    def is_reached(self) -> NDArray[np.bool_]:
+        """For each spot of the analysis."""
+        points = shapely.points(self.analysis.spots.points)
+        return np.asarray(shapely.dwithin(self.reach, points, 16 * self.level._precision))
+
+    @cached_property
+    def chokepoints(self) -> list[Chokepoint]:
+        """Those that bots can get to, the busiest first."""
+        return [choke for choke in self.analysis.chokepoints if self.reach.intersects(shapely.LineString(choke.ends))]
+
+    @cached_property
     def sight_lines(self) -> Floats:
-        return self.analysis.sight_lines(_LISTED)
+        eyes = self.analysis.spots.points[self.is_reached]
+        return self.analysis._sight_lines(_LISTED, eyes) if len(eyes) else np.empty((0, 2, 2))
 
     @cached_property
     def best_spots(self) -> dict[str, Floats]:
-        count = int(np.clip(self.level.area / self.level.scale**2 / 500, 3, 24))
-        return {use: self.analysis.best_spots(use, count) for use in USES}
+        count = int(np.clip(self.reach.area / self.level.scale**2 / 500, 3, 24))
+        return {use: self.analysis._best_spots(use, count, None, among=self.is_reached) for use in USES}
 
     @cached_property
     def unreachable(self) -> list[shapely.Polygon]:

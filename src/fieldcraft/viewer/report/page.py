@@ -57,7 +57,7 @@ def _data(report: LevelReport, frame: PageFrame) -> dict[str, Any]:
     return {
         "ground": frame.ground(),
         "walking": frame.mesh(mesh) if len(mesh.weights) <= _MOST_FACES else None,
-        **overlays(frame, analysis._graph, analysis._layout, fields),
+        **overlays(frame, analysis._graph, analysis._layout, report.reach, fields),
         "bases": [report.bases.get(side) for side in TEAMS],
         "flag": report.flag,
         "items": report.items,

@@ -5,12 +5,15 @@ import { Camera } from "./camera.js";
 import { roundLength } from "./canvas.js";
 import { VOID } from "./palette.js";
 
-const CLICK_SLOP = 4; // pixels that a pointer may move and still click
+// In pixels: how far a pointer may move and still click, and how far it may miss.
+const MOUSE = { slop: 4, slack: 0 };
+const FINGER = { slop: 12, slack: 14 };
 
 export class MapView {
   /**
-   * `page` has `paintStill(ctx, px)` and `paint(ctx, px)`, and may have `home` (the box to show first), `click(x, y)`,
-   * `isClickable(x, y)`, `describe(x, y)`, `panned()`, and `scrolls` (the wheel zooms only after a click, or with Ctrl).
+   * `page` has `paintStill(ctx, px)` and `paint(ctx, px)`, and may have `home` (the box to show first),
+   * `click(x, y, slack)`, `isClickable(x, y)`, `describe(x, y)`, `panned()`, and `scrolls` (the wheel zooms only after
+   * a click, or with Ctrl).
    */
   constructor(root, ground, page) {
     Object.assign(this, { ground, page, pointers: new Map(), pending: 0, ratio: 0 });
@@ -102,6 +105,7 @@ export class MapView {
       canvas.setPointerCapture(event.pointerId);
       this.travel = pointers.size ? Number.POSITIVE_INFINITY : 0;
       this.engaged = true;
+      this.pointer = event.pointerType === "touch" ? FINGER : MOUSE;
       pointers.set(event.pointerId, at(event));
     });
     canvas.addEventListener("pointermove", (event) => {
@@ -109,13 +113,15 @@ export class MapView {
       else this.hover(...this.camera.toMap(...at(event)));
     });
     canvas.addEventListener("pointerup", (event) => {
-      if (pointers.delete(event.pointerId) && this.travel <= CLICK_SLOP)
-        page.click?.(...this.camera.toMap(...at(event)));
+      if (!pointers.delete(event.pointerId) || this.travel > this.pointer.slop) return;
+      const point = this.camera.toMap(...at(event));
+      page.click?.(...point, this.pointer.slack / this.camera.zoom);
+      this.hover(...point); // a finger cannot hover
     });
     canvas.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
-    canvas.addEventListener("pointerleave", () => {
+    canvas.addEventListener("pointerleave", ({ pointerType }) => {
       this.engaged = false;
-      setText(this.readout, "");
+      if (pointerType !== "touch") setText(this.readout, "");
     });
     const wheel = (event) => {
       if (page.scrolls && !this.engaged && !event.ctrlKey) return;
@@ -135,7 +141,7 @@ export class MapView {
     if (other) {
       const gap = (a, b) => Math.max(1, Math.hypot(a - other[0], b - other[1]));
       this.zoomBy(gap(x, y) / gap(fromX, fromY), ...other);
-    } else if (this.travel > CLICK_SLOP) this.pan(x - fromX, y - fromY);
+    } else if (this.travel > this.pointer.slop) this.pan(x - fromX, y - fromY);
   }
 
   hover(x, y) {

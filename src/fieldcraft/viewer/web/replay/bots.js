@@ -58,6 +58,13 @@ export function paintBot(ctx, px, bot, radius, share) {
   });
 }
 
+/** Marks the selected bot. */
+export function paintRing(ctx, px, { x, y }, radius) {
+  circle(ctx, x, y, (radius + 8) * px);
+  fill(ctx, alpha(WHITE, 0.14));
+  stroke(ctx, WHITE, 1.5 * px);
+}
+
 /** Where a team last knew an enemy to be. */
 export function paintGhost(ctx, px, { x, y, side, bot, age }, radius) {
   inPixels(ctx, px, x, y, () => {

@@ -18,7 +18,7 @@ function tag(behaviour) {
 
 export class Inspector {
   constructor(recording, player, intents) {
-    Object.assign(this, { recording, player, intents, shown: [] });
+    Object.assign(this, { recording, player, intents, selected: null });
     this.name = el("h2");
     this.vitals = el("p.muted");
     this.body = el("div.why");
@@ -29,46 +29,74 @@ export class Inspector {
       title: "Close (Esc)",
       onclick: () => player.select(null),
     });
-    byId("inspector").append(el("div.head", this.name, this.follow, close), this.vitals, this.body);
+    this.head = el("div.head", this.name, this.follow, close);
+    byId("inspector").append(this.head, this.vitals, this.body);
   }
 
   update() {
-    const { recording } = this;
-    const { selected, tick, following } = this.player;
+    const { recording, player } = this;
+    const { selected, tick, following } = player;
+    const isNew = selected !== this.selected;
+    this.selected = selected;
     byId("inspector").hidden = selected === null;
     if (selected === null) return;
     const bot = recording.botAt(selected, tick);
-    const intent = this.intents.of(selected, tick);
     byId("inspector").className = SIDES[bot.side];
     setText(this.name, recording.nameOf(selected));
     setText(this.vitals, this.vitalsOf(bot, tick).filter(Boolean).join(" · "));
     this.follow.ariaPressed = following;
-    // Built again only when it would differ, so that its buttons last long enough to be clicked.
-    const showing = [
-      selected,
-      bot.alive,
-      bot.behaviour,
-      bot.role,
-      tick === 0,
-      intent.decision,
-      intent.route,
-      intent.pick,
-    ];
-    if (showing.every((part, k) => part === this.shown[k])) return;
-    this.shown = showing;
-    const parts = bot.alive ? [this.reasons(bot, intent), ...this.scores(intent.pick)] : [this.death(selected, tick)];
-    this.body.replaceChildren(...parts, ...this.history(selected, tick, bot.alive && intent.decision ? 1 : 0));
+    // The body is replaced only when it would differ, so that its buttons last long enough to be clicked.
+    const parts = player.isOurs(selected) ? this.inside(bot, tick) : this.outside(bot, tick);
+    const body = el("div.why", parts);
+    if (isNew || !body.isEqualNode(this.body)) {
+      this.body.replaceWith(body);
+      this.body = body;
+    }
+    if (isNew) this.head.scrollIntoView({ block: "nearest" }); // on a phone the panel may be off the screen
   }
 
   vitalsOf({ bot, alive, health, weapon, boosted, known }, tick) {
-    const value = (column) => this.recording.value(column, bot, tick);
+    const { recording, player } = this;
+    const value = (column) => recording.value(column, bot, tick);
     if (!alive) return ["dead"];
+    if (!player.isShown(bot)) return [`hidden from ${SIDES[player.viewpoint]}`];
+    if (!player.isOurs(bot)) return [`${Math.ceil(health)} health`, weapon?.name, boosted && "boosted"];
     return [
       `${Math.ceil(health)} health`,
       weapon && (value("rounds") > 0 ? `${weapon.name} (${value("rounds")})` : weapon.name),
       boosted ? "boosted" : value("adrenaline") > 0 && `${Math.floor(value("adrenaline"))} adrenaline`,
       value("footwork") > 0 && "on its footwork",
-      known ? "known to the enemy" : "unseen",
+      player.viewpoint === null && (known ? "known to the enemy" : "unseen"),
+    ];
+  }
+
+  /** All that was recorded of a bot. */
+  inside(bot, tick) {
+    const intent = this.intents.of(bot.bot, tick);
+    const parts = bot.alive ? [this.reasons(bot, intent), ...this.scores(intent.pick)] : [this.death(bot.bot, tick)];
+    return [...parts, ...this.history(bot.bot, tick, bot.alive && intent.decision ? 1 : 0)];
+  }
+
+  /** What the other team knows of it. */
+  outside({ bot, alive, behaviour }, tick) {
+    const { recording, player } = this;
+    if (!alive) return [this.death(bot, tick)];
+    const note = el("p.muted.note", `This is ${SIDES[player.viewpoint]}'s view. Choose All to see why it acts.`);
+    if (player.isShown(bot)) return [facts([behaviour && ["Behaviour", tag(behaviour)]]), note];
+    const last = player.sighting(bot);
+    const words = last ? [recording.ground.coordinates(last.x, last.y), " ", this.time(last.tick)] : ["nowhere yet"];
+    return [facts([["Last known", ...words]]), note];
+  }
+
+  time(tick, title = "") {
+    return el("time", this.recording.clock(tick), { title });
+  }
+
+  footwork({ first, shot }) {
+    const why = "An enemy's line of fire is near, so footwork picks each step, to hit and not be hit. Since ";
+    return [
+      ["Steps", el("i.steps"), why, this.time(first)],
+      ["Fires at", ...(shot ? [botName(this.recording, shot.other), " ", this.time(shot.tick)] : ["nobody yet"])],
     ];
   }
 
@@ -78,12 +106,12 @@ export class Inspector {
     return facts([kill && ["Killed by", botName(recording, kill.bot), ` at ${recording.clock(kill.tick)}`]]);
   }
 
-  reasons({ behaviour, role }, { decision, rule, route }) {
+  reasons({ behaviour, role }, { decision, rule, route, footwork }) {
     const { recording } = this;
     if (this.player.tick === 0) return facts([["Behaviour", "none yet"]]);
     if (!behaviour) return facts([["Behaviour", "driven by hand"]]);
     const triggers = decision ? recording.triggersOf(decision).map(spaced).join(", ") : "";
-    const shortest = route?.count && this.intents.shortest(route);
+    const shortest = !footwork && route?.count && this.intents.shortest(route);
     const metres = (points) => `${lengthOf(points).toFixed(1)} m`;
     const detour = shortest && lengthOf(route.parts) / lengthOf(shortest) - 1;
     return facts([
@@ -91,16 +119,18 @@ export class Inspector {
       ["Behaviour", tag(behaviour)],
       ["Rule", rule ? el("b", rule.name) : "an order from code"],
       rule && ["When", rule.when === "true" ? "no rule above it applies" : el("code", rule.when)],
-      decision && ["Trigger", triggers || "none", " ", el("time", recording.clock(decision.tick))],
+      decision && ["Trigger", triggers || "none", " ", this.time(decision.tick)],
       ["Target", ...this.target(decision, rule, route)],
       rule && !rule.targets_bot && decision.other >= 0 && ["Shoots", botName(recording, decision.other)],
+      ...(footwork ? this.footwork(footwork) : []),
       route?.count && [
         "Route",
-        el("i.planned"),
+        el(footwork ? "i.planned.aside" : "i.planned"),
         metres(route.parts),
         detour >= 0.005 && el("span.muted", ` ${Math.round(100 * detour) || "<1"}% longer`),
         " ",
-        el("time", recording.clock(route.tick), { title: "When it was planned" }),
+        this.time(route.tick, "When it was planned"),
+        footwork && el("span.muted", " (set aside)"),
       ],
       shortest && ["Shortest", el("i.shortest"), metres(shortest)],
     ]);

@@ -2,6 +2,12 @@
 import { byId, el } from "../dom.js";
 import { countBy } from "./recording.js";
 
+/** Whether a key is one that works the control that has the focus. Shift with an arrow is always the page's. */
+function isForControl({ target, key, shiftKey }) {
+  if (target.matches?.("button")) return key === " ";
+  return target.matches?.("input") && !shiftKey && /^(Arrow|Home|End)/.test(key);
+}
+
 export function listenForKeys(recording, player, view, layers) {
   const marks = [...recording.kills, ...recording.flagEvents].sort((a, b) => a.tick - b.tick);
   const goTo = (tick) => player.step(tick - player.tick);
@@ -69,10 +75,10 @@ export function listenForKeys(recording, player, view, layers) {
   addEventListener("keydown", (event) => {
     const action = actions.get(event.key.toLowerCase());
     const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-    if (!action || isShortcut || (byId("help").open && action !== help)) return;
+    if (!action || isShortcut || isForControl(event) || (byId("help").open && action !== help)) return;
     event.preventDefault();
     action(event.shiftKey);
   });
-  // Space would also press whichever button was clicked last.
-  addEventListener("keyup", (event) => event.key === " " && !byId("help").open && event.preventDefault());
+  // What the pointer has pressed gives up the focus, so that Space plays and does not press it again.
+  addEventListener("click", ({ detail, target }) => detail && target.closest("button, #scrub")?.blur());
 }

@@ -57,7 +57,7 @@ function main(data) {
     home: homeOf(recording),
     paintStill: (ctx, px) => scene.paintStill(ctx, px, layers),
     paint: (ctx, px) => scene.paint(ctx, px, layers),
-    click: (x, y) => player.select(scene.botNear(x, y)),
+    click: (x, y, slack) => player.select(scene.botNear(x, y, slack)),
     isClickable: (x, y) => scene.botNear(x, y) !== null,
     describe: (x, y) => scene.describe(x, y),
     panned: () => player.set({ following: false }),
@@ -70,10 +70,8 @@ function main(data) {
 
   function update() {
     const { tick, playing, speed, selected, viewpoint, following } = player;
-    if (following) {
-      const { x, y } = recording.botAt(selected, player.time);
-      view.camera.lookAt(x, y);
-    }
+    const followed = following && player.sighting(selected);
+    if (followed) view.camera.lookAt(followed.x, followed.y);
     timeline.move();
     view.request();
     const state = [tick, playing, speed, selected, viewpoint, following].join();

@@ -11,6 +11,23 @@ export class Player {
     return Math.floor(this.time);
   }
 
+  /** Whether the chosen view may show what a bot thinks: its rule, its route and its target. */
+  isOurs(bot) {
+    return this.viewpoint === null || this.recording.sideOf(bot) === this.viewpoint;
+  }
+
+  /** Whether the chosen view may show a bot's body. A team knows which of its enemies it has killed. */
+  isShown(bot, tick = this.tick) {
+    return this.isOurs(bot) || this.recording.value("known", bot, tick) > 0 || !this.recording.isAlive(bot, tick);
+  }
+
+  /** A bot as the chosen view has it: as it is, as it was last known, or not at all. */
+  sighting(bot) {
+    if (this.isShown(bot)) return this.recording.botAt(bot, this.time);
+    const tick = this.recording.lastKnown(bot, this.tick);
+    return tick < 0 ? undefined : { ...this.recording.botAt(bot, tick), tick };
+  }
+
   set(changes) {
     Object.assign(this, changes);
     this.onChange();

@@ -49,6 +49,7 @@ export class Recording {
     this.kills = this.eventsOf("kill");
     this.flagEvents = this.eventsOf("pickup", "drop", "capture");
     this.decisions = this.byBot(this.eventsOf("decision"));
+    this.shotsBy = this.byBot(this.shots);
     this.killsBy = this.byBot(this.kills);
     this.deathsOf = this.byBot(this.kills, "other");
     const waypoints = rows(tables.waypoints).map(({ x, y }) => [x, y]);

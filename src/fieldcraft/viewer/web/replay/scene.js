@@ -5,7 +5,7 @@ import { Mesh } from "../map/mesh.js";
 import { Overlays } from "../map/overlays.js";
 import { TEAMS } from "../map/palette.js";
 import { encloses } from "../map/sight.js";
-import { paintBot, paintDead, paintGhost, paintShots, paintTrail } from "./bots.js";
+import { paintBot, paintDead, paintGhost, paintRing, paintShots, paintTrail } from "./bots.js";
 import { Intents } from "./intent.js";
 import { latest } from "./recording.js";
 import { Vision } from "./vision.js";
@@ -47,19 +47,18 @@ export class Scene {
   ghosts() {
     const { recording, player } = this;
     return this.bots.flatMap(({ bot, shown }) => {
-      const then = shown ? -1 : recording.lastKnown(bot, player.tick);
-      return then < 0 ? [] : [{ ...recording.botAt(bot, then), age: (player.tick - then) * recording.tick_seconds }];
+      const last = !shown && player.sighting(bot);
+      return last ? [{ ...last, age: (player.tick - last.tick) * recording.tick_seconds }] : [];
     });
   }
 
   paint(ctx, px, layers) {
-    const { recording, vision } = this;
-    const { time, tick, selected, viewpoint } = this.player;
-    const isOurs = (bot) => viewpoint === null || bot.side === viewpoint;
+    const { recording, vision, player } = this;
+    const { time, tick, selected, viewpoint } = player;
     this.bots = recording.bots.map((number) => recording.botAt(number, time));
-    for (const bot of this.bots) bot.shown = isOurs(bot) || bot.known || !bot.alive;
+    for (const bot of this.bots) bot.shown = player.isShown(bot.bot);
     const living = this.bots.filter((bot) => bot.alive && bot.shown);
-    const ours = living.filter(isOurs);
+    const ours = living.filter(({ bot }) => player.isOurs(bot));
     const ghosts = this.ghosts();
     // Bots are drawn larger than life until the zoom catches up.
     const radius = Math.max(recording.settings.bot_radius / px, this.bots.length > 40 ? 3.5 : clamp(0.85 / px, 6, 8));
@@ -76,7 +75,11 @@ export class Scene {
     if (layers.has("trails")) for (const bot of ours) paintTrail(ctx, px, recording, bot, tick);
     if (layers.has("routes")) for (const bot of ours) this.intents.paintRoute(ctx, px, bot, tick);
     for (const bot of this.bots) if (!bot.alive) paintDead(ctx, px, bot, radius);
-    if (this.bots[selected]?.shown) this.intents.paintSelected(ctx, px, this.bots, selected, tick, radius);
+    if (selected !== null) {
+      if (player.isOurs(selected)) this.intents.paintSelected(ctx, px, this.bots, selected, tick, radius);
+      const marked = player.sighting(selected);
+      if (marked) paintRing(ctx, px, marked, radius);
+    }
     for (const ghost of ghosts) paintGhost(ctx, px, ghost, radius);
     paintShots(ctx, px, recording, time, radius);
     const lastIfSelected = (a, b) => (a.bot === selected) - (b.bot === selected);
@@ -93,14 +96,18 @@ export class Scene {
     for (const { item, at, events } of this.recording.items) {
       const taken = latest(events, time);
       const isSeen = !watchers || watchers.some((bot) => encloses(this.vision.cone(bot), at));
-      paintItem(ctx, px, at, item, !isSeen ? 0 : taken ? (time - taken.tick) / taken.amount : 1);
+      const waited = taken ? (time - taken.tick) / taken.amount : 1;
+      const isTimed = waited >= 1 || this.player.isShown(taken.bot, taken.tick);
+      paintItem(ctx, px, at, item, isSeen && isTimed ? waited : 0);
     }
   }
 
   /** The bot that is drawn at a point; a living one, if there is a choice. */
-  botNear(x, y) {
+  botNear(x, y, slack = 0) {
     const gap = (bot) => Math.hypot(bot.x - x, bot.y - y);
-    const near = this.bots.filter((bot) => bot.shown && gap(bot) <= this.reach);
+    const near = [...this.bots.filter((bot) => bot.shown), ...this.ghosts()].filter(
+      (bot) => gap(bot) <= this.reach + slack,
+    );
     return near.sort((a, b) => b.alive - a.alive || gap(a) - gap(b))[0]?.bot ?? null;
   }
 

@@ -21,11 +21,9 @@ export class Scoreboard {
     const isWeapon = ({ other }) => recording.weapons.some(({ name }) => name === recording.items[other]?.item);
     const isNews = (event) =>
       ["kill", "pickup", "drop", "capture"].includes(event.kind) || (event.kind === "item" && isWeapon(event));
-    this.news = recording.events.filter(isNews);
-    this.lines = this.news.map((event) => this.newLine(event.tick, event.kind, tell(recording, event)));
-    this.news.push({ tick: recording.ticks });
-    this.lines.push(this.newLine(recording.ticks, "end", verdict(recording, false)));
-    for (const line of this.lines) byId("feed").append(line);
+    const entry = (event, words) => ({ ...event, line: this.newLine(event.tick, event.kind, words) });
+    this.allNews = recording.events.filter(isNews).map((event) => entry(event, tell(recording, event)));
+    this.allNews.push(entry({ tick: recording.ticks, kind: "end" }, verdict(recording, false)));
   }
 
   newRow(bot) {
@@ -49,7 +47,7 @@ export class Scoreboard {
 
   update() {
     const { recording } = this;
-    const { tick, selected } = this.player;
+    const { tick, selected, viewpoint } = this.player;
     setText(byId("clock"), recording.clock(tick));
     for (const side of [0, 1]) setText(byId(`${SIDES[side]}-score`), recording.score(side, tick));
     byId("status").replaceChildren(...this.status(tick));
@@ -57,6 +55,7 @@ export class Scoreboard {
     this.rows.forEach((row, bot) => {
       this.updateRow(row, bot, tick, selected);
     });
+    if (viewpoint !== this.viewpoint) this.fillFeed(viewpoint);
     this.updateFeed(countBy(this.news, tick), selected);
   }
 
@@ -70,17 +69,28 @@ export class Scoreboard {
   }
 
   updateRow({ row, bar, behaviour, rule, tally }, number, tick, selected) {
-    const { recording } = this;
+    const { recording, player } = this;
     const bot = recording.botAt(number, tick);
+    const isShown = player.isShown(number);
     const kills = countBy(recording.killsBy[number], tick);
     row.ariaPressed = number === selected;
     row.classList.toggle("dead", !bot.alive);
+    row.classList.toggle("unseen", !isShown);
     row.classList.toggle("carrier", recording.flagAt(tick).carrier === number);
-    bar.style.width = percent(Math.min(1, bot.health / recording.settings.max_health));
-    setText(behaviour, bot.alive ? (bot.behaviour ?? "driven") : "dead");
-    styled(behaviour, { color: (bot.alive && BEHAVIOUR_COLOURS[bot.behaviour]) || "" });
-    setText(rule, (bot.behaviour && recording.ruleOf(recording.decisionAt(number, tick))?.name) || "");
+    bar.style.width = percent(isShown ? Math.min(1, bot.health / recording.settings.max_health) : 0);
+    setText(behaviour, !isShown ? "hidden" : bot.alive ? (bot.behaviour ?? "driven") : "dead");
+    styled(behaviour, { color: (isShown && bot.alive && BEHAVIOUR_COLOURS[bot.behaviour]) || "" });
+    const decision = bot.behaviour && player.isOurs(number) && recording.decisionAt(number, tick);
+    setText(rule, recording.ruleOf(decision)?.name ?? "");
     setText(tally, recording.isDeathmatch ? `${kills}/${countBy(recording.deathsOf[number], tick)}` : kills || "");
+  }
+
+  /** Both teams learn of every kill and of the flag, but not of the items that a hidden enemy takes. */
+  fillFeed(viewpoint) {
+    this.news = this.allNews.filter(({ kind, bot, tick }) => kind !== "item" || this.player.isShown(bot, tick));
+    Object.assign(this, { viewpoint, told: null, lines: this.news.map(({ line }) => line) });
+    byId("feed").replaceChildren();
+    for (const line of this.lines) byId("feed").append(line);
   }
 
   updateFeed(count, selected) {

@@ -51,8 +51,9 @@ export class Timeline {
     canvas.width = Math.min(4 * SAMPLES, this.length);
     const ctx = canvas.getContext("2d");
     for (let k = 0; bot !== null && k < canvas.width; k++) {
-      const { alive, behaviour } = recording.botAt(bot, Math.round(((k + 1) * recording.ticks) / canvas.width));
-      ctx.fillStyle = (alive && BEHAVIOUR_COLOURS[behaviour]) || "#0000";
+      const tick = Math.round(((k + 1) * recording.ticks) / canvas.width);
+      const { alive, behaviour } = recording.botAt(bot, tick);
+      ctx.fillStyle = (alive && this.player.isShown(bot, tick) && BEHAVIOUR_COLOURS[behaviour]) || "#0000";
       ctx.fillRect(k, 0, 1, 1);
     }
   }
@@ -62,13 +63,16 @@ export class Timeline {
   }
 
   update() {
-    const { tick, playing, speed, selected } = this.player;
+    const { tick, playing, speed, selected, viewpoint } = this.player;
     byId("scrub").value = tick;
     byId("speed").value = Math.log2(speed);
     byId("play").ariaPressed = playing;
     setText(byId("tick"), `tick ${tick} / ${this.recording.ticks}`);
     setText(byId("rate"), `${Number(speed.toPrecision(2))}×`);
-    if (selected !== this.drawnFor) this.drawBehaviours(selected);
-    this.drawnFor = selected;
+    if (`${selected} ${viewpoint}` !== this.drawnFor) {
+      this.drawBehaviours(selected);
+      for (const side of [0, 1]) byId("balance").children[side].style.display = viewpoint === 1 - side ? "none" : "";
+    }
+    this.drawnFor = `${selected} ${viewpoint}`;
   }
 }

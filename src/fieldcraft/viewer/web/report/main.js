@@ -76,7 +76,11 @@ function main(data) {
       view.fit(map.focus ? widened(map.focus) : (FROM_PLAY.includes(ids[0]) && played) || view.camera.whole);
       byId("explorer").scrollIntoView({ behavior: "smooth", block: "nearest" });
     };
-    node.onkeydown = (event) => event.key === "Enter" && node.click();
+    node.onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      node.click();
+    };
   }
   view.draw();
   // `plan` is the name that scripts written for the first pages use.
