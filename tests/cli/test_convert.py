@@ -108,3 +108,25 @@ def test_a_mistake_exits_with_2_and_writes_nothing(convert, tmp_path, arguments,
     assert (status, out) == (2, "")
     assert message in error
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("y_down", "bounds"), [(False, (0, -3, 4, -1)), (True, (0, 1, 4, 3))])
+def test_an_obj_need_not_be_mirrored(convert, tmp_path, y_down, bounds):
+    level = fc.Level([(0, 1), (4, 1), (0, 3)], y_down=y_down)
+    assert convert(maps.write(tmp_path, "in.geojson", to_text(level)), "out.obj", "--no-mirror")[0] == 0
+    lines = [line.replace("//1", "").split() for line in (tmp_path / "out.obj").read_text().splitlines()]
+    points, faces = (np.array([line[1:] for line in lines if line[0] == word], float) for word in "vf")
+    a, b, c = points[faces[0].astype(int) - 1]
+    assert np.cross(b - a, c - a)[1] > 0
+    assert (*points.min(axis=0)[::2], *points.max(axis=0)[::2]) == bounds
+    assert convert("keep", "out.mesh", "--no-mirror")[0] == 2
+
+
+def test_doors_are_named_by_an_option_and_the_reading_is_explained(convert, tmp_path):
+    gates = '<objectgroup name="Gates"><object name="north" x="6" y="10" width="2" height="6"/></objectgroup>'
+    town = maps.write(tmp_path, "town.tmx", maps.tmx(maps.tile_layer("Collision", ~maps.FREE), gates))
+    status, out, notes = convert(town, "out.geojson", "--doors", "gates", "--explain", "--json")
+    assert (status, json.loads(out)["area"]) == (0, maps.WALKABLE.area)
+    assert "wall: cells in 'Collision', because of the layer's name 'Collision'" in notes
+    assert "door: 1 shape ('north') in 'Gates', because of --doors 'gates'" in notes
+    assert [door.name for door in fc.load_level(tmp_path / "out.geojson").doors] == ["north"]

@@ -30,6 +30,11 @@ def test_each_format_gives_the_same_level_and_path(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", maps.SAMPLES)
+def test_each_format_says_what_it_took_as_the_floor_and_why(tmp_path, name):
+    assert re.search("^floor: .* because", fc.load_level(maps.sample(tmp_path, name)).explain(), re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", maps.SAMPLES)
 def test_a_match_plays_on_each_format(tmp_path, name):
     result = fc.Match(fc.load_level(maps.sample(tmp_path, name), scale=0.5), team_size=3, seed=1).run()
     assert result.reason in ("capture", "elimination")
@@ -88,7 +93,9 @@ def damaged(content, dice):
 @pytest.mark.parametrize("name", [*maps.SAMPLES, *maps.COMPANIONS])
 def test_a_damaged_file_gives_a_valid_level_or_our_error(tmp_path, name):
     content = (maps.SAMPLES | maps.COMPANIONS)[name]
-    opened = maps.sample(tmp_path, {"stone.tsx": "tiles.tmx", "scan.pgm": "robot.yaml"}.get(name, name))
+    opened = maps.sample(
+        tmp_path, {"stone.tsx": "tiles.tmx", "scan.pgm": "robot.yaml", "apart/One.ldtkl": "apart.ldtk"}.get(name, name)
+    )
     dice = random.Random(name)
     for _ in range(120):
         maps.write(tmp_path, name, damaged(content if isinstance(content, bytes) else content.encode(), dice))
@@ -98,9 +105,53 @@ def test_a_damaged_file_gives_a_valid_level_or_our_error(tmp_path, name):
             assert level.walkable.is_valid
 
 
+RICH = {
+    "hexagons.tmx": maps.tmx(
+        maps.tile_layer("walls", ~maps.FREE[:5, 4:9]),
+        '<objectgroup><object id="1" name="a" width="3" height="3"><text>b</text></object></objectgroup>',
+        size=(5, 5),
+        tile=(8, 8),
+        extra='orientation="hexagonal" hexsidelength="4" staggeraxis="x" staggerindex="even"',
+    ),
+    "diamonds.tmx": maps.tmx(
+        maps.tile_layer("walls", ~maps.FREE[:5, 4:9]), size=(5, 5), tile=(8, 4), extra='orientation="staggered"'
+    ),
+    "painted.svg": maps.svg(
+        "<style>g > .a { stroke: rgb(0 0 0 / 90%); stroke-dasharray: 3 1 }</style>"
+        '<clipPath id="c"><circle cx="9" cy="9" r="8"/></clipPath>'
+        '<symbol id="s" viewBox="0 0 1 1"><path d="M0 0H1V1z"/>'
+        '</symbol><g clip-path="url(#c)" opacity="0.9" transform="rotate(5)"><use href="#s" width="50%" height="9"/>'
+        '<polyline class="a" points="1 1 9 2 1 3" stroke-width="0.5" stroke-linecap="round" fill="none"/></g>'
+        '<rect id="floor" x="3" y="3" width="2" height="9" rx="1" fill="#fff" stroke="#000" stroke-miterlimit="2"/>'
+    ),
+    "storeys.geojson": maps.collection(
+        *(maps.feature(shapely.box(0, 0, 9, 9), type="floor", level=i) for i in (0, 1)),
+        maps.feature(shapely.box(1, 1, 2, 2), name="wall", level="0;1"),
+        crs={"type": "name", "properties": {"name": "EPSG:3857"}},
+    ),
+    "house.obj": "o Floor\nv 0 0 0\nv 0 0 9\nv 9 0 9\nv 9 0 0\nf 1 2 3 4\ng walls north\nv 9 2 9\nv 0 2 0\nf 1 3 5 6\n",
+}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", RICH)
+def test_a_damaged_file_that_uses_much_of_its_format_does_too(tmp_path, name):
+    assert fc.load_level(maps.write(tmp_path, name, RICH[name])).area > 0
+    dice = random.Random(name)
+    for _ in range(150):
+        with contextlib.suppress(fc.FieldcraftError):
+            level = fc.load_level(maps.write(tmp_path, name, damaged(RICH[name].encode(), dice)))
+            assert level.area > 0
+            assert level.walkable.is_valid
+            maps.saved(level)
+
+
 CLONES = "".join(f'<g id="c{i + 1}">' + f'<use xlink:href="#c{i}"/>' * 10 + "</g>" for i in range(9))
 HUGE_LAYER = '<layer name="walls" width="90000" height="90000"><data encoding="csv">1</data></layer>'
 ZEROS = f'<data encoding="base64" compression="zlib">{maps.packed(np.zeros(10**6), "zlib")}</data>'
+HEXAGONS = 'orientation="hexagonal" hexsidelength="4" staggeraxis="y" staggerindex="odd"'
+PILE = [{"px": [0, 0], "t": i} for i in range(200)]
+ELSEWHERE = maps.ldtk_level(layerInstances=None, externalRelPath="https://example.invalid/a.ldtkl")
 BOMB = f'<layer name="walls" width="2" height="2">{ZEROS}</layer>'
 
 
@@ -115,6 +166,13 @@ BOMB = f'<layer name="walls" width="2" height="2">{ZEROS}</layer>'
         ("a.tmx", maps.tmx(size=(90000, 90000)), "over the limit"),
         ("a.tmx", maps.tmx(BOMB), "unpacks to more than"),
         ("a.tmx", maps.tmx("<group>" * 200 + "</group>" * 200), "line 3: the nesting"),
+        ("a.tmx", maps.tmx(size=(9000, 7000), tile=(8, 8), extra=HEXAGONS), "over the limit"),
+        ("a.tmx", maps.tmx(size=(90000, 2), tile=(8, 8), extra='orientation="staggered"'), "over the limit"),
+        ("a.ldtk", maps.ldtk(maps.ldtk_level(maps.ldtk_layer("a", __cWid=90000, __cHei=90000))), "over the limit"),
+        ("a.ldtk", maps.ldtk(maps.ldtk_level(maps.ldtk_layer("a", "Tiles", gridTiles=PILE))), "over the limit"),
+        ("a.ldtk", maps.ldtk(ELSEWHERE), "nothing is fetched"),
+        ("a.ldtk", "[" * 100000, "nesting"),
+        ("a.svg", maps.svg('<path id="wall" d="M0 0H9" stroke="red" stroke-dasharray="1e-6"/>'), "dashes, over the"),
         ("a.json", "[" * 100000, "nesting"),
         ("a.yaml", "[" * 3000, "nesting"),
         ("a.yaml", "a: &a [1, 1]\nb: [*a, *a]", "aliases are not expanded"),
@@ -209,10 +267,8 @@ def test_every_public_tiled_map_loads_with_any_layer_as_its_floor(data):
         text = path.read_text()
         if path.suffix == ".json" and "layers" not in json.loads(text):
             continue
-        if re.search("hexagonal|staggered", text) or not re.search(
-            '<layer|<objectgroup|"(tilelayer|objectgroup)"', text
-        ):
-            with pytest.raises(fc.FieldcraftError, match=r"hexagonal|staggered|no geometry"):
+        if not re.search('<layer|<objectgroup|"(tilelayer|objectgroup)"', text):
+            with pytest.raises(fc.FieldcraftError, match="no geometry"):
                 fc.load_level(path)
             continue
         with pytest.raises(fc.FieldcraftError, match="matches no shape") as refusal:

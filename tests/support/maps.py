@@ -65,7 +65,9 @@ def dia_object(kind, colour=None, meta=None, **attributes):
     def values(value):
         if isinstance(value, list):
             return "".join(f'<dia:point val="{x},{y}"/>' for x, y in value)
-        return f'<dia:real val="{value}"/>'
+        if isinstance(value, bool):
+            return f'<dia:boolean val="{str(value).lower()}"/>'
+        return f'<dia:{"color" if isinstance(value, str) else "real"} val="{value}"/>'
 
     parts = {name: values(value) for name, value in attributes.items()}
     if colour:
@@ -76,7 +78,7 @@ def dia_object(kind, colour=None, meta=None, **attributes):
         )
         parts["meta"] = f'<dia:composite type="dict">{entries}</dia:composite>'
     body = "".join(f'<dia:attribute name="{name}">{part}</dia:attribute>\n' for name, part in parts.items())
-    return f'<dia:object type="Standard - {kind}" version="0">\n{body}</dia:object>\n'
+    return f'<dia:object type="Standard - {kind}" version="0" id="O{zlib.crc32(body.encode())}">\n{body}</dia:object>\n'
 
 
 def dia_box(x0, y0, x1, y1, kind="Box", **more):
@@ -105,6 +107,28 @@ def image(pixels, kind="PNG"):
     return file.getvalue()
 
 
+def ldtk_layer(name, kind="IntGrid", cells=((0,),), size=1, uid=1, **more):
+    layer = {"__identifier": name, "__type": kind, "__cWid": len(cells[0]), "__cHei": len(cells), "__gridSize": size}
+    values = np.ravel(cells).astype(int).tolist() if kind == "IntGrid" else []
+    return layer | {"__pxTotalOffsetX": 0, "__pxTotalOffsetY": 0, "layerDefUid": uid, "intGridCsv": values} | more
+
+
+def ldtk_entity(kind, x, y, width=1, height=1, pivot=(0, 0), iid="e", **fields):
+    listed = [{"__identifier": key, "__value": value} for key, value in fields.items()]
+    entity = {"__identifier": kind, "iid": iid, "px": [x, y], "__pivot": pivot, "width": width, "height": height}
+    return entity | {"fieldInstances": listed}
+
+
+def ldtk_level(*layers, name="One", size=(WIDTH, HEIGHT), **more):
+    return {"identifier": name, "pxWid": size[0], "pxHei": size[1], "layerInstances": layers} | more
+
+
+def ldtk(*levels, values=("walls",), defs=None, **more):
+    named = [{"value": i, "identifier": name, "color": f"#FF000{i}"} for i, name in enumerate(values, 1)]
+    defs = {"layers": [{"uid": 1, "intGridValues": named}]} | (defs or {})
+    return json.dumps({"jsonVersion": "1.5.3", "defs": defs, "levels": levels} | more, indent=1)
+
+
 def _samples():
     rects = "\n".join(f'<rect x="{a}" y="{b}" width="{c - a}" height="{d - b}"/>' for a, b, c, d in WALLS)
     triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(WALKABLE))
@@ -128,6 +152,9 @@ def _samples():
     }
     boxes = [{"id": 1, "x": a, "y": b, "width": c - a, "height": d - b} for a, b, c, d in WALLS]
     diagram = dia(Floor=[dia_box(0, 0, WIDTH, HEIGHT)], Walls=[dia_box(*wall) for wall in WALLS])
+    hero = ldtk_layer("Things", "Entities", entityInstances=[ldtk_entity("Hero", 2, 2, goal={"cx": 1, "cy": 2})])
+    art = ldtk_layer("Floor", "Tiles", FREE, gridTiles=[{"px": [1, 1], "t": 3}])
+    world = ldtk_level(hero, ldtk_layer("Grid", cells=~FREE), art)
     shades = FREE.astype(np.uint8) * 254
     return {
         "native.geojson": collection(
@@ -148,6 +175,8 @@ def _samples():
         "objects.json": json.dumps(
             tiled | {"layers": [{"type": "objectgroup", "name": "OBSTACLES", "objects": boxes}]}, indent=1
         ),
+        "world.ldtk": ldtk(world),
+        "apart.ldtk": ldtk(world | {"layerInstances": None, "externalRelPath": "apart/One.ldtkl"}),
         "plain.dia": diagram,
         "packed.dia": gzip.compress(diagram.encode(), mtime=0),
         "drawing.svg": svg(f'<g inkscape:groupmode="layer" inkscape:label="Walls" id="layer1">\n{rects}\n</g>'),
@@ -155,6 +184,7 @@ def _samples():
         "robot.yaml": "image: scan.pgm\nresolution: 1.0\norigin: [0.0, 0.0, 0.0]\nnegate: 0\nfree_thresh: 0.196\n",
     }, {
         "stone.tsx": '<tileset name="stone" tilewidth="1" tileheight="1"/>',
+        "apart/One.ldtkl": json.dumps(world),
         "scan.pgm": image(shades[::-1], "PPM"),
     }
 

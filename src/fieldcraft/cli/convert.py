@@ -32,6 +32,12 @@ def convert(
             metavar="R", help="Keep a mesh this far off the walls, in the level's units; draw it in a picture."
         ),
     ] = None,
+    no_mirror: Annotated[
+        bool,
+        typer.Option(
+            "--no-mirror", help="In an .obj, write a y-up level's (x, y) as (x, 0, -y), so that it is not mirrored."
+        ),
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a level in another format, as a navigation mesh or as a picture."""
@@ -42,11 +48,13 @@ def convert(
         as_positive(radius, "--radius", or_zero=True)
         if suffix in _LEVELS:
             raise ArgumentError(f"{out}: a level has no radius. Leave --radius out, or write a .mesh or an .obj.")
+    if no_mirror and suffix != ".obj":
+        raise ArgumentError(f"{out}: only an .obj is ever mirrored. Leave --no-mirror out.")
     check_output(Path(out), level)
 
     loaded = load(level)
-    write_atomically(out, _content(loaded, suffix, radius))
-    lost = _lost(loaded, suffix) if suffix in _MESHES else []
+    write_atomically(out, _content(loaded, suffix, radius, no_mirror))
+    lost = _lost(loaded, suffix) if suffix in _MESHES else ["objects"] * bool(suffix == ".dia" and loaded.objects)
     if lost:
         print(f"note: {out} cannot hold the level's {', '.join(lost)}.", file=sys.stderr)
     facts = {"level": loaded.name, "file": out, "area": loaded.area, "bounds": loaded.bounds, "scale": loaded.scale}
@@ -54,7 +62,7 @@ def convert(
     report(as_json, facts, f"Wrote {out}: {width:g} by {height:g}, walkable area {loaded.area:.8g}.")
 
 
-def _content(level: "Level", suffix: str, radius: float | None) -> str | bytes:
+def _content(level: "Level", suffix: str, radius: float | None, no_mirror: bool) -> str | bytes:
     from fieldcraft.levels.geojson_writer import to_text
     from fieldcraft.levels.picture import draw_level
 
@@ -72,7 +80,8 @@ def _content(level: "Level", suffix: str, radius: float | None) -> str | bytes:
 
     if suffix == ".dia":
         return to_dia(level)
-    return (to_obj if suffix == ".obj" else to_polyanya)(navigation_mesh(level, radius or 0.0))
+    mesh = navigation_mesh(level, radius or 0.0)
+    return to_obj(mesh, negate_y=no_mirror and not level.y_down) if suffix == ".obj" else to_polyanya(mesh)
 
 
 def _lost(level: "Level", suffix: str) -> list[str]:
@@ -80,7 +89,7 @@ def _lost(level: "Level", suffix: str) -> list[str]:
         "terrain costs": level.terrain and suffix == ".mesh",
         "pits (they become walls)": not level.pits.is_empty,
         "doors": level.doors,
-        "markers": level.bases or level.spawns or level.flag or level.items,
+        "markers": level.bases or level.spawns or level.flag or level.items or level.zones,
         f"scale of {level.scale:g} units a metre": level.scale != 1,
     }
     return [name for name, present in parts.items() if present]

@@ -14,7 +14,9 @@ from fieldcraft.core.errors import ArgumentError
 if TYPE_CHECKING:
     from fieldcraft.levels.level import Level
 
-LEVEL_HELP = "A level file, a bundled name (keep, quarry, marsh) or random:SEED."
+LEVEL_HELP = (
+    "A level file (FILE#NAME picks one in an LDtk project), a bundled name (keep, quarry, marsh) or random:SEED."
+)
 LevelArgument = Annotated[str, typer.Argument(metavar="LEVEL", help=LEVEL_HELP)]
 LevelLoader: TypeAlias = Callable[[str], "Level"]
 
@@ -34,18 +36,20 @@ def _range(text: str) -> tuple[float, float]:
     return low, high
 
 
-# Each keyword of `load_level`: its type here, the word for its value, and its help.
+# Each keyword of `load_level`, and --explain: its type here, the word for its value, and its help.
 _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "scale": (float, "UNITS", "The level's units in a metre."),
     "walls": (list[str], "NAME", "A layer, class, PROPERTY=VALUE or #rrggbb that holds walls. May be repeated."),
     "floor": (list[str], "NAME", "Likewise for the floor."),
     "pits": (list[str], "NAME", "Likewise for pits, which stop bots but not sight."),
     "terrain": (list[str], "NAME=COST", "Likewise for slow or quick ground."),
+    "doors": (list[str], "NAME", "Likewise for doors."),
     "ignore": (list[str], "NAME", "Likewise for what has no part in the level."),
     "smooth": (bool, None, "Turn the stair-steps of pixels and tiles into slopes."),
     "up": (str, "y|z", "The vertical axis of an OBJ file."),
     "heights": (str, "LOW,HIGH", "The storey to take from an OBJ file."),
     "project": (bool, None, "Turn GeoJSON longitude and latitude into metres."),
+    "explain": (bool, None, "Say on stderr what each part of the file was taken as, and why."),
 }
 _PARSERS: dict[str, Callable[[Any], Any]] = {"terrain": _costs, "heights": _range}
 
@@ -70,11 +74,14 @@ def with_level_options(command: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
-def _load(source: str, **options: Any) -> "Level":
+def _load(source: str, explain: bool = False, **options: Any) -> "Level":
     from fieldcraft.levels.load import load_level
 
     with warnings.catch_warnings(record=True) as notes:
         level = load_level(source, **options)
+    if explain:
+        lines = [line for line in level._explanation or [level.explain()] if not line.startswith("note: ")]
+        print(f"{source}:", *lines, sep="\n  ", file=sys.stderr)
     for note in notes:
         print(f"note: {note.message}", file=sys.stderr)
     return level

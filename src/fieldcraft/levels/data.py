@@ -37,6 +37,7 @@ class MapObject:
         type: its class, or "".
         layer: the path of its layer, such as "Town/Triggers", or "".
         properties: its custom properties, by the names that the file gives them.
+        id: what other objects' properties call it: a number in Tiled, a text in LDtk, or None.
     """
 
     name: str
@@ -44,6 +45,7 @@ class MapObject:
     type: str = ""
     layer: str = ""
     properties: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    id: int | str | None = None
 
     @property
     def point(self) -> Point:

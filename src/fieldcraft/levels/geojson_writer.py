@@ -47,9 +47,15 @@ def to_geojson(level: LevelData) -> dict[str, Any]:
 
 
 def _object(one: MapObject) -> dict[str, Any]:
-    properties = json.loads(json.dumps(dict(one.properties), default=str, skipkeys=True))
-    geometry = json.loads(json.dumps(one.shape.__geo_interface__))
-    return {"name": one.name, "type": one.type, "layer": one.layer, "properties": properties, "geometry": geometry}
+    written = json.dumps(dict(one.properties), default=str, skipkeys=True)
+    return {
+        "name": one.name,
+        "type": one.type,
+        "layer": one.layer,
+        "id": one.id,
+        "properties": json.loads(written, parse_constant=lambda _: None),  # JSON has no NaN
+        "geometry": json.loads(json.dumps(one.shape.__geo_interface__)),
+    }
 
 
 def _geometry(shape: Any) -> dict[str, Any]:

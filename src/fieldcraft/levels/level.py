@@ -133,7 +133,7 @@ class Level:
 
     def explain(self) -> str:
         """What each part of the level's file was taken as, and why, with a line for each."""
-        return "\n".join(self._explanation) or "The level was built in code, so nothing in it was guessed."
+        return "\n".join(self._explanation) or "The level was not read from a file, so nothing in it was guessed."
 
     def save(self, path: PathLike) -> None:
         """Write a level file (.geojson or .json), which every command reads, or a picture (.png or .svg).
@@ -231,6 +231,7 @@ def _objects(objects: Iterable[MapObject]) -> tuple[MapObject, ...]:
             isinstance(one, MapObject)
             and isinstance(one.shape, BaseGeometry)
             and isinstance(one.properties, Mapping)
+            and isinstance(one.id, int | str | None)
             and all(isinstance(text, str) for text in (one.name, one.type, one.layer))
         ):
             raise LevelError(f"objects[{i}] must be a MapObject(name, Shapely geometry), not {reprlib.repr(one)}.")

@@ -18,14 +18,15 @@ from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.options import Names, ReadOptions, as_axis, as_costs, as_names, as_range
 from fieldcraft.levels.reading.source_file import SourceFile, parse_json, within
 
-_NAMES = {"walls", "floor", "pits", "terrain", "ignore"}
+_NAMES = {"walls", "floor", "pits", "terrain", "doors", "ignore"}
 # Each reader's module, the extensions that it takes, and the options that it heeds.
 _READERS = {
     "geojson": ((".geojson",), {*_NAMES, "project"}),
     "json": ((".json",), {*_NAMES, "project", "smooth"}),
     "tiled.maps": ((".tmx", ".tmj"), {*_NAMES, "smooth"}),
+    "ldtk": ((".ldtk", ".ldtkl"), {*_NAMES, "smooth"}),
     "dia": ((".dia",), _NAMES),
-    "svg": ((".svg", ".svgz"), _NAMES),
+    "svg.drawing": ((".svg", ".svgz"), _NAMES),
     "image": ((".png", ".pgm", ".pbm", ".ppm", ".bmp", ".gif", ".jpg", ".jpeg"), {*_NAMES, "smooth"}),
     "ros": ((".yaml", ".yml"), {*_NAMES, "smooth"}),
     "obj": ((".obj",), {*_NAMES, "up", "heights"}),
@@ -47,11 +48,13 @@ def load_level(
     up: Literal["y", "z"] | None = None,
     heights: tuple[float, float] | None = None,
     project: bool = False,
+    doors: Names | None = None,
 ) -> Level:
     """A level from a file, a bundled name, or "random:SEED[:indoor|outdoor][:WIDTHxHEIGHT]". A `Level` passes through.
 
-    Files may be GeoJSON, Tiled, Dia, SVG, an image, a ROS map, OBJ, or MovingAI's .map or .mesh, and keep their own
-    coordinates. Where the reading is in doubt, a `UserWarning` says what was assumed.
+    Files may be GeoJSON, Tiled, LDtk, Dia, SVG, an image, a ROS map, OBJ, or MovingAI's .map or .mesh, and keep their
+    own coordinates. "FILE#NAME" picks a level of an LDtk project, or a storey of a GeoJSON file. Where the reading is
+    in doubt, a `UserWarning` says what was assumed, and `Level.explain` says what each part was taken as.
 
     Args:
         scale: the level's units in a metre, in place of what the file says.
@@ -62,15 +65,17 @@ def load_level(
         terrain: a cost for each name, as time for a unit of distance.
         ignore: the names of what has no part in the level.
         smooth: turn the stair-steps of pixels and tiles into slopes.
-        up: the vertical axis of an OBJ file. By default, the one that its faces look along.
+        up: the vertical axis of an OBJ file. By default, the one that its floor looks along.
         heights: the lowest and highest ground to take from an OBJ file.
         project: turn a GeoJSON file's longitude and latitude into metres from its middle.
+        doors: the names of the doors. By default, common names such as "door".
     """
     options = ReadOptions(
         scale=None if scale is None else as_positive(scale, "scale"),
         walls=() if walls is None else as_names(walls, "walls"),
         floor=() if floor is None else as_names(floor, "floor"),
         pits=() if pits is None else as_names(pits, "pits"),
+        doors=() if doors is None else as_names(doors, "doors"),
         ignore=() if ignore is None else as_names(ignore, "ignore"),
         terrain={} if terrain is None else as_costs(terrain),
         smooth=bool(smooth),
@@ -94,7 +99,10 @@ def _find(source: PathLike, options: ReadOptions) -> Level:
             "Level.from_grid."
         )
     name = os.fsdecode(source)
-    file = SourceFile(Path(name), options)
+    whole, mark, part = name.rpartition("#")
+    is_split = mark and os.path.isfile(whole) and not os.path.exists(name)  # noqa: PTH110, PTH113
+    name, part = (whole, part) if is_split else (name, "")
+    file = SourceFile(Path(name), options, part)
     if name.lower() in BUNDLED or name.lower().partition(":")[0] == "random":
         _mention_unused(file, set())
         return BUNDLED[name.lower()]() if name.lower() in BUNDLED else generate(name)
@@ -109,6 +117,8 @@ def _find(source: PathLike, options: ReadOptions) -> Level:
     for reader, (suffixes, heeded) in _READERS.items():
         if suffix in suffixes:
             _mention_unused(file, heeded)
+            if reader not in ("ldtk", "geojson", "json"):
+                _refuse_part(file)
             return _read(file, reader)
     known = " ".join(suffix for suffixes, _ in _READERS.values() for suffix in suffixes)
     raise LevelError(f"{name}: the name does not end as a level file's does. These can be read: {known}")
@@ -121,7 +131,15 @@ def _read(file: SourceFile, reader: str) -> Level:
     if len(ground.geoms) == 1 and not level.doors and ground.area >= ground.convex_hull.area * (1 - 1e-12):
         hint = " If the file has some, name them with --walls." if "walls" in _READERS[reader][1] else ""
         file.warn(f"the level is one open space, with no walls.{hint}")
-    return level
+    lines = sorted(
+        dict.fromkeys(file.account), key=lambda line: (line.startswith("note"), not line.startswith("floor"))
+    )
+    return level._with(_explanation=tuple(lines))
+
+
+def _refuse_part(file: SourceFile) -> None:
+    if file.part:
+        raise LevelError(f"this kind of file holds one level, so '#{file.part}' picks nothing. Leave it out.")
 
 
 def _read_json(file: SourceFile) -> Level:
@@ -129,7 +147,10 @@ def _read_json(file: SourceFile) -> Level:
     is_tiled = isinstance(document, dict) and ("tilewidth" in document or document.get("type") in ("map", "template"))
     if is_tiled and "type" not in document and "layers" not in document:
         document["type"] = "tileset"
-    level: Level = (_module("tiled.maps").read_map if is_tiled else _module("geojson").read_document)(document, file)
+    is_ldtk = isinstance(document, dict) and ("jsonVersion" in document or "layerInstances" in document)
+    if is_tiled:
+        _refuse_part(file)
+    level: Level = _module("tiled.maps" if is_tiled else "ldtk" if is_ldtk else "geojson").read_json(document, file)
     return level
 
 

@@ -44,9 +44,14 @@ def to_polyanya(mesh: Mesh) -> str:
     return "\n".join([*lines, *(f"1 3 {' '.join(map(str, face))}" for face in faces.tolist()), ""])
 
 
-def to_obj(mesh: Mesh) -> str:
-    """With y up, as Godot and Unity have it: the level's (x, y) becomes (x, 0, y). Each cost is a group."""
-    lines = ["# A navigation mesh from Fieldcraft", "o navmesh", *(f"v {x!r} 0 {y!r}" for x, y in _points(mesh))]
+def to_obj(mesh: Mesh, *, negate_y: bool = False) -> str:
+    """With y up, as Godot and Unity have it: the level's (x, y) becomes (x, 0, y). Each cost is a group.
+
+    Seen from above in OBJ's right-handed frame, z runs down the picture. So a level whose y runs up needs `negate_y`,
+    or it is mirrored.
+    """
+    vertices = (f"v {x!r} 0 {0.0 - y if negate_y else y!r}" for x, y in _points(mesh))
+    lines = ["# A navigation mesh from Fieldcraft", "o navmesh", *vertices]
     lines.append("vn 0 1 0")
     corners = (mesh.edges["vertex"].reshape(-1, 3) + 1).tolist()
     order = np.argsort(mesh.weights, kind="stable")
@@ -55,7 +60,8 @@ def to_obj(mesh: Mesh) -> str:
         if weight != cost:
             cost = weight
             lines.append("g floor" if cost == 1 else f"g cost_{np.format_float_positional(cost, trim='-')}")
-        lines.append("f " + " ".join(f"{corner}//1" for corner in reversed(corners[face])))  # so that it faces up
+        facing_up = corners[face] if negate_y else corners[face][::-1]
+        lines.append("f " + " ".join(f"{corner}//1" for corner in facing_up))
     return "\n".join([*lines, ""])
 
 

@@ -83,3 +83,25 @@ def test_walls_with_no_floor_get_one(dia):
     sides = [dia_box(0, 0, 9, 1), dia_box(0, 8, 9, 9), dia_box(0, 0, 1, 9), dia_box(8, 0, 9, 9), dia_box(4, 4, 5, 5)]
     with pytest.warns(UserWarning, match="no shape is named as the floor"):
         assert dia(walls=sides).area == 48
+
+
+def test_an_unfilled_box_among_the_walls_is_its_outline(dia):
+    hollow = dia_box(3, 3, 7, 7, border_width=0.2, show_background=False)
+    level = dia(floor=ROOM, walls=[hollow])
+    assert (level.area, len(level.walkable.geoms)) == (pytest.approx(396.8), 2)
+
+
+def test_a_grey_patch_is_not_the_whole_floor(dia):
+    walls = [dia_box(x, 0, x + 1, 20, colour="#000000") for x in (0, 19)]
+    with pytest.warns(UserWarning, match="floor") as notes:
+        level = dia(Background=[*walls, dia_box(5, 5, 7, 7, colour="#808080")])
+    assert "'#808080' is not taken as the floor" in str(notes[0].message)
+    assert level.walkable.covers(box(1, 0, 19, 20))
+    assert [(shape.area, cost) for shape, cost in level.terrain] == [(4, 2)]
+
+
+def test_shapes_with_meta_data_are_objects(dia):
+    marks = [dia_box(4, 4, 6, 6, meta={"name": "Hill 1", "Music": "drums"})]
+    level = dia(floor=ROOM, walls=[dia_box(1, 1, 2, 2)], Marks=marks)
+    assert [(one.name, one.layer, one.properties["Music"]) for one in level.objects] == [("Hill 1", "Marks", "drums")]
+    assert level.zones == ((5, 5),)

@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import pytest
@@ -91,3 +92,51 @@ def test_degrees_are_noticed_and_metres_are_not_projected(load):
         assert load(collection(feature(box(18, -34, 18.01, -33.99) - box(18, -34, 18.001, -33.999)))).bounds[0] == 18
     with pytest.raises(fc.FieldcraftError, match="no longitude and latitude"):
         load(collection(feature(box(0, 0, 500, 500))), project=True)
+
+
+@pytest.mark.parametrize("storey", [0, 1, "1", 2.0])
+@pytest.mark.parametrize("options", [{}, {"floor": "floor"}])
+def test_a_storeys_number_is_no_kind(load, storey, options):
+    text = collection(
+        feature(box(0, 0, 10, 10), type="floor", floor=storey), feature(PILLAR, type="wall", floor=storey)
+    )
+    assert load(text, **options).area == 99
+
+
+def test_storeys_are_not_laid_on_one_another(load, tmp_path):
+    floors = [feature(box(0, 0, 10, 10), type="floor", level=number) for number in (-1, 0, 1)]
+    walls = feature(PILLAR, type="wall", level="0;1"), feature(box(5, 5, 7, 7), type="wall", level=1)
+    with pytest.warns(UserWarning, match="storeys -1, 0, 1, and only 0 is read"):
+        assert load(collection(*floors, *walls)).area == 99
+    assert fc.load_level(f"{tmp_path}/a.geojson#1").area == 95
+    with pytest.raises(fc.FieldcraftError, match="no storey '7'"):
+        fc.load_level(f"{tmp_path}/a.geojson#7")
+
+
+@pytest.mark.parametrize("kind", ["Point", "MultiPoint", "LineString", "MultiLineString", "Polygon", "MultiPolygon"])
+def test_empty_coordinates_are_no_geometry(load, kind):
+    empty = feature(PILLAR, kind="wall") | {"geometry": {"type": kind, "coordinates": []}}
+    assert load(collection(FLOOR, feature(PILLAR, kind="wall"), empty)).area == 99
+
+
+def test_the_crs_says_how_long_a_unit_is(load):
+    def plan(name):
+        x, y = 1113195, 8399738  # 60° north, where 200 units east are 100.25 m, and north 100.08 m
+        return collection(
+            feature(box(x, y, x + 200, y + 200) - box(x, y, x + 2, y + 2)), crs={"properties": {"name": name}}
+        )
+
+    level = load(plan("urn:ogc:def:crs:EPSG::3857"))
+    assert (level.bounds[0], level.area / level.scale**2) == (1113195, pytest.approx(10032, abs=2))
+    assert load(plan("EPSG:900913"), project=True).area == pytest.approx(10032, abs=2)
+    with warnings.catch_warnings(action="error"):
+        assert load(plan("EPSG:32633")).scale == 1
+    with pytest.warns(UserWarning, match="'EPSG:2263' is not known"):
+        load(plan("EPSG:2263"))
+
+
+def test_features_with_properties_of_their_own_are_objects(load):
+    well = feature(Point(3, 4), name="Well", type="prop", Depth=9) | {"id": 7}
+    level = load(collection(feature(box(0, 0, 9, 9) - PILLAR), well, feature(Point(5, 5), kind="zone")))
+    assert level.objects == (fc.MapObject("Well", Point(3, 4), "prop", "", well["properties"], 7),)
+    assert level.zones == ((5, 5),)

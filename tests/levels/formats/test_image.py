@@ -1,7 +1,9 @@
+import io
 import math
 
 import numpy as np
 import pytest
+from PIL import Image
 from shapely import box
 from support import maps
 
@@ -37,3 +39,22 @@ def test_smoothing_rounds_a_disc(load):
     rough, smooth = (load("a.png", picture, smooth=choice).walkable.geoms[0].interiors[0] for choice in (False, True))
     assert rough.length > 240
     assert smooth.length == pytest.approx(60 * math.pi, rel=0.02)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+@pytest.mark.parametrize(("orientation", "stored"), [(2, np.fliplr), (3, np.flip), (5, np.transpose), (6, np.rot90)])
+def test_an_image_is_turned_as_viewers_turn_it(load, kind, orientation, stored):
+    file, exif = io.BytesIO(), Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(stored(maps.FREE).astype(np.uint8) * 255).save(file, kind, exif=exif, quality=100)
+    assert load(f"a.{kind}", file.getvalue()).walkable.equals(maps.WALKABLE)
+
+
+def test_each_patch_of_a_colour_named_as_doors_is_one(load):
+    red, white = [255, 0, 0], [255, 255, 255]
+    level = load("a.png", maps.image(np.array([[white, red, white, red, red]], np.uint8)), doors="#ff0000")
+    assert [(door.name, door.shape.bounds) for door in level.doors] == [
+        ("door 1", (1, 0, 2, 1)),
+        ("door 2", (3, 0, 5, 1)),
+    ]
+    assert level.area == 5

@@ -89,3 +89,66 @@ def test_svg_names_data_and_colours(svg):
 def test_a_broken_svg_path_is_not_skipped(svg):
     with pytest.raises(fc.FieldcraftError, match="line 4: the path's data"):
         svg('<path id="wall" d="M 1 1 L 5 5 C 3"/>')
+
+
+BLOCK = '<rect x="5" y="5" width="10" height="10"/>'
+BAR = '<rect x="45" width="10" height="100"/>'
+GAP = '<rect x="44" y="40" width="12" height="20" fill="white"/>'
+
+
+@pytest.mark.parametrize(
+    ("body", "area"),
+    [
+        ('<rect x="30" y="30" width="40" height="40" style="fill-opacity:0;stroke:#000;stroke-width:2"/>', 9580),
+        ('<rect x="30" y="30" width="40" height="2" stroke="black" stroke-width="6"/>', 9532),
+        ('<path d="M50 3V47M50 53V97" stroke="black" stroke-width="6" stroke-linecap="square"/>', 9300),
+        ('<path d="M50 2V9" transform="scale(1 10)" stroke="black" stroke-width="2"/>', 9760),
+        ('<path d="M30.1 30.3L50.2 50.4L70.3 70.5" stroke="black" stroke-width="2"/>', 9786.3),
+        ('<svg x="30" y="30" width="40" height="40" viewBox="0 0 1 1"><rect width="1" height="1"/></svg>', 8300),
+        ('<rect x="30" y="30" width="40" height="40" opacity="0"/>', 9900),
+        ('<rect width="100" height="100" fill="none"/>', 9900),
+        (BAR + GAP, 9100),
+    ],
+)
+@pytest.mark.parametrize("group", ["", 'id="walls"'])
+@pytest.mark.filterwarnings("ignore:.*(cannot be seen|read as gaps)")
+def test_walls_are_the_same_whether_named_or_black(svg, body, area, group):
+    assert svg(f"<g {group}>{BLOCK}{body}</g>").area == pytest.approx(area, abs=0.01)
+
+
+def test_named_walls_keep_their_doorways_but_count_beneath_the_floor(svg):
+    floor = '<rect id="floor" width="100" height="100" fill="tan"/>'
+    assert svg(f'<g id="walls">{BAR}{BLOCK}</g>{floor}').area == 8900
+    assert svg(f'{floor}<g id="walls">{BAR}</g>{GAP}').area == 9200
+    rock = '<rect id="wall" width="100" height="100"/>'
+    assert svg(f'{rock}<rect id="floor" x="1" y="1" width="98" height="98" fill="tan"/>').area == 98**2
+    assert svg(f'<g id="a">{BAR}{GAP}</g>', walls="a").area == 8960
+
+
+@pytest.mark.parametrize(
+    ("body", "note"),
+    [
+        ("<text>Hall</text>", r"text \(1\)"),
+        ('<image href="plan.png"/>', "images"),
+        ('<rect width="1" height="1" mask="url(#m)"/>', "masks"),
+        ('<path d="M1 1H9" stroke="black" marker-end="url(#m)"/>', "markers"),
+        ("<style>@media screen { rect { fill: none } }</style>", "style rules"),
+        ('<rect width="3" height="3" fill="red"/>', "1 of the shapes"),
+        ('<path d="M1 1H9" stroke="red"/>', "1 of the shapes"),
+    ],
+)
+@pytest.mark.parametrize("walls", [BLOCK, f'<g id="walls">{BLOCK}</g>'])
+@pytest.mark.filterwarnings("ignore:.*1 of the shapes")
+def test_whatever_is_left_out_gets_a_note(svg, body, note, walls):
+    with pytest.warns(UserWarning, match=note):
+        svg(walls + body)
+
+
+def test_illustrators_names_stay_with_their_own_elements(svg):
+    doors = '<rect id="north" width="9" height="2"/><rect id="south" y="80" width="9" height="2" data-Key="red"/>'
+    body = f'<g id="a" data-name="Walls">{BAR}</g><g id="Doors" data-name="Doors">{doors}</g>'
+    level = svg(body, 'data-name="Layer 1" viewBox="0 0 100 100"')
+    assert (level.area, [door.name for door in level.doors]) == (9000, ["north", "south"])
+    assert [(one.layer, one.point, one.properties) for one in level.find("south")] == [
+        ("Doors", (4.5, 81), {"Key": "red"})
+    ]

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import numpy as np
@@ -178,7 +179,81 @@ def test_options_say_the_rest(load, options, area):
     assert load(*(maps.tile_layer(name, [row]) for name, row in layers.items()), **options).area == area
 
 
-@pytest.mark.parametrize("orientation", ["hexagonal", "staggered"])
-def test_other_orientations_are_refused(load, orientation):
-    with pytest.raises(fc.FieldcraftError, match=f"this map is {orientation}. Only orthogonal and isometric"):
-        load(extra=f'orientation="{orientation}"')
+def test_a_collision_shape_may_be_a_template_beside_its_tileset(load, tmp_path):
+    maps.write(tmp_path, "art/half.tx", '<template><object width="5" height="10"/></template>')
+    shapes = '<objectgroup><object template="half.tx" x="5" y="0" height="4"/></objectgroup>'
+    maps.write(tmp_path, "art/set.tsx", TILESET.replace(WEDGE, shapes))
+    level = load('<tileset firstgid="1" source="art/set.tsx"/>', maps.tile_layer("Rocks", [[0, 1]]))
+    assert level.walls.equals(box(15, 0, 20, 4))
+
+
+def test_objects_keep_their_names_classes_and_typed_properties(load, tmp_path):
+    maps.write(tmp_path, "guard.tx", '<template><object type="Guard"><point/></object></template>')
+    facts = '<property name="Life" type="int" value="3"/><property name="beat" type="object" value="2"/>'
+    facts += '<property name="gear" type="class"><properties><property name="on" type="bool" value="true"/>'
+    body = f'<object id="1" name="Ann" template="guard.tx" x="5" y="6"><properties>{facts}</properties></property>'
+    body += '</properties></object><object id="2" x="1" y="1"><polyline points="0,0 4,0"/></object>'
+    body += '<object id="3" width="8" height="2"><text>Keep out</text></object><object name="Zone B" x="70" y="80"/>'
+    level = load(
+        maps.tile_layer("walls", [[0, 0, 1]]), f'<group name="AI" offsetx="10">{objects("Cast", body)}</group>'
+    )
+    ann, beat, sign, _ = level.objects
+    properties = {"Life": 3, "beat": 2, "gear": {"on": True}}
+    assert ann == fc.MapObject("Ann", shapely.Point(15, 6), "Guard", "AI/Cast", properties, 1)
+    assert level.find("GUARD") == (ann,)
+    assert (beat.id, beat.points, sign.properties) == (2, ((11, 1), (15, 1)), {"text": "Keep out"})
+    assert level.zones == ((80, 80),)
+
+
+def staggered_cell(column, row, side, axis, index):
+    """The outline of a tile of 12 by 8 pixels, as Tiled draws its grid."""
+    tip_x, tip_y = ((12 - side) / 2, 4) if axis == "x" else (6, (8 - side) / 2)
+    is_shifted = (column if axis == "x" else row) % 2 == (index == "odd")
+    x, y = (
+        (column * (12 - tip_x), row * 8 + 4 * is_shifted)
+        if axis == "x"
+        else (column * 12 + 6 * is_shifted, row * (8 - tip_y))
+    )
+    half = [(0, 8 - tip_y), (0, tip_y), (tip_x, 0), (12 - tip_x, 0)]
+    return Polygon(np.add(half + [(12 - a, 8 - b) for a, b in half], (x, y)))
+
+
+@pytest.mark.parametrize(("orientation", "side"), [("hexagonal", 4), ("hexagonal", 2), ("staggered", 0)])
+@pytest.mark.parametrize(("axis", "index"), list(itertools.product("xy", ["odd", "even"])))
+@pytest.mark.parametrize("start", [(0, 0), (-3, -1), (2, 1)])
+def test_hexagonal_and_staggered_maps_are_the_union_of_their_cells(load, orientation, side, axis, index, start):
+    tiles = np.random.default_rng(1).integers(1, 5, (6, 7))
+    cells = np.array(
+        [[staggered_cell(x + start[0], y + start[1], side, axis, index) for x in range(7)] for y in range(6)]
+    )
+    chunk = f'<chunk x="{start[0]}" y="{start[1]}" width="7" height="6">{",".join(map(str, tiles.ravel()))}</chunk>'
+    speck = '<objectgroup><object x="5" y="3" width="2" height="2"/></objectgroup>'
+    level = load(
+        f'<tileset firstgid="1" tilewidth="12" tileheight="8"><tile id="3">{speck}</tile></tileset>',
+        f'<layer name="a"><data encoding="csv">{chunk}</data></layer>',
+        tile=(12, 8),
+        extra=f'orientation="{orientation}" hexsidelength="{side}" staggeraxis="{axis}" staggerindex="{index}"'
+        ' infinite="1"',
+        walls="tile=1",
+        terrain={"tile=2": 3},
+    )
+    specks = shapely.buffer(shapely.centroid(cells[tiles == 4]), 1, cap_style="square")
+    assert same(level.walkable, shapely.union_all(cells[tiles != 1]) - shapely.union_all(specks))
+    assert same(level.terrain[0][0], shapely.union_all(cells[tiles == 2]))
+    assert level.walkable.is_valid
+
+
+def test_a_hexagonal_tile_turns_by_sixths(load):
+    spot = '<objectgroup><object x="8" y="4" width="2" height="2"/></objectgroup>'
+    for flags, degrees in [(D, 60), (1 << 28, 120), (H, 180), (H | D, 240)]:
+        level = load(
+            TILESET.replace(WEDGE, spot),
+            maps.tile_layer("a", [[1 | flags]]),
+            extra='orientation="hexagonal" hexsidelength="4"',
+        )
+        assert same(level.walls, shapely.affinity.rotate(box(8, 4, 10, 6), degrees, (5, 5)))
+
+
+def test_an_unknown_orientation_is_refused(load):
+    with pytest.raises(fc.FieldcraftError, match="'oblique' cannot be read"):
+        load(extra='orientation="oblique"')

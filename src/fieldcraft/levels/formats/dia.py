@@ -1,5 +1,6 @@
 """Reads Dia diagrams. Coordinates are centimetres, and y runs down, as on Dia's rulers."""
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Iterator
@@ -12,16 +13,22 @@ from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import LevelError
+from fieldcraft.levels.data import MapObject
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading import curves
 from fieldcraft.levels.reading.assembly import assemble
-from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap, lowered
+from fieldcraft.levels.reading.paint import OPAQUE
+from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap, Stroke, is_area, lowered
 from fieldcraft.levels.reading.source_file import SourceFile, number, parse_xml, within
+from fieldcraft.levels.reading.strokes import Pen, Subpath, stroked
 from fieldcraft.levels.tracing import Points
 
 VERSION = 1  # of the meta data that describes a level which we wrote
-_CAPTIONS = ("Text", "Image", "Outline")
+_CAPTIONS = {"Text": "text", "Outline": "text", "Image": "images"}
+_OUR_KEYS = {"kind", "team", "item", "cost", "name", "open"}
 _LINE_WIDTH = 0.1
+_CAPS, _JOINS = {"1": "round", "2": "square"}, {"1": "round", "2": "bevel"}
+_MITER_LIMIT = 10  # Cairo's
 
 
 class _DiaObject:
@@ -43,7 +50,7 @@ class _DiaObject:
     def meta(self) -> dict[str, str]:
         entries = list(self.values["meta"][0]) if "meta" in self.values else []
         # Dia writes a string between two hashes.
-        return lowered({entry.attrib["name"]: (entry.findtext("string") or "").strip()[1:-1] for entry in entries})
+        return {entry.attrib["name"]: (entry.findtext("string") or "").strip()[1:-1] for entry in entries}
 
     def matrix(self) -> curves.Matrix:
         terms = self.values["matrix"][0].attrib if "matrix" in self.values else {}
@@ -54,31 +61,45 @@ def read(source: SourceFile) -> Level:
     xml = parse_xml(source.text())
     if xml.root.tag != "diagram":
         raise LevelError(f"this is not a Dia diagram: it starts with <{xml.root.tag}>.")
-    parsed = ParsedMap(may_guess=True, grey_is_cost=True)
+    parsed = ParsedMap(may_guess=True, is_drawing=True, grey_is_cost=True)
     boxed: Counter[str] = Counter()
+    is_ours = False
 
     def visit(parent: Element, layer: Element, matrix: curves.Matrix, inherited: dict[str, str]) -> None:
+        nonlocal is_ours
         for element in parent:
             if element.tag not in ("object", "group"):
                 continue
             with within(xml.place(element)):
                 obj = _DiaObject(element)
                 meta, placed = inherited | obj.meta(), matrix @ obj.matrix()
-                if "fieldcraft" in meta:
-                    _read_header(meta, parsed)
-                elif element.tag == "object" and (shape := _shape(obj, placed)) is not None:
-                    feature = MapFeature(shape, xml.place(element), (layer.get("name", "Background"),), properties=meta)
-                    feature.names = (meta["name"],) if meta.get("name") else ()
-                    feature.visible = layer.get("visible") != "false"
-                    feature.colour = _colour(obj) if shapely.get_dimensions(shape) == 2 else None
-                    feature.width = obj.real("line_width", _LINE_WIDTH) * math.sqrt(abs(np.linalg.det(placed)))
+                if "fieldcraft" in lowered(meta):
+                    _read_header(lowered(meta), parsed)
+                    is_ours = True
+                elif element.tag == "object" and (feature := _feature(obj, placed, parsed.unread)):
+                    feature.place, feature.layers = xml.place(element), (layer.get("name", "Background"),)
+                    feature.properties, feature.visible = (
+                        lowered(meta),
+                        feature.visible and layer.get("visible") != "false",
+                    )
+                    feature.name = feature.properties.get("name", "")
                     parsed.add(feature)
+                    if meta and isinstance(feature.shape, BaseGeometry) and not feature.shape.is_empty:
+                        kind = feature.properties.get("type") or feature.properties.get("class", "")
+                        parsed.objects.append(
+                            MapObject(feature.name, feature.shape, kind, feature.layers[0], meta, element.get("id"))
+                        )
                     boxed.update([obj.type] if "elem_corner" in obj.values and " - " in obj.type else [])
             if element.tag == "group":
                 visit(element, layer, placed, meta)
 
     for layer in xml.root.findall("layer"):
         visit(layer, layer, curves.affine(), {})
+    if is_ours:  # its borders and meta data only show the level
+        parsed.objects = [one for one in parsed.objects if lowered(one.properties).keys() - _OUR_KEYS]
+        for feature in parsed.features:
+            if feature.stroke and feature.opacity and is_area(feature):
+                feature.stroke = None
     level = assemble(parsed, source)
     if boxed:
         source.warn(
@@ -95,17 +116,45 @@ def _read_header(meta: dict[str, str], parsed: ParsedMap) -> None:
     parsed.y_down = meta.get("y_down") != "false"
 
 
-def _shape(obj: _DiaObject, matrix: curves.Matrix) -> BaseGeometry | None:
+def _feature(obj: _DiaObject, matrix: curves.Matrix, unread: Counter[str]) -> MapFeature | None:
     has_arrow = any(obj.text(end) not in (None, "0") for end in ("start_arrow", "end_arrow"))
-    if obj.type in _CAPTIONS or has_arrow:
-        return None
-    paths = [curves.moved(path, matrix) for path in _paths(obj) if len(path) > 1]
+    paths = [] if obj.type in _CAPTIONS or has_arrow else [path for path in _paths(obj) if len(path) > 1]
     if not paths:
+        unread["arrows" if has_arrow else _CAPTIONS.get(obj.type, "objects with no outline")] += 1
         return None
+    placed = [curves.moved(path, matrix) for path in paths]
     is_filled_path = obj.type == "Path" and int(obj.real("stroke_or_fill", 1)) & 2
-    if obj.type in ("Polygon", "Beziergon") or "elem_corner" in obj.values or is_filled_path:
-        return curves.filled(paths, even_odd=True)
-    return shapely.MultiLineString(paths)
+    is_closed = bool(obj.type in ("Polygon", "Beziergon") or "elem_corner" in obj.values or is_filled_path)
+    width = obj.real("border_width" if "border_width" in obj.values else "line_width", _LINE_WIDTH)
+    ink, strength = _colour(obj.text("border_color", "line_color", "line_colour", "arc_color") or "#000000")
+    if is_closed:
+        feature = MapFeature(curves.filled(placed, even_odd=True), colour="#ffffff", opacity=0)
+        if obj.text("show_background") != "false":
+            fill = obj.text("inner_color", "fill_colour", "fill_color")
+            feature.colour, feature.opacity = _colour(fill or "#ffffff")
+    else:
+        feature = MapFeature(shapely.MultiLineString(placed), colour=ink, opacity=strength)
+        if obj.real("corner_radius", 0) > 1e-9:
+            unread["the rounding of lines' corners"] += 1
+    is_bare_fill = is_filled_path and not int(obj.real("stroke_or_fill", 1)) & 1
+    # Dia gives every shape a border of 1 mm, so on a filled one only a wider border is meant as part of it.
+    if strength and not is_bare_fill and not (is_closed and feature.opacity and width < 1.001 * _LINE_WIDTH):
+        cap, join = _CAPS.get(obj.text("line_caps") or "", "butt"), _JOINS.get(obj.text("line_join") or "", "miter")
+        lines = [Subpath(path, is_closed or (obj.type == "Path" and (path[0] == path[-1]).all())) for path in paths]
+        area = functools.partial(_stroke_area, lines, Pen(width, cap, join, _MITER_LIMIT), matrix)
+        feature.stroke = Stroke(area, ink if strength >= OPAQUE else None)
+        if obj.text("line_style") not in (None, "0"):
+            unread["the gaps in dashed lines"] += 1
+    feature.visible = bool(feature.opacity or feature.stroke)
+    return feature
+
+
+def _stroke_area(paths: list[Subpath], pen: Pen, matrix: curves.Matrix) -> BaseGeometry:
+    """Dia draws a line of no width as a hairline."""
+    if pen.width > 0:
+        return curves.transformed(stroked(paths, pen), matrix)
+    lines = [np.vstack([path.points, path.points[:1]]) if path.is_closed else path.points for path in paths]
+    return curves.transformed(shapely.MultiLineString(lines), matrix)
 
 
 def _paths(obj: _DiaObject) -> Iterator[Points]:
@@ -149,11 +198,9 @@ def _arc(ends: Points, bulge: float) -> Points:
     return np.column_stack([along.real, along.imag])
 
 
-def _colour(obj: _DiaObject) -> str | None:
-    if obj.text("show_background") == "false":
-        return "#ffffff"
-    colour = (obj.text("inner_color", "fill_colour", "fill_color") or "#ffffff")[:7]
-    return "#" + int(colour[1:], 16).to_bytes(3).hex()
+def _colour(text: str) -> tuple[str, float]:
+    """A colour and its opacity, from #rrggbb or #rrggbbaa."""
+    return "#" + int(text[1:7], 16).to_bytes(3).hex(), int(text[7:9] or "ff", 16) / 255
 
 
 def _point(text: str) -> tuple[float, float]:

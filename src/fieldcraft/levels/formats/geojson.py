@@ -1,5 +1,6 @@
-"""Reads GeoJSON, both native level files and other programs', and projects longitude and latitude into metres."""
+"""Reads GeoJSON, both native level files and other programs'."""
 
+import re
 import reprlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,34 +14,36 @@ from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import LevelError, suggest
 from fieldcraft.levels import limits
 from fieldcraft.levels.data import MapObject
+from fieldcraft.levels.formats.geography import apply_crs
 from fieldcraft.levels.geojson_writer import VERSION
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.assembly import assemble
-from fieldcraft.levels.reading.classification import is_declared
 from fieldcraft.levels.reading.common_names import KINDS
+from fieldcraft.levels.reading.naming import is_declared
 from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap, lowered
 from fieldcraft.levels.reading.source_file import SourceFile, parse_json, too_deep, within
 from fieldcraft.levels.shapes import check_coordinates
 from fieldcraft.levels.tracing import Points
 
-_NAMING = ("layer", "class", "type", "category", "name")  # properties that say what a feature with no kind is
-_RADIUS, _ECCENTRICITY_SQUARED = 6378137.0, 6.69437999014e-3  # WGS 84
-_FARTHEST = 500e3  # metres from the middle; lengths there are 0.3% short
+_CLASSES = ("class", "type", "category")  # properties that say what a feature with no kind is
+_STOREYS = ("floor", "storey", "story", "level")
+_NUMBERS = re.compile(r"-?\d{1,4}(\.\d+)?(; ?-?\d{1,4}(\.\d+)?)*")
+_OUR_KEYS = {"kind", "team", "item", "cost", "open"}
 
 
 def read(source: SourceFile) -> Level:
-    return read_document(parse_json(source.text()), source)
+    return read_json(parse_json(source.text()), source)
 
 
 def from_geojson(document: Any, name: str = "level") -> Level:
     """The level that `to_geojson` gave this for."""
     with within(name):
-        return read_document(document, SourceFile(Path(f"{name}.geojson")))
+        return read_json(document, SourceFile(Path(f"{name}.geojson")))
 
 
-def read_document(document: Any, source: SourceFile) -> Level:
+def read_json(document: Any, source: SourceFile) -> Level:
     if not isinstance(document, dict) or not isinstance(document.get("type"), str):
-        raise LevelError("this is neither GeoJSON nor a Tiled map: it has no 'type'.")
+        raise LevelError("this is not GeoJSON, a Tiled map or an LDtk project: it has no 'type'.")
     with within("'fieldcraft'"):
         header = document.get("fieldcraft") or {}
         if header.get("version", VERSION) != VERSION:
@@ -48,49 +51,99 @@ def read_document(document: Any, source: SourceFile) -> Level:
             raise LevelError(f"the format's version is {header['version']!r}, not {VERSION}. {advice}")
         parsed = ParsedMap(y_down=header.get("y_down") is True, scale=as_positive(header.get("scale", 1), "scale"))
         cell_size = as_positive(header["cell_size"], "cell_size") if "cell_size" in header else None
-        objects = tuple(map(_stored_object, header.get("objects", ())))
+        parsed.objects = list(map(_stored_object, header.get("objects", ())))
+    nodes: dict[MapFeature, Any] = {}
     for i, node in enumerate(document["features"] if document["type"] == "FeatureCollection" else [document], 1):
         with within(f"feature {i}"):
-            _add_feature(parsed, node, f"feature {i}")
+            for feature in _features(node, f"feature {i}"):
+                parsed.add(feature)
+                nodes[feature] = node
+    _keep_one_storey(parsed, source)
 
     parsed.may_guess = not any(
         is_declared(feature) and feature.properties["kind"] == "floor" for feature in parsed.features
     )
-    if source.options.project:
-        project(parsed.features)
-    elif not header and looks_geographic(parsed.features):
-        source.warn("the coordinates look like longitude and latitude. Use --project to turn them into metres.")
+    apply_crs(document.get("crs"), parsed, source, is_native=bool(header))
+    parsed.objects += filter(None, (_own_object(feature, nodes[feature]) for feature in parsed.features))
     level = assemble(parsed, source)
     if not parsed.may_guess:
-        for feature in [feature for feature in parsed.features if feature.kind is None][:1]:
+        for feature in [feature for feature in parsed.features if feature.kind is None and not feature.marker][:1]:
             kind = feature.properties.get("kind")
             if kind is not None:
                 raise LevelError(f"{feature.place}: there is no kind {kind!r}. {suggest(str(kind), KINDS)}")
             source.warn(f"{feature.place} has no 'kind', and is left out, as is any other such feature.")
     name = document.get("name") if header else None
-    return level._with(name=name if isinstance(name, str) else level.name, _cell_size=cell_size, objects=objects)
+    return level._with(name=name if isinstance(name, str) else level.name, _cell_size=cell_size)
 
 
 def _stored_object(node: Any) -> MapObject:
     shapes = list(_shapes(node["geometry"], 0))
     shape = shapely.GeometryCollection(shapes) if node["geometry"]["type"] == "GeometryCollection" else shapes[0]
     name, kind, layer = (str(node.get(key, "")) for key in ("name", "type", "layer"))
-    return MapObject(name, shape, kind, layer, dict(node.get("properties", {})))
+    return MapObject(name, shape, kind, layer, dict(node.get("properties", {})), node.get("id"))
 
 
-def _add_feature(parsed: ParsedMap, node: Any, place: str) -> None:
+def _own_object(feature: MapFeature, node: Any) -> MapObject | None:
+    """A feature is one of the map's objects if its properties say more than what part of the level it is."""
+    keys = feature.properties.keys() - _OUR_KEYS
+    is_only_door = keys == {"name"} and feature.properties.get("kind") == "door"
+    if not keys or is_only_door or not isinstance(feature.shape, BaseGeometry) or feature.shape.is_empty:
+        return None
+    kind = next((value for key in (*_CLASSES, "kind") if isinstance(value := feature.properties.get(key), str)), "")
+    layer, own_id = feature.properties.get("layer"), node.get("id")
+    layer, own_id = layer if isinstance(layer, str) else "", own_id if isinstance(own_id, int | str) else None
+    return MapObject(feature.name, feature.shape, kind, layer, node["properties"], own_id)
+
+
+def _features(node: Any, place: str) -> Iterator[MapFeature]:
     is_feature = "geometry" in node or node["type"] == "Feature"
     properties = lowered(node.get("properties") or {})
-    names = tuple(value for key in _NAMING if isinstance(value := properties.get(key), str))
+    layer, name, *types = (
+        value if isinstance(value, str) else "" for value in map(properties.get, ("layer", "name", *_CLASSES))
+    )
+    classes = tuple(filter(None, [layer, *types]))
     # Another program's features make one layer, so that an option can pick them all.
     layers = () if "kind" in properties else ("features",)
     for shape in _shapes(node["geometry"] if is_feature else node, 0):
-        parsed.add(MapFeature(shape, place, layers, names, properties))
+        yield MapFeature(shape, place, layers, classes, name, properties, has_type=any(types))
+
+
+def _keep_one_storey(parsed: ParsedMap, source: SourceFile) -> None:
+    """The plan of a building may hold all its storeys, one on top of another. What has no storey is on each."""
+    storeys = {feature: _storey(feature) for feature in parsed.features}
+    numbers = sorted({number for some in storeys.values() for number in some}, key=lambda one: (one < 0, abs(one)))
+    listed = ", ".join(f"{number:g}" for number in sorted(numbers)[:20])
+    chosen = next((number for number in numbers if f"{number:g}" == source.part.strip()), None)
+    if source.part and chosen is None:
+        found = f"The storeys are {listed}." if numbers else f"No feature has a number as its {' or '.join(_STOREYS)}."
+        raise LevelError(f"there is no storey '{source.part}'. {found}")
+    if chosen is None and len(numbers) > 1:
+        plans: Any = [[one.shape for one in parsed.features if number in storeys[one]] for number in numbers[:2]]
+        first, second = (shapely.box(*shapely.total_bounds(plan)) for plan in plans)
+        is_stacked = shapely.area(shapely.intersection(first, second)) > shapely.area([first, second]).max() / 4
+        chosen = numbers[0] if is_stacked and not any(map(is_declared, parsed.features)) else None
+        taken = "all are read as one" if chosen is None else f"only {chosen:g} is read"
+        source.warn(
+            f"the features lie on the storeys {listed}, and {taken}. Pick one, as in {source.path.name}#{numbers[1]:g}"
+        )
+    if chosen is not None:
+        parsed.features = [feature for feature in parsed.features if chosen in (storeys[feature] or [chosen])]
+
+
+def _storey(feature: MapFeature) -> list[float]:
+    """The storeys that a feature is on. OpenStreetMap writes several as "0;1"."""
+    for key in _STOREYS:
+        if key in feature.properties and _NUMBERS.fullmatch(written := str(feature.properties[key])):
+            return [float(number) for number in written.split(";")]
+    return []
 
 
 def _shapes(geometry: Any, depth: int) -> Iterator[BaseGeometry]:
     if depth > limits.NESTING:
         raise too_deep()
+    if geometry and geometry.get("coordinates") in ([], [[]]):  # which RFC 7946 allows
+        yield from [shapely.Polygon()] * geometry["type"].endswith("Polygon")  # a level may hold empty terrain
+        return
     match geometry and geometry["type"]:
         case None:
             pass
@@ -104,18 +157,22 @@ def _shapes(geometry: Any, depth: int) -> Iterator[BaseGeometry]:
         case "LineString":
             yield shapely.LineString(_points(geometry["coordinates"], 2))
         case "MultiLineString":
-            yield shapely.MultiLineString([_points(line, 2) for line in geometry["coordinates"]])
+            yield shapely.MultiLineString([_points(line, 2) for line in geometry["coordinates"] if line != []])
         case "Polygon":
             yield _polygon(geometry["coordinates"])
         case "MultiPolygon":
-            yield shapely.MultiPolygon([_polygon(rings) for rings in geometry["coordinates"]])
+            yield shapely.MultiPolygon(
+                [_polygon(rings) for rings in geometry["coordinates"] if rings not in ([], [[]])]
+            )
         case other:
             raise LevelError(f"{reprlib.repr(other)} is not a type of GeoJSON geometry.")
 
 
 def _polygon(rings: Any) -> shapely.Polygon:
     return (
-        shapely.Polygon(_points(rings[0], 3), [_points(ring, 3) for ring in rings[1:]]) if rings else shapely.Polygon()
+        shapely.Polygon(_points(rings[0], 3), [_points(ring, 3) for ring in rings[1:] if ring != []])
+        if rings
+        else shapely.Polygon()
     )
 
 
@@ -128,38 +185,3 @@ def _points(positions: Any, least: int) -> Points:
         raise LevelError(f"{reprlib.repr(positions)} should be a list of {least} or more [x, y] positions.")
     check_coordinates(points, "it")
     return points.astype(float)
-
-
-def looks_geographic(features: list[MapFeature]) -> bool:
-    shapes: Any = [feature.shape for feature in features]
-    points = shapely.get_coordinates(shapes)
-    return bool(len(points) and (np.abs(points) <= (180, 90)).all() and np.ptp(points, axis=0).max() < 0.5)
-
-
-def project(features: list[MapFeature]) -> None:
-    """Move the features onto the plane that touches the Earth at their middle: x runs east from there, and y north."""
-    shapes: Any = [feature.shape for feature in features]
-    if shapely.get_num_coordinates(shapes).any():
-        for feature, shape in zip(features, shapely.transform(shapes, _tangent), strict=True):
-            feature.shape = shape
-
-
-def _tangent(degrees: Points) -> Points:
-    for x, y in degrees[(np.abs(degrees) > (360, 90)).any(axis=1)][:1]:
-        raise LevelError(f"({x:g}, {y:g}) is no longitude and latitude. Leave --project out.")
-    angles = np.radians(degrees)
-    angles[:, 0] = (angles[:, 0] - angles[0, 0] + np.pi) % (2 * np.pi) - np.pi  # whole across the date line
-    middle = (angles.min(axis=0) + angles.max(axis=0)) / 2
-    longitude, latitude = np.vstack([angles, middle]).T
-    longitude = longitude - middle[0]
-    normal = _RADIUS / np.sqrt(1 - _ECCENTRICITY_SQUARED * np.sin(latitude) ** 2)
-    ring = normal * np.cos(latitude)
-    space = np.array([ring * np.cos(longitude), ring * np.sin(longitude), normal * np.sin(latitude)])
-    space[2] *= 1 - _ECCENTRICITY_SQUARED
-    outward, east, polar = space[:, :-1] - space[:, -1:]
-    if max(np.abs(outward).max(), np.abs(east).max(), np.abs(polar).max()) > _FARTHEST:
-        raise LevelError(
-            f"the map is over {2 * _FARTHEST / 1e3:,.0f} km across, too wide to flatten. Cut it down, or leave "
-            "--project out if its coordinates are not degrees."
-        )
-    return np.column_stack([east, polar * np.cos(middle[1]) - outward * np.sin(middle[1])])

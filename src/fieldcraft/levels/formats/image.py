@@ -1,20 +1,22 @@
 """Reads images, in which light pixels are floor and dark ones are walls. A pixel is a unit square; y runs down."""
 
 import io
+import struct
 import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.assembly import assemble
+from fieldcraft.levels.reading.cells import GridCells
 from fieldcraft.levels.reading.curves import affine
 from fieldcraft.levels.reading.options import ReadOptions
-from fieldcraft.levels.reading.parsed_map import GridCells, MapFeature, ParsedMap
+from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap
 from fieldcraft.levels.reading.source_file import SourceFile
 
 _FORMATS = ("PNG", "PPM", "BMP", "GIF", "JPEG")
@@ -22,7 +24,7 @@ _MOST_COLOURS = 256  # beyond this, pixels are told apart as black and white onl
 
 
 def read(source: SourceFile) -> Level:
-    colours, alpha = decode(source)
+    colours, alpha = decode(source, upright=True)
     is_light = colours.astype(np.uint32) @ np.array([299, 587, 114], np.uint32) >= 127_500
     # A see-through background is whatever the drawing on it is not.
     clear = alpha < 128
@@ -42,7 +44,7 @@ def read(source: SourceFile) -> Level:
         colour = None if value >> 25 else f"#{value >> 1:06x}"
         fallback = fallback_for(bool(value & 1), source.options)
         names = ("white",) if value & 1 else ("black",)
-        parsed.add(MapFeature(GridCells(packed, value, affine()), names=names, colour=colour, fallback=fallback))
+        parsed.add(MapFeature(GridCells(packed, value, affine()), classes=names, colour=colour, fallback=fallback))
     return assemble_cells(parsed, source)
 
 
@@ -60,12 +62,17 @@ def assemble_cells(parsed: ParsedMap, source: SourceFile) -> Level:
     return assemble(parsed, source)
 
 
-def decode(source: SourceFile) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Red, green and blue from 0 to 255, indexed [y, x, channel], and opacity, indexed [y, x]."""
+def decode(source: SourceFile, *, upright: bool) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Red, green and blue from 0 to 255, indexed [y, x, channel], and opacity, indexed [y, x].
+
+    With `upright`, the image is turned as its EXIF data says, as viewers turn it and ROS does not.
+    """
     data = source.data()
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             limits.check_limit(image.width * image.height, limits.CELLS, "pixels", "Shrink the image.")
+            if upright:
+                ImageOps.exif_transpose(image, in_place=True)
             if image.mode.startswith("I"):  # 16 bits, which Pillow would clip
                 pixels = np.asarray(Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGBA"))
             else:
@@ -74,6 +81,6 @@ def decode(source: SourceFile) -> tuple[NDArray[Any], NDArray[Any]]:
         raise LevelError("byte 0: this is no PNG, PGM, BMP, GIF or JPEG image, or its header is cut off.") from None
     except Image.DecompressionBombError:
         raise LevelError(f"there are more pixels than the limit of {limits.CELLS:,}. Shrink the image.") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, struct.error) as error:
         raise LevelError(f"the image is damaged, or cut off at byte {len(data)} ({error}).") from None
     return pixels[..., :3], pixels[..., 3]

@@ -37,6 +37,9 @@ def read(source: SourceFile) -> Level:
         raise LevelError(f"line {rows[y][0]}, column {x + 1}: {rows[y][1][x]!r} is no cell. Use one of . G S @ O T W.")
     if not (cells == _GROUND).any():
         raise LevelError("no cell is walkable. Mark the ground with '.'.")
+    source.account.append(
+        "floor: the cells '.', 'G' and 'S'; wall: '@', 'O' and 'T'; pit: 'W'; because the format says so"
+    )
     floor, pits = trace_cells(cells != _WALL), trace_cells(cells == _WATER)
     if source.options.smooth:
         return Level(ValidPolygons(smoothed(floor)), pits=ValidPolygons(smoothed(pits)), name=source.name, y_down=True)

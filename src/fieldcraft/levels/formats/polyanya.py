@@ -40,6 +40,7 @@ def read(source: SourceFile) -> Level:
         walkable = words.indices(starts - 2, 0, 1, "walkable flag") == 1
     if not walkable.any():
         raise LevelError("no face of the mesh is walkable.")
+    source.account.append(f"floor: {walkable.sum()} of {face_count} faces, because the file marks them walkable")
 
     kept = walkable[face]
     floor = trace_faces(points, corners[kept], sizes[walkable])

@@ -31,6 +31,13 @@ class ObjFaces(NamedTuple):
         face = np.repeat(np.arange(len(self.sizes)), self.sizes)
         return repaired_each(shapely.polygons(shapely.linearrings(self.points[self.corners, :2], indices=face)))
 
+    def footprints(self) -> Any:
+        """The line that each upright face stands on."""
+        plan, face = self.points[self.corners, :2], np.repeat(np.arange(len(self.sizes)), self.sizes)
+        along = (plan * (normals(self)[face][:, 1::-1] * (-1, 1))).sum(axis=1)
+        ordered = plan[np.lexsort((along, face))]
+        return shapely.linestrings(np.stack([ordered[self.starts], ordered[self.starts + self.sizes - 1]], axis=1))
+
     def heights(self, faces: Indices, at: Points) -> NDArray[Any]:
         """The height of each of `faces` at a point of its own."""
         normal, anchor = normals(self)[faces], self.points[self.corners[self.starts[faces]]]

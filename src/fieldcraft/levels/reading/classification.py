@@ -1,194 +1,44 @@
-"""Decides what each feature of a map is: by the options, by common names, and failing those by colour or nesting."""
+"""Decides what each feature of a map is: by options and names, failing those by colour or nesting, and then checks."""
 
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from fieldcraft.core.errors import LevelError, suggest
-from fieldcraft.levels.level import TEAMS
-from fieldcraft.levels.reading.common_names import KINDS, MARKERS, as_cost, as_flag, cost_in, kind_named, words_of
-from fieldcraft.levels.reading.options import Choice, NameSelection, layer_labels, list_names, own_labels
-from fieldcraft.levels.reading.parsed_map import GridCells, MapFeature, ParsedMap, is_area
+from fieldcraft.core.errors import LevelError
+from fieldcraft.levels.reading.common_names import words_of
+from fieldcraft.levels.reading.floor_check import SET_ASIDE, check_floor
+from fieldcraft.levels.reading.naming import SOLID, is_doubtful, name_kinds
+from fieldcraft.levels.reading.options import list_names
+from fieldcraft.levels.reading.paint import PAPER, by_colour, coats, is_dark, is_white, leave_out_unseen, paint, painted
+from fieldcraft.levels.reading.parsed_map import NO_REASON, MapFeature, ParsedMap, Reason, has_extent, is_area
 from fieldcraft.levels.reading.source_file import SourceFile
 from fieldcraft.levels.shapes import repaired_each
 
-_SOLID = ("floor", "wall", "pit")
-_BLACK, _DARK, _WHITE = 26, 64, 250  # levels of grey
+_HOLDER = Reason("other", "it holds the other shapes")
 
 
 def classify(parsed: ParsedMap, source: SourceFile) -> None:
-    """Set `kind` and `cost` on each feature that has a part in the level."""
+    """Set `kind`, `cost`, `marker` and `reason` on each feature."""
     if not parsed.features:
         raise LevelError("the map has no geometry: there is not one tile or shape in it. Draw a floor or some walls.")
-    selection = NameSelection(parsed.features, source.options)
-    for feature in parsed.features:
-        feature.kind, feature.cost = _choice(feature, selection) or (None, None)
-        _set_cost(feature, parsed, source)
-        if feature.kind in (None, "floor") and feature.fallback == "wall" and feature.layers:
-            feature.kind = "wall"  # a collision shape blocks, even on a tile of the floor
-        elif feature.kind is None and not (feature.fallback == "floor" and "floor" in selection.overruled):
-            feature.kind = feature.fallback
-    _check_spelling(parsed.features)
+    name_kinds(parsed, source)
+    if parsed.is_drawing:
+        leave_out_unseen(parsed, source)
+        _doubt_black_floor(parsed, source)
+    if parsed.may_guess and not parsed.of_kind("wall") and not source.options.floor:
+        _guess_by_colour(parsed, source)
+    if parsed.is_drawing:
+        paint(parsed, source)
+    check_floor(parsed, source)
+    if parsed.may_guess and not parsed.of_kind("floor"):
+        _guess_by_nesting(parsed, source)
+    if not any(feature.kind in (*SOLID, "terrain") for feature in parsed.features):
+        raise unclear(parsed)
+    _mention_lone_names(parsed, source)
     if parsed.may_guess:
-        guess_kinds(parsed, source)
-    if not any(feature.kind in (*_SOLID, "terrain") for feature in parsed.features):
-        raise unclear(parsed)
-
-
-def is_declared(feature: MapFeature) -> bool:
-    """Whether the author wrote the feature's kind out, so that a fault in it is an error and no mere coincidence."""
-    return str(feature.properties.get("kind", "")).strip().lower() in KINDS
-
-
-def team_of(feature: MapFeature) -> str:
-    """What its `team` says, or else the colour in its name or its layer's, or else nothing."""
-    named = (word for name in (*feature.names, *feature.layers) for word in words_of(name) if word in TEAMS)
-    return str(feature.properties.get("team") or next(named, "")).strip().lower()
-
-
-def _choice(feature: MapFeature, selection: NameSelection) -> Choice | None:
-    """The nearest label wins: the feature's own, then its layer's, then each group's outwards."""
-    if selection.ignores(feature):
-        return "ignore", None
-    if selection and (chosen := selection.of(own_labels(feature))):
-        return chosen
-    by_layer = _layer_choice(feature, selection)
-    if kind := _stated_kind(feature):
-        return kind, None
-    named = next((kind for name in feature.names if (kind := kind_named(name)) and _suits(feature, kind)), None)
-    # In a layer of walls, a shape called "floor" or "flag" is still something to collide with.
-    if named and (by_layer != ("wall", None) or named in ("door", "pit") or not _has_extent(feature)):
-        return named, None
-    return by_layer
-
-
-def _layer_choice(feature: MapFeature, selection: NameSelection) -> Choice | None:
-    for depth, layer in enumerate(feature.layers):
-        if selection and (chosen := selection.of(layer_labels(feature, depth))):
-            return chosen
-        if (kind := kind_named(layer)) and kind not in (*selection.overruled, "zone") and _suits(feature, kind):
-            return kind, None
-    return None
-
-
-def _stated_kind(feature: MapFeature) -> str | None:
-    """The kind from the property `kind`, or from a property such as `collides` or `walkable`."""
-    written = feature.properties.get("kind")
-    if isinstance(written, str) and (kind := kind_named(written)) and (is_declared(feature) or _suits(feature, kind)):
-        return kind
-    for key, value in feature.properties.items():
-        if (kind := kind_named(key)) in _SOLID and (flag := as_flag(value)) is not None:
-            if flag or kind == "floor":
-                return kind if flag else "wall"
-            if kind == "wall":
-                feature.may_block = False
-    return None
-
-
-def _suits(feature: MapFeature, kind: str) -> bool:
-    """Whether a feature can be of this kind. Many maps have a "Base" or a "spawn" that belongs to neither team."""
-    if kind not in MARKERS:
-        return True
-    return not isinstance(feature.shape, GridCells) and (kind in ("flag", "item", "zone") or team_of(feature) in TEAMS)
-
-
-def _has_extent(feature: MapFeature) -> bool:
-    return isinstance(feature.shape, GridCells) or bool(shapely.get_dimensions(feature.shape))
-
-
-def _check_spelling(features: list[MapFeature]) -> None:
-    """In a file that declares kinds, refuse a `kind` that looks like a misspelling of one."""
-    if any(map(is_declared, features)):
-        for feature in features:
-            written = feature.properties.get("kind")
-            if feature.kind is None and isinstance(written, str) and get_close_matches(written.lower(), KINDS, 1, 0.7):
-                raise LevelError(f"{feature.place}: there is no kind '{written}'. {suggest(written, KINDS)}")
-
-
-def _set_cost(feature: MapFeature, parsed: ParsedMap, source: SourceFile) -> None:
-    if feature.cost is not None or feature.kind not in (None, "floor", "terrain"):
-        return
-    written = feature.properties.get("cost", feature.properties.get("weight"))
-    feature.cost = as_cost(written)
-    if feature.cost is None and feature.kind == "terrain" and is_declared(feature) and not parsed.grey_is_cost:
-        raise LevelError(f"{feature.place}: terrain needs a 'cost' above zero, not {written!r}.")
-    if feature.cost is None and written is not None:
-        source.warn(f"{feature.place}: the cost {written!r} is left out, because it is not a number above zero.")
-    feature.cost = feature.cost or next(filter(None, map(cost_in, (*feature.names, *feature.layers))), None)
-    if feature.cost is not None:
-        feature.kind = feature.kind or ("floor" if feature.fallback == "floor" else "terrain")
-    elif feature.kind == "terrain":
-        feature.kind, feature.cost = by_colour(feature, parsed) if parsed.grey_is_cost else (None, None)
-
-
-def by_colour(feature: MapFeature, parsed: ParsedMap) -> tuple[str | None, float | None]:
-    """A kind and a cost. Black is wall and white is floor; in Dia, half as bright is twice as slow."""
-    channels = bytes.fromhex(feature.colour[1:]) if feature.colour else b"\xff\x00\x00"
-    grey = sum(channels) / 3
-    if max(channels) - min(channels) > 8:
-        return None, None
-    if grey >= _WHITE:
-        return "floor", None
-    if not parsed.grey_is_cost:
-        return ("wall", None) if grey < _DARK else (None, None)
-    return ("wall", None) if grey < _BLACK else ("floor", round(255 / grey, 1))
-
-
-def guess_kinds(parsed: ParsedMap, source: SourceFile) -> None:
-    """What the shapes without a telling name are, where the drawing leaves little doubt."""
-    rest = [feature for feature in parsed.features if feature.kind is None and feature.visible and is_area(feature)]
-    kinds = {feature.kind for feature in parsed.features}
-    if not rest or "floor" in kinds:
-        return
-    shapes = repaired_each([feature.shape for feature in rest])
-    largest = int(shapely.area(shapes).argmax())
-    if "wall" in kinds:
-        if _holds(shapes[largest], [feature.shape for feature in parsed.features if feature.kind == "wall"]):
-            rest[largest].kind = "floor"
-        if not source.options.walls:
-            with_walls = {feature.layers for feature in parsed.features if feature.kind == "wall"}
-            _mention_left_out([feature for feature in rest if feature.layers in with_walls], source)
-        return
-
-    painted = [by_colour(feature, parsed) for feature in rest]
-    if "terrain" in kinds or any(kind == "wall" or cost for kind, cost in painted):
-        for feature, (kind, cost) in zip(rest, painted, strict=True):
-            feature.kind, feature.cost = kind, cost
-        if rest[largest].kind is None and _holds(shapes[largest], shapes):
-            rest[largest].kind = "floor"
-        _mention_left_out(rest, source)
-        return
-
-    if len({feature.layers[-1:] for feature in rest}) > 1:
-        raise unclear(parsed)
-    if _holds(shapes[largest], shapes):
-        reading, kind = "the outer shape is read as the floor, and those inside it as walls", "wall"
-    elif shapely.get_num_geometries(shapely.union_all(shapes)) == 1:
-        reading, kind, largest = "the shapes join up, and are read as the floor", "floor", 0
-    else:
-        reading, kind, largest = "the shapes are read as walls on open ground", "wall", -1
-    for i, feature in enumerate(rest):
-        feature.kind = "floor" if i == largest else kind
-    if shapely.get_num_geometries(shapes).sum() > 1:
-        source.warn(
-            f"no name says what is wall or floor, so {reading}. Use --walls or --floor to say. {list_names(rest)}"
-        )
-
-
-def _mention_left_out(features: list[MapFeature], source: SourceFile) -> None:
-    if left := [feature for feature in features if feature.kind is None]:
-        source.warn(f"nothing says what {len(left)} of the shapes are, so they are left out. {list_names(left)}")
-
-
-def _holds(outer: BaseGeometry, shapes: Any) -> bool:
-    """Whether nearly every shape has its middle inside the outline of `outer`."""
-    shell = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(outer))))
-    middles = shapely.point_on_surface(np.array(shapes, dtype=object))
-    shapely.prepare(shell)
-    return bool(shapely.covers(shell, middles).mean() >= 0.9)
+        _mention_left_out(parsed, source)
 
 
 def unclear(parsed: ParsedMap) -> LevelError:
@@ -196,3 +46,147 @@ def unclear(parsed: ParsedMap) -> LevelError:
         "it is not clear what is wall and what is floor. Name one or both with --walls and --floor, or in Python "
         f"walls= and floor=. {list_names(parsed.features)}"
     )
+
+
+def _unnamed(parsed: ParsedMap) -> list[MapFeature]:
+    return [one for one in parsed.features if one.reason is NO_REASON and one.visible and has_extent(one)]
+
+
+def _doubt_black_floor(parsed: ParsedMap, source: SourceFile) -> None:
+    """A layer called "Ground floor" or "Floor 2" may be a storey, whose thin black shapes are its walls."""
+    has_walls = bool(parsed.of_kind("wall"))
+    floors: list[Any] = [
+        feature
+        for feature in parsed.of_kind("floor")
+        if feature.reason.basis in ("layer", "name")
+        and "floor" in words_of(feature.reason.label)
+        and (is_doubtful(feature.reason) or not has_walls)
+    ]
+    black = [feature.shape for feature in floors if feature.visible and is_dark(feature.colour)]
+    if not black:
+        return
+    is_outlined = all(not is_area(feature) and shapely.build_area(feature.shape).area > 0 for feature in floors)
+    if is_outlined and (len(floors) == 1 or floors[0].reason.label.lower() in ("floor", "floors")):
+        return
+    hull = shapely.GeometryCollection([feature.shape for feature in floors]).convex_hull
+    if shapely.area(black).sum() < hull.area / 2:
+        source.warn(
+            f"'{floors[0].reason.label}' is read as the name of a storey, because its black shapes are thin, as walls "
+            "are. If they are the floor, say so with --floor."
+        )
+        for feature in floors:
+            is_wall = has_walls and feature.visible and is_dark(feature.colour)
+            feature.kind, feature.reason = ("wall", Reason("colour", feature.colour)) if is_wall else (None, NO_REASON)
+
+
+def _guess_by_colour(parsed: ParsedMap, source: SourceFile) -> None:
+    """Where no name says what the walls are, and the drawing is in black and white, black is wall."""
+    rest = _unnamed(parsed)
+    areas = [feature for feature in rest if is_area(feature)]
+    fills = [by_colour(feature, parsed) for feature in areas]
+    has_floor = bool(parsed.of_kind("floor"))
+    is_weighted = bool(parsed.of_kind("terrain")) or any(cost for _, cost in fills)
+    # Dia gives every new box a black border, so there only a line tells.
+    has_ink = any(
+        one.stroke and is_dark(one.stroke.colour) for one in rest if not (parsed.grey_is_cost and is_area(one))
+    )
+    is_line_drawing = has_ink and (
+        has_floor or (all(kind == "floor" for kind, _ in fills) and not (parsed.grey_is_cost and len(areas) > 1))
+    )
+    if not (any(kind == "wall" for kind, _ in fills) or is_line_drawing or (is_weighted and not has_floor)):
+        return
+    if not (parsed.grey_is_cost and is_weighted):  # the borders of a mesh's triangles are no walls
+        split = {feature: coats(feature) for feature in areas}
+        parsed.features = [coat for feature in parsed.features for coat in split.get(feature, [feature])]
+        rest = _unnamed(parsed)
+    for feature in rest:
+        kind, cost = by_colour(feature, parsed)
+        if kind == "wall" or (kind and not has_floor):
+            feature.kind, feature.cost, feature.reason = kind, cost, Reason("colour", feature.colour or "")
+    if has_floor and parsed.of_kind("wall"):
+        source.warn("no name says what the walls are, so the black shapes are. Use --walls or --ignore to say.")
+    elif not has_floor and areas:
+        shapes = repaired_each([feature.shape for feature in areas])
+        largest = int(shapely.area(shapes).argmax())
+        if areas[largest].kind is None and _holds(shapes[largest], shapes):
+            areas[largest].kind, areas[largest].reason = "floor", _HOLDER
+
+
+def _guess_by_nesting(parsed: ParsedMap, source: SourceFile) -> None:
+    """With no floor named, a shape that holds the walls is it. With no walls either, how the shapes lie decides."""
+    rest = [feature for feature in _unnamed(parsed) if is_area(feature)]
+    if not rest:
+        return
+    shapes = repaired_each([feature.shape for feature in rest])
+    largest = int(shapely.area(shapes).argmax())
+    if walls := [feature.shape for feature in parsed.of_kind("wall")]:
+        if _holds(shapes[largest], walls):
+            rest[largest].kind, rest[largest].reason = "floor", _HOLDER
+        return
+    if parsed.of_kind("terrain"):
+        return
+
+    if len({feature.layers[-1:] for feature in rest}) > 1:
+        raise unclear(parsed)
+    # Rooms that happen to be called "Zone A" or "Second floor" are rooms like the others.
+    rooms: list[Any] = [
+        one for one in parsed.of_kind(None) if (one.marker or one.reason is SET_ASIDE) and one.visible and is_area(one)
+    ]
+    if _holds(shapes[largest], shapes) and (len(rest) > 1 or not rooms or _holds(shapes[0], [r.shape for r in rooms])):
+        reading, kind = "the outer shape is read as the floor, and those inside it as walls", "wall"
+    elif _join_up(np.append(shapes, repaired_each([room.shape for room in rooms]))):
+        reading, kind, rest = "the shapes join up, and are read as the floor", "floor", rest + rooms
+    elif _join_up(shapes):
+        reading, kind = "the shapes join up, and are read as the floor", "floor"
+    else:
+        reading, kind, largest = "the shapes are read as walls on open ground", "wall", -1
+    for i, feature in enumerate(rest):
+        feature.kind, feature.reason = "floor" if i == largest else kind, Reason("other", reading)
+        if parsed.grey_is_cost:
+            feature.stroke = None
+    if len(rest) > 1 or shapely.get_num_geometries(shapes).sum() > 1:
+        source.warn(
+            f"no name says what is wall or floor, so {reading}. Use --walls or --floor to say. {list_names(rest)}"
+        )
+    for line in _unnamed(parsed):
+        if is_dark(line.colour):
+            line.kind, line.reason = "wall", Reason("colour", line.colour or "")
+    for wall in parsed.of_kind("wall"):
+        wall.shape = painted(wall)
+
+
+def _join_up(shapes: Any) -> bool:
+    return bool(shapely.get_num_geometries(shapely.union_all(shapes)) == 1)
+
+
+def _holds(outer: BaseGeometry, shapes: Any) -> bool:
+    """Whether nearly every shape has its middle inside the outline of `outer`."""
+    shell = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(outer))))
+    middles = shapely.point_on_surface(np.array(shapes, dtype=object))
+    shapely.prepare(shell)
+    return bool((shapely.covers(shell, middles) | shapely.is_empty(middles)).mean() >= 0.9)
+
+
+def _mention_lone_names(parsed: ParsedMap, source: SourceFile) -> None:
+    """Where the walls have a layer of their own, "Secret wall" in another layer may well be a trigger."""
+    blockers = [feature for feature in parsed.features if feature.kind in ("wall", "pit")]
+    lone = [feature for feature in blockers if feature.reason.basis == "name" and is_doubtful(feature.reason)]
+    if lone and any(feature.reason.basis in ("layer", "option") for feature in blockers):
+        source.warn(
+            f"{len(lone)} shapes outside the layers of walls block the way because of their names, such as "
+            f"'{lone[0].name}'. If they should not, use --ignore."
+        )
+
+
+def _mention_left_out(parsed: ParsedMap, source: SourceFile) -> None:
+    left = []
+    for feature in _unnamed(parsed):
+        if is_white(feature.colour) and not feature.stroke and not parsed.grey_is_cost:
+            feature.reason = PAPER
+        elif parsed.is_drawing or not source.options.walls:
+            left.append(feature)
+    if left:
+        source.warn(f"nothing says what {len(left)} of the shapes are, so they are left out. {list_names(left)}")
+    if parsed.unread:
+        listed = ", ".join(f"{what} ({count})" for what, count in parsed.unread.items())
+        source.warn(f"the drawing shows things that are not read: {listed}.")

@@ -23,8 +23,10 @@ _WORDS = {
 }
 _MEANINGS = {word + plural: kind for kind, words in _WORDS.items() for word in words.split() for plural in ("", "s")}
 _FILLER = re.compile(r"(layer|level|map|tile|object|shape|area|zone|box|polygon|point|group|copy)(e?s)?|red|blue|.")
-_NEGATIONS = {"no", "non", "not", "above", "over", "behind", "under", "below"}
+# After one of these, the last word is not what the thing is: "No collision", "Up to the second floor", "Key for door".
+_ASIDES = re.compile(r"no|non|not|above|over|behind|under|below|(in|on)?to|from|for|in|on|at|by|near|through")
 _ZONE = re.compile(r"(hill|zone|hill zone)( .)?")  # only on its own, since a "danger zone" is something else
+_NUMBER = re.compile(r"\s*[-+]?\d+(\.\d*)?\s*")
 _COST = re.compile(r"(?<![a-z])(?:cost|weight)[\s_=:-]*([0-9]+(?:[.,][0-9]+)?)", re.IGNORECASE)
 
 
@@ -36,13 +38,31 @@ def words_of(name: str) -> tuple[str, ...]:
 @functools.lru_cache(4096)
 def kind_named(name: str) -> str | None:
     """The kind that a name's last word stands for: "Outer walls 2" are walls, but a "wall lamp" is not."""
-    words = [word for word in words_of(_COST.sub("", name)) if not _FILLER.fullmatch(word)]
-    if words[:1] == ["is"]:
-        words = words[1:]
+    words = _telling_words(name)
     if _ZONE.fullmatch(" ".join(words_of(name))):
         return "zone"
-    kind = _MEANINGS.get(words[-1]) if words and _NEGATIONS.isdisjoint(words) else None
+    kind = _MEANINGS.get(words[-1]) if words and not is_aside(name) else None
     return kind or ("terrain" if _COST.search(name) else None)
+
+
+@functools.lru_cache(4096)
+def is_plain(name: str) -> bool:
+    """Whether a name has one telling word at most, as "Walls 2" has, and "Secret wall" has not."""
+    return len(_telling_words(name)) <= 1
+
+
+def is_aside(name: str) -> bool:
+    return any(map(_ASIDES.fullmatch, _telling_words(name)))
+
+
+def _telling_words(name: str) -> list[str]:
+    words = [word for word in words_of(_COST.sub("", name)) if not _FILLER.fullmatch(word)]
+    return words[1:] if words[:1] == ["is"] else words
+
+
+def is_storey(key: str, value: Any) -> bool:
+    """Whether a property is the number of a storey, as "floor": 1 is, which says nothing of what is floor."""
+    return words_of(key)[-1:] == ("floor",) and words_of(key)[0] != "is" and bool(_NUMBER.fullmatch(str(value)))
 
 
 def cost_in(name: str) -> float | None:

@@ -53,13 +53,16 @@ def rounded_box(x: float, y: float, width: float, height: float, x_radius: float
     return np.compress((outline != np.roll(outline, 1, axis=0)).any(axis=1), outline, axis=0)
 
 
-def bezier(controls: ArrayLike) -> Points:
-    """Points along a cubic curve, its start left out. The straighter the curve, the fewer."""
+def bezier(controls: ArrayLike, least: int = 1) -> Points:
+    """Points along a cubic curve, its start left out. The straighter the curve, the fewer, down to `least`."""
     a, b, c, d = points = np.asarray(controls, float)
     legs = np.diff(points, axis=0)
     legs = legs[legs.any(axis=1)]
     turns = np.diff(np.unwrap(np.arctan2(legs[:, 1], legs[:, 0])))
-    steps = max(1, math.ceil(np.abs(turns).sum() / (math.pi / 2) * STEPS_PER_QUARTER - 1e-6))
+    steps = max(
+        least if np.abs(turns).sum() > 1e-6 else 1,
+        math.ceil(np.abs(turns).sum() / (math.pi / 2) * STEPS_PER_QUARTER - 1e-6),
+    )
     t = np.arange(1, steps + 1)[:, None] / steps
     along: Points = (1 - t) ** 3 * a + 3 * (1 - t) ** 2 * t * b + 3 * (1 - t) * t**2 * c + t**3 * d
     return along

@@ -10,17 +10,24 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import ArgumentError, LevelError
-from fieldcraft.levels.reading.common_names import as_flag, kind_named
+from fieldcraft.levels.reading.common_names import as_flag, is_storey, kind_named
 from fieldcraft.levels.reading.parsed_map import MapFeature
 
 Names: TypeAlias = str | Iterable[str]
-Choice = tuple[str, float | None]  # a kind or "ignore", and a cost
 
 _LISTED = 20
+
+
+class Choice(NamedTuple):
+    """What an option says of a label."""
+
+    kind: str  # or "ignore"
+    cost: float | None
+    option: str  # as it would be typed
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,7 @@ class ReadOptions:
     walls: tuple[str, ...] = ()
     floor: tuple[str, ...] = ()
     pits: tuple[str, ...] = ()
+    doors: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     terrain: dict[str, float] = field(default_factory=dict)
     smooth: bool = False
@@ -74,7 +82,7 @@ def own_labels(feature: MapFeature) -> list[str]:
     return [
         *feature.names,
         *(f"{key}={value}" for key, value in simple),
-        *(key for key, value in simple if as_flag(value) is not False),
+        *(key for key, value in simple if as_flag(value) is not False and not is_storey(key, value)),
         *(value for key, value in simple if key == "kind" and isinstance(value, str)),
         *([feature.colour] if feature.colour else []),
     ]
@@ -89,15 +97,16 @@ class NameSelection:
     """Which labels the options pick, in any letter case. Raises if an option picks nothing."""
 
     def __init__(self, features: list[MapFeature], options: ReadOptions) -> None:
-        requests: list[tuple[str, str, Choice]] = [
-            *(("floor", name, ("floor", None)) for name in options.floor),
-            *(("terrain", name, ("terrain", cost)) for name, cost in options.terrain.items()),
-            *(("pits", name, ("pit", None)) for name in options.pits),
-            *(("walls", name, ("wall", None)) for name in options.walls),
-            *(("ignore", name, ("ignore", None)) for name in options.ignore),
+        requests: list[tuple[str, str, str, float | None]] = [
+            *(("floor", name, "floor", None) for name in options.floor),
+            *(("terrain", name, "terrain", cost) for name, cost in options.terrain.items()),
+            *(("pits", name, "pit", None) for name in options.pits),
+            *(("walls", name, "wall", None) for name in options.walls),
+            *(("doors", name, "door", None) for name in options.doors),
+            *(("ignore", name, "ignore", None) for name in options.ignore),
         ]
-        # The kinds whose common layer names no longer count. A floor named "Walls" overrules that word too.
-        self.overruled = {kind for _, _, (kind, _) in requests} - {"terrain"}
+        # The kinds whose common names no longer count. A floor named "Walls" overrules that word too.
+        self.overruled = {kind for _, _, kind, _ in requests} - {"terrain"}
         self.overruled |= {"wall" for name in options.floor if kind_named(name) == "wall"}
         self._chosen: dict[str, Choice] = {}
         if not requests:
@@ -106,23 +115,25 @@ class NameSelection:
         for feature in {feature.layers: feature for feature in features}.values():
             labels.update(label for depth in range(len(feature.layers)) for label in layer_labels(feature, depth))
         folded = {label: _folded(label) for label in labels}
-        for option, request, choice in requests:
+        for option, request, kind, cost in requests:
             for name in [request] if _folded(request) in folded.values() else request.split(","):
                 found = _matching(_folded(name), folded)
                 if not found:
                     nearest = difflib.get_close_matches(name, sorted(labels)[:5000], 1)
                     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
                     raise LevelError(f"--{option} '{name.strip()}' matches no shape.{hint} {list_names(features)}")
-                self._chosen.update(dict.fromkeys(found, choice))
+                self._chosen.update(dict.fromkeys(found, Choice(kind, cost, f"--{option} '{name.strip()}'")))
 
     def __bool__(self) -> bool:
         return bool(self._chosen)
 
-    def ignores(self, feature: MapFeature) -> bool:
+    def ignoring(self, feature: MapFeature) -> Choice | None:
+        """The option that leaves a feature out, by any of its labels."""
         if "ignore" not in self.overruled:
-            return False
+            return None
         layers = (label for depth in range(len(feature.layers)) for label in layer_labels(feature, depth))
-        return any(self._chosen.get(label) == ("ignore", None) for label in (*own_labels(feature), *layers))
+        chosen = map(self._chosen.get, (*own_labels(feature), *layers))
+        return next((choice for choice in chosen if choice and choice.kind == "ignore"), None)
 
     def of(self, labels: Iterable[str]) -> Choice | None:
         return next((self._chosen[label] for label in labels if label in self._chosen), None)
@@ -150,6 +161,13 @@ def list_names(features: list[MapFeature]) -> str:
         if found
     ]
     return "The file holds:" + "".join(lines) if lines else "Nothing in the file has a name; '*' picks every shape."
+
+
+def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    """Those of `names` that a pattern, or several with commas between, picks."""
+    folded = {name: _folded(name) for name in names}
+    found = {name for part in (pattern, *pattern.split(",")) for name in _matching(_folded(part), folded)}
+    return [name for name in folded if name in found]
 
 
 def _folded(name: str) -> str:

@@ -41,6 +41,8 @@ class SourceFile:
 
     path: Path
     options: ReadOptions = field(default_factory=ReadOptions)
+    part: str = ""  # what follows "#" in the name: a level of an LDtk project, or a storey
+    account: list[str] = field(default_factory=list)  # the lines of `Level.explain`
 
     @property
     def name(self) -> str:
@@ -75,6 +77,9 @@ class SourceFile:
         raise LevelError(f"the {what} '{reference}' is missing. Put it at {path}.")
 
     def warn(self, message: str) -> None:
+        if f"note: {message}" in self.account:
+            return
+        self.account.append(f"note: {message}")
         frame, depth = sys._getframe(), 1
         while frame.f_back and frame.f_globals.get("__name__", "").startswith("fieldcraft."):
             frame, depth = frame.f_back, depth + 1
@@ -136,6 +141,15 @@ def number(value: Any, what: str) -> float:
     if not abs(result) <= MAX_COORDINATE:
         raise LevelError(f"{what} must be a number within ±{MAX_COORDINATE:g}, not {reprlib.repr(value)}.")
     return result
+
+
+def whole(value: Any, what: str, least: int = 0, most: int = 2**32 - 1) -> int:
+    try:
+        if least <= (result := float(value)) <= most and result.is_integer():
+            return int(result)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise LevelError(f"{what} must be a whole number from {least} to {most}, not {str(value)[:30]!r}.")
 
 
 @dataclass(frozen=True)

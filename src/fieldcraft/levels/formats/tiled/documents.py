@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import contextlib
 from typing import Any, TypeAlias
 from xml.etree.ElementTree import Element
 
@@ -10,8 +11,7 @@ from numpy.typing import NDArray
 
 from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
-from fieldcraft.levels.reading.parsed_map import lowered
-from fieldcraft.levels.reading.source_file import SourceFile, XmlDocument, inflate, parse_json, parse_xml
+from fieldcraft.levels.reading.source_file import SourceFile, XmlDocument, inflate, parse_json, parse_xml, whole
 
 Node: TypeAlias = dict[str, Any]
 
@@ -35,7 +35,7 @@ def _converted(element: Element, xml: XmlDocument) -> Node:
     for child in element:
         tag = child.tag
         if tag == "properties":
-            node[tag] = [{"name": one.get("name", ""), "value": one.get("value", one.text)} for one in child]
+            node[tag] = [{"name": one.get("name", ""), "value": _value(one)} for one in child]
         elif tag in _LAYERS and element.tag != "tile":
             node.setdefault("layers", []).append(_converted(child, xml) | {"type": _LAYERS[tag]})
         elif tag in ("tileset", "object", "tile") and element.tag != "template":
@@ -49,9 +49,26 @@ def _converted(element: Element, xml: XmlDocument) -> Node:
         elif tag in ("polygon", "polyline"):
             pairs = (pair.partition(",") for pair in child.get("points", "").split())
             node[tag] = [{"x": x, "y": y} for x, _, y in pairs]
+        elif tag == "text":
+            node[tag] = {"text": child.text or ""}
         elif tag != "wangsets":
             node[tag] = _converted(child, xml)
     return node
+
+
+def _value(element: Element) -> Any:
+    """A property's value, of the type that it has in JSON."""
+    kind, text = element.get("type"), element.get("value", element.text)
+    if kind == "class":
+        return {one.get("name", ""): _value(one) for one in element.iterfind("properties/property")}
+    if kind == "list":
+        return [_value(one) for one in element.iterfind("item")]
+    if kind == "bool" and text in ("true", "false"):
+        return text == "true"
+    with contextlib.suppress(TypeError, ValueError):
+        if kind in ("int", "object", "float"):
+            return float(str(text)) if kind == "float" else int(str(text))
+    return text
 
 
 def _tiles(element: Element, data: Element) -> Any:
@@ -64,21 +81,18 @@ def _tiles(element: Element, data: Element) -> Any:
 
 def properties_of(node: Node) -> dict[str, Any]:
     written = node.get("properties") or {}
-    return lowered(written if isinstance(written, dict) else {one["name"]: one.get("value") for one in written})
+    return dict(written) if isinstance(written, dict) else {one["name"]: one.get("value") for one in written}
+
+
+def instance_of(template: Node, obj: Node) -> Node:
+    """An object, with all that it leaves to its template."""
+    own = {"class": class_of(obj) or class_of(template), "properties": properties_of(template) | properties_of(obj)}
+    return template | obj | own
 
 
 def class_of(node: Node) -> str:
     """An object's or a tile's class, which most versions of Tiled call its type."""
     return str(node.get("class") or node.get("type") or "")
-
-
-def whole(value: Any, what: str, least: int = 0, most: int = 2**32 - 1) -> int:
-    try:
-        if least <= (result := float(value)) <= most and result.is_integer():
-            return int(result)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise LevelError(f"{what} must be a whole number from {least} to {most}, not {str(value)[:30]!r}.")
 
 
 def decode_tiles(chunk: Node, layer: Node) -> NDArray[np.uint32]:

@@ -36,10 +36,8 @@ def size_of(obj: Node) -> tuple[float, float]:
     return number(obj.get("width", 0), "width"), number(obj.get("height", 0), "height")
 
 
-def shape_of(obj: Node, view: TiledView) -> BaseGeometry | None:
-    """The shape of an object that is not a tile; None for text."""
-    if "text" in obj:
-        return None
+def shape_of(obj: Node, view: TiledView) -> BaseGeometry:
+    """The shape of an object that is not a tile."""
     width, height = size_of(obj)
     shape: BaseGeometry = shapely.Point(0, 0)
     if "polygon" in obj or "polyline" in obj:
