@@ -1,6 +1,6 @@
 """Matches beside MAgent2, and what it costs to start one.
 
-    python -m benchmarks.match [ticks] [start] [fairness]
+    python -m benchmarks.match [ticks] [start] [fairness] [markers]
 
 FIELDCRAFT_TEST_DATA names the folder of public maps. Without it, a generated level stands in for den312d.
 """
@@ -14,11 +14,15 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import fieldcraft as fc
 
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
 LEVEL = str(Path(DATA, "movingai/den312d.map")) if DATA else "random:1:indoor"
+MAPS = [f"movingai/{name}.map" for name in ("den312d", "brc202d", "AR0011SR", "AcrosstheCape", "battleground")]
+MAPS += ["movingai/Berlin_0_256.map", "movingai/16room_000.map"]
+MAPS += [f"mesh/{name}.mesh" for name in ("arena-merged", "aurora", "scene_mp_2p_01")]
 ROUNDS, SECONDS = 7, 1.0
 
 
@@ -104,7 +108,23 @@ def fairness():
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |")
 
 
-PARTS = {"ticks": ticks, "start": start, "fairness": fairness}
+def markers():
+    print("| Map | Red's share of wins | Metres between the bases | Seconds more, at first |\n|---|--:|--:|--:|")
+    levels = [fc.load_level(Path(DATA, name)) for name in MAPS] if DATA else [fc.Level(fc.load_level(LEVEL).walkable)]
+    fc.Match(fc.Level([(0, 0), (30, 0), (20, 20), (0, 10)])).run()  # loads the kernels
+    with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, FIELDCRAFT_CACHE=cache):
+        for level in levels:
+            began = time.process_time()
+            bases = fc.Match(level).bases
+            first = time.process_time()
+            fc.Match(level, team_size=4)  # the same work again, but for placing the markers
+            more = 2 * first - began - time.process_time()
+            share = statistics.mean(fc.Match(level, seed=seed).run().winner == "red" for seed in range(400))
+            apart = fc.Navigator(level, 0.4).path(*bases.values(), snap=True).length
+            print(f"| {level.name} | {share:.0%} | {apart:.0f} | {more:.2f} |", flush=True)
+
+
+PARTS = {"ticks": ticks, "start": start, "fairness": fairness, "markers": markers}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -1,7 +1,11 @@
 """Placing bases, spawns and the flag, and refusing ones that nobody can reach."""
 
+import contextlib
 import itertools
 import math
+import sqlite3
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,8 +13,15 @@ import shapely
 from support.layouts import rubble
 
 import fieldcraft as fc
+from fieldcraft.game.setup import arena_cache, trials
 
 HALL = shapely.box(0, 0, 80, 30)
+# A yard, and a long passage with a bend where the teams would meet.
+BENT = fc.Level(shapely.union_all([shapely.box(0, 0, 45, 40), shapely.box(45, 0, 47, 60), shapely.box(47, 56, 70, 60)]))
+
+
+def red_share(level, matches=200):
+    return np.mean([fc.Match(level, seed=seed).run().winner == "red" for seed in range(matches)])
 
 
 def check_fair(match):
@@ -30,10 +41,75 @@ def test_markers_are_placed_fairly_and_far_apart(seed, size):
 
 
 @pytest.mark.parametrize("name", ["movingai/den312d.map", "movingai/brc202d.map", "mesh/scene_mp_2p_01.mesh"])
-def test_public_maps_get_fair_markers_and_a_decided_match(data, name):
-    match = fc.Match(data / name, seed=1)
-    assert check_fair(match) > 90
-    assert match.run().reason in ("capture", "elimination")
+def test_public_maps_get_markers_that_favour_neither_side(data, name):
+    level = fc.load_level(data / name)
+    assert check_fair(fc.Match(level)) > 90
+    assert 0.35 < red_share(level) < 0.65
+
+
+def test_the_trials_even_out_a_level_on_which_equal_distances_do_not():
+    apart = fc.Match(BENT, mode="deathmatch").bases  # placed by distance alone
+    assert abs(red_share(fc.Level(BENT.walkable, bases=apart), 60) - 0.5) > 0.25
+    assert 0.35 < red_share(BENT) < 0.65
+
+
+def test_the_choice_is_the_same_in_another_process_and_from_the_cache(tmp_path, monkeypatch):
+    def markers(**settings):
+        arena_cache._arenas.clear()
+        match = fc.Match(BENT, **settings)
+        return match.bases, match.flag
+
+    script = f"import fieldcraft as fc, shapely; m = fc.Match(fc.Level(shapely.from_wkt('{BENT.walkable}')))"
+    script = f"from fieldcraft.game.setup import trials; trials.fetch = lambda path: None; {script}"
+    said = subprocess.check_output([sys.executable, "-c", f"{script}; print((m.bases, m.flag))"], text=True)
+    monkeypatch.setattr(trials, "cache_directory", lambda: tmp_path)
+    first = markers(team_size=2, speed=3, sight="raster", seed=5)
+    assert said.strip() == str(first)
+
+    (kept,) = tmp_path.glob("markers/*")
+    with monkeypatch.context() as patch:
+        patch.delattr(trials, "_Race")
+        assert markers() == first
+    kept.write_bytes(kept.read_bytes()[:-3])
+    assert markers() == first
+
+
+CRAMPED = fc.Level([(0, 0), (5.9, 0), (5.7, 5.8), (0, 5.6)], [shapely.box(2.6, 2.6, 2.9, 2.9)])
+
+
+@pytest.mark.parametrize(
+    ("level", "reach"),
+    [
+        (CRAMPED, 1),
+        (CRAMPED, 2),
+        (fc.Level(shapely.box(0, 0, 6, 6)), 1),
+        (fc.Level(HALL, bases={"red": (5, 15), "blue": (70, 15)}, flag=(5, 15)), 3),
+        (fc.Level(HALL, spawns={"red": [(5, 5), (40, 15)], "blue": [(75, 25), (40, 16)]}), 1),
+        (fc.Level(HALL, spawns={"red": [(5, 5)], "blue": [(5, 5)]}), 1),
+    ],
+)
+def test_nobody_starts_within_reach_of_the_flag(level, reach):
+    for seed in range(5):
+        match = fc.Match(level, seed=seed, pickup_distance=reach)
+        assert np.hypot(*(match.positions - match.flag).T).min() > reach
+
+
+def test_a_level_with_no_room_out_of_reach_of_the_flag_says_so():
+    with pytest.raises(fc.FieldcraftError, match=r"room for only 0 bots a side, out of reach of the flag \(9 m\)"):
+        fc.Match(CRAMPED, pickup_distance=9)
+    with pytest.raises(fc.FieldcraftError, match="no room for a flag out of reach of the spawns"):
+        fc.Match(fc.Level(CRAMPED.walkable, spawns={"red": [(1, 1)], "blue": [(5, 5)]}), pickup_distance=9)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("markers", [{}, {"flag": (10, 6)}, {"bases": {"red": (2, 2)}}])
+@pytest.mark.parametrize("mode", ["ctf", "deathmatch"])
+def test_a_scrap_of_the_mesh_that_no_way_leads_to_does_no_harm(mode, markers):
+    free = np.ones((120, 200), bool)
+    free[4, 134] = free[2, 143] = False
+    match = fc.Match(fc.Level(fc.Level.from_grid(free, cell_size=0.1).walkable, **markers), mode=mode)
+    assert math.dist(*match.bases.values()) > 10
+    assert mode != "ctf" or check_fair(match)
 
 
 @pytest.mark.parametrize(
@@ -122,3 +198,20 @@ def test_uneven_terrain_breaks_the_symmetry():
     match, nav = fc.Match(level), fc.Navigator(level, 0.4)
     to_red, to_blue = (nav.path(base, match.flag).cost for base in match.bases.values())
     assert to_red == pytest.approx(to_blue, rel=0.03)
+
+
+def test_a_rematch_says_that_an_older_version_may_have_placed_other_markers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fc.Level(HALL).save("hall.geojson")
+
+    def command(*arguments):
+        return subprocess.check_output([sys.executable, "-m", "fieldcraft", *arguments], text=True)
+
+    command("tournament", "regular", "rookie", "--level", "hall.geojson", "--seeds", "1", "--workers", "1", "--json")
+    with contextlib.closing(sqlite3.connect("tournament.db")) as sql, sql:
+        sql.execute("UPDATE setups SET engine = '0.1-older'")
+        sql.execute("UPDATE matches SET hash = '0'")
+        (match,) = sql.execute("SELECT id FROM matches").fetchone()
+    said = command("rematch", "tournament.db", match, "--replay", "again.replay")
+    assert "Fieldcraft 0.1-older played" in said
+    assert "may have put them elsewhere" in said

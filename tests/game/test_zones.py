@@ -7,7 +7,7 @@ from support.layouts import rubble
 
 import fieldcraft as fc
 from fieldcraft.brain.settings import Settings
-from fieldcraft.game.setup.markers import markers_for
+from fieldcraft.game.setup.markers import GivenMarkers
 from fieldcraft.game.setup.zones import check_zones, place_zones
 from fieldcraft.navmesh.surfaces import walking_region
 
@@ -15,7 +15,8 @@ HALL = shapely.box(0, 0, 80, 30)
 
 
 def markers_of(level):
-    return markers_for(level, walking_region(level, 0.4 * level.scale), Settings())
+    given = GivenMarkers(level, walking_region(level, 0.4 * level.scale), Settings())
+    return given.completed(next(given.placer.placements()), Settings())
 
 
 def check(level, count=5):

@@ -58,6 +58,7 @@ def distance_fields(mesh: Mesh, places: Table) -> tuple[Floats, NDArray[np.float
     fields = np.empty((len(places), len(mesh.vertices)))
     walks, corners = np.empty((len(mesh.weights), len(places)), np.float32), mesh.edges["vertex"].reshape(-1, 3).T
     for k, place in enumerate(places):
-        fields[k] = distance_field(mesh, (place.stand_x, place.stand_y), int(place.face))
+        repeats = k > 0 and place == places[k - 1]  # as the flag and its start do
+        fields[k] = fields[k - 1] if repeats else distance_field(mesh, (place.stand_x, place.stand_y), int(place.face))
         walks[:, k] = np.minimum.reduce(fields[k][corners])
     return fields, walks

@@ -42,6 +42,8 @@ def rematch(
         lines.append("It is the same as the stored match.")
     elif engine != engine_digest():
         lines.append(f"It DIFFERS from the stored match, which Fieldcraft {engine} played. This is {engine_digest()}.")
+        if job.level.lacks_markers:
+            lines.append("The level leaves some markers to be placed, and that version may have put them elsewhere.")
     else:
         lines.append("It DIFFERS from the stored match. Does a team read the clock, a file or unseeded random numbers?")
     if now.match is not None:

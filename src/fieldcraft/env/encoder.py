@@ -17,7 +17,7 @@ from fieldcraft.env.acting import decode_side, full_turn, new_commands
 from fieldcraft.env.flow_field import FlowFields, new_flow_fields
 from fieldcraft.env.observing import Features, observation_names, observe_side
 from fieldcraft.env.options import ACTIONS, MOST_TICKS, as_actions, as_choice
-from fieldcraft.game.setup.arena import arena_for
+from fieldcraft.game.setup.arena_cache import arena_for
 from fieldcraft.jit.decorators import Direct
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Row, Table

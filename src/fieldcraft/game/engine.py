@@ -12,7 +12,8 @@ from fieldcraft.brain.rule_files.team import RuleTeam
 from fieldcraft.brain.settings import Settings
 from fieldcraft.brain.vocabulary import trigger_names
 from fieldcraft.game.records import Event
-from fieldcraft.game.setup.arena import Arena, arena_for
+from fieldcraft.game.setup.arena import Arena
+from fieldcraft.game.setup.arena_cache import arena_for
 from fieldcraft.game.setup.opening import new_context, new_world
 from fieldcraft.game.simulation.state import FORFEIT
 from fieldcraft.game.simulation.tick import MatchContext, run_ticks

@@ -1,7 +1,5 @@
-"""A level made ready for play. Arenas are cached and never change, so setting up another match costs little."""
+"""An `Arena` is a level made ready for play. It never changes, so all the matches on that level share it."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,40 +12,30 @@ from fieldcraft.brain.perception.vision import face_at, occluders_for
 from fieldcraft.brain.settings import Settings
 from fieldcraft.core.errors import ArgumentError, LevelError, suggest
 from fieldcraft.crowd.mesh_set import join
-from fieldcraft.game.setup.markers import Marker, markers_for, nearest_in
+from fieldcraft.game.setup.markers import Marker, Markers, nearest_in
 from fieldcraft.game.setup.supplies import spread_supplies
 from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_NOW, ITEMS
 from fieldcraft.levels.level import TEAMS, Level
-from fieldcraft.levels.shapes import merged
-from fieldcraft.navmesh.build import build_mesh
-from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.navmesh.surfaces import seeing_region, walking_mesh, walking_region
-from fieldcraft.paths.field_dstar.route import field_spacing
+from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Table
 from fieldcraft.tactics.routing.influence_map import sample_faces
 from fieldcraft.tactics.spatial.spot_graph import empty_graph
 
-_KEPT = 32
-_KEPT_FACES = 400_000  # about 100 MB
 _MAX_ITEMS = 200
-_SHAPED_BY = (
+SHAPED_BY = (
     *("mode", "items", "bot_radius", "team_size", "flag_position"),
     *("pickup_distance", "return_distance", "sight", "raster_cell_size"),
 )
 
 
 class Arena:
-    def __init__(self, level: Level, settings: Settings) -> None:
-        self._level = level
-        shut = [merged(door.shape, door.name) for door in level.doors if not door.open]
-        self.markers = markers = markers_for(
-            level, walking_region(level, settings.bot_radius * level.scale, shut), settings
-        )
+    def __init__(self, level: Level, settings: Settings, markers: Markers, mesh: Mesh, seeing: Mesh) -> None:
+        """`mesh` covers the markers' ground, and `seeing` all that sight crosses."""
+        self._level, self.markers, self.mesh = level, markers, mesh
         self._region = MultiPolygon([markers.ground])
-        self.mesh = walking_mesh(level, self._region, field_spacing(self._region))
         self.spans = join([self.mesh]).spans
-        self.occluders = occluders_for(level, build_mesh(seeing_region(level, shut), level._precision), settings)
+        self.occluders = occluders_for(level, seeing, settings)
 
         self.items, posts = self._supplies(settings)
         rows = [self._place(marker) for marker in (*markers.bases, markers.flag, markers.flag)]
@@ -119,18 +107,3 @@ class Arena:
                 raise LevelError(f"{level.name}: there is no item '{name}', at {point}. {suggest(name, ITEMS)}")
             items.append((item, markers.check(point, f"the {item}", settings.pickup_distance * level.scale)))
         return items, posts
-
-
-_arenas: OrderedDict[tuple[object, ...], Arena] = OrderedDict()
-_lock = threading.Lock()
-
-
-def arena_for(level: Level, settings: Settings) -> Arena:
-    key = (level._digest, *(getattr(settings, name) for name in _SHAPED_BY))
-    with _lock:
-        arena = _arenas[key] = _arenas.pop(key) if key in _arenas else Arena(level, settings)
-        while len(_arenas) > _KEPT or (
-            len(_arenas) > 1 and sum(len(kept.mesh.weights) for kept in _arenas.values()) > _KEPT_FACES
-        ):
-            _arenas.popitem(last=False)
-        return arena

@@ -10,7 +10,8 @@ from shapely import MultiPolygon, Polygon
 
 from fieldcraft.brain.settings import Settings
 from fieldcraft.core.errors import LevelError
-from fieldcraft.game.setup.placing import around, place_fairly
+from fieldcraft.game.setup.distance_map import norms
+from fieldcraft.game.setup.placing import Placement, Placer, around
 from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
@@ -34,43 +35,65 @@ class Markers:
     check: Callable[[Point, str, float], Marker]  # (point, what it is, from how far a bot can touch it)
 
 
-def markers_for(level: Level, region: MultiPolygon, settings: Settings) -> Markers:
-    """`region` is where a bot's centre may be."""
-    radius = settings.bot_radius * level.scale
-    if region.is_empty:
-        raise LevelError(
-            f"{level.name}: there is no room anywhere for a bot of radius {settings.bot_radius:g} m. Lower bot_radius, "
-            f"or check the level's scale, which is {level.scale:g} units in a metre."
-        )
-    given = _MarkerCheck(level, region, settings.bot_radius)
-    spawns = [
-        [given.marker(point, f"a spawn of {team}", 2 * radius).stand for point in level.spawns.get(team, ())]
-        for team in TEAMS
-    ]
-    bases: list[Marker | None] = []
-    for team, own in zip(TEAMS, spawns, strict=True):
-        point = level.bases.get(team, own[0] if own else None)
-        bases.append(point and given.marker(point, f"{team}'s base", settings.return_distance * level.scale))
-    point = settings.flag_position or level.flag
-    flag = point and given.marker(point, "the flag", settings.pickup_distance * level.scale)
-    ground = given.ground = given.ground or max(region.geoms, key=lambda part: part.area)
+class GivenMarkers:
+    """The markers that a level has, checked. `region` is where a bot's centre may be."""
 
-    red, blue = bases
-    if red is None or blue is None or flag is None:
-        placed = place_fairly(level, ground, *(kept.stand if kept else None for kept in (red, blue, flag)))
-        red, blue, flag = (kept or Marker(at, at) for kept, at in zip((red, blue, flag), placed, strict=True))
-    teams = []
-    for base, own in zip((red, blue), spawns, strict=True):
-        # Spare spawns vary the opening. Without that, a hair's difference between the sides favours one on every seed.
-        wanted = max(settings.team_size, len(own)) if own else math.ceil(_SPARE_SPAWNS * settings.team_size)
-        points = _spawn_points(ground, base.stand, flag.stand, own, wanted, radius)
-        if len(points) < settings.team_size:
-            raise LevelError(f"{level.name}: there is room for only {len(points)} bots a side. Lower team_size.")
-        teams.append(points)
-    return Markers((red, blue), flag, (teams[0], teams[1]), ground, given.marker)
+    def __init__(self, level: Level, region: MultiPolygon, settings: Settings) -> None:
+        radius = settings.bot_radius * level.scale
+        if region.is_empty:
+            raise LevelError(
+                f"{level.name}: there is no room anywhere for a bot of radius {settings.bot_radius:g} m. Lower "
+                f"bot_radius, or check the level's scale, which is {level.scale:g} units in a metre."
+            )
+        self.level, self._check = level, (check := _MarkerCheck(level, region, settings.bot_radius))
+        self._spawns = [
+            [check.marker(point, f"a spawn of {team}", 2 * radius).stand for point in level.spawns.get(team, ())]
+            for team in TEAMS
+        ]
+        self._marked: list[Marker | None] = []
+        for team, own in zip(TEAMS, self._spawns, strict=True):
+            point = level.bases.get(team, own[0] if own else None)
+            self._marked.append(point and check.marker(point, f"{team}'s base", settings.return_distance * level.scale))
+        point = settings.flag_position or level.flag
+        self._marked.append(point and check.marker(point, "the flag", settings.pickup_distance * level.scale))
+        self.ground = check.ground = check.ground or max(region.geoms, key=lambda part: part.area)
+        self.has_bases = all(self._marked[:2])
+        self.placer = Placer(level, self.ground, *(kept.stand if kept else None for kept in self._marked))
+
+    def completed(self, placement: Placement, settings: Settings, ground: Polygon | None = None) -> Markers:
+        """With the rest of the markers, and spawns, on all the ground or on a part that holds the placement."""
+        level, ground = self.level, ground or self.ground
+        red, blue, flag = (kept or Marker(at, at) for kept, at in zip(self._marked, placement, strict=True))
+        radius = settings.bot_radius * level.scale
+        reach = settings.pickup_distance * level.scale + radius if settings.mode == "ctf" else 0.0
+        if self._marked[2] is None:
+            flag = self._clear_of_spawns(flag, reach)
+        teams = []
+        for base, own in zip((red, blue), self._spawns, strict=True):
+            # Spare spawns vary the opening. Without them, a hair's difference favours one side on every seed.
+            wanted = max(settings.team_size, len(own)) if own else math.ceil(_SPARE_SPAWNS * settings.team_size)
+            points = _spawn_points(ground, base.stand, flag, reach, own, wanted, radius)
+            if len(points) < settings.team_size:
+                beyond = f", out of reach of the flag ({settings.pickup_distance:g} m)" if reach else ""
+                raise LevelError(
+                    f"{level.name}: there is room for only {len(points)} bots a side{beyond}. Lower team_size."
+                )
+            teams.append(points)
+        return Markers((red, blue), flag, (teams[0], teams[1]), ground, self._check.marker)
+
+    def _clear_of_spawns(self, flag: Marker, reach: float) -> Marker:
+        """A placed flag gives way to the spawns that the level marks."""
+        spawns = [*self._spawns[0], *self._spawns[1]]
+        if all(math.dist(spawn, flag.point) >= reach for spawn in spawns):
+            return flag
+        free = self.ground.difference(shapely.MultiPoint(spawns).buffer(1.01 * reach))
+        if free.is_empty:
+            raise LevelError(f"{self.level.name}: there is no room for a flag out of reach of the spawns. Mark one.")
+        point = nearest_in(free, flag.point)
+        return Marker(point, point)
 
 
-def nearest_in(region: Polygon | MultiPolygon, point: Point) -> Point:
+def nearest_in(region: shapely.Geometry, point: Point) -> Point:
     x, y = shapely.shortest_line(region, shapely.Point(point)).coords[0]
     return x, y
 
@@ -105,22 +128,23 @@ class _MarkerCheck:
 
 
 def _spawn_points(
-    ground: Polygon, base: Point, flag: Point, given: Sequence[Point], count: int, radius: float
+    ground: Polygon, base: Point, flag: Marker, clear: float, given: Sequence[Point], count: int, radius: float
 ) -> tuple[Point, ...]:
-    """The `given` points and then the free ones nearest to the base: `count` in all, or as many as fit."""
+    """The `given` points, then the free ones nearest to the base and `clear` of the flag: `count`, or all that fit."""
     chosen: tuple[Point, ...] = ()
     for spacing in _SPACINGS:
         if len(chosen) < count:
-            chosen = _spaced(ground, base, flag, given, count, spacing * radius)
+            chosen = _spaced(ground, base, flag, clear, given, count, spacing * radius)
     return chosen
 
 
 def _spaced(
-    ground: Polygon, base: Point, flag: Point, given: Sequence[Point], count: int, spacing: float
+    ground: Polygon, base: Point, flag: Marker, clear: float, given: Sequence[Point], count: int, spacing: float
 ) -> tuple[Point, ...]:
     reach, chosen = spacing * (math.sqrt(count) + 1), list(given[:count])
     while len(chosen) < count:
-        for x, y in _candidates(around(ground, base, reach), base, flag, spacing).tolist():
+        candidates = _candidates(around(ground, base, reach), base, flag.stand, spacing)
+        for x, y in candidates[norms(candidates - flag.point) >= clear].tolist():
             if len(chosen) < count and all(math.dist((x, y), other) >= 0.99 * spacing for other in chosen):
                 chosen.append((x, y))
         if reach >= np.abs(np.subtract(ground.bounds, (*base, *base))).max():

@@ -7,7 +7,8 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from fieldcraft.game.setup.placing import DistanceMap, around
+from fieldcraft.game.setup.distance_map import DistanceMap
+from fieldcraft.game.setup.placing import around
 from fieldcraft.levels.level import Level
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats

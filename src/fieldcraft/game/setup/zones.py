@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from fieldcraft.game.setup.distance_map import DistanceMap
 from fieldcraft.game.setup.markers import Marker, Markers
-from fieldcraft.game.setup.placing import DistanceMap, Symmetry, symmetries
+from fieldcraft.game.setup.placing import Symmetry, symmetries
 from fieldcraft.game.setup.supplies import area_of_play
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.queries import cast_rays
@@ -94,7 +95,7 @@ def _sites(
     )
     to_red, to_blue = (costs.reshape(-1, 3).mean(axis=1) / radius for costs in (from_red, from_blue))
     lengths = sum(distances.lengths_from(_central(own)) for own in markers.spawns)
-    inside = np.flatnonzero((lengths <= longest) & np.isfinite(to_red + to_blue))
+    inside = np.flatnonzero(lengths <= longest)
     inside = inside[:: math.ceil(len(inside) / (20 * _CANDIDATES))]
     spots, to_red, to_blue = distances.spots[inside], to_red[inside], to_blue[inside]
     sites = _Sites(spots, _openness(distances, spots, radius), to_blue - to_red, to_red + to_blue)

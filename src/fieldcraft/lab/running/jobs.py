@@ -89,6 +89,11 @@ class PackedLevel:
     def of(cls, level: Level) -> "PackedLevel":
         return cls(level.name, level._digest, zlib.compress(json.dumps(to_geojson(level)).encode()))
 
+    @property
+    def lacks_markers(self) -> bool:
+        level = _unpack(self)
+        return level.flag is None or len(level.bases) < 2
+
 
 @functools.lru_cache(maxsize=32)
 def _unpack(level: PackedLevel) -> Level:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from fieldcraft.brain.settings import Settings
 from fieldcraft.core.errors import LevelError
-from fieldcraft.game.setup.arena import Arena, arena_for
+from fieldcraft.game.setup.arena import Arena
+from fieldcraft.game.setup.arena_cache import arena_for
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.surfaces import walking_region
 from fieldcraft.paths.navigator import Navigator

@@ -1,0 +1,42 @@
+"""Builds arenas and keeps the latest, so that setting up another match on a level costs little."""
+
+import threading
+from collections import OrderedDict
+
+from shapely import MultiPolygon
+
+from fieldcraft.brain.settings import Settings
+from fieldcraft.game.setup.arena import SHAPED_BY, Arena
+from fieldcraft.game.setup.markers import GivenMarkers
+from fieldcraft.game.setup.trials import fairest_placement
+from fieldcraft.levels.level import Level
+from fieldcraft.levels.shapes import merged
+from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.surfaces import seeing_region, walking_mesh, walking_region
+from fieldcraft.paths.field_dstar.route import field_spacing
+
+_KEPT = 32
+_KEPT_FACES = 400_000  # about 100 MB
+
+_arenas: OrderedDict[tuple[object, ...], Arena] = OrderedDict()
+_lock = threading.Lock()
+
+
+def arena_for(level: Level, settings: Settings) -> Arena:
+    key = (level._digest, *(getattr(settings, name) for name in SHAPED_BY))
+    with _lock:
+        arena = _arenas[key] = _arenas.pop(key) if key in _arenas else _build(level, settings)
+        while len(_arenas) > _KEPT or (
+            len(_arenas) > 1 and sum(len(kept.mesh.weights) for kept in _arenas.values()) > _KEPT_FACES
+        ):
+            _arenas.popitem(last=False)
+        return arena
+
+
+def _build(level: Level, settings: Settings) -> Arena:
+    shut = [merged(door.shape, door.name) for door in level.doors if not door.open]
+    given = GivenMarkers(level, walking_region(level, settings.bot_radius * level.scale, shut), settings)
+    region, seeing = MultiPolygon([given.ground]), build_mesh(seeing_region(level, shut), level._precision)
+    mesh = walking_mesh(level, region, field_spacing(region))
+    markers = given.completed(fairest_placement(given, settings, mesh, seeing), settings)
+    return Arena(level, settings, markers, mesh, seeing)
