@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from fieldcraft.brain.items import Item as Item
     from fieldcraft.brain.python.team import Drive as Drive
     from fieldcraft.brain.python.team import Order as Order
+    from fieldcraft.brain.python.team import Release as Release
     from fieldcraft.brain.python.team import Team as Team
     from fieldcraft.brain.python.view import TeamView as TeamView
     from fieldcraft.core.errors import FieldcraftError as FieldcraftError
@@ -45,6 +46,7 @@ _HOMES = {
     "Team": "brain.python.team",
     "Order": "brain.python.team",
     "Drive": "brain.python.team",
+    "Release": "brain.python.team",
     "TeamView": "brain.python.view",
     "Door": "levels.data",
     "MapObject": "levels.data",

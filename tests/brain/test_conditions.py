@@ -9,7 +9,7 @@ from fieldcraft.brain.decision.conditions import INSTRUCTION, STACK_SIZE, compil
 
 def value_of(text, a=0.0, b=0.0):
     code = np.array(compile_condition(text, {"a": 0, "b": 1}, {"k": 7.0}), INSTRUCTION)
-    return evaluate(code, 0, len(code), np.array([a, b]), np.empty(STACK_SIZE))
+    return evaluate(code, 0, len(code), np.array([a]), np.array([b]), np.empty(STACK_SIZE))
 
 
 def joined(operands, operators):

@@ -94,6 +94,39 @@ def test_the_sample_of_version_1_reads_as_it_was_written():
     assert np.array_equal(np.load(SAMPLE)["frames/x"], replay.positions[..., 0])
 
 
+def test_the_sample_of_version_2_reads_as_it_was_written():
+    recording = fc.load_replay(SAMPLES / "version-2.replay")._recording
+    assert recording.header["teams"][0]["plans"] == ["wait", "go"]
+    assert len(recording.header["zones"]) == 5
+    for table in ("hill", "plans", "belief", "noises"):
+        stored = np.load(SAMPLES / "version-2.replay")[f"{table}/tick"]
+        assert len(stored) > 0
+        assert np.array_equal(recording.tables[table]["tick"], stored)
+
+
+def test_a_replay_of_the_hill_holds_the_score_and_the_misses():
+    match = recorded("keep", "brawler", "regular", mode="hill", combat="tactical", time_limit=70)
+    recording = fc.Replay(match)._recording
+    hill, shots = recording.tables["hill"], recording.events("shot")
+    spans = np.diff(hill["tick"], append=match.tick + 1)
+    moved = np.diff(hill["zone"], prepend=0) != 0  # the tick on which a zone moves is scored in the old one
+    for side, score in enumerate(match.scores.values()):
+        last_ticks = (hill["holder"][:-1][moved[1:]] == side).sum()
+        assert spans[hill["holder"] == side].sum() + last_ticks == round(10 * score)
+    assert set(hill["zone"]) == {0, 1, 2}
+    assert set(shots["amount"]) == {0, 25}
+
+
+@pytest.mark.parametrize("ticks", [0, 5, 50])
+def test_a_replay_saved_straight_after_an_order_loads(tmp_path, ticks):
+    match = fc.Match("keep", record=True, time_limit=2)
+    for _ in range(ticks):
+        match.step()
+    match.order(0, "camp", "base")
+    fc.Replay(match).save(tmp_path / "a.replay")
+    assert len(fc.load_replay(tmp_path / "a.replay").positions) == match.tick + 1
+
+
 def test_showing_a_replay_plays_nothing_again(tmp_path):
     script = (
         "import sys, fieldcraft as fc; from fieldcraft.game import engine; del engine.Engine.__init__;"
@@ -120,8 +153,8 @@ def altered(tmp_path, name, change):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(ReplayError, match=r"altered\.replay: .*version 2.*Upgrade"):
-        fc.load_replay(altered(tmp_path, "replay.json", lambda header: header | {"version": 2}))
+    with pytest.raises(ReplayError, match=r"altered\.replay: .*version 99.*Upgrade"):
+        fc.load_replay(altered(tmp_path, "replay.json", lambda header: header | {"version": 99}))
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ def _undo_the_lot(engine, dealt, wanted):
     red, blue = order[:size], np.subtract(order[size:], size)
     for board, own, other in zip(world.boards, (red, blue), (blue, red), strict=True):
         board.enemies[...], board.sight[...] = board.enemies[other], board.sight[np.ix_(own, other)]
+        board.guesses[...] = board.guesses[other]
 
 
 def play(match, ticks):

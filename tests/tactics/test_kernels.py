@@ -13,6 +13,7 @@ from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.navmesh.surfaces import walking_mesh
 from fieldcraft.tactics.influences import ALLY, INFLUENCE, TARGET, THREAT
 from fieldcraft.tactics.positioning import query as picking
+from fieldcraft.tactics.positioning import terms
 from fieldcraft.tactics.routing import costs
 from fieldcraft.tactics.routing.influence_map import new_influence_scratch, sample_faces, weigh
 from fieldcraft.tactics.spatial.build import graph_for
@@ -94,28 +95,28 @@ def test_an_item_is_rated_by_its_gain_for_the_walk(worth, there, expected):
 
 
 def test_the_winner_holds_under_exact_rays():
-    arena, scores, answers = Arena(rubble(1)), np.empty(len(picking.TERMS)), 0
-    query = np.zeros(1, picking.QUERY)
-    query["within"], query["weights"][0, picking.NEAR] = 12, 1
-    query["least"][0, [picking.HIDDEN, picking.LINE_OF_FIRE]] = 1
+    arena, scores, answers = Arena(rubble(1)), np.empty(len(terms.TERMS)), 0
+    query = np.zeros(1, terms.QUERY)
+    query["within"], query["weights"][0, terms.NEAR] = 12, 1
+    query["least"][0, [terms.HIDDEN, terms.LINE_OF_FIRE]] = 1
     for origin, threat, target in np.reshape(points_in(arena.region, 180, 0), (-1, 3, 2)).tolist():
         rows, face = arena.rows((THREAT, threat, 0.3, 25), (TARGET, target, 1, 25)), arena.face(origin)
         spot = picking.pick_position(
-            arena.graph, arena.seeing, arena.scratch, query[0], tuple(origin), face, rows, scores
+            arena.graph, (arena.mesh, arena.seeing), arena.scratch, query[0], tuple(origin), face, rows, scores
         )
         if spot != NONE:
             answers += 1
             point = arena.graph.spots[spot].x, arena.graph.spots[spot].y
             assert math.dist(point, threat) > 40 or not arena.nav.line_of_sight(point, threat)
             assert arena.nav.line_of_sight(point, target)
-            assert arena.nav.path(origin, point).length <= 12 * (1 - scores[picking.NEAR]) + 1e-6
+            assert arena.nav.path(origin, point).length <= 12 * (1 - scores[terms.NEAR]) + 1e-6
     assert 15 < answers < 60
 
 
 def test_without_an_analysis_there_is_no_answer(arena):
-    empty, query = empty_graph(), np.zeros(1, picking.QUERY)[0]
-    rest = (5.0, 5.0), 0, arena.rows(), np.empty(len(picking.TERMS))
-    assert picking.pick_position(empty, arena.seeing, new_scratch(empty), query, *rest) == NONE
+    empty, query = empty_graph(), np.zeros(1, terms.QUERY)[0]
+    rest = (5.0, 5.0), 0, arena.rows(), np.empty(len(terms.TERMS))
+    assert picking.pick_position(empty, (arena.mesh, arena.seeing), new_scratch(empty), query, *rest) == NONE
 
 
 def test_sees_reads_the_runs(arena):

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK
-from fieldcraft.tactics.positioning.query import TERMS
+from fieldcraft.tactics.positioning.terms import TERMS
 from fieldcraft.tactics.tactics import DEFAULT_WEIGHTS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "tactics.md").read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ from support.floor_plans import screen
 from support.layouts import points_in, rubble
 
 import fieldcraft as fc
-from fieldcraft.tactics.positioning.query import TERMS
+from fieldcraft.tactics.positioning.terms import TERMS
 
 THREAT = (30, 3)
 

@@ -10,17 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.levels.level import TEAMS
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Row, Table, row_type
+from fieldcraft.primitives.rng import Rng
+from fieldcraft.primitives.tables import Floats, Row, Table, row_type
 from fieldcraft.tactics.positioning.footwork import STEP_TERM_COUNT
-from fieldcraft.tactics.positioning.query import TERM_COUNT
+from fieldcraft.tactics.positioning.terms import TERM_COUNT
+from fieldcraft.tactics.shots import COMBAT_FIELDS
 
 NEVER = -(2**30)  # the tick of something that has not happened
+UNGUESSED = NEVER - 1  # as the tick of a belief that has yet to be formed
 MOST_WEAPONS = 8
+NOISES_KEPT = 8
 
-PHASES = ("flag_at_start", "carried_by_red", "carried_by_blue", "dropped", "over", "deathmatch")
-AT_START, CARRIED_BY_RED, CARRIED_BY_BLUE, DROPPED, OVER, FIGHTING = range(6)
+PHASES = ("flag_at_start", "carried_by_red", "carried_by_blue", "dropped", "over", "deathmatch", "hill")
+AT_START, CARRIED_BY_RED, CARRIED_BY_BLUE, DROPPED, OVER, FIGHTING, ON_THE_HILL = range(7)
 
 # Who controls a bot: its team's rules, the caller's order, or the caller's move, turn and shoot.
 BY_RULES, BY_ORDER, BY_HAND = range(3)
@@ -37,6 +42,8 @@ BOT = row_type(
     next_shot=np.float64,  # a tick
     face=np.int32,
     eye=np.int32,  # the face of the seeing mesh in which it was last found
+    spot=np.int32,  # the nearest, if the team keeps a belief
+    last_heard=np.int32,
     last_combat=np.int32,
     last_hit=np.int32,
     attacker=np.int32,
@@ -47,6 +54,10 @@ BOT = row_type(
     alive=np.bool_,
     at_goal=np.bool_,
     stuck=np.bool_,
+    in_zone=np.bool_,
+    step_x=np.float64,  # the direction of its latest step, on the tick `last_step`
+    step_y=np.float64,
+    last_step=np.int32,
     respawn=np.int32,  # the tick on which a dead bot comes back
     # What it carries.
     power=np.float64,  # of its best loaded weapon, `weapon`
@@ -66,13 +77,21 @@ BOT = row_type(
     place_x=np.float64,  # where to go; by hand, where to look
     place_y=np.float64,
     rule=np.int32,
+    rule_began=np.int32,
     role=np.int32,
+    route=np.int32,  # the row of the names that it patrols, or NONE
     via=np.int32,  # the place of an item to take in on the way
     rethink=np.bool_,  # the threats have changed since its route was planned
     last_plan=np.int32,
     opponent=np.int32,  # the enemy that its footwork has picked for this tick; NONE while it follows its route
     has_footwork=np.bool_,
     footwork=(np.float64, STEP_TERM_COUNT),
+    has_gaze=np.bool_,  # its order says what to face
+    gazes=np.bool_,  # and there is such a thing now, at (gaze_x, gaze_y)
+    gaze=np.int8,  # a word of TARGETS, or THREAT
+    gaze_subject=np.int32,
+    gaze_x=np.float64,
+    gaze_y=np.float64,
 )
 # A bot as the other team knows it.
 CONTACT = row_type(
@@ -87,9 +106,28 @@ CONTACT = row_type(
     reach=np.float64,
     face=np.int32,
     eye=np.int32,
+    next_shot=np.float64,  # a tick, by the last shot that gave it away
+    weapon=np.int32,
     tick=np.int32,  # of the latest news
+    believed=np.int32,  # the tick of the news, or the noise, that its guesses spread from
+    respawn=np.int32,
     alive=np.bool_,
 )
+# One particle of the belief about an unseen enemy. It walks from spot to spot, or rests.
+GUESS = row_type(
+    spot=np.int32,
+    goal=np.int32,  # the place that it is making for; NONE if it follows its heading
+    wakes=np.int32,  # the tick until which it rests
+    heading_x=np.float32,
+    heading_y=np.float32,
+    ahead=np.float32,  # how much further it has walked than its speed allows so far
+    left=np.float32,  # of its walk, before it chooses another
+    refuted=np.bool_,
+)
+NOISE = row_type(x=np.float64, y=np.float64, face=np.int32, tick=np.int32)
+# A name that the host's game gives to some rows of the places: one place, items of a kind, or a route's waypoints.
+NAME = row_type(kind=np.int32, first=np.int32, count=np.int32)
+A_PLACE, SOME_ITEMS, A_ROUTE = range(3)
 PLACE = row_type(
     x=np.float64,
     y=np.float64,
@@ -109,8 +147,12 @@ SITUATION = row_type(
     carrier=np.int64,  # in the host's numbering
     team_size=np.int64,
     deathmatch=np.bool_,
-    flag=np.int64,  # this and the next two are rows of the places; NONE where the game has no such thing
-    flag_start=np.int64,
+    hill=np.bool_,
+    tactical=np.bool_,
+    flag=np.int64,  # this and the next four are rows of the places; NONE where the game has no such thing
+    flag_start=np.int64,  # on the hill, the live zone
+    next_zone=np.int64,
+    first_zone=np.int64,
     first_item=np.int64,
     items=np.int64,  # how many there are
     weapons=np.int64,  # likewise; the first never runs dry
@@ -118,6 +160,12 @@ SITUATION = row_type(
     weapon_power=(np.float64, MOST_WEAPONS),  # damage a second, as a multiple of the first's
     weapon_rounds=(np.int64, MOST_WEAPONS),  # a full load
     best_power=np.float64,
+    zones=np.int64,
+    zone_radius=np.float64,
+    zone_time=np.int64,
+    zone_ends=np.int64,
+    holder=np.int64,  # the side that is scoring, or NONE
+    points=(np.int64, 2),  # the ticks for which each side has scored
     kill_limit=np.int64,
     respawn_delay=np.int64,
     item_respawn=np.int64,
@@ -129,7 +177,17 @@ SITUATION = row_type(
     radius=np.float64,
     sight_range=np.float64,
     view_cos=np.float64,  # of half the view angle
+    focus_cos=np.float64,
+    spot_time=np.float64,  # this and the next two are in seconds
+    spot_hold=np.float64,
+    suspicion_time=np.float64,
+    side_spot_rate=np.float64,
+    cover_spot_rate=np.float64,
+    memory=np.int64,
+    shot_noise=np.float64,
+    step_noise=np.float64,
     shoot_range=np.float64,
+    **COMBAT_FIELDS,
     max_health=np.float64,
     min_damage=np.float64,
     max_damage=np.float64,
@@ -150,8 +208,18 @@ TEAM = row_type(
     first_enemy=np.int64,
     base=np.int64,  # rows of the places, or NONE
     enemy_base=np.int64,
+    side=np.int64,
+    noises=np.int64,  # how many it has heard
+    noises_believed=np.int64,  # how many of those its belief has taken in
+    purpose=np.float64,  # the share of its guesses that make for the objective
+    plan=np.int64,
+    plan_due=np.int64,  # the tick from which it may look ahead again
+    wants_plan=np.bool_,  # for a host that has a forward model
 )
-ANSWER = row_type(spot=np.int32, tick=np.int32, scores=(np.float64, TERM_COUNT))  # of a position query
+# Of a position query.
+ANSWER = row_type(
+    x=np.float64, y=np.float64, face=np.int32, spot=np.int32, tick=np.int32, scores=(np.float64, TERM_COUNT)
+)
 
 
 class Blackboard(NamedTuple):
@@ -165,6 +233,12 @@ class Blackboard(NamedTuple):
     team: Table  # one row
     routed_round: Table  # the contacts as they were when the team last thought its routes over
     answers: Table  # [ally, position query]
+    awareness: Floats  # [ally, enemy]: the seconds of watching that count towards spotting it
+    noises: Table  # a ring of the latest
+    guesses: Table  # [enemy, guess]
+    rng: Rng  # for the belief alone
+    names: Table
+    variables: Floats  # [ally, variable]: the walk to each of the names, and then the game's own
 
 
 @kernel
@@ -199,6 +273,20 @@ def own_carrier(board: Blackboard) -> int:
 def enemy_carrier(board: Blackboard) -> int:
     number: int = board.situation[0].carrier - board.team[0].first_enemy
     return number if 0 <= number < len(board.enemies) else NONE
+
+
+@kernel
+def latest_noise(board: Blackboard) -> Row:
+    """Its tick is NEVER if there is none."""
+    return board.noises[(board.team[0].noises + NOISES_KEPT - 1) % NOISES_KEPT]
+
+
+def scores_of(situation: Row) -> dict[str, float]:
+    """The seconds for which each side has held the hill."""
+    return {
+        side: round(int(ticks) * float(situation["dt"]), 6)
+        for side, ticks in zip(TEAMS, situation["points"], strict=True)
+    }
 
 
 def changing_tables(state: Any) -> list[Table]:

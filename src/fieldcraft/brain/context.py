@@ -1,4 +1,4 @@
-"""What the brain works with, apart from its blackboard: data about the map, and scratch for its searches."""
+"""This module holds what the brain works with, apart from its blackboard: map data, and scratch for its searches."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -10,15 +10,19 @@ from fieldcraft.crowd.state import ROUTE_WINDOW
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.paths.field_dstar.route import FieldSearch, new_search
 from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Floats, Table
+from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 from fieldcraft.tactics.influences import INFLUENCE
 from fieldcraft.tactics.positioning.footwork import FIGHTER, FOE
-from fieldcraft.tactics.routing.influence_map import InfluenceScratch, Samples, new_influence_scratch
+from fieldcraft.tactics.routing.influence_map import InfluenceScratch, Samples, new_influence_scratch, sample_faces
 from fieldcraft.tactics.spatial import spot_graph
-from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch
+from fieldcraft.tactics.spatial.scores import spots_at, ways_to
+from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch, empty_graph
 
 # Gives the nearest point to a given one where a bot can stand, and its face.
 StandingPlace: TypeAlias = Callable[[Point], tuple[Point, int]]
+
+SIGHTING = row_type(x=np.float64, y=np.float64, apart=np.float64, weight=np.float64)  # (x, y) is a direction
+MOST_SIGHTINGS = 60
 
 
 class Occluders(NamedTuple):
@@ -37,6 +41,7 @@ class MapData(NamedTuple):
     fields: Floats  # [place, vertex]: the cost of the way to each place
     graph: SpotGraph  # has no spots unless a team uses the analysis
     samples: Samples  # for the influence map; likewise
+    ways: Ints  # [place, spot]: the next spot on the way to each place; empty unless a team keeps a belief
     cheapest: float  # of the terrain
 
 
@@ -52,12 +57,13 @@ class BrainScratch(NamedTuple):
     fighter: Table  # this and the next two are for footwork
     foes: Table
     mates: Floats
+    sightings: Table  # where enemies are expected, for a bot that chooses what to watch
 
 
 def new_brain_scratch(map_data: MapData, allies: int, enemies: int) -> BrainScratch:
     return BrainScratch(
         spot_graph.new_scratch(map_data.graph),
-        np.zeros(2 * allies + enemies + 2, INFLUENCE),
+        np.zeros(2 * allies + 2 * enemies + 3, INFLUENCE),
         new_influence_scratch(map_data.sight.mesh, map_data.samples, len(map_data.graph.faces)),
         np.empty(len(map_data.graph.faces)),
         new_search(map_data.walking),
@@ -65,4 +71,23 @@ def new_brain_scratch(map_data: MapData, allies: int, enemies: int) -> BrainScra
         np.zeros(1, FIGHTER),
         np.zeros(enemies, FOE),
         np.zeros((allies, 2)),
+        np.zeros(MOST_SIGHTINGS + enemies + 1, SIGHTING),
     )
+
+
+def with_analysis(map_data: MapData, graph: SpotGraph) -> MapData:
+    faces = np.arange(len(graph.faces), dtype=np.int32)
+    return map_data._replace(graph=graph, samples=sample_faces(map_data.walking, faces, graph.frame[0].scale))
+
+
+def with_ways(map_data: MapData, places: Table) -> MapData:
+    """For a belief. The map data must have its analysis."""
+    goals = spots_at(map_data.graph, map_data.walking, np.column_stack([places["stand_x"], places["stand_y"]]))
+    return map_data._replace(ways=ways_to(map_data.graph, map_data.walking.weights, goals))
+
+
+def new_map_data(walking: Mesh, sight: Occluders, fields: Floats) -> MapData:
+    """Without the analysis."""
+    samples = sample_faces(walking, np.zeros(0, np.int32), 1.0)
+    ways, cheapest = np.zeros((0, 0), np.int32), float(walking.weights.min())
+    return MapData(walking, sight, fields, empty_graph(), samples, ways, cheapest)

@@ -10,12 +10,15 @@ from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Row, Table, row_type
-from fieldcraft.tactics.positioning.query import TERM_COUNT
+from fieldcraft.tactics.positioning.terms import TERM_COUNT
 
 EVENT_KINDS = ("decision", "shot", "kill", "pickup", "drop", "capture", "item", "respawn")
 DECISION, SHOT, KILL, PICKUP, DROP, SCORE, TAKE, RESPAWN = range(8)
-# Notes are for replays alone. `other` numbers a new route's waypoints from 0, or the term of a picked position.
-WAYPOINT, TERM = range(8, 10)
+# Notes are for replays alone. `other` numbers a new route's WAYPOINTs from 0; or it is the TERM of a picked position,
+# the live ZONE (with the side that holds it as `amount`), or a PLAN (with its score, and 1 as `x` if it was chosen).
+# `bot` is the enemy that a GUESSED point is about, and the bot that HEARD a noise.
+WAYPOINT, TERM, ZONE, PLAN, GUESSED, HEARD = range(8, 14)
+MOST_GUESSES_NOTED, LEAST_GUESSES_NOTED = 64, 12  # for all enemies together, and for each
 _EVENTS_PER_BOT = 7  # the most that one bot can cause in a tick, items and notes apart
 
 # `other` is the bot aimed at, or the item taken. A decision's `amount` is its triggers; a shot's is its damage.
@@ -55,7 +58,8 @@ class EventLog(NamedTuple):
 
 def new_log(bots: int, items: int, record: bool) -> EventLog:
     """A recording is emptied when it is half full, so half must hold the busiest tick."""
-    busiest = (_EVENTS_PER_BOT + record * (ROUTE_WINDOW + TERM_COUNT)) * bots + items
+    notes = (ROUTE_WINDOW + TERM_COUNT + LEAST_GUESSES_NOTED + 1) * bots + 2 * MOST_GUESSES_NOTED + 4
+    busiest = _EVENTS_PER_BOT * bots + items + record * notes
     return EventLog(np.empty(busiest * (4 if record else 1), EVENT), np.array([(0, 0, 0, record)], _CURSOR))
 
 

@@ -22,6 +22,11 @@ COMMAND = row_type(
     face=np.int64,
     has_footwork=np.bool_,
     footwork=(np.float64, STEP_TERM_COUNT),
+    has_gaze=np.bool_,
+    gaze=np.int64,
+    gaze_subject=np.int64,
+    gaze_x=np.float64,
+    gaze_y=np.float64,
     x=np.float64,  # where to go; by hand, where to look
     y=np.float64,
     move_x=np.float64,
@@ -43,6 +48,8 @@ def obey(bot: Row, agent: Row, command: Row) -> bool:
         return False
     bot.behaviour, bot.target, bot.subject = command.behaviour, command.target, command.subject
     bot.place_face, bot.via, bot.has_footwork = command.face, NONE, command.has_footwork
+    bot.has_gaze, bot.gaze, bot.gaze_subject = command.has_gaze, command.gaze, command.gaze_subject
+    bot.gazes, bot.gaze_x, bot.gaze_y = command.has_gaze and command.gaze == words.POINT, command.gaze_x, command.gaze_y
     for term in range(STEP_TERM_COUNT):
         bot.footwork[term] = command.footwork[term]
     if agent.state == DRIVEN:

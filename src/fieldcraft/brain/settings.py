@@ -1,4 +1,4 @@
-"""Every setting of a match: its default, unit and limits, and the three ways to give one."""
+"""This module lists every setting of a match or a squad, with its default, unit and limits, and reads them."""
 
 import dataclasses
 import numbers
@@ -15,7 +15,15 @@ from fieldcraft.crowd import flocking_defaults as flock
 FORMAT_VERSION = 1
 TICK_SECONDS = 0.1
 
-_DEATHMATCH_DEFAULTS = {"time_limit": 1800.0, "items": True}
+# A mode or a kind of combat changes the defaults of other settings.
+_DEFAULTS_OF: dict[str, dict[str, Any]] = {
+    "deathmatch": {"time_limit": 1800.0, "items": True},
+    "hill": {"time_limit": 150.0, "respawn_delay": 10.0},
+    "tactical": {
+        **{"damage_falloff": 0.0, "accuracy_falloff": 2, "cover_factor": 0.5},
+        **{"spot_time": 0.3, "min_damage": 25.0, "max_damage": 25.0, "shot_interval": 0.2},
+    },
+}
 
 
 def _number(default: float, least: float, most: float, unit: str, meaning: str, *, whole: bool = False) -> Any:
@@ -30,12 +38,16 @@ def _choice(default: object, choices: tuple[object, ...], meaning: str) -> Any:
 class Settings:
     """In metres, seconds and degrees. `level.scale` converts metres to the level's units."""
 
-    mode: str = _choice("ctf", ("ctf", "deathmatch"), "capture the flag, or deathmatch")
+    mode: str = _choice("ctf", ("ctf", "deathmatch", "hill"), "capture the flag, deathmatch, or a hill that moves")
+    combat: str = _choice("classic", ("classic", "tactical"), "every shot hits; or range, cover and surprise count")
     seed: int = _number(0, 0, 2**63 - 1, "", "the same seed gives the same match", whole=True)
     team_size: int = _number(5, 1, 200, "bots", "on each side", whole=True)
-    time_limit: float = _number(300.0, 0.1, 86400, "s", "after which the match ends; 1800 in deathmatch")
+    time_limit: float = _number(300.0, 0.1, 86400, "s", "after which it ends; 1800 in deathmatch, 150 on the hill")
     kill_limit: int = _number(25, 1, 10**6, "kills", "that win a deathmatch", whole=True)
-    respawn_delay: float = _number(3.0, 0.1, 3600, "s", "from death to respawning, in deathmatch")
+    respawn_delay: float = _number(3.0, 0.1, 3600, "s", "from death to respawning, in deathmatch; 10 on the hill")
+    zone_count: int = _number(5, 1, 50, "zones", "that are placed for the hill, if the level marks none", whole=True)
+    zone_radius: float = _number(5.0, 0.1, 1e3, "m", "of each zone")
+    zone_time: float = _number(30.0, 0.1, 86400, "s", "for which a zone is live")
     items: bool = _choice(False, (True, False), "health packs, weapons, ammunition, adrenaline; true in deathmatch")
     item_respawn: float = _number(25.0, 0.1, 86400, "s", "until an item that was taken is back")
     speed: float = _number(5.0, 0.01, 100, "m/s", "on plain ground; terrain divides it by its cost")
@@ -46,12 +58,26 @@ class Settings:
     view_angle: float = _number(120.0, 1, 360, "°", "the whole width of the view cone")
     sight: str = _choice("exact", ("exact", "raster"), "the ray: exact, or Bresenham's line on a raster")
     raster_cell_size: float = _number(0.25, 0.01, 100, "m", "of that raster")
-    shoot_range: float = _number(25.0, 0.01, 1e6, "m", "of the sidearm; a shot does half its damage there")
-    shot_interval: float = _number(0.5, 0.1, 3600, "s", "between a bot's shots")
-    min_damage: float = _number(10.0, 0, 1e6, "health", "of a shot at no distance")
-    max_damage: float = _number(20.0, 0, 1e6, "health", "of a shot at no distance")
+    spot_time: float = _number(0.0, 0, 60, "s", "of watching before a bot knows of an enemy; 0.3 if tactical")
+    spot_hold: float = _number(0.5, 0, 60, "s", "of watching that a bot keeps in hand; it drains out of view")
+    focus_angle: float = _number(20.0, 0, 180, "°", "from its facing, within which a bot spots at the full rate")
+    side_spot_rate: float = _number(1 / 3, 0, 1, "× full", "of spotting beyond that angle")
+    cover_spot_rate: float = _number(0.5, 0, 1, "× full", "of spotting an enemy that is partly hidden")
+    suspicion_time: float = _number(0.0, 0, 60, "s", "of watching after which a glimpse counts as a noise; 0 is never")
+    memory: float = _number(86400.0, 0.1, 86400, "s", "for which a team remembers an enemy or a noise")
+    shot_noise: float = _number(0.0, 0, 1e4, "m", "of walking, within which enemies hear a shot")
+    step_noise: float = _number(0.0, 0, 1e4, "m", "of walking, within which enemies hear a bot at full speed")
+    shoot_range: float = _number(25.0, 0.01, 1e6, "m", "of the sidearm; the sight range if tactical")
+    shot_interval: float = _number(0.5, 0.1, 3600, "s", "between a bot's shots; 0.2 if tactical")
+    min_damage: float = _number(10.0, 0, 1e6, "health", "of a hit at no distance; 25 if tactical")
+    max_damage: float = _number(20.0, 0, 1e6, "health", "of a hit at no distance; 25 if tactical")
+    damage_falloff: float = _number(0.5, 0, 1, "× damage", "that a hit loses over the range; 0 if tactical")
+    accuracy_falloff: int = _number(
+        0, 0, 3, "", "a shot hits with the chance (1 − (distance / range)²) to this power; 2 if tactical", whole=True
+    )
+    cover_factor: float = _number(1.0, 0, 1, "× chance", "of hitting a bot that is partly hidden; 0.5 if tactical")
     max_health: float = _number(100.0, 0.01, 1e6, "health", "which a bot starts with")
-    regen_delay: float = _number(5.0, 0, 86400, "s", "out of combat before health returns, in ctf")
+    regen_delay: float = _number(5.0, 0, 86400, "s", "out of combat before health returns; never in classic deathmatch")
     regen_rate: float = _number(10.0, 0, 1e6, "health/s", "at which it returns")
     pickup_distance: float = _number(1.0, 0.05, 1e3, "m", "from which a bot takes the flag")
     return_distance: float = _number(2.0, 0.05, 1e3, "m", "from its base at which a carrier scores")
@@ -87,7 +113,10 @@ def gather_settings(file: PathLike | Settings | None = None, overrides: Mapping[
         places = {key: f"{toml.place(key)}: " for key in values.keys() - (overrides or {}).keys()}
     values.update(overrides or {})
     values = {key: _checked(key, value, places.get(key, "")) for key, value in values.items()}
-    settings = Settings(**(_DEATHMATCH_DEFAULTS | values if values.get("mode") == "deathmatch" else values))
+    usual = _DEFAULTS_OF.get(values.get("mode", ""), {}) | _DEFAULTS_OF.get(values.get("combat", ""), {})
+    if values.get("combat") == "tactical":  # any chance of a hit that is left at the limit of sight brings a stand-off
+        usual["shoot_range"] = max(0.01, values.get("sight_range", Settings.sight_range))
+    settings = Settings(**usual | values)
     if settings.min_damage > settings.max_damage:
         raise SettingsError(
             f"{places.get('min_damage') or places.get('max_damage', '')}min_damage ({settings.min_damage:g}) is above "

@@ -1,4 +1,4 @@
-"""The words of the rule language. A word's position in its list is its code in the kernels."""
+"""This module lists the words of the rule language. A word's position in its list is its code in the kernels."""
 
 from fieldcraft.primitives.tables import row_type
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS
@@ -8,7 +8,7 @@ ATTACK, DEFEND, MOVE, FLEE, CAMP, SNEAK = range(6)
 
 # Each is one bit of a mask.
 TRIGGERS = {
-    "phase_changed": "the flag was picked up or dropped, or the match began",
+    "phase_changed": "the flag was picked up or dropped, a zone changed hands or went live, or the match began",
     "flag_moved": "the carried flag has gone `flag_move_distance`",
     "sight_changed": "some team mate's set of visible enemies changed",
     "ally_eliminated": "a team mate was eliminated",
@@ -18,9 +18,10 @@ TRIGGERS = {
     "item_changed": "the team has seen an item appear or go",
     "respawned": "a team mate has come back to life",
     "heartbeat": "the slow beat that fires whatever happens",
+    "noise_heard": "a team mate has heard a noise, or has had a glimpse of something",
 }
 PHASE_CHANGED, FLAG_MOVED, SIGHT_CHANGED, ALLY_ELIMINATED, COMBAT_ENTERED = 1, 2, 4, 8, 16
-REACHED_GOAL, STUCK, ITEM_CHANGED, RESPAWNED, HEARTBEAT = 32, 64, 128, 256, 512
+REACHED_GOAL, STUCK, ITEM_CHANGED, RESPAWNED, HEARTBEAT, NOISE_HEARD = 32, 64, 128, 256, 512, 1024
 
 ENEMY_TARGETS = {
     "nearest_enemy": "the nearest enemy whose position the team knows now",
@@ -29,6 +30,7 @@ ENEMY_TARGETS = {
     "attacker": "the enemy that hit this bot last, while the bot is in combat",
     "enemy_carrier": "the enemy that has the flag",
     "last_seen_enemy": "the enemy of which the team has the latest news",
+    "easiest_enemy": "of the enemies that this bot sees within shooting range, the one that it can kill soonest",
 }
 ALLY_TARGETS = {
     "carrier": "the team mate that has the flag",
@@ -36,11 +38,12 @@ ALLY_TARGETS = {
     "weakest_ally": "the team mate with the least health",
 }
 PLACE_TARGETS = {
-    "flag": "wherever the flag is",
+    "flag": "wherever the flag is; on the hill, the live zone",
     "flag_start": "where the flag began",
     "base": "the team's own base",
     "enemy_base": "the other team's base",
-    "patrol": "a place that the team has not seen for long",
+    "next_zone": "the zone that goes live next",
+    "patrol": "a place that the team has not seen for long; in a squad that has routes, the bot's next waypoint",
     "item": "the item that the bot needs most for the walk",
     "health_item": "the nearest health pack that the team takes to be there",
     "ammunition_item": "likewise ammunition, if the bot has room for it",
@@ -48,12 +51,17 @@ PLACE_TARGETS = {
     "weapon_item": "likewise a weapon that the bot lacks, or has run low on",
     "here": "where the bot stands",
     "interception": "the narrowest point of the flag's way to the enemy's base that the bot can reach before a carrier",
+    "squad": "where the team mate stands that is nearest to all the others, this bot included",
+    "noise": "where the team last heard a noise",
+    "search": "where this bot is likeliest to find an unseen enemy soon, by the belief, and no team mate is looking",
 }
 TARGETS = {**ENEMY_TARGETS, **ALLY_TARGETS, **PLACE_TARGETS}
-NEAREST_ENEMY, VISIBLE_ENEMY, WEAKEST_ENEMY, ATTACKER, ENEMY_CARRIER, LAST_SEEN_ENEMY = range(6)
-CARRIER, NEAREST_ALLY, WEAKEST_ALLY = range(6, 9)
-FLAG, FLAG_START, BASE, ENEMY_BASE, PATROL, ITEM, HEALTH_ITEM = range(9, 16)
-HERE, INTERCEPTION, POINT, POSITION = range(19, 23)  # the last two have no word: a rule gives a point or names a query
+NEAREST_ENEMY, VISIBLE_ENEMY, WEAKEST_ENEMY, ATTACKER, ENEMY_CARRIER, LAST_SEEN_ENEMY, EASIEST_ENEMY = range(7)
+CARRIER, NEAREST_ALLY, WEAKEST_ALLY = range(7, 10)
+FLAG, FLAG_START, BASE, ENEMY_BASE, NEXT_ZONE, PATROL, ITEM, HEALTH_ITEM = range(10, 18)
+HERE, INTERCEPTION, SQUAD, NOISE, SEARCH = range(21, 26)
+# These have no word among the targets. A rule gives a point, names a query or a game's own place, or faces "threat".
+POINT, POSITION, NAMED, THREAT = range(26, 30)
 
 # Each multiplies `items`. The first four are in the order of the items' codes.
 APPETITES = {
@@ -75,6 +83,32 @@ ANALYSIS_VARIABLES = {
     "width": "of the space that this bot is in",
     "choke_distance": "on foot to the nearest choke point",
     "exposed_to": "how many known enemies have a clear line to the ground here, whichever way they face",
+}
+BELIEF_VARIABLES = {
+    "enemies_expected": "how many unseen enemies the belief puts within this bot's `shoot_range`",
+    "expected_distance": "in a straight line to the nearest place where the belief has an unseen enemy",
+    "enemies_at_flag": "how many enemies, known or believed, are within three times `zone_radius` of the flag",
+}
+# Like those two groups, these are worked out only for a team that reads one of them.
+RARER_VARIABLES = {
+    "speed": "the setting, in metres a second",
+    "reload": "seconds until this bot can fire",
+    "weapon": "this bot's weapon, to compare with a name that a squad's game gives to one",
+    "enemy_weapon": "likewise that of `nearest_enemy`, when it was last seen",
+    "rule_time": "seconds for which this bot has followed its present rule",
+    "goal_distance": "in a straight line to the goal of this bot's order",
+    "squad_distance": "in a straight line to `squad`",
+    "heard_ago": "seconds since this bot heard a noise, or had a glimpse of something",
+    "noise_ago": "likewise for the whole team",
+    "noise_distance": "in a straight line to `noise`",
+    "noise_rank": "how many team mates are nearer to `noise`",
+    "in_zone": "whether this bot is in the live zone, with its centre in sight",
+    "allies_in_zone": "how many team mates are",
+    "zone_distance": "on foot to the live zone",
+    "next_zone_distance": "on foot to the next",
+    "zone_time_left": "seconds until the next zone goes live",
+    "score": "the seconds for which this team has held the hill",
+    "enemy_score": "likewise for the other team",
 }
 VARIABLES = {
     "health": "this bot's health, as a share of `max_health`; health packs take it up to 2",
@@ -118,15 +152,20 @@ VARIABLES = {
     "flag_to_enemy_base": "on foot from the flag to the other team's base",
     "item_distance": "on foot to `item`",
     "health_item_distance": "on foot to `health_item`",
-    "flag_at_start": "whether nobody has touched the flag yet",
+    "flag_at_start": "whether nobody has touched the flag yet; on the hill, whether nobody is scoring",
     "flag_dropped": "whether the flag lies where a carrier fell",
-    "we_have_flag": "whether this team has the flag",
-    "they_have_flag": "whether the other team has the flag",
+    "we_have_flag": "whether this team has the flag, or is scoring on the hill",
+    "they_have_flag": "likewise for the other team",
     "deathmatch": "whether the mode is deathmatch",
+    "hill": "whether the mode is hill",
+    "tactical": "whether the combat is tactical",
+    "plan": "the team's plan, to compare with a plan's name",
     "kills": "by this team",
     "deaths": "in this team",
     "time": "seconds since the match began",
     "time_left": "seconds until the time limit",
+    **RARER_VARIABLES,
+    **BELIEF_VARIABLES,
     **ANALYSIS_VARIABLES,
     **{f"on_{trigger}": f"whether this trigger fired: {meaning}" for trigger, meaning in TRIGGERS.items()},
 }

@@ -69,7 +69,7 @@ def _settings() -> Listing:
 def _variables() -> Listing:
     from fieldcraft.brain.vocabulary import BEHAVIOURS, TACTICS, TARGETS, VARIABLES
     from fieldcraft.tactics.positioning.footwork import STEP_TERMS
-    from fieldcraft.tactics.positioning.query import TERMS
+    from fieldcraft.tactics.positioning.terms import TERMS
 
     facts, text = _glossary(variables=VARIABLES, targets=TARGETS, terms=TERMS, tactics=TACTICS, footwork=STEP_TERMS)
     return facts | {"behaviours": BEHAVIOURS}, f"{text}\n\nBehaviours\n  {', '.join(BEHAVIOURS)}"

@@ -88,7 +88,7 @@ class Matches:
                 setup.learners,
                 setup.ticks,
                 turn,
-                bool(self.matches[0]._controllers),
+                self.matches[0]._needs_python,
             ),
             np.array([tuple(setup.weights.values())], WEIGHTS),
         )

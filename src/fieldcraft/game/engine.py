@@ -1,28 +1,30 @@
-"""The tables of one match, and running the tick on them. `Match` is its public face."""
+"""An `Engine` owns the tables of one match, and runs the tick on them. `Match` is its public face."""
 
+import random
 from collections.abc import Collection
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from fieldcraft.brain.blackboard import OVER, changing_tables
-from fieldcraft.brain.event_log import DECISION, EVENT, EVENT_KINDS, FRAME, SHOT, TAKE
+from fieldcraft.brain.decision.look_ahead import adopt_best, score_plans
+from fieldcraft.brain.event_log import DECISION, EVENT, EVENT_KINDS, FRAME, PLAN, SHOT, TAKE
 from fieldcraft.brain.python.commands import Commands
 from fieldcraft.brain.rule_files.team import RuleTeam
 from fieldcraft.brain.settings import Settings
 from fieldcraft.brain.vocabulary import trigger_names
+from fieldcraft.crowd.state import CrowdState
+from fieldcraft.game.forward_model import MatchModel
 from fieldcraft.game.records import Event
 from fieldcraft.game.setup.arena import Arena
 from fieldcraft.game.setup.arena_cache import arena_for
 from fieldcraft.game.setup.opening import new_context, new_world
 from fieldcraft.game.simulation.state import FORFEIT
-from fieldcraft.game.simulation.tick import MatchContext, run_ticks
-from fieldcraft.jit.decorators import Direct
+from fieldcraft.game.simulation.tick import RUN_TICKS, MatchContext
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Row, Table
 
-_RUN_TICKS = Direct(run_ticks)
 _CHUNK_TICKS = 256  # recorded between two visits to Python
 
 # What matches that differ only in their seed can share, as long as they are played one at a time.
@@ -47,11 +49,41 @@ class Engine:
         self.referee: Row = self.world.referee[0]
         self.cursor: Row = self.world.log.cursor[0]
         self.context = context or new_context(self.arena, self.teams, self.situation)
+        self._models: dict[int, MatchModel] = {}
+        self.planning = [side for side in range(2) if self.teams[side].look_ahead.is_used]
+        self.referee.has_model = bool(self.planning)
 
     def advance(self, ticks: int) -> None:
-        """Play `ticks` ticks, or to the end of the match, or until a watched side has a trigger."""
-        while ticks := _RUN_TICKS.call(self.world, self.context, self.frames, ticks):
+        """Play `ticks` ticks, or to the end of the match, or until a side needs Python."""
+        while ticks := RUN_TICKS.call(self.world, self.context, self.frames, ticks):
             self.make_room()
+
+    def look_ahead(self) -> None:
+        """Choose a plan for each side that is due to."""
+        for side in self.planning:
+            board, team, crowd = self.world.boards[side], self.teams[side], self.world.crowd
+            if not board.team[0]["wants_plan"]:
+                continue
+            if side not in self._models:
+                self._models[side] = MatchModel(self.arena, team, self.settings, self.level.scale, side)
+            own = self._rows(side)
+            self._models[side].follow(
+                board, CrowdState(crowd.agents[own], crowd.routes[own], crowd.steering), self.context
+            )
+            scores = score_plans(board, team.look_ahead, self._models[side])
+            adopt_best(board, scores)
+            if len(self.frames):
+                tick, chosen = self.situation["tick"] + 1, board.team[0]["plan"]
+                notes = [(tick, PLAN, own.start, k, NONE, score, k == chosen, 0) for k, score in enumerate(scores)]
+                self._record_order(np.array(notes, EVENT))
+
+    def reseed(self, seed: int) -> None:
+        lots = random.Random(f"copy {seed}")
+        for rng in (self.world.rng, *(board.rng for board in self.world.boards)):
+            rng[0] = int(lots.random() * 2**53)
+
+    def _rows(self, side: int) -> slice:
+        return slice(side * self.settings.team_size, (side + 1) * self.settings.team_size)
 
     def make_room(self) -> None:
         """Empty the tables that the tick records in."""
@@ -60,8 +92,7 @@ class Engine:
 
     def commands(self, side: int) -> Commands:
         """The way to command one side's bots from Python."""
-        size, board = self.settings.team_size, self.world.boards[side]
-        agents = self.world.crowd.agents[side * size : (side + 1) * size]
+        board, agents = self.world.boards[side], self.world.crowd.agents[self._rows(side)]
         return Commands(board, agents, self.arena.standing_place, self._record_order if len(self.frames) else None)
 
     def _record_order(self, event: Table) -> None:
@@ -79,6 +110,7 @@ class Engine:
         """The frames, [tick, bot] from tick 0, and all events."""
         frames, events = zip(*self._past, self._chunk(), strict=True)
         log = np.concatenate(events, dtype=EVENT)
+        log = log[log["tick"] <= self.situation["tick"]]  # an order for the coming tick has no frame yet
         return np.concatenate(frames, dtype=FRAME), log[np.argsort(log["tick"], kind="stable")]
 
     def event(self, row: Row) -> Event:

@@ -1,4 +1,4 @@
-"""`Match`: one game between two teams."""
+"""A `Match` is one game between two teams."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.brain.blackboard import BY_HAND, OVER, PHASES
+from fieldcraft.brain.blackboard import BY_HAND, OVER, PHASES, scores_of
 from fieldcraft.brain.event_log import EVENT_KINDS
 from fieldcraft.brain.items import Item
 from fieldcraft.brain.python.commands import Commands, Target, Weights
@@ -60,6 +60,7 @@ class Match:
         (red_rules, red_controller), (blue_rules, blue_controller) = enlist(red, 0), enlist(blue, 1)
         self._engine = Engine(load_level(level), (red_rules, blue_rules), chosen, record, kit)
         self._controllers = [controller for controller in (red_controller, blue_controller) if controller is not None]
+        self._needs_python = bool(self._controllers or self._engine.planning)
         self._taken: frozenset[int] = frozenset()  # the bots that the caller commands
         self._faults: dict[int, str] = {}
         for controller in self._controllers:
@@ -79,14 +80,20 @@ class Match:
         return result
 
     def _advance(self, ticks: int) -> None:
-        if self._controllers:
+        if self._needs_python:
             self._consult()
         self._engine.advance(ticks)
 
     def _consult(self) -> None:
-        """Ask each Python team for its commands. One with a fault forfeits."""
-        for controller in () if self.done else self._controllers:
-            if fault := controller.consult(self._engine.commands(controller.side), self._taken):
+        """Look ahead for the teams that do, and ask each Python team for its commands. One with a fault forfeits."""
+        if self.done:
+            return
+        engine = self._engine
+        engine.look_ahead()
+        for controller in self._controllers:
+            if fault := controller.consult(
+                engine.commands(controller.side), engine.context.map_data.graph, self._taken
+            ):
                 self._faults = self._faults | {controller.side: fault}
         if self._faults:
             self._engine.forfeit(self._faults)
@@ -95,12 +102,14 @@ class Match:
         size = self._engine.settings.team_size
         return self._engine.commands(as_index(bot, "bot", 0, 2 * size - 1) // size)
 
-    def copy(self) -> "Match":
-        """An independent match that goes on exactly as this one would."""
+    def copy(self, seed: int | None = None) -> "Match":
+        """An independent match that goes on exactly as this one would; or, with a `seed`, with other luck from here."""
         twin = object.__new__(type(self))
         vars(twin).update(
             vars(self), _engine=copy.copy(self._engine), _controllers=[*map(copy.copy, self._controllers)]
         )
+        if seed is not None:
+            twin._engine.reseed(as_index(seed, "seed", 0, 2**63 - 1))
         return twin
 
     __copy__ = copy
@@ -131,6 +140,7 @@ class Match:
         *,
         shoot: int | None = None,
         footwork: Weights = False,
+        face: Target | None = None,
     ) -> None:
         """Give a bot a behaviour in place of its team's rules. The order holds until the next, or `release`.
 
@@ -139,8 +149,9 @@ class Match:
             target: a bot's number, a point, or a place that rules know, such as "flag", "base" or "patrol".
             shoot: for defend, flee and camp, the enemy to shoot.
             footwork: whether it picks its own steps and targets in a fight; or changes to the weights for that.
+            face: what to face in place of what the behaviour does: a bot's number, a point, or "threat".
         """
-        self._commands(bot).order(bot, behaviour, target, shoot, footwork)
+        self._commands(bot).order(bot, behaviour, target, shoot, footwork, face)
         self._taken |= {bot}
 
     def release(self, bot: int) -> None:
@@ -182,14 +193,31 @@ class Match:
 
     @property
     def phase(self) -> str:
-        """One of "flag_at_start", "carried_by_red", "carried_by_blue", "dropped", "deathmatch" and "over"."""
+        """One of "flag_at_start", "carried_by_red", "carried_by_blue", "dropped", "deathmatch", "hill" and "over"."""
         return PHASES[int(self._engine.situation["phase"])]
 
     @property
     def flag(self) -> Point | None:
-        """Where the flag is; None in deathmatch."""
+        """Where the flag is, or the middle of the hill's live zone; None in deathmatch."""
         place = self._engine.world.places[FLAG_NOW]
         return None if self._engine.situation["deathmatch"] else (float(place.x), float(place.y))
+
+    @property
+    def zones(self) -> tuple[Point, ...]:
+        """The middles of the hill's zones, in the order in which they go live; none in other modes."""
+        return tuple(zone.point for zone in self._engine.arena.zones)
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """The seconds for which red and blue have held the hill; 0 in other modes."""
+        return scores_of(self._engine.situation)
+
+    @property
+    def plans(self) -> dict[str, str | None]:
+        """The plan that red and blue each follow; None for a team that names none."""
+        engine = self._engine
+        sides = zip(TEAMS, engine.teams, engine.world.boards, strict=True)
+        return {side: (team.look_ahead.plans or (None,))[board.team[0]["plan"]] for side, team, board in sides}
 
     @property
     def carrier(self) -> int | None:
@@ -255,7 +283,7 @@ class Match:
 
     @property
     def sight(self) -> NDArray[np.bool_]:
-        """An (n, n) table: whether bot i sees its enemy j."""
+        """An (n, n) table: whether bot i sees its enemy j, and has spotted it."""
         (red, blue), size = self._engine.world.boards, self._engine.settings.team_size
         full = np.zeros((2 * size, 2 * size), np.bool_)
         full[:size, size:], full[size:, :size] = red.sight, blue.sight

@@ -1,10 +1,12 @@
 """From a recorded match to a `Recording`. Only this module knows how the engine lays out what it records."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from fieldcraft.brain.event_log import DECISION, EVENT_KINDS, TAKE, TERM, WAYPOINT
+from fieldcraft.brain.event_log import DECISION, EVENT_KINDS, GUESSED, HEARD, PLAN, TAKE, TERM, WAYPOINT, ZONE
 from fieldcraft.brain.rule_files.team import RuleTeam
 from fieldcraft.brain.settings import TICK_SECONDS
 from fieldcraft.brain.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TRIGGERS
@@ -14,7 +16,7 @@ from fieldcraft.game.match import Match
 from fieldcraft.game.simulation.state import WEAPONS
 from fieldcraft.primitives.tables import Table
 from fieldcraft.replay.recording import RESULT_FIELDS, TABLES, Columns, Recording
-from fieldcraft.tactics.positioning.query import TERMS
+from fieldcraft.tactics.positioning.terms import TERMS
 
 
 def capture(match: Match) -> Recording:
@@ -23,14 +25,27 @@ def capture(match: Match) -> Recording:
     if not len(engine.frames):
         raise ReplayError("This match was not recorded. Make it with Match(..., record=True).")
     frames, log = engine.recording()
-    events = log[log["kind"] < len(EVENT_KINDS)]
-    events["amount"][events["kind"] == TAKE] = engine.situation["item_respawn"]
-    tables: dict[str, Any] = {"frames": _frames(frames), "events": events, **_routes(log), **_picks(log, engine)}
-    typed = {
+    log["amount"][log["kind"] == TAKE] = engine.situation["item_respawn"]
+    return Recording(engine.level, _header(match, engine), _tables(frames, log, engine.teams))
+
+
+def _tables(frames: Table, log: Table, teams: Sequence[RuleTeam]) -> dict[str, Columns]:
+    size, (zones, plans) = frames.shape[1] // 2, (log[log["kind"] == kind] for kind in (ZONE, PLAN))
+    tables: dict[str, Any] = {
+        "frames": _frames(frames),
+        "events": log[log["kind"] < len(EVENT_KINDS)],
+        **_routes(log),
+        **_picks(log, teams, size),
+        "hill": {"tick": zones["tick"], "zone": zones["other"], "holder": zones["amount"]},
+        "plans": {"tick": plans["tick"], "side": plans["bot"] // size, "plan": plans["other"]}
+        | {"score": plans["amount"], "chosen": plans["x"]},
+        "belief": log[log["kind"] == GUESSED],
+        "noises": log[log["kind"] == HEARD],
+    }
+    return {
         table: {name: np.array(tables[table][name], kind) for name, kind in columns.items()}
         for table, columns in TABLES.items()
     }
-    return Recording(engine.level, _header(match, engine), typed)
 
 
 def _frames(frames: Table) -> Columns:
@@ -49,12 +64,12 @@ def _routes(log: Table) -> dict[str, Any]:
     return {"routes": _runs(waypoints, np.flatnonzero(waypoints["other"] == 0)), "waypoints": waypoints}
 
 
-def _picks(log: Table, engine: Engine) -> dict[str, Any]:
+def _picks(log: Table, teams: Sequence[RuleTeam], size: int) -> dict[str, Any]:
     is_term = log["kind"] == TERM
     terms, decision = log[is_term], np.cumsum(log["kind"] == DECISION)[is_term]
     weights = []
     for bot, rule, term in terms[["bot", "rule", "other"]].tolist():
-        team = engine.teams[bot // engine.settings.team_size]
+        team = teams[bot // size]
         weights.append(next(p for p in team.positions if p.name == team.rules[rule].target).weights[term])
     return {
         "picks": _runs(terms, np.flatnonzero(np.diff(decision, prepend=-1))),
@@ -64,13 +79,16 @@ def _picks(log: Table, engine: Engine) -> dict[str, Any]:
 
 def _header(match: Match, engine: Engine) -> dict[str, Any]:
     markers, settings, result = engine.arena.markers, engine.settings, match.result
-    weapons = [{"name": weapon.name, "range": weapon.range * settings.shoot_range} for weapon in WEAPONS]
+    furthest = max(settings.sight_range, settings.shoot_range) if settings.combat == "tactical" else math.inf
+    weapons = [{"name": weapon.name, "range": min(weapon.range * settings.shoot_range, furthest)} for weapon in WEAPONS]
     return {
         "tick_seconds": TICK_SECONDS,
         "settings": dict(match.settings),
         "teams": [_team(team) for team in engine.teams],
         "bases": [list(base.point) for base in markers.bases],
-        "flag": None if match.flag is None else list(markers.flag.point),
+        "flag": list(markers.flag.point) if settings.mode == "ctf" else None,
+        "zones": [list(zone) for zone in match.zones],
+        "names": None,
         "items": [{"item": item, "position": list(marker.point)} for item, marker in engine.arena.items],
         "weapons": weapons if settings.items else [],
         "words": {
@@ -94,4 +112,5 @@ def _team(team: RuleTeam) -> dict[str, Any]:
         }
         for rule in team.rules
     ]
-    return {"name": team.name, "roles": [role.name for role in team.roles], "rules": rules}
+    roles = [role.name for role in team.roles]
+    return {"name": team.name, "roles": roles, "rules": rules, "plans": list(team.look_ahead.plans)}

@@ -5,24 +5,27 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.core.checks import MAX_COORDINATE
-from fieldcraft.replay.recording import Recording
+from fieldcraft.replay.recording import TABLES, Recording
 
 # The shape of the header. A list holds any number of its one entry, a tuple exactly its entries, a set one of its own.
 _POSITIVE, _POINT = "positive", (float, float)
 _NUMBERS = ("bot_radius", "view_angle", "shoot_range", "max_health", "return_distance")
 _RULE = {"name": str, "when": str, "behaviour": str, "target": str, "targets_bot": bool}
-_TEAM = {"name": str, "roles": [str], "rules": [_RULE]}
+_TEAM = {"name": str, "roles": [str], "rules": [_RULE], "plans": [str]}
 _HEADER = {
     "tick_seconds": _POSITIVE,
     "settings": {"mode": str, "seed": int, "sight_range": float, **dict.fromkeys(_NUMBERS, _POSITIVE)},
     "teams": (_TEAM, _TEAM),
-    "bases": (_POINT, _POINT),
+    "bases": object,
     "flag": object,
+    "zones": [_POINT],
+    "names": object,
     "items": [{"item": str, "position": _POINT}],
     "weapons": [{"name": str, "range": _POSITIVE}],
     "words": {"behaviours": [str], "events": [str], "triggers": [str], "terms": [str]},
     "result": object,
 }
+_HILL = {"zone_radius": _POSITIVE, "zone_time": _POSITIVE}
 _RESULT = {"winner": {"red", "blue", None}, "reason": str, "ticks": int, "hash": str, "fault": str | None}
 
 
@@ -32,7 +35,7 @@ def find_fault(recording: Recording) -> str | None:
     for key, shape in _HEADER.items():
         if key not in header or not _fits(header[key], shape):
             return f"its '{key}' is missing or malformed"
-    for key, shape in (("flag", _POINT), ("result", _RESULT)):
+    for key, shape in (("bases", (_POINT, _POINT)), ("flag", _POINT), ("names", [str | None]), ("result", _RESULT)):
         if header[key] is not None and not _fits(header[key], shape):
             return f"its '{key}' is malformed"
     return _fault_in_shapes(recording) or _fault_in_codes(recording)
@@ -63,6 +66,10 @@ def _fault_in_shapes(recording: Recording) -> str | None:
     ticks, bots = recording.frames["x"].shape
     if ticks == 0 or bots == 0 or bots % 2:
         return f"it has {ticks} frames of {bots} bots"
+    if recording.header["names"] is not None and len(recording.header["names"]) != bots:
+        return "its names do not match its bots"
+    if recording.header["zones"] and not _fits(recording.header["settings"], _HILL):
+        return "its 'settings' is missing or malformed"
     for owner, owned, name in (("routes", "waypoints", "x"), ("picks", "scores", "term")):
         counts = tables[owner]["count"]
         if (counts < 0).any() or counts.sum(dtype=np.int64) != len(tables[owned][name]):
@@ -78,8 +85,12 @@ def _fault_in_codes(recording: Recording) -> str | None:
         ("events", "kind"): (0, len(words["events"])),
         ("events", "other"): (-1, max(bots, len(header["items"]))),
         ("scores", "term"): (0, len(words["terms"])),
-        **{(table, "bot"): (0, bots) for table in ("events", "routes", "picks")},
-        **{(table, "tick"): (0, ticks) for table in ("events", "routes", "picks")},
+        ("hill", "zone"): (0, len(header["zones"])),
+        ("hill", "holder"): (-1, 2),
+        ("plans", "side"): (0, 2),
+        ("plans", "plan"): (0, max(len(team["plans"]) for team in header["teams"])),
+        **{(table, "bot"): (0, bots) for table, columns in TABLES.items() if "bot" in columns},
+        **{(table, "tick"): (0, ticks) for table, columns in TABLES.items() if "tick" in columns},
     }
     for (table, name), (least, end) in ranges.items():
         column = recording.tables[table][name]

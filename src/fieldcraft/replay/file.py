@@ -15,9 +15,9 @@ from fieldcraft.core.files import PathLike, read_bytes
 from fieldcraft.levels.formats.geojson import from_geojson
 from fieldcraft.levels.geojson_writer import to_geojson
 from fieldcraft.replay.checks import find_fault
-from fieldcraft.replay.recording import TABLES, Recording
+from fieldcraft.replay.recording import NEW_IN_VERSION_2, TABLES, Recording
 
-FORMAT, VERSION = "fieldcraft-replay", 1
+FORMAT, VERSION = "fieldcraft-replay", 2
 
 _MOST_BYTES = 2**31  # once unpacked
 _DAMAGE = (
@@ -82,11 +82,17 @@ def _unpack(archive: zipfile.ZipFile, path: PathLike) -> Recording:
         )
 
     def column(table: str, name: str) -> Any:
+        if version == 1 and table in NEW_IN_VERSION_2:
+            return np.zeros(0, TABLES[table][name])
         array = np.lib.format.read_array(io.BytesIO(archive.read(f"{table}/{name}.npy")))
         if array.dtype != TABLES[table][name]:
             raise ValueError(f"{table}/{name} holds {array.dtype}")
         return array
 
+    if version == 1:
+        header = {"zones": [], "names": None} | header
+        for team in header["teams"]:
+            team["plans"] = []
     tables = {table: {name: column(table, name) for name in columns} for table, columns in TABLES.items()}
     return Recording(from_geojson(json.loads(archive.read("level.geojson"))), header, tables)
 

@@ -26,8 +26,8 @@ TABLES = {
         "adrenaline": "<i2",
         "role": "<i2",  # from 1; 0 is none
     },
-    # `other` is a bot, or the item taken. `amount` is a shot's damage, a decision's triggers as bits, or the ticks
-    # until an item is back. (x, y) is where `bot` stood.
+    # `other` is a bot, or the item taken. `amount` is a shot's damage (0 for a miss), a decision's triggers as bits,
+    # or the ticks until an item is back. (x, y) is where `bot` stood.
     "events": {
         "tick": "<i4",
         "kind": "i1",
@@ -42,7 +42,19 @@ TABLES = {
     "waypoints": {"x": "<f8", "y": "<f8"},
     "picks": {"tick": "<i4", "bot": "<i2", "x": "<f8", "y": "<f8", "count": "<i4"},  # each takes `count` scores
     "scores": {"term": "<i2", "score": "<f4", "weight": "<f4"},
+    # From `tick` on, this zone is live and this side scores. Before the first row, zone 0 is live and nobody scores.
+    "hill": {"tick": "<i4", "zone": "<i2", "holder": "i1"},
+    "plans": {
+        "tick": "<i4",
+        "side": "i1",
+        "plan": "<i2",
+        "score": "<f4",
+        "chosen": "u1",
+    },  # a row for each that was tried
+    "belief": {"tick": "<i4", "bot": "<i2", "x": "<f4", "y": "<f4"},  # where the other team guesses that `bot` is
+    "noises": {"tick": "<i4", "bot": "<i2", "x": "<f8", "y": "<f8"},  # what `bot` heard
 }
+NEW_IN_VERSION_2 = ("hill", "plans", "belief", "noises")
 RESULT_FIELDS = ("winner", "reason", "ticks", "hash", "fault")
 
 

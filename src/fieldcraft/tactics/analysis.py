@@ -1,4 +1,4 @@
-"""`Analysis`: what a level's shape means for those who fight on it."""
+"""An `Analysis` says what a level's shape means for those who fight on it, and answers position queries."""
 
 import math
 import reprlib
@@ -22,7 +22,17 @@ from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.tactics.influences import ALLY, CLAIM, PLACE, TARGET, THREAT
-from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES, Place, Player, as_row, as_rows, as_table
+from fieldcraft.tactics.players import (
+    BODY_METRES,
+    NEAR_METRES,
+    SIGHT_METRES,
+    Place,
+    Player,
+    as_combat,
+    as_row,
+    as_rows,
+    as_table,
+)
 from fieldcraft.tactics.positioning.positions import Position, as_query, best_positions
 from fieldcraft.tactics.spatial import features, highlights
 from fieldcraft.tactics.spatial.build import analyse, key_places
@@ -32,6 +42,7 @@ from fieldcraft.tactics.spatial.spot_graph import SpotScratch, new_scratch
 
 _APART_METRES = 6.0
 _TAKEN_METRES = 2.5
+_ZONE_METRES = 5.0
 _USES = ("ambush", "watch", "hiding", "cover")
 
 
@@ -159,6 +170,8 @@ class Analysis:
         preferred_range: float | None = None,
         shoot_range: float | None = None,
         count: int = 1,
+        place_radius: float | None = None,
+        combat: str = "classic",
     ) -> list[Position]:
         """The `count` best places to stand, best first; an empty list if none qualifies.
 
@@ -167,13 +180,16 @@ class Analysis:
             within: the longest walk.
             weights: for the terms that matter, such as {"hidden": 2, "near": 1}. A negative one counts against.
             require: the terms that must score 1, or a dict of the least that each may score.
-            threats: for "hidden", "cover" and "away".
+            threats: for "hidden", "cover", "away", and the terms about shots, such as "offence" and "under_fire".
             allies: for "allies".
-            taken: where allies stand or are going, for "free". Each takes up 2.5 m all round.
+            taken: where allies stand or are going, for "free" and "crossfire". Each takes up 2.5 m all round.
             enemy: for "line_of_fire", "range" and "flank".
-            place: for "overlooks" and "near_place".
+            place: for "overlooks", "near_place" and "in_place".
             preferred_range: the distance to keep from the enemy, for "range".
-            shoot_range: the longest "line_of_fire"; by default the sight range.
+            shoot_range: of the asker's weapon, for "line_of_fire" and "offence"; by default the sight range.
+            place_radius: for "in_place"; 5 m by default.
+            combat: "classic" or "tactical", as in a match. In the latter, the terms about shots count partial cover
+                for a body of the Navigator's radius, or of 0.4 m, and find the points from which to peek.
         """
         start, face = self._footing(as_point(around, "around"))
         within, scale = as_length(within, "within"), self.level.scale
@@ -190,9 +206,16 @@ class Analysis:
             if p is not None
         ]
         rows = as_table(listed)
-        rows["range"][rows["kind"] == TARGET] = 0.0 if shoot_range is None else as_positive(shoot_range, "shoot_range")
+        reach = self.sight_range if shoot_range is None else as_positive(shoot_range, "shoot_range")
+        rows["range"][rows["kind"] == TARGET] = query["reach"] = reach
+        query["place_radius"] = (
+            _ZONE_METRES * scale if place_radius is None else as_length(place_radius, "place_radius")
+        )
+        query["radius"] = self._radius or BODY_METRES * scale
+        for name, value in as_combat(combat).items():
+            query[name] = value
         usual = {ALLY: NEAR_METRES * scale, CLAIM: _TAKEN_METRES * scale, PLACE: within}
-        rows["range"] = [reach or usual.get(kind, self.sight_range) for reach, kind in rows[["range", "kind"]].tolist()]
+        rows["range"] = [own or usual.get(kind, self.sight_range) for own, kind in rows[["range", "kind"]].tolist()]
         near = spots_at(self._graph, self._walking, np.column_stack([rows["x"], rows["y"]]))
         rows["face"] = self._graph.spots["face"][near]
 
@@ -201,7 +224,7 @@ class Analysis:
             scratch = self._scratches.pop()
         except IndexError:
             scratch = new_scratch(self._graph)
-        found = best_positions(self._graph, self._seeing, scratch, query, start, face, rows, count)
+        found = best_positions(self._graph, (self._walking, self._seeing), scratch, query, start, face, rows, count)
         self._scratches.append(scratch)
         return found
 

@@ -1,5 +1,6 @@
-"""`Footwork`: the next step of a bot in a fight, for a game of the user's own."""
+"""`Footwork` picks the next step of a bot in a fight, for a game of the user's own."""
 
+import math
 import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -16,10 +17,21 @@ from fieldcraft.paths.checks import as_flag, as_length
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Table, position
-from fieldcraft.tactics.players import MOST_WEIGHT, SIGHT_METRES, Place, Player, as_number, as_players, as_weights
+from fieldcraft.tactics.players import (
+    BODY_METRES,
+    MOST_WEIGHT,
+    SIGHT_METRES,
+    Place,
+    Player,
+    as_combat,
+    as_number,
+    as_players,
+    as_weights,
+)
 from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK, FIGHTER, FOE, STEP_TERMS, pick_step
 
 _STRIDE_METRES = 0.5
+_USUAL_WEIGHTS = DEFAULT_FOOTWORK | {"commit": 0.5, "cover": 1.0}
 
 
 @dataclass(frozen=True)
@@ -44,7 +56,9 @@ class Footwork:
         nav: its radius, doors and obstacles count as they are at each call.
         shoot_range: of the bot's weapon, and of an enemy's unless its `Player` has a range; 40 m by default.
         stride: how far the bot walks before it asks again, at least; 0.5 m by default. It looks four strides ahead.
-        weights: changes to those of the terms, such as {"hidden": 1}.
+        weights: changes to those of the terms, such as {"hidden": 1}. Here "commit" is 0.5 and "cover" 1 by default.
+        combat: "classic" or "tactical", as in a match. In the latter, accuracy fades with distance, and the bot peeks
+            from partial cover, for a body of the Navigator's radius, or of 0.4 m.
     """
 
     def __init__(
@@ -54,10 +68,13 @@ class Footwork:
         shoot_range: float | None = None,
         stride: float | None = None,
         weights: Mapping[str, float] | None = None,
+        combat: str = "classic",
     ) -> None:
         if not isinstance(nav, Navigator):
             raise ArgumentError(f"Footwork needs a Navigator, not {reprlib.repr(nav)}. Make one with Navigator(level).")
-        self._nav, self._weights = nav, step_weights(weights, "weights")
+        self._nav, self._weights = nav, step_weights(weights, "weights", _USUAL_WEIGHTS)
+        self._combat = as_combat(combat)
+        self._radius = nav.radius or (BODY_METRES * nav.level.scale if combat == "tactical" else 0.0)
         self._range = _length(shoot_range, "shoot_range", SIGHT_METRES * nav.level.scale)
         self._stride = _length(stride, "stride", _STRIDE_METRES * nav.level.scale)
 
@@ -71,6 +88,7 @@ class Footwork:
         target: int | None = None,
         health: float = 1.0,
         ready: bool = True,
+        previous: Place | None = None,
     ) -> Step | None:
         """The best step; None if no line of fire is within four strides, when the bot should follow its route.
 
@@ -81,12 +99,18 @@ class Footwork:
             target: the index of the enemy that it would rather fight, for "target".
             health: the share that it has left. The less, the more it keeps to cover.
             ready: whether its weapon could fire at the end of this step.
+            previous: the direction of its last step, for "commit", which keeps it from turning to and fro.
         """
         here, health = self._nav.snap(as_point(position, "position")), as_number(health, "health", 0.0, MOST_WEIGHT)
         friends, fighter, weights = as_players(allies, "allies"), np.zeros(1, FIGHTER), self._weights
         row = fighter[0]
         row.x, row.y, row.stride, row.ready = *here, self._stride, as_flag(ready, "ready")
-        row.range, row.best_range, row.best_power, row.radius = self._range, self._range, 1.0, self._nav.radius
+        row.range, row.best_range, row.best_power, row.radius = self._range, self._range, 1.0, self._radius
+        for name, value in self._combat.items():
+            row[name] = value
+        if previous is not None:
+            last = as_point(previous, "previous")
+            row.last_x, row.last_y = np.divide(last, math.hypot(*last) or 1.0)
         row.wounds, row.weakest = max(0.0, 1.0 - health), all(health < friend.health for friend in friends)
         if goal is None:
             weights = weights * [term != "onward" for term in STEP_TERMS]
@@ -103,9 +127,9 @@ class Footwork:
         return None if enemy == NONE else Step(direction, enemy)
 
 
-def step_weights(changes: Any, name: str) -> Floats:
+def step_weights(changes: Any, name: str, usual: dict[str, float] = DEFAULT_FOOTWORK) -> Floats:
     given = {} if changes is None else as_weights(changes, name, STEP_TERMS, -MOST_WEIGHT, MOST_WEIGHT)
-    return np.array([*(DEFAULT_FOOTWORK | given).values()])
+    return np.array([*(usual | given).values()])
 
 
 def _length(value: float | None, name: str, usual: float) -> float:

@@ -9,8 +9,9 @@ from fieldcraft.primitives.geometry import Point, dot, sub
 from fieldcraft.primitives.tables import Row, row_type
 
 # What `range` means for each kind: a THREAT's weapon; how near an ALLY or a PLACE counts as near; the room that a CLAIM
-# (an ally's position or destination) takes up; the asker's own weapon for a TARGET.
-THREAT, ALLY, CLAIM, TARGET, PLACE = range(5)
+# (an ally's position or destination) takes up; the asker's own weapon for a TARGET; how far from the position that
+# the asker has HELD so far it still gains that one's strength.
+THREAT, ALLY, CLAIM, TARGET, PLACE, HELD = range(6)
 
 INFLUENCE = row_type(
     x=np.float64,

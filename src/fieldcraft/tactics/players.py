@@ -17,11 +17,12 @@ from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.paths.checks import as_length
 from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.tactics.influences import INFLUENCE
+from fieldcraft.tactics.shots import COMBATS
 
 Place: TypeAlias = Sequence[float] | Floats
 Fields: TypeAlias = tuple[float, float, float, float, float, float, int, int]  # a row of INFLUENCE
 
-SIGHT_METRES, NEAR_METRES = 40.0, 8.0
+SIGHT_METRES, NEAR_METRES, BODY_METRES = 40.0, 8.0, 0.4
 MOST_WEIGHT = 1e6
 
 _PACKED = struct.Struct("6d2i")  # INFLUENCE
@@ -29,7 +30,7 @@ _PACKED = struct.Struct("6d2i")  # INFLUENCE
 
 @dataclass(frozen=True)
 class Player:
-    """An enemy or an ally, where a bare point does not say enough. Points and ranges are in the level's units.
+    """A character, where a bare point does not say enough. Points and ranges are in the level's units.
 
     Args:
         position: where it is, or was last seen.
@@ -37,6 +38,8 @@ class Player:
         range: how far an enemy's weapon reaches, 40 m by default; how near an ally counts as near, 8 m by default.
         facing: the direction that it looks in. Ground more than 60° from that is less dangerous.
         health: the share of its health that it has left. `Footwork` prefers to shoot the wounded.
+        weapon: for a `Squad`, the name of one of its `weapons`.
+        reload: for a `Squad`, the seconds until it can fire. By default it is taken to fire whenever it is told to.
     """
 
     position: Place
@@ -45,6 +48,8 @@ class Player:
     range: float | None = None
     facing: Place | None = None
     health: float = 1.0
+    weapon: str | None = None
+    reload: float | None = None
 
     def __post_init__(self) -> None:
         checked: dict[str, Any] = {
@@ -54,6 +59,8 @@ class Player:
         }
         if self.range is not None:
             checked["range"] = as_length(as_positive(self.range, "a player's range"), "a player's range")
+        if self.reload is not None:
+            checked["reload"] = as_number(self.reload, "a player's reload", 0.0, MOST_WEIGHT)
         if self.facing is not None:
             x, y = as_point(self.facing, "a player's facing")
             length = math.hypot(x, y)
@@ -111,3 +118,9 @@ def as_weights(given: Any, name: str, known: Iterable[str] | None, least: float,
         if known is not None and key not in known:
             raise ArgumentError(f"{name}: there is no term {reprlib.repr(key)}. {suggest(str(key), known)}")
     return {key: as_number(value, f"{name}[{reprlib.repr(key)}]", least, most) for key, value in given.items()}
+
+
+def as_combat(combat: Any) -> Mapping[str, float]:
+    if not isinstance(combat, str) or combat not in COMBATS:
+        raise ArgumentError(f"There is no combat {reprlib.repr(combat)}. {suggest(str(combat), COMBATS)}")
+    return COMBATS[combat]

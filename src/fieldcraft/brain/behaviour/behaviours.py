@@ -1,4 +1,4 @@
-"""The six behaviours: where a bot goes, which way it faces, and whether it shoots."""
+"""The six behaviours say where a bot goes, which way it faces, and whether it shoots."""
 
 from fieldcraft.brain import vocabulary as words
 from fieldcraft.brain.blackboard import BY_HAND, NEVER, Blackboard, facing
@@ -81,6 +81,8 @@ def _wanted_facing(board: Blackboard, bot: Row, agent: Row) -> Point:
         return bot.place_x, bot.place_y
     if bot.opponent != NONE:
         return sub(position(board.enemies[bot.opponent]), position(bot))
+    if bot.has_gaze and bot.gazes:
+        return sub((bot.gaze_x, bot.gaze_y), position(bot))
     behaviour, there = bot.behaviour, agent.state == ARRIVED and bot.via == NONE
     motion = velocity(agent)
     if norm(motion) < 0.2 * agent.top_speed:  # a nudge from a neighbour is no motion to turn to

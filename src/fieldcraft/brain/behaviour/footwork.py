@@ -8,8 +8,10 @@ from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.geometry import Point, along
 from fieldcraft.primitives.tables import Table, position
 from fieldcraft.tactics.positioning.footwork import pick_step
+from fieldcraft.tactics.shots import falloff_of
 
 _MEMORY_SECONDS = 3.0  # after which an enemy no longer counts
+_COMMIT_SECONDS = 1.5  # of standing, after which no step counts as turning back
 _GUESS_SECONDS = 0.4  # for which an enemy is taken to go on as it went
 
 
@@ -43,6 +45,13 @@ def combat_step(
     fighter.range, fighter.best_power = bot.reach, bot.power
     fighter.best_range = situation.weapon_range[bot.weapon]
     fighter.wounds, fighter.ready = _wounds(bot.health, situation.max_health), situation.tick >= bot.next_shot
+    fighter.damage_falloff, fighter.accuracy_falloff = falloff_of(situation)
+    fresh = max(0.0, 1.0 - (situation.tick - 1 - bot.last_step) * situation.dt / _COMMIT_SECONDS)
+    fighter.cover_factor, fighter.last_x, fighter.last_y = (
+        situation.cover_factor,
+        fresh * bot.step_x,
+        fresh * bot.step_y,
+    )
     fighter.weakest, count = True, 0
     for j in range(len(board.allies)):
         ally = board.allies[j]

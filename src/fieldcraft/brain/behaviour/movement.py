@@ -6,6 +6,7 @@ Each tick a host calls `set_goals`, the crowd's `update_goals`, `plan_routes`, t
 
 from fieldcraft.brain.behaviour.behaviours import next_stop, set_goal, turn_bot
 from fieldcraft.brain.behaviour.footwork import combat_step, predict_enemies
+from fieldcraft.brain.behaviour.gaze import update_gaze
 from fieldcraft.brain.blackboard import BY_HAND, Blackboard, own_carrier, ticks_in
 from fieldcraft.brain.context import BrainScratch, MapData
 from fieldcraft.brain.decision.influences import note_players
@@ -18,11 +19,13 @@ from fieldcraft.crowd.state import ARRIVED, DRIVEN, MOVING, STUCK_SECONDS
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.paths.field_dstar.route import find_route, set_least_weight
+from fieldcraft.primitives.geometry import distance, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position
 from fieldcraft.tactics.influences import THREAT
 from fieldcraft.tactics.routing.costs import caution
 from fieldcraft.tactics.routing.influence_map import weigh
 
+_LEAST_STEP = 0.1  # radii, for a step that footwork commits to
 _PLAN_SECONDS = 0.3  # between two plans for one bot, so none waits longer
 
 
@@ -39,6 +42,8 @@ def set_goals(board: Blackboard, agents: Table, map_data: MapData, scratch: Brai
         agent.speed, bot.opponent = speed * BOOST_SPEED if situation.tick <= bot.boost_ends else speed, NONE
         if not bot.alive or bot.control == BY_HAND:
             continue
+        if bot.has_gaze:
+            update_gaze(board, me, agent, map_data, scratch)
         if wary and bot.has_footwork:
             stride, goal = agent.speed * situation.dt / walking.weights[bot.face], next_stop(board, me)[0]
             step, bot.opponent = combat_step(board, me, walking, seeing, scratch, goal, stride)
@@ -119,6 +124,9 @@ def follow_bodies(board: Blackboard, agents: Table) -> None:
     for me in range(len(agents)):
         bot, agent = board.allies[me], agents[me]
         if bot.alive:
+            if bot.has_footwork and distance(position(bot), position(agent)) > _LEAST_STEP * agent.radius:
+                bot.step_x, bot.step_y = unit(sub(position(agent), position(bot)))
+                bot.last_step = board.situation[0].tick
             bot.x, bot.y, bot.face = agent.x, agent.y, agent.face
             at_goal = agent.state == ARRIVED and not agent.wants_route
             stuck = agent.state == MOVING and agent.waited >= STUCK_SECONDS

@@ -103,13 +103,17 @@ class _Emitter:
 
 
 @kernel
-def evaluate(code: Table, start: int, end: int, values: Floats, stack: Floats) -> float:
+def evaluate(code: Table, start: int, end: int, values: Floats, more: Floats, stack: Floats) -> float:
+    """Variables are numbered through `values`, and on through `more`."""
     top = -1
     for k in range(start, end):
         op = code[k].op
         if op <= VARIABLE:
-            top += 1
-            stack[top] = values[code[k].variable] if op == VARIABLE else code[k].constant
+            top, number = top + 1, code[k].variable
+            if number < len(values):
+                stack[top] = values[number] if op == VARIABLE else code[k].constant
+            else:
+                stack[top] = more[number - len(values)]
         elif op == NOT:
             stack[top] = not is_true(stack[top])
         else:

@@ -1,4 +1,4 @@
-"""The values of the rule language's variables, worked out from the blackboard."""
+"""This module works out the values of the rule language's variables from the blackboard."""
 
 import math
 
@@ -12,12 +12,14 @@ from fieldcraft.brain.blackboard import (
     enemy_carrier,
     in_combat,
     is_known,
+    latest_noise,
     own_carrier,
 )
-from fieldcraft.brain.decision.targets import pick_enemy, pick_place, walk_to
+from fieldcraft.brain.decision.targets import central_ally, goal_of, pick_enemy, pick_named, pick_place, walk_to
+from fieldcraft.brain.perception.belief import is_unseen
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import distance, dot, sub, unit
+from fieldcraft.primitives.geometry import distance, distance_squared, dot, sub, unit
 from fieldcraft.primitives.tables import Row, position
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, sees, spot_at
 
@@ -34,7 +36,15 @@ def note_team_facts(board: Blackboard, facts: Row) -> None:
     facts.flag_at_start, facts.flag_dropped = situation.phase == AT_START, situation.phase == DROPPED
     facts.we_have_flag = own_carrier(board) != NONE
     facts.they_have_flag = enemy_carrier(board) != NONE
-    facts.deathmatch, facts.team_size = situation.deathmatch, situation.team_size
+    if situation.hill:
+        side, holder = board.team[0].side, situation.holder
+        facts.flag_at_start, facts.we_have_flag, facts.they_have_flag = (
+            holder == NONE,
+            holder == side,
+            holder == 1 - side,
+        )
+    facts.deathmatch, facts.hill, facts.tactical = situation.deathmatch, situation.hill, situation.tactical
+    facts.team_size, facts.plan = situation.team_size, board.team[0].plan
     facts.flag_x = facts.flag_y = 0.0
     facts.flag_to_base = facts.flag_to_enemy_base = math.inf
     if situation.flag != NONE:
@@ -79,6 +89,8 @@ def note_bot_facts(board: Blackboard, me: int, facts: Row) -> None:
     )
     facts.item_distance = _on_foot(board, bot, pick_place(board, me, words.ITEM))
     facts.health_item_distance = _on_foot(board, bot, pick_place(board, me, words.HEALTH_ITEM))
+    for name in range(len(board.names)):
+        board.variables[me, name] = _on_foot(board, bot, pick_named(board, me, name))
     _note_allies(board, me, facts)
     _note_enemies(board, me, facts)
 
@@ -137,6 +149,47 @@ def _note_enemies(board: Blackboard, me: int, facts: Row) -> None:
                 facts.enemy_health = contact.health / situation.max_health
                 heading = dot((contact.facing_x, contact.facing_y), unit(sub(position(bot), position(contact))))
                 facts.enemy_faces_me = heading != 0.0 and heading >= situation.view_cos
+
+
+@kernel
+def note_rarer_facts(board: Blackboard, me: int, facts: Row) -> None:
+    bot, situation, noise, side = board.allies[me], board.situation[0], latest_noise(board), board.team[0].side
+    nearest = pick_enemy(board, me, words.NEAREST_ENEMY)
+    facts.speed = situation.speed / situation.scale
+    facts.reload = max(0.0, math.ceil(bot.next_shot) - situation.tick - 1) * situation.dt
+    facts.weapon, facts.enemy_weapon = bot.weapon, NONE if nearest == NONE else board.enemies[nearest].weapon
+    facts.rule_time = 0.0 if bot.rule == NONE else _seconds_since(bot.rule_began, situation)
+    facts.goal_distance = distance(position(bot), goal_of(board, me)[0]) / situation.scale
+    facts.squad_distance = _metres(bot, board.allies[central_ally(board)], situation)
+    facts.heard_ago, facts.noise_ago = _seconds_since(bot.last_heard, situation), _seconds_since(noise.tick, situation)
+    facts.noise_distance = math.inf if noise.tick == NEVER else _metres(bot, noise, situation)
+    facts.in_zone, facts.allies_in_zone, facts.noise_rank = bot.in_zone, 0.0, 0.0
+    for j in range(len(board.allies)):
+        ally = board.allies[j]
+        if ally.alive and j != me:
+            facts.allies_in_zone += ally.in_zone
+            facts.noise_rank += (_metres(ally, noise, situation), j) < (facts.noise_distance, me)
+    facts.zone_distance = _on_foot(board, bot, situation.flag_start if situation.hill else NONE)
+    facts.next_zone_distance = _on_foot(board, bot, situation.next_zone)
+    facts.zone_time_left = (situation.zone_ends - situation.tick) * situation.dt if situation.zones > 0 else math.inf
+    facts.score, facts.enemy_score = situation.points[side] * situation.dt, situation.points[1 - side] * situation.dt
+
+
+@kernel
+def note_belief_facts(board: Blackboard, bot: Row, graph: SpotGraph, facts: Row) -> None:
+    situation, guesses = board.situation[0], board.guesses.shape[1]
+    has_flag, expected, at_flag, nearest = situation.flag != NONE and not situation.deathmatch, 0.0, 0.0, math.inf
+    flag, near = position(board.places[situation.flag]) if has_flag else (0.0, 0.0), 3.0 * situation.zone_radius
+    for j in range(len(board.enemies)):
+        contact = board.enemies[j]
+        at_flag += is_known(contact, situation) and distance_squared(position(contact), flag) <= near * near
+        for k in range(guesses if is_unseen(contact, situation) else 0):
+            p = position(graph.spots[board.guesses[j, k].spot])
+            squared = distance_squared(position(bot), p)
+            expected, nearest = expected + (squared <= bot.reach**2) / guesses, min(nearest, squared)
+            at_flag += (distance_squared(p, flag) <= near * near) / guesses
+    facts.enemies_expected, facts.enemies_at_flag = expected, at_flag * has_flag
+    facts.expected_distance = math.sqrt(nearest) / situation.scale
 
 
 @kernel

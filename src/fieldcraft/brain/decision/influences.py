@@ -1,13 +1,18 @@
-"""What a team knows of the players, as the influences that tactical costs and position queries read."""
+"""This module lists what a team knows of the players, as influences for tactical costs and position queries."""
 
 from fieldcraft.brain.blackboard import Blackboard, facing, ticks_in
+from fieldcraft.brain.context import MapData
+from fieldcraft.brain.perception.belief import first_sighting
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, distance
 from fieldcraft.primitives.tables import Row, Table, position
 from fieldcraft.tactics.influences import ALLY, THREAT
 
 _MEMORY_SECONDS = 6.0  # after which an enemy could be anywhere
 _NEAR_METRES = 10.0
+_FRESH_SECONDS = 1.0  # for which news of an enemy is better than guesses
+_STEPS_AHEAD = 30  # from spot to spot
 
 
 @kernel
@@ -38,6 +43,33 @@ def note_players(board: Blackboard, me: int, influences: Table) -> int:
                 influences[count - 1].facing_x, influences[count - 1].facing_y = facing(contact)
         if j < len(board.allies) and board.allies[j].alive and j != me:
             ally = board.allies[j]
+            count = note(influences, count, ALLY, position(ally), ally.face, 1.0, _NEAR_METRES * situation.scale)
+    return count
+
+
+@kernel
+def note_expected(board: Blackboard, me: int, map_data: MapData, eye: int, unseen: float, influences: Table) -> int:
+    """As `note_players`, but each unseen enemy is where two of its guesses would first come into sight of a spot.
+
+    A known enemy has the strength of its weapon. An unseen one has `unseen` times that, and less the later it comes.
+    """
+    situation, graph, guesses, count = board.situation[0], map_data.graph, board.guesses.shape[1], 0
+    for j in range(len(board.enemies)):
+        contact = board.enemies[j]
+        age = (situation.tick - contact.tick) * situation.dt
+        if contact.alive and age <= _FRESH_SECONDS:
+            count = note(influences, count, THREAT, position(contact), contact.face, contact.power, contact.reach)
+            influences[count - 1].facing_x, influences[count - 1].facing_y = facing(contact)
+        elif contact.alive and unseen > 0.0:
+            for k in range(min(2, guesses)):
+                guess = board.guesses[j, k]
+                spot, steps = first_sighting(map_data, eye, guess.spot, guess.goal, _STEPS_AHEAD)
+                there, strength = graph.spots[guess.spot if spot == NONE else spot], 0.5 * unseen * contact.power
+                strength *= 1.0 - 0.5 * steps / _STEPS_AHEAD
+                count = note(influences, count, THREAT, position(there), there.face, strength, contact.reach)
+    for j in range(len(board.allies)):
+        ally = board.allies[j]
+        if ally.alive and j != me:
             count = note(influences, count, ALLY, position(ally), ally.face, 1.0, _NEAR_METRES * situation.scale)
     return count
 

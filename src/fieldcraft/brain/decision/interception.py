@@ -16,7 +16,7 @@ def intercept(board: Blackboard, me: int, map_data: MapData) -> tuple[Point, int
     """The narrowest point of the flag's way to the enemy's base that this bot can reach before a carrier does."""
     bot, situation, base = board.allies[me], board.situation[0], board.team[0].enemy_base
     best, best_face, least = (0.0, 0.0), NONE, math.inf
-    if situation.deathmatch or situation.flag == NONE or base == NONE:
+    if situation.deathmatch or situation.hill or situation.flag == NONE or base == NONE:
         return best, best_face
     edges, field, graph = map_data.walking.edges, map_data.fields[base], map_data.graph
     whole, face = walk_to(board, board.places[situation.flag], base), board.places[situation.flag].face

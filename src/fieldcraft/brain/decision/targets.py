@@ -4,12 +4,24 @@ import math
 
 from fieldcraft.brain import items
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import NEVER, Blackboard, enemy_carrier, is_known, own_carrier, ticks_in
+from fieldcraft.brain.blackboard import (
+    A_ROUTE,
+    NEVER,
+    SOME_ITEMS,
+    Blackboard,
+    enemy_carrier,
+    facing,
+    is_known,
+    own_carrier,
+    ticks_in,
+)
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import Point, distance
+from fieldcraft.primitives.geometry import Point, distance, dot, sub, unit
 from fieldcraft.primitives.tables import Row, position, wide
+from fieldcraft.tactics.shots import falloff_of, shot_value
 
+_SHOTS_TO_TURN = 3.0  # through a right angle
 _WHIM_SECONDS = 20.0
 _WORTH_A_WALK = 0.15  # of need: below this an item is taken only in passing
 
@@ -31,10 +43,33 @@ def pick_enemy(board: Blackboard, me: int, word: int) -> int:
         elif word == words.WEAKEST_ENEMY:
             fits = board.sight[me, j] and away <= bot.reach
             score = contact.health + 1e-3 * away / situation.shoot_range
+        elif word == words.EASIEST_ENEMY:
+            fits = board.sight[me, j] and away <= bot.reach
+            score = _time_to_kill(bot, contact, away, situation) if fits else math.inf
         else:
             fits, score = board.sight[me, j] if word == words.VISIBLE_ENEMY else is_known(contact, situation), away
         if fits and score < least:
             best, least = j, score
+    return best
+
+
+@kernel
+def _time_to_kill(bot: Row, contact: Row, away: float, situation: Row) -> float:
+    """In shots, with the turn to face it."""
+    hit = 0.5 * (situation.min_damage + situation.max_damage)
+    shots = max(contact.health, hit) / (hit * shot_value(away, bot.reach, falloff_of(situation)) + 1e-9)
+    return float(shots + _SHOTS_TO_TURN * (1.0 - dot(facing(bot), unit(sub(position(contact), position(bot))))))
+
+
+@kernel
+def central_ally(board: Blackboard) -> int:
+    """The living one whose distances to the others add up to the least."""
+    best, least = NONE, math.inf
+    for me in range(len(board.allies)):
+        total = 0.0 if board.allies[me].alive else math.inf
+        for j in range(len(board.allies) if board.allies[me].alive else 0):
+            total += board.allies[j].alive * distance(position(board.allies[me]), position(board.allies[j]))
+        best, least = (me, total) if total < least else (best, least)
     return best
 
 
@@ -66,7 +101,27 @@ def pick_place(board: Blackboard, me: int, word: int) -> int:
         return NONE if situation.deathmatch else wide(situation.flag if word == words.FLAG else situation.flag_start)
     if word == words.BASE or word == words.ENEMY_BASE:
         return wide(board.team[0].base if word == words.BASE else board.team[0].enemy_base)
-    return _least_lately_seen(board, me) if word == words.PATROL else _best_item(board, me, word)
+    if word == words.NEXT_ZONE:
+        return wide(situation.next_zone)
+    if word == words.PATROL:
+        route = board.allies[me].route
+        return _least_lately_seen(board, me) if route == NONE else pick_named(board, me, route)
+    return _best_item(board, me, word)
+
+
+@kernel
+def pick_named(board: Blackboard, me: int, number: int) -> int:
+    """Of the places that a game's name stands for: the next of a route that the bot is on, or else the nearest."""
+    bot, name = board.allies[me], board.names[number]
+    is_following = bot.target == words.NAMED or bot.target == words.PATROL
+    if name.kind == A_ROUTE and is_following and name.first <= bot.subject < name.first + name.count:
+        return int(name.first + (bot.subject - name.first + (bot.at_goal or bot.stuck)) % name.count)
+    best, least = NONE, math.inf
+    for place in range(name.first, name.first + name.count):
+        is_there = name.kind != SOME_ITEMS or board.news[place].ready <= board.situation[0].tick
+        if is_there and (best == NONE or walk_to(board, bot, place) < least):
+            best, least = place, walk_to(board, bot, place)
+    return best
 
 
 @kernel

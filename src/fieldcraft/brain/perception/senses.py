@@ -1,37 +1,65 @@
-"""The senses turn percepts into contacts and triggers on the blackboard. A new sense is one more kernel here.
+"""The senses turn percepts into contacts and triggers on the blackboard.
 
-A percept is something that the host reports: who is in whose view, a hit, a shot, whether an item is there.
+A percept is something that the host reports: who is in whose view, a hit, a shot, whether an item is there. A new sense
+is one more module beside this one, as `hearing` is.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.brain.blackboard import Blackboard, enemy_carrier, facing, in_combat
+from fieldcraft.brain.blackboard import NEVER, UNGUESSED, Blackboard, enemy_carrier, facing, in_combat, latest_noise
 from fieldcraft.brain.context import Occluders
-from fieldcraft.brain.perception.vision import in_cone, in_sight
+from fieldcraft.brain.perception.hearing import note_noise
+from fieldcraft.brain.perception.vision import OUT_OF_VIEW, PARTLY, in_cone, in_sight
 from fieldcraft.brain.vocabulary import COMBAT_ENTERED, HEARTBEAT, ITEM_CHANGED, SIGHT_CHANGED
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.primitives.geometry import Point, distance, distance_squared, sub
+from fieldcraft.primitives.geometry import Point, distance, distance_squared, dot, sub, unit
 from fieldcraft.primitives.tables import Ints, Row, Table, position
 
+_SLACK = 1e-9  # so that thirds of a tick add up
 _LOOK_TICKS = 4  # a place where nothing has changed is looked at this often
 
 
 @kernel
-def perceive(board: Blackboard, bodies: Table, in_view: NDArray[np.bool_]) -> None:
-    """`bodies` are the enemies as they truly are, and `in_view` is [ally, enemy]."""
+def perceive(board: Blackboard, bodies: Table, in_view: NDArray[np.int8]) -> None:
+    """`bodies` are the enemies as they truly are, and are read only where `in_view`, [ally, enemy], allows."""
     situation, team = board.situation[0], board.team[0]
     for j in range(len(bodies)):
         seen = False
         for me in range(len(board.allies)):
-            if board.sight[me, j] != in_view[me, j]:
-                board.sight[me, j] = in_view[me, j]
+            spotted = in_view[me, j] != OUT_OF_VIEW
+            if situation.spot_time > 0.0:
+                spotted = _watch(board, me, j, bodies[j], in_view[me, j])
+            if board.sight[me, j] != spotted:
+                board.sight[me, j] = spotted
                 team.triggers |= SIGHT_CHANGED
-            seen |= in_view[me, j]
+            seen |= spotted
         if seen or j == enemy_carrier(board):
             reveal(board.enemies[j], bodies[j], situation.tick, seen)
+        elif situation.tick - board.enemies[j].tick == situation.memory:
+            board.enemies[j].tick = NEVER
+    if situation.tick - latest_noise(board).tick == situation.memory:
+        latest_noise(board).tick = NEVER
     if situation.tick % situation.heartbeat == 0:
         team.triggers |= HEARTBEAT
+
+
+@kernel
+def _watch(board: Blackboard, me: int, enemy: int, body: Row, view: int) -> bool:
+    """Run one bot's clock for one enemy. Returns whether it has that enemy in view, and has spotted it."""
+    bot, situation, clock = board.allies[me], board.situation[0], board.awareness[me, enemy]
+    if view == OUT_OF_VIEW:
+        board.awareness[me, enemy] = max(0.0, clock - situation.dt)
+        return False
+    rate = situation.cover_spot_rate if view == PARTLY else 1.0
+    if dot(facing(bot), unit(sub(position(body), position(bot)))) < situation.focus_cos:
+        rate *= situation.side_spot_rate
+    if situation.tick > 0:
+        clock = board.awareness[me, enemy] = min(situation.spot_hold, clock + rate * situation.dt)
+    spotted: bool = clock + _SLACK >= situation.spot_time
+    if not spotted and 0.0 < situation.suspicion_time <= clock + _SLACK:
+        note_noise(board, bot, position(body), body.face)
+    return spotted
 
 
 @kernel
@@ -40,12 +68,20 @@ def reveal(contact: Row, body: Row, tick: int, seen: bool) -> None:
     if seen:
         contact.facing_x, contact.facing_y = facing(body)
         contact.health, contact.power, contact.reach = body.health, body.power, body.reach
+        contact.weapon = body.weapon
     elif contact.tick != tick:
         contact.facing_x = contact.facing_y = 0.0
     if contact.tick != tick:
         before = position(contact) if contact.tick == tick - 1 else position(body)
         contact.step_x, contact.step_y = sub(position(body), before)
     contact.x, contact.y, contact.face, contact.tick = body.x, body.y, body.face, tick
+
+
+@kernel
+def renew_contact(contact: Row, situation: Row) -> None:
+    """An enemy has come into the game, at a place that the team does not know."""
+    contact.alive, contact.tick, contact.believed, contact.health = True, NEVER, UNGUESSED, situation.max_health
+    contact.weapon, contact.power, contact.reach = 0, 1.0, situation.shoot_range
 
 
 @kernel

@@ -16,7 +16,9 @@ from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.geometry import Point, distance_squared, dot, norm, scale, sub
 from fieldcraft.primitives.tables import Floats, Row, position
+from fieldcraft.tactics.shots import is_partly_hidden
 
+OUT_OF_VIEW, PARTLY, WHOLLY = range(3)  # how a bot has an enemy in view
 _MAX_RASTER_CELLS = 10**8
 
 
@@ -26,14 +28,27 @@ def in_cone(bot: Row, offset: Point, apart: float, situation: Row) -> bool:
 
 
 @kernel
-def look(a: Row, b: Row, situation: Row, occluders: Occluders) -> tuple[bool, bool]:
-    """Whether a has b in view, and b has a: range first, then the view cones, then one ray for the pair."""
+def look(a: Row, b: Row, situation: Row, occluders: Occluders) -> tuple[int, int]:
+    """How a has b in view, and b has a: range first, then the view cones, then one ray for the pair."""
     offset = sub(position(b), position(a))
     if not (a.alive and b.alive and dot(offset, offset) <= situation.sight_range**2):
-        return False, False
+        return OUT_OF_VIEW, OUT_OF_VIEW
     apart = norm(offset)
     a_sees, b_sees = in_cone(a, offset, apart, situation), in_cone(b, scale(offset, -1.0), apart, situation)
-    return (a_sees, b_sees) if (a_sees or b_sees) and in_sight(occluders, a, position(b)) else (False, False)
+    if not ((a_sees or b_sees) and in_sight(occluders, a, position(b))):
+        return OUT_OF_VIEW, OUT_OF_VIEW
+    matters, seeing = situation.spot_time > 0.0 and situation.cover_spot_rate < 1.0, occluders.mesh
+    return (
+        OUT_OF_VIEW if not a_sees else PARTLY if matters and has_cover(seeing, a, b, situation) else WHOLLY,
+        OUT_OF_VIEW if not b_sees else PARTLY if matters and has_cover(seeing, b, a, situation) else WHOLLY,
+    )
+
+
+@kernel
+def has_cover(seeing: Mesh, bot: Row, enemy: Row, situation: Row) -> bool:
+    """Whether an enemy is partly hidden from a bot."""
+    bot.eye = face = relocate(seeing, bot.eye, position(bot))
+    return face != NONE and is_partly_hidden(seeing, face, position(bot), position(enemy), situation.radius)
 
 
 @kernel

@@ -11,7 +11,7 @@ from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, BY_ORDER, BY_RULES, 
 from fieldcraft.brain.context import StandingPlace
 from fieldcraft.brain.event_log import DECISION, EVENT
 from fieldcraft.brain.orders import COMMAND, obey, subject_of
-from fieldcraft.brain.vocabulary import ATTACK, BEHAVIOURS, DEFEND, HEARTBEAT, MOVE, PLACE_TARGETS, SNEAK, TARGETS
+from fieldcraft.brain.vocabulary import ATTACK, BEHAVIOURS, DEFEND, HEARTBEAT, MOVE, SNEAK, TARGETS
 from fieldcraft.core.checks import as_index, as_point
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.jit.decorators import interpreted
@@ -22,7 +22,8 @@ from fieldcraft.tactics.footwork import step_weights
 Target = int | str | Sequence[float]
 Weights = bool | Mapping[str, float]
 
-_PLACES = [place for place in PLACE_TARGETS if place != "interception"]
+_PLACES = list(TARGETS)[words.FLAG : words.HERE + 1]
+_NO_GAZE = False, NONE, NONE, 0.0, 0.0
 _obey, _subject_of = interpreted(obey), interpreted(subject_of)
 
 
@@ -45,9 +46,11 @@ class Commands:
             enemy = ANY_ENEMY if shoot else NONE
         else:
             raise ArgumentError(f"shoot must be True, False or an enemy's number, not {shoot!r}.")
-        self._give(bot, (BY_HAND, NONE, NONE, NONE, enemy, NONE, False, 0.0, *look, *throttle))
+        self._give(bot, (BY_HAND, NONE, NONE, NONE, enemy, NONE, False, 0.0, *_NO_GAZE, *look, *throttle))
 
-    def order(self, bot: int, behaviour: str, target: Target, shoot: int | None, footwork: Weights = False) -> None:
+    def order(
+        self, bot: int, behaviour: str, target: Target, shoot: int | None, footwork: Weights, gaze: Target | None
+    ) -> None:
         is_switch = footwork is None or isinstance(footwork, bool | np.bool_)
         weights = None if is_switch and not footwork else step_weights(None if is_switch else footwork, "footwork")
         if behaviour not in BEHAVIOURS:
@@ -76,15 +79,30 @@ class Commands:
         else:
             word, (point, face) = words.POINT, self._stand(as_point(target, "target"))
         steps = weights is not None, 0.0 if weights is None else weights
-        self._give(bot, (BY_ORDER, code, word, subject, enemy, face, *steps, *point, 0.0, 0.0))
+        self._give(bot, (BY_ORDER, code, word, subject, enemy, face, *steps, *self._gaze(gaze), *point, 0.0, 0.0))
+
+    def _gaze(self, gaze: Target | None) -> tuple[bool, int, int, float, float]:
+        if gaze is None:
+            return _NO_GAZE
+        if isinstance(gaze, numbers.Integral):
+            other = self._number(gaze, "face")
+            if other in self.allies:
+                return True, words.NEAREST_ALLY, self.allies.index(other), 0.0, 0.0
+            return True, words.NEAREST_ENEMY, self._enemies.index(other), 0.0, 0.0
+        if not isinstance(gaze, str):
+            return True, words.POINT, NONE, *as_point(gaze, "face")
+        if gaze != "threat":
+            raise ArgumentError(f"A bot can face another bot, a point or 'threat', and not '{gaze}'.")
+        if not self.board.guesses.shape[1]:
+            raise ArgumentError("To face 'threat' the team needs a belief. Give it one, as with belief_guesses = 24.")
+        return True, words.THREAT, NONE, 0.0, 0.0
 
     def release(self, bot: int) -> None:
         """Hand a bot back to its team's rules. It stands where it is until they decide."""
         row = self.board.allies[bot - self.allies.start]
         if row.control != BY_RULES:
-            self._give(
-                bot, (BY_RULES, words.CAMP, words.HERE, NONE, NONE, row.face, False, 0.0, row.x, row.y, 0.0, 0.0)
-            )
+            stand = words.CAMP, words.HERE, NONE, NONE, row.face, False, 0.0, *_NO_GAZE, row.x, row.y, 0.0, 0.0
+            self._give(bot, (BY_RULES, *stand))
         row.rule, row.via, row.has_footwork = NONE, NONE, False
         self.board.team[0].triggers |= HEARTBEAT
 

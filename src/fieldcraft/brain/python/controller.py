@@ -17,21 +17,23 @@ from fieldcraft.brain.blackboard import Blackboard
 from fieldcraft.brain.python import files
 from fieldcraft.brain.python.commands import Commands
 from fieldcraft.brain.python.files import PythonFile
-from fieldcraft.brain.python.team import Drive, Order, Team
+from fieldcraft.brain.python.team import Drive, Order, Release, Team
 from fieldcraft.brain.python.view import Ally, Enemy, TeamContext, TeamView
 from fieldcraft.brain.rule_files.rules import in_effect, read_tactics
-from fieldcraft.brain.rule_files.sections import Section
-from fieldcraft.brain.rule_files.team import RuleTeam, load_team, team_from_sources
+from fieldcraft.brain.rule_files.sections import NO_NAMES, GameNames, Section
+from fieldcraft.brain.rule_files.tables import MOST_GUESSES
+from fieldcraft.brain.rule_files.team import RuleTeam, bundled_teams, load_team, team_from_sources, team_from_text
 from fieldcraft.brain.vocabulary import trigger_names
 from fieldcraft.core.checks import as_index
-from fieldcraft.core.errors import ArgumentError, TeamError
+from fieldcraft.core.errors import ArgumentError, TeamError, suggest
 from fieldcraft.core.files import PathLike
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.levels.level import TEAMS
+from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 
 TeamSource: TypeAlias = PathLike | Team | type[Team]
 
-# The compiled tick always has rules. A Python team's only make a bot without a command stand where it is.
+# The compiled tick always has rules. Unless a Python team has its own, a bot without a command stands still.
 _STAND_BY = TomlFile("python", '[[rule]]\nname = "(no command yet)"\nbehaviour = "camp"\ntarget = "here"\n')
 
 
@@ -56,13 +58,29 @@ class Controller:
         self._tactics = _tactics_of(self.team, self.file)
         self.every_tick = files.defines(type(self.team), "on_tick")
 
-    def stand_in(self) -> RuleTeam:
-        description = (type(self.team).__doc__ or "").strip().partition("\n")[0]
+    def stand_in(self, names: GameNames) -> RuleTeam:
+        """The rules that the compiled tick runs for this team."""
+        text, guesses = self.team.rule_file, self.team.belief_guesses
+        if text is None:
+            rules = team_from_sources([_STAND_BY], {}, names)
+        elif text in bundled_teams():
+            rules = load_team(text, names)
+        elif isinstance(text, str) and "=" in text:
+            rules = team_from_text(f"the rule_file in {self.file}", text, names)
+        else:
+            advice = suggest(str(text), bundled_teams())
+            raise TeamError(f"{self.file}: rule_file must be a bundled team's name, or a rule file's text. {advice}")
+        if not isinstance(guesses, int) or not 0 <= guesses <= MOST_GUESSES:
+            raise TeamError(f"{self.file}: belief_guesses must be from 0 to {MOST_GUESSES}, not {guesses!r}.")
         return dataclasses.replace(
-            team_from_sources([_STAND_BY]), name=self.name, description=description, tactics=self._tactics
+            rules,
+            name=self.name,
+            description=(type(self.team).__doc__ or "").strip().partition("\n")[0],
+            tactics=self._tactics or rules.tactics,
+            belief=dataclasses.replace(rules.belief, guesses=guesses or rules.belief.guesses),
         )
 
-    def consult(self, commands: Commands, taken: Container[int]) -> str | None:
+    def consult(self, commands: Commands, graph: SpotGraph, taken: Container[int]) -> str | None:
         """Let the team command its bots for the coming tick, but for those `taken`. Returns its fault, if any."""
         board = commands.board
         triggers, bots = int(board.team[0]["triggers"]), len(board.allies) + len(board.enemies)
@@ -70,7 +88,7 @@ class Controller:
             return None
         assert self.context is not None
         known = Blackboard._make((table[:0] if table is board.walks else table).copy() for table in board)
-        view, given = TeamView(known, self.context, trigger_names(triggers)), []
+        view, given = TeamView(known, self.context, trigger_names(triggers), graph), []
         try:
             with self.watch():
                 if triggers:
@@ -90,15 +108,19 @@ class Controller:
         return None
 
     def _pass_on(self, commands: Commands, command: object, taken: Container[int]) -> None:
-        if not isinstance(command, Order | Drive):
-            raise ArgumentError(f"A command is an Order or a Drive, not {reprlib.repr(command)}.")
+        if not isinstance(command, Order | Drive | Release):
+            raise ArgumentError(f"A command is an Order or a Drive, or else a Release, not {reprlib.repr(command)}.")
         if (bot := _number(command.bot)) not in (own := commands.allies):
             raise ArgumentError(f"{TEAMS[self.side].title()} has bots {own[0]} to {own[-1]}, not {reprlib.repr(bot)}.")
         if bot in taken:
             return
         if isinstance(command, Order):
             target, shoot = _number(command.target), _number(command.shoot)
-            commands.order(as_index(bot, "bot"), command.behaviour, target, shoot, command.footwork)
+            commands.order(
+                as_index(bot, "bot"), command.behaviour, target, shoot, command.footwork, _number(command.face)
+            )
+        elif isinstance(command, Release):
+            commands.release(as_index(bot, "bot"))
         else:
             commands.drive(as_index(bot, "bot"), command.move, command.face, _number(command.shoot))
 
@@ -139,17 +161,19 @@ class Controller:
         self.team, self.context = Unpickler(io.BytesIO(state["team"])).load()
 
 
-def enlist(source: TeamSource | RuleTeam | PythonFile | Controller, side: int) -> tuple[RuleTeam, Controller | None]:
+def enlist(
+    source: TeamSource | RuleTeam | PythonFile | Controller, side: int, names: GameNames = NO_NAMES
+) -> tuple[RuleTeam, Controller | None]:
     """The rules for the compiled tick, and a controller if the team is written in Python."""
     if spec := files.split_spec(source):
         source = files.read_python_file(*spec)
     if isinstance(source, PythonFile | Team) or (isinstance(source, type) and issubclass(source, Team)):
         source = Controller(source, side)
     if isinstance(source, Controller):
-        return source.stand_in(), source
+        return source.stand_in(names), source
     if isinstance(source, type):
         raise TeamError(f"{source.__name__} is not a team. Derive it from fieldcraft.Team.")
-    return load_team(source), None
+    return load_team(source, names), None
 
 
 def _tactics_of(team: Team, file: str) -> tuple[tuple[str, float], ...]:

@@ -1,4 +1,4 @@
-"""`Team`, the base class of teams written in Python, and the two commands that they give."""
+"""`Team` is the base class of teams written in Python, and `Order`, `Drive` and `Release` are their commands."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -17,6 +17,7 @@ class Order:
         target: a bot or its number, a point, or a place that rules know, such as "flag", "base" or "patrol".
         shoot: for defend, flee and camp, the enemy to shoot.
         footwork: whether it picks its own steps and targets in a fight; or changes to the weights for that.
+        face: what to face in place of what the behaviour does: a bot, a point, or "threat" as in a rule file.
     """
 
     bot: Ally | int
@@ -25,6 +26,7 @@ class Order:
     _: KW_ONLY
     shoot: Enemy | int | None = None
     footwork: bool | Mapping[str, float] = False
+    face: Ally | Enemy | int | str | Sequence[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,17 @@ class Drive:
     shoot: Enemy | int | bool | None = None
 
 
+@dataclass(frozen=True)
+class Release:
+    """Hand a bot back to the team's `rule_file`, until its next command.
+
+    Attributes:
+        bot: one of the team's own, or its number.
+    """
+
+    bot: Ally | int
+
+
 class Team:
     """Subclass this, and define `on_trigger`, `on_tick` or both. Each returns or yields commands.
 
@@ -53,15 +66,19 @@ class Team:
     Attributes:
         name: shown in standings and replays; by default the name of the class.
         tactics: weights for tactical path costs, as in a rule file's section of that name: {"threats": 2, "items": 20}.
+        rule_file: a bundled team's name, or the text of a rule file. A bot follows it while it has no command.
+        belief_guesses: how many the team keeps for each unseen enemy, for `view.belief`; 0 for as its rules need.
     """
 
     name: str = ""
     tactics: Mapping[str, float] = MappingProxyType({})
+    rule_file: str | None = None
+    belief_guesses: int = 0
 
-    def on_trigger(self, view: TeamView) -> Iterable[Order | Drive] | None:
+    def on_trigger(self, view: TeamView) -> Iterable[Order | Drive | Release] | None:
         """Called before the first tick, and whenever something has happened; `view.triggers` says what."""
         return None
 
-    def on_tick(self, view: TeamView) -> Iterable[Order | Drive] | None:
+    def on_tick(self, view: TeamView) -> Iterable[Order | Drive | Release] | None:
         """Called before every tick, after `on_trigger` if both are due."""
         return None

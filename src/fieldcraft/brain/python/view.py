@@ -1,18 +1,24 @@
-"""What a Python team is shown: a copy of what its side knows, with no way back to the match."""
+"""A Python team is shown a view: a copy of what its side knows, with no way back to the match."""
 
 import functools
+import math
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from fieldcraft.brain.blackboard import BY_HAND, NEVER, PHASES, Blackboard
+from fieldcraft.brain.blackboard import BY_HAND, NEVER, PHASES, Blackboard, scores_of
 from fieldcraft.brain.items import SUPPLIES, Item, Weapon
+from fieldcraft.brain.perception.belief import belief_of
 from fieldcraft.brain.vocabulary import BEHAVIOURS
+from fieldcraft.core.checks import as_index
+from fieldcraft.core.errors import ArgumentError
 from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
+from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 
 if TYPE_CHECKING:
     from fieldcraft.paths.navigator import Navigator
@@ -36,6 +42,8 @@ class Ally:
         sees: the numbers of the enemies that it sees now.
         weapon, rounds: its best loaded weapon, and what is in it; the sidearm needs no rounds.
         adrenaline, boosted: at 100 it buys a boost; whether that is running.
+        reload: the seconds until it can fire; 0 if it can on the coming tick.
+        in_zone: whether it is in the hill's live zone, with the centre in sight.
     """
 
     number: int
@@ -54,6 +62,8 @@ class Ally:
     rounds: int
     adrenaline: int
     boosted: bool
+    reload: float = 0.0
+    in_zone: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,7 @@ class Enemy:
         alive, carrying: always up to date; the latter says whether it has the flag.
         position: in the level's units; None until there has been news of it.
         health: when it was last seen, in the points of the setting `max_health`.
-        known: whether `position` is where it is now: it is seen, has just hit somebody, or has the flag.
+        known: whether `position` is where it is now: it is seen, has just fired at somebody, or has the flag.
         seen_ago: seconds since the latest news of it; infinite if there has been none.
         facing: None unless that news was a sighting.
         weapon: its best loaded one, when it was last seen.
@@ -111,9 +121,10 @@ class TeamView:
     _board: Blackboard
     _context: TeamContext
     _triggers: tuple[str, ...]
+    _graph: SpotGraph
 
-    def __init__(self, known: Blackboard, context: TeamContext, triggers: tuple[str, ...]) -> None:
-        vars(self).update(_board=known, _context=context, _triggers=triggers)
+    def __init__(self, known: Blackboard, context: TeamContext, triggers: tuple[str, ...], graph: SpotGraph) -> None:
+        vars(self).update(_board=known, _context=context, _triggers=triggers, _graph=graph)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"A view is read-only, so '{name}' cannot be set. Keep what you need on the team itself.")
@@ -151,7 +162,7 @@ class TeamView:
 
     @property
     def flag(self) -> Point:
-        """Where the flag is now."""
+        """Where the flag is now; on the hill, the middle of the live zone."""
         return self._place(self._board.situation[0]["flag"])
 
     @property
@@ -193,6 +204,8 @@ class TeamView:
                 rounds=int(bot["rounds"][bot["weapon"]]),
                 adrenaline=bot["adrenaline"],
                 boosted=tick < bot["boost_ends"],
+                reload=max(0, math.ceil(bot["next_shot"]) - tick - 1) * self._dt,
+                in_zone=bot["in_zone"],
             )
             for i, bot in enumerate(_plain(bots))
         )
@@ -201,7 +214,7 @@ class TeamView:
     def enemies(self) -> tuple[Enemy, ...]:
         """All the other team's bots, living or dead."""
         contacts, tick, carrier = self._board.enemies, self.tick, self.carrier
-        first, powers = int(self._board.team[0]["first_enemy"]), self._board.situation[0]["weapon_power"].tolist()
+        first = int(self._board.team[0]["first_enemy"])
         return tuple(
             Enemy(
                 number=first + j,
@@ -214,7 +227,7 @@ class TeamView:
                 facing=(contact["facing_x"], contact["facing_y"])
                 if contact["facing_x"] or contact["facing_y"]
                 else None,
-                weapon=self._context.weapons[powers.index(contact["power"])],
+                weapon=self._context.weapons[contact["weapon"]],
             )
             for j, contact in enumerate(_plain(contacts))
         )
@@ -228,6 +241,41 @@ class TeamView:
             Item(kinds[known.places[row]["holds"]], self._place(row), bool(known.news[row]["ready"] <= self.tick))
             for row in range(first, first + count)
         )
+
+    @property
+    def next_zone(self) -> Point | None:
+        """The middle of the hill's zone that goes live next; None in other modes."""
+        row = self._board.situation[0]["next_zone"]
+        return None if row == NONE else self._place(row)
+
+    @property
+    def zone_time_left(self) -> float:
+        """Seconds until then; infinite in other modes."""
+        situation = self._board.situation[0]
+        return (int(situation["zone_ends"]) - self.tick) * self._dt if situation["zones"] else math.inf
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """As `Match.scores`."""
+        return scores_of(self._board.situation[0])
+
+    @property
+    def noises(self) -> tuple[tuple[Point, float], ...]:
+        """Up to eight that the team has heard, the latest first: where, and how many seconds ago.
+
+        The settings `shot_noise` and `step_noise` say how far shots and steps carry.
+        """
+        noises, memory = self._board.noises[["x", "y", "tick"]].tolist(), self._board.situation[0]["memory"]
+        heard = [((x, y), (self.tick - tick) * self._dt) for x, y, tick in noises if self.tick - tick < memory]
+        return tuple(sorted(heard, key=lambda noise: noise[1]))
+
+    def belief(self, enemy: Enemy | int) -> tuple[Floats, Floats]:
+        """Where an enemy may be: an (n, 2) array of points, likeliest first, and the chance of each."""
+        if not self._board.guesses.shape[1]:
+            raise ArgumentError("This team keeps no belief. Give its class one, with belief_guesses = 24.")
+        first = int(self._board.team[0]["first_enemy"])
+        number = as_index(getattr(enemy, "number", enemy), "enemy", first, first + len(self._board.enemies) - 1)
+        return belief_of(self._board, self._graph, number - first)
 
     def bot(self, number: int) -> Ally | Enemy:
         """The ally or enemy with this number."""
@@ -271,6 +319,8 @@ class TeamView:
         return float(self._board.situation[0]["dt"])
 
     def _place(self, row: int) -> Point:
+        if row == NONE:
+            raise ArgumentError("This game has no such place. Give the squad one, among its `places`.")
         place = self._board.places[row]
         return float(place["x"]), float(place["y"])
 

@@ -1,71 +1,138 @@
-"""A checked team becomes the tables that the kernels read."""
+"""This module turns a checked team into the tables that the kernels read."""
 
 import functools
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from fieldcraft.brain import vocabulary as words
 from fieldcraft.brain.context import MapData, StandingPlace
 from fieldcraft.brain.decision.conditions import INSTRUCTION, STACK_SIZE, Instruction
+from fieldcraft.brain.decision.locations import TARGET_SPEC
 from fieldcraft.brain.decision.queries import QUESTION
-from fieldcraft.brain.decision.rule_set import ROLE, RULE, RuleSet, TacticalSettings
+from fieldcraft.brain.decision.rule_set import LOOK_AHEAD, ROLE, RULE, STANCE, RuleSet, TacticalSettings
+from fieldcraft.brain.rule_files.rules import Where
 from fieldcraft.brain.rule_files.team import RuleTeam
-from fieldcraft.brain.vocabulary import BEHAVIOURS, DEFAULT_APPETITES, FACTS, POINT, POSITION, TARGETS, VARIABLES
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Floats, Row, Table
-from fieldcraft.tactics.positioning.query import QUERY
+from fieldcraft.tactics.positioning.terms import QUERY
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_factors
+from fieldcraft.tactics.shots import COMBAT_FIELDS
+
+_INSIDE = 0.9  # of a zone's radius, so that a nudge does not put a bot out of it
 
 
-def _word(name: str | None) -> int:
-    return NONE if name is None else list(TARGETS).index(name)
+class _Program(NamedTuple):
+    """The tables that are the same on every level."""
+
+    rules: Table
+    targets: Table
+    roles: Table
+    stances: Table
+    look_ahead: Table
+    code: Table
+    questions: Table
+    queries: Table
+    weighting: Table
+    appetites: Floats
+
+
+def new_rule_set(team: RuleTeam, bots: int, map_data: MapData, situation: Row, stand: StandingPlace) -> RuleSet:
+    program = _compile(team, float(situation["scale"]), float(situation["dt"]))
+    targets, queries, weighting = program.targets.copy(), program.queries.copy(), program.weighting
+    for target in (targets[k] for k in np.flatnonzero(targets["word"] == words.POINT)):
+        point, target.detail = stand((target.x, target.y))
+        if target.is_goal:
+            target.x, target.y = point
+    for query in queries:
+        query.place_radius = query.place_radius if query.place_radius >= 0 else _INSIDE * situation["zone_radius"]
+        for name in ("radius", *COMBAT_FIELDS):
+            query[name] = situation[name]
+    calm = map_data.walking.weights
+    if team.tactics and (weighting[0].exposure or weighting[0].cover):
+        calm = calm * calm_factors(map_data.graph, map_data.graph.faces["spot"], weighting[0])
+    tactical = TacticalSettings(program.questions, queries, weighting, program.appetites, calm)
+    facts = np.zeros(bots + 1, words.FACTS)
+    values, stack = facts.view(np.float64).reshape(bots + 1, len(words.VARIABLES)), np.empty(STACK_SIZE)
+    return RuleSet(
+        program.rules,
+        targets,
+        program.roles,
+        program.stances,
+        program.look_ahead,
+        program.code,
+        facts,
+        values,
+        stack,
+        team.reads,
+        tactical,
+    )
 
 
 @functools.lru_cache(maxsize=256)
-def _program(team: RuleTeam) -> tuple[Table, Table, Table]:
+def _compile(team: RuleTeam, scale: float, dt: float) -> _Program:
     code: list[Instruction] = []
+    targets: list[tuple[int, int, float, float, bool]] = []
 
     def added(steps: tuple[Instruction, ...]) -> int:
         code.extend(steps)
         return len(code)
 
-    queries, rules = [position.name for position in team.positions], []
-    for rule in team.rules:
-        if not isinstance(rule.target, str):
-            target, detail, point = POINT, NONE, rule.target
-        elif rule.target in queries and rule.behaviour in ("move", "flee", "camp") and rule is not team.rules[-1]:
-            target, detail, point = POSITION, queries.index(rule.target), (0, 0)
+    def target(
+        where: Where | None,
+        positions: Sequence[str] = (),
+        places: Sequence[str] = team.names.places,
+        is_goal: bool = True,
+    ) -> int:
+        if where is None:
+            return NONE
+        if not isinstance(where, str):
+            targets.append((words.POINT, NONE, *where, is_goal))
+        elif where in positions or where in places:
+            word, names = (words.POSITION, positions) if where in positions else (words.NAMED, places)
+            targets.append((word, names.index(where), 0.0, 0.0, is_goal))
         else:
-            target, detail, point = _word(rule.target), NONE, (0, 0)
-        span = len(code), added(rule.code)
-        footwork = rule.footwork is not None, rule.footwork or 0.0
-        rules.append((*span, BEHAVIOURS.index(rule.behaviour), target, _word(rule.shoot), detail, *point, *footwork))
+            targets.append((words.THREAT if where == "threat" else _word(where), NONE, 0.0, 0.0, is_goal))
+        return len(targets) - 1
+
+    rules = []
+    for rule in team.rules:
+        goes = rule.behaviour in ("move", "flee", "camp") and rule is not team.rules[-1]
+        goal = target(rule.target, [query.name for query in team.positions]) if goes else target(rule.target, (), ())
+        aims = goal, target(rule.face, is_goal=False), _word(rule.shoot)
+        footwork = rule.footwork is not None, rule.footwork or 0.0, rule.own_terms
+        rules.append((len(code), added(rule.code), words.BEHAVIOURS.index(rule.behaviour), *aims, *footwork))
     roles = [(len(code), added(role.when), added(role.prefer), role.bots) for role in team.roles]
-    return np.array(rules, RULE), np.array(roles, ROLE), np.array(code, INSTRUCTION)
+    stances = [(len(code), added(stance.when), stance.weights) for stance in team.stances]
+    look_ahead = [(len(code), added(team.look_ahead.when), round(team.look_ahead.every / dt))]
 
-
-def new_rule_set(team: RuleTeam, bots: int, map_data: MapData, situation: Row, stand: StandingPlace) -> RuleSet:
-    shared, roles, code = _program(team)
-    rules, facts = shared.copy(), np.zeros(bots, FACTS)
-    for rule in (rules[k] for k in np.flatnonzero(rules["target"] == POINT)):
-        (rule.x, rule.y), rule.detail = stand((rule.x, rule.y))
-    questions, queries, weighting, appetites = _preferences(team, float(situation["scale"]), float(situation["dt"]))
-    calm = map_data.walking.weights
-    if team.tactics and (weighting[0].exposure or weighting[0].cover):
-        calm = calm * calm_factors(map_data.graph, map_data.graph.faces["spot"], weighting[0])
-    tactical = TacticalSettings(questions, queries, weighting, appetites, calm)
-    values = facts.view(np.float64).reshape(bots, len(VARIABLES))
-    return RuleSet(rules, roles, code, facts, values, np.empty(STACK_SIZE), team.reads_ground, tactical)
-
-
-@functools.lru_cache(maxsize=256)
-def _preferences(team: RuleTeam, scale: float, dt: float) -> tuple[Table, Table, Table, Floats]:
-    """Those of the tactical settings that are the same on every level. No kernel writes to them."""
-    questions = [
-        (*map(_word, (each.around, each.enemy, each.place)), math.ceil(each.keep / dt)) for each in team.positions
-    ]
-    queries = [(each.within * scale, each.range * scale, each.weights, each.least, False) for each in team.positions]
+    questions, queries = [], np.zeros(len(team.positions), QUERY)
+    for each, query in zip(team.positions, queries, strict=True):
+        about = target(each.around), target(each.place), _word(each.enemy), math.ceil(each.keep / dt)
+        questions.append((*about, each.inertia, -1.0 if each.unseen is None else each.unseen, each.for_squad))
+        query.within, query.range, query.weights, query.least = (
+            each.within * scale,
+            each.range * scale,
+            each.weights,
+            each.least,
+        )
+        query.place_radius = -1.0 if each.place_radius is None else each.place_radius * scale
     given = dict(team.tactics)
-    weighting = [tuple(given.get(cost, 0.0) for cost in CONSIDERATIONS)] if given else []
-    appetites = [given.get(name, usual) for name, usual in DEFAULT_APPETITES.items()]
-    return np.array(questions, QUESTION), np.array(queries, QUERY), np.array(weighting, WEIGHTING), np.array(appetites)
+    return _Program(
+        np.array(rules, RULE),
+        np.array(targets, TARGET_SPEC),
+        np.array(roles, ROLE),
+        np.array(stances, STANCE),
+        np.array(look_ahead * team.look_ahead.is_used, LOOK_AHEAD),
+        np.array(code, INSTRUCTION),
+        np.array(questions, QUESTION),
+        queries,
+        np.array([tuple(given.get(cost, 0.0) for cost in CONSIDERATIONS)] if given else [], WEIGHTING),
+        np.array([given.get(name, usual) for name, usual in words.DEFAULT_APPETITES.items()]),
+    )
+
+
+def _word(name: str | None) -> int:
+    return NONE if name is None else list(words.TARGETS).index(name)

@@ -1,4 +1,4 @@
-"""A team file laid over the files that it extends."""
+"""This module lays a team file over the files that it extends."""
 
 import keyword
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ FORMAT_VERSION = 1
 _KEYS = (
     *("version", "name", "description", "extends", "remove"),
     *("parameters", "tactics", "footwork", "position", "role", "rule"),
+    *("plan", "look_ahead", "belief", "game", "stance", "face"),
 )
 
 
@@ -30,7 +31,9 @@ class MergedFiles:
     """The sections that make up a team, still unread but for the parameters."""
 
     parameters: dict[str, Parameter] = field(default_factory=dict)
-    tactics: list[Section] = field(default_factory=list)
+    tables: dict[str, list[Section]] = field(default_factory=dict)  # whose keys add up, the oldest first
+    stances: dict[str, Section] = field(default_factory=dict)
+    plans: dict[str, Section] = field(default_factory=dict)
     positions: dict[str, Section] = field(default_factory=dict)
     roles: dict[str, Section] = field(default_factory=dict)
     rules: dict[str, Section] = field(default_factory=dict)
@@ -55,18 +58,21 @@ def merge_files(tops: Sequence[Section]) -> MergedFiles:
     for top in reversed(tops):
         parameters, positions = top.child("parameters"), top.child("position")
         for name in parameters.values:
-            _check_name(parameters, name, name)
+            check_name(parameters, name, name)
             merged.parameters[name] = _parameter(parameters, name, merged.parameters.get(name))
-        merged.tactics.append(top.child("tactics", "tactics"))
+        for key in ("tactics", "look_ahead", "belief", "game"):
+            merged.tables.setdefault(key, []).append(top.child(key, key))
+        merged.stances |= top.named_children("stance")
         merged.positions |= {name: positions.child(name, f"position '{name}'") for name in positions.values}
-        for name, role in top.named_children("role").items():
-            _check_name(role, "name", name)
-            merged.roles[name] = role
+        for key, named in (("role", merged.roles), ("plan", merged.plans)):
+            for name, section in top.named_children(key).items():
+                check_name(section, "name", name)
+                named[name] = section
         merged.rules = _with_rules(merged.rules, top)
     return merged
 
 
-def _check_name(section: Section, key: str, name: str) -> None:
+def check_name(section: Section, key: str, name: str) -> None:
     if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name):
         raise section.fault(key, f"conditions could not use the name '{name}'. Use letters, digits and _ only.")
 
@@ -89,9 +95,7 @@ def _parameter(parameters: Section, name: str, inherited: Parameter | None) -> P
 
 def _with_rules(inherited: dict[str, Section], top: Section) -> dict[str, Section]:
     """A rule replaces the inherited one of its name. New ones go first, unless they say `before` or `after`."""
-    own, removed = top.named_children("rule"), top.values.get("remove", [])
-    if not isinstance(removed, list) or not all(isinstance(name, str) for name in removed):
-        raise top.fault("remove", 'remove must be a list of the names of inherited rules, such as ["retreat"].')
+    own, removed = top.named_children("rule"), top.texts("remove", 'the names of inherited rules, such as ["retreat"]')
     for name in removed:
         if name not in inherited:
             raise top.fault("remove", f"no rule '{name}' is inherited. {suggest(name, inherited)}")

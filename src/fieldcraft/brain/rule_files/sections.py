@@ -1,8 +1,9 @@
-"""Reading one table of a team file, with messages that name the file, the line and the cause."""
+"""This module reads one table of a team file, with messages that name the file, the line and the cause."""
 
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from fieldcraft.brain.decision.conditions import Instruction, compile_condition
@@ -10,7 +11,31 @@ from fieldcraft.brain.vocabulary import VARIABLES
 from fieldcraft.core.errors import TeamError, suggest
 from fieldcraft.core.toml_files import TomlFile
 
-_VARIABLE_NUMBERS = {name: number for number, name in enumerate(VARIABLES)}
+
+@dataclass(frozen=True)
+class GameNames:
+    """The names that a game of the user's own adds to the rule language. Routes and items count as places."""
+
+    places: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    weapons: tuple[str, ...] = ()
+
+
+NO_NAMES = GameNames()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What the names in a team file stand for. A game's own come before ours, so that a new word breaks no file."""
+
+    constants: Mapping[str, float]
+    names: GameNames = NO_NAMES
+    positions: Collection[str] = ()
+
+    @cached_property
+    def variables(self) -> dict[str, int]:
+        listed = [*VARIABLES, *(f"{place}_distance" for place in self.names.places), *self.names.variables]
+        return {name: number for number, name in enumerate(listed)}
 
 
 @dataclass(frozen=True)
@@ -66,6 +91,18 @@ class Section:
             raise self.fault(key, f"{key} must be text in quotes, and not empty.")
         return value
 
+    def texts(self, key: str, example: str) -> list[str]:
+        values = self.values.get(key, [])
+        if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+            raise self.fault(key, f"{key} must be a list of {example}.")
+        return values
+
+    def flag(self, key: str) -> bool:
+        value = self.values.get(key, False)
+        if not isinstance(value, bool):
+            raise self.fault(key, f"{key} must be true or false, without quotes.")
+        return value
+
     def word(self, key: str, choices: Collection[str], what: str, default: str | None = None) -> str:
         text = self.text(key, default).strip()
         for word in (text, text.lower()):
@@ -88,10 +125,10 @@ class Section:
             raise self.fault(key, f"{key} must be a finite number{limits}, not {value!r}.")
         return float(value)
 
-    def expression(self, key: str, constants: Mapping[str, float], default: str) -> tuple[Instruction, ...]:
+    def expression(self, key: str, scope: Scope, default: str) -> tuple[Instruction, ...]:
         value = self.values.get(key)
         text = str(value).lower() if isinstance(value, bool) else self.text(key, default)
         try:
-            return tuple(compile_condition(text, _VARIABLE_NUMBERS, constants))
+            return tuple(compile_condition(text, scope.variables, scope.constants))
         except TeamError as error:
             raise self.fault(key, str(error)) from None

@@ -6,7 +6,7 @@ import numpy as np
 from shapely import MultiPolygon
 
 from fieldcraft.brain.blackboard import PLACE
-from fieldcraft.brain.context import MapData
+from fieldcraft.brain.context import MapData, new_map_data, with_analysis, with_ways
 from fieldcraft.brain.distance_fields import distance_fields
 from fieldcraft.brain.perception.vision import face_at, occluders_for
 from fieldcraft.brain.settings import Settings
@@ -14,18 +14,17 @@ from fieldcraft.core.errors import ArgumentError, LevelError, suggest
 from fieldcraft.crowd.mesh_set import join
 from fieldcraft.game.setup.markers import Marker, Markers, nearest_in
 from fieldcraft.game.setup.supplies import spread_supplies
-from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_NOW, ITEMS
+from fieldcraft.game.setup.zones import check_zones, place_zones
+from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_HOME, FLAG_NOW, ITEMS
 from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Table
-from fieldcraft.tactics.routing.influence_map import sample_faces
-from fieldcraft.tactics.spatial.spot_graph import empty_graph
 
 _MAX_ITEMS = 200
 SHAPED_BY = (
     *("mode", "items", "bot_radius", "team_size", "flag_position"),
-    *("pickup_distance", "return_distance", "sight", "raster_cell_size"),
+    *("pickup_distance", "return_distance", "sight", "raster_cell_size", "zone_count", "zone_radius"),
 )
 
 
@@ -41,32 +40,40 @@ class Arena:
         rows = [self._place(marker) for marker in (*markers.bases, markers.flag, markers.flag)]
         rows += [self._place(marker, ITEMS.index(item)) for item, marker in self.items]
         rows += [self._place(Marker(point, point)) for point in posts]
+        self.zones = self._zones(settings)
+        rows += [self._place(zone) for zone in self.zones]
+        if self.zones:
+            rows[FLAG_NOW] = rows[-len(self.zones)]
         self.places: Table = np.array(rows, PLACE)
         self.spawns = self._place_teams(markers.spawns)
-        # A side respawns at its spawns if the level marks them, and anywhere in the area of play if not.
+        # A side respawns at its spawns, but anywhere in the area of play in a deathmatch whose level marks none.
+        posts = [] if self.zones else posts
         marked = [level.spawns.get(team) for team in TEAMS]
         self.respawns = self._place_teams([own or posts or markers.spawns[k] for k, own in enumerate(marked)])
 
         fields, self.walks = distance_fields(self.mesh, self.places)
-        samples, cheapest = sample_faces(self.mesh, np.zeros(0, np.int32), level.scale), float(self.mesh.weights.min())
-        self._maps: dict[float | None, MapData] = {
-            None: MapData(self.mesh, self.occluders, fields, empty_graph(), samples, cheapest)
-        }
+        self._plain = new_map_data(self.mesh, self.occluders, fields)
+        self._analysed: dict[float, MapData] = {}
 
-    def map_data(self, sight_range: float | None) -> MapData:
+    def map_data(self, sight_range: float | None, has_belief: bool = False) -> MapData:
         """With the spatial analysis for that range of sight; without it for None."""
-        if sight_range is not None and sight_range not in self._maps:
+        if sight_range is None:
+            return self._plain
+        if sight_range not in self._analysed:
             from fieldcraft.tactics.spatial.build import graph_for  # most matches never need it
 
             graph = graph_for(self._level, self._region, self.mesh, self.occluders.mesh, sight_range, self.key_places)
-            samples = sample_faces(self.mesh, np.arange(len(graph.faces), dtype=np.int32), self._level.scale)
-            self._maps[sight_range] = self._maps[None]._replace(graph=graph, samples=samples)
-        return self._maps[sight_range]
+            self._analysed[sight_range] = with_analysis(self._plain, graph)
+        if has_belief and not self._analysed[sight_range].ways.size:
+            self._analysed[sight_range] = with_ways(self._analysed[sight_range], self.places)
+        return self._analysed[sight_range]
 
     @property
     def key_places(self) -> list[Point]:
-        """The bases, the flag and the items: what bots travel between."""
+        """The bases, the flag and the items, or the zones in place of the flag: what bots travel between."""
         places = np.delete(self.places[: FIRST_ITEM + len(self.items)], FLAG_NOW)
+        if self.zones:
+            places = np.concatenate([places[:FLAG_HOME], self.places[-len(self.zones) :], places[FLAG_NOW:]])
         return list(zip(places["stand_x"].tolist(), places["stand_y"].tolist(), strict=True))
 
     def standing_place(self, point: Point) -> tuple[Point, int]:
@@ -89,6 +96,16 @@ class Arena:
         count = max(map(len, teams))
         points = [[team[k % len(team)] for k in range(count)] for team in teams]
         return np.array([[self._place(Marker(point, point)) for point in team] for team in points], PLACE)
+
+    def _zones(self, settings: Settings) -> list[Marker]:
+        level, radius = self._level, settings.zone_radius * self._level.scale
+        if settings.mode != "hill":
+            return []
+        if level.zones:
+            return check_zones(level, self.markers, level.zones, radius)
+        return [
+            Marker((x, y), (x, y)) for x, y in place_zones(level, self.markers, radius, settings.zone_count).tolist()
+        ]
 
     def _supplies(self, settings: Settings) -> tuple[list[tuple[str, Marker]], list[Point]]:
         level, markers = self._level, self.markers

@@ -30,13 +30,11 @@ from fieldcraft.game.setup.first_contact import promising
 from fieldcraft.game.setup.markers import GivenMarkers
 from fieldcraft.game.setup.opening import new_context, new_world
 from fieldcraft.game.setup.placing import Placement
-from fieldcraft.game.simulation.tick import MatchContext, run_ticks
-from fieldcraft.jit.decorators import Direct
+from fieldcraft.game.simulation.tick import RUN_TICKS, MatchContext
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.surfaces import walking_mesh
 from fieldcraft.paths.field_dstar.route import field_spacing
 
-_RUN_TICKS = Direct(run_ticks)
 _TEAM = "regular"
 _FIRST_SEED = 2**40  # far from the seeds that users measure a level on
 _STRIDE, _MOST_TICKS = 20, 600  # of a trial
@@ -95,7 +93,7 @@ class _Contender:
         self._context = self._context or new_context(self._arena, self._teams, situation)
         frames, alive = np.empty((0, 2 * size), FRAME), bots["alive"]
         while situation.phase != OVER and situation.tick < _MOST_TICKS:
-            _RUN_TICKS.call(world, self._context, frames, _STRIDE)
+            RUN_TICKS.call(world, self._context, frames, _STRIDE)
             if np.count_nonzero(alive) <= size and situation.carrier == NONE:
                 break
         if situation.phase == OVER:

@@ -1,31 +1,15 @@
-"""Deathmatch: respawning, and winning by kills."""
+"""This is the referee of deathmatch, which the side with more kills wins."""
 
-import math
-
-from fieldcraft.brain import items
-from fieldcraft.brain.blackboard import BY_HAND, NEVER
-from fieldcraft.brain.event_log import RESPAWN
-from fieldcraft.brain.vocabulary import RESPAWNED
-from fieldcraft.crowd.state import DRIVEN, IDLE
+from fieldcraft.game.simulation.respawning import respawn_the_dead
 from fieldcraft.game.simulation.state import (
-    FLAG_HOME,
     KILL_LIMIT,
     TIME_LIMIT,
     World,
-    contact_of,
     end_match,
-    fire_trigger,
-    first_enemy,
-    report,
-    side_of,
 )
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import distance, sub, unit
-from fieldcraft.primitives.rng import uniform
-from fieldcraft.primitives.tables import Row, Table, position
-
-_TRIES = 3
+from fieldcraft.primitives.tables import Table
 
 
 @kernel
@@ -38,48 +22,5 @@ def referee_deathmatch(world: World, spawns: Table) -> None:
     if max(red, blue) >= situation.kill_limit or situation.tick >= situation.time_limit:
         reason = KILL_LIMIT if max(red, blue) >= situation.kill_limit else TIME_LIMIT
         end_match(world, NONE if red == blue else 0 if red > blue else 1, reason)
-        return
-    for i in range(len(bots)):  # first all the places, so that nobody's choice depends on the order
-        if not bots[i].alive and situation.tick >= bots[i].respawn:
-            spawn = spawns[side_of(world, i), _choose_spawn(world, i, spawns[side_of(world, i)])]
-            bots[i].x, bots[i].y, bots[i].face = spawn.stand_x, spawn.stand_y, spawn.face
-    for i in range(len(bots)):
-        if not bots[i].alive and situation.tick >= bots[i].respawn:
-            _respawn(world, i, world.crowd.agents[i])
-
-
-@kernel
-def _choose_spawn(world: World, bot: int, spawns: Table) -> int:
-    """Of a few drawn by lot, the furthest from the enemy."""
-    best, most = 0, -1.0
-    for _ in range(_TRIES):
-        k, room = int(uniform(world.rng) * len(spawns)), math.inf
-        for j in range(world.situation[0].team_size):
-            enemy = world.bots[first_enemy(world, bot) + j]
-            if enemy.alive:
-                room = min(room, distance(position(enemy), position(spawns[k])))
-        if room > most:
-            best, most = k, room
-    return best
-
-
-@kernel
-def _respawn(world: World, number: int, agent: Row) -> None:
-    bot, contact, situation = world.bots[number], contact_of(world, number), world.situation[0]
-    bot.alive, bot.health, bot.boost_ends = True, situation.max_health, NEVER
-    bot.last_combat = bot.last_hit = bot.last_plan = NEVER
-    bot.attacker = bot.via = bot.rule = NONE
-    bot.at_goal = bot.stuck = False
-    for weapon in range(situation.weapons):
-        bot.rounds[weapon], bot.owns[weapon] = 0, False
-    items.rearm(bot, situation)
-    inwards = unit(sub(position(world.places[FLAG_HOME]), position(bot)))
-    if inwards[0] != 0.0 or inwards[1] != 0.0:
-        bot.facing_x, bot.facing_y = inwards
-    contact.alive, contact.tick, contact.health = True, NEVER, bot.health
-    contact.power, contact.reach = bot.power, bot.reach
-    agent.x, agent.y, agent.face, agent.state = bot.x, bot.y, bot.face, DRIVEN if bot.control == BY_HAND else IDLE
-    agent.vx = agent.vy = agent.waited = agent.gain = agent.force_x = agent.force_y = 0.0
-    agent.hindered = False
-    fire_trigger(world, number, RESPAWNED)
-    report(world, RESPAWN, number, NONE, 0.0)
+    else:
+        respawn_the_dead(world, spawns)

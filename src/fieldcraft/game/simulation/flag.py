@@ -13,6 +13,7 @@ from fieldcraft.game.simulation.state import (
     end_match,
     report,
     side_of,
+    tell_both,
 )
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE, Mesh
@@ -60,10 +61,10 @@ def _carry(world: World) -> None:
     if not carrier.alive:
         report(world, DROP, situation.carrier, NONE, 0.0)
         situation.carrier, situation.phase = NONE, DROPPED
-        _tell_both(world, PHASE_CHANGED)
+        tell_both(world, PHASE_CHANGED)
     elif distance(position(flag), (referee.flag_noted_x, referee.flag_noted_y)) >= situation.flag_move_distance:
         referee.flag_noted_x, referee.flag_noted_y = position(flag)
-        _tell_both(world, FLAG_MOVED)
+        tell_both(world, FLAG_MOVED)
 
 
 @kernel
@@ -79,11 +80,5 @@ def _pick_up(world: World, seeing: Mesh) -> None:
         situation.phase = CARRIED_BY_RED + side_of(world, situation.carrier)
         world.referee[0].flag_noted_x, world.referee[0].flag_noted_y = position(world.bots[situation.carrier])
         _carry(world)
-        _tell_both(world, PHASE_CHANGED)
+        tell_both(world, PHASE_CHANGED)
         report(world, PICKUP, situation.carrier, NONE, 0.0)
-
-
-@kernel
-def _tell_both(world: World, trigger: int) -> None:
-    for side in range(2):
-        world.boards[side].team[0].triggers |= trigger

@@ -1,4 +1,4 @@
-"""The tables that a match lives in. Bots are numbered over both teams, red first."""
+"""This module defines the tables that a match lives in. Bots are numbered over both teams, red first."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from fieldcraft.primitives.tables import Ints, Row, Table, row_type
 REASONS = ("capture", "elimination", "time_limit", "forfeit", "kill_limit")
 CAPTURE, ELIMINATION, TIME_LIMIT, FORFEIT, KILL_LIMIT = range(5)
 
-RED_BASE, BLUE_BASE, FLAG_HOME, FLAG_NOW, FIRST_ITEM = range(5)  # rows of the places; posts to patrol follow the items
+RED_BASE, BLUE_BASE, FLAG_HOME, FLAG_NOW, FIRST_ITEM = range(5)  # rows of the places; then items, posts and zones
 
 WEAPONS = (
     Weapon("sidearm"),
@@ -33,6 +33,7 @@ REFEREE = row_type(
     flag_noted_x=np.float64,  # where the flag was when it last counted as moved
     flag_noted_y=np.float64,
     started=np.bool_,
+    has_model=np.bool_,  # whether to hand back to Python for a team that wants to look ahead
     watched=(np.int8, 2),  # for each side, whether to hand back to Python whenever a trigger fires
 )
 
@@ -72,6 +73,12 @@ def contact_of(world: World, bot: int) -> Row:
 @kernel
 def fire_trigger(world: World, bot: int, trigger: int) -> None:
     world.boards[side_of(world, bot)].team[0].triggers |= trigger
+
+
+@kernel
+def tell_both(world: World, trigger: int) -> None:
+    for side in range(2):
+        world.boards[side].team[0].triggers |= trigger
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The tick of a match, and the one entry point that runs it. A new game mode adds its referee to `_play`."""
+"""This is the tick of a match, with the one entry point that runs it. A new game mode adds its referee to `_play`."""
 
 from typing import NamedTuple
 
@@ -11,19 +11,25 @@ from fieldcraft.brain.context import BrainScratch, MapData
 from fieldcraft.brain.decision.rule_set import RuleSet
 from fieldcraft.brain.decision.thinking import think
 from fieldcraft.brain.event_log import record_bot
+from fieldcraft.brain.perception.belief import update_belief
+from fieldcraft.brain.perception.hearing import hear, log_noises
 from fieldcraft.brain.perception.senses import perceive, watch_places
 from fieldcraft.brain.perception.vision import look
 from fieldcraft.crowd.mesh_set import MeshSet
-from fieldcraft.crowd.state import CrowdScratch
+from fieldcraft.crowd.state import CrowdScratch, velocity
 from fieldcraft.crowd.stepping import move_agents, update_goals
 from fieldcraft.game.simulation.combat import regenerate, remove_dead, shoot
 from fieldcraft.game.simulation.deathmatch import referee_deathmatch
 from fieldcraft.game.simulation.flag import referee_flag
+from fieldcraft.game.simulation.hill import referee_hill
 from fieldcraft.game.simulation.pickups import collect_items
-from fieldcraft.game.simulation.state import World, contact_of
-from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.game.simulation.state import World, contact_of, side_of
+from fieldcraft.jit.decorators import Direct, entry, kernel
+from fieldcraft.primitives.geometry import norm
 from fieldcraft.primitives.rng import mix
-from fieldcraft.primitives.tables import Table
+from fieldcraft.primitives.tables import Table, position
+
+_STEP_TICKS = 5  # between two footfalls that can be heard
 
 
 class MatchContext(NamedTuple):
@@ -35,12 +41,12 @@ class MatchContext(NamedTuple):
     respawns: Table
     scratch: BrainScratch
     crowd: CrowdScratch
-    in_view: NDArray[np.bool_]  # [side, bot, enemy]
+    in_view: NDArray[np.int8]  # [side, bot, enemy]
 
 
 @entry
 def run_ticks(world: World, context: MatchContext, frames: Table, ticks: int) -> int:
-    """Play up to `ticks` ticks; fewer if the match ends or a watched side has a trigger.
+    """Play up to `ticks` ticks; fewer if the match ends, a watched side has a trigger, or a side would look ahead.
 
     Returns 0, or the ticks still to play if the recording has filled up. `frames` is [tick, bot], and has no rows if
     the match is not recorded. A tick's sensing is done as the one before it ends, so that between ticks the sight table
@@ -67,7 +73,8 @@ def run_ticks(world: World, context: MatchContext, frames: Table, ticks: int) ->
                 record_bot(frames[referee.frames, i], world.bots[i], known, situation.tick)
             referee.frames += 1
         for side in range(2):
-            if referee.watched[side] and world.boards[side].team[0].triggers != 0:
+            team = world.boards[side].team[0]
+            if (referee.watched[side] and team.triggers != 0) or (referee.has_model and team.wants_plan):
                 return 0
 
 
@@ -79,13 +86,18 @@ def _play(world: World, context: MatchContext) -> None:
             think(world.boards[side], context.rule_sets[side], map_data, context.scratch, world.log)
     situation.tick += 1
     _move(world, context)
-    shoot(world, map_data.sight)
+    if situation.step_noise > 0.0:
+        _make_steps_heard(world, context)
+    shoot(world, map_data, context.scratch)
     remove_dead(world)
     collect_items(world, map_data.sight.mesh)
     if situation.deathmatch:
         referee_deathmatch(world, context.respawns)
+    elif situation.hill:
+        referee_hill(world, map_data.sight.mesh, context.respawns)
     else:
         referee_flag(world, map_data.sight.mesh)
+    if situation.tactical or not situation.deathmatch:
         regenerate(world.bots, situation)
 
 
@@ -107,6 +119,17 @@ def _move(world: World, context: MatchContext) -> None:
 
 
 @kernel
+def _make_steps_heard(world: World, context: MatchContext) -> None:
+    """A step carries in proportion to the bot's speed."""
+    situation = world.situation[0]
+    for i in range(len(world.bots)):
+        bot, hearers = world.bots[i], world.boards[1 - side_of(world, i)]
+        if bot.alive and (situation.tick + i % situation.team_size) % _STEP_TICKS == 0:
+            carries = situation.step_noise * min(1.0, norm(velocity(world.crowd.agents[i])) / situation.speed)
+            hear(hearers, context.map_data, context.scratch, position(bot), bot.face, carries)
+
+
+@kernel
 def _sense(world: World, context: MatchContext) -> None:
     size, occluders, in_view = len(world.bots) // 2, context.map_data.sight, context.in_view
     for i in range(size):
@@ -117,6 +140,10 @@ def _sense(world: World, context: MatchContext) -> None:
     for side in range(2):
         perceive(world.boards[side], world.bots[(1 - side) * size : (2 - side) * size], in_view[side])
         watch_places(world.boards[side], world.stock, occluders)
+        if world.boards[side].guesses.size > 0:
+            update_belief(world.boards[side], context.map_data, world.log)
+        if world.log.cursor[0].recording:
+            log_noises(world.boards[side], world.log)
 
 
 @kernel
@@ -126,3 +153,6 @@ def _digest(bots: Table, digest: np.uint64) -> np.uint64:
         for value in (bot.x, bot.y, bot.facing_x, bot.facing_y, bot.health):
             digest = mix(digest ^ np.float64(value).view(np.uint64))
     return digest
+
+
+RUN_TICKS = Direct(run_ticks)

@@ -2,7 +2,8 @@
 
 The bot may stand, or step in one of eight directions. Each choice is scored where the step ends and again a few strides
 further on, so that a corner draws the bot before it can reach it. Sight comes from five rays for each enemy, to points
-on a line across the bot: near a bot, what an enemy sees depends on little but the bearing.
+on a line across the bot: near a bot, what an enemy sees depends on little but the bearing. Where partial cover counts,
+the corners beside a clear ray give the shadow lines exactly, and a tenth choice leads to where the bot can peek.
 """
 
 import math
@@ -15,6 +16,7 @@ from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.primitives.geometry import (
     Point,
     along,
+    cross,
     distance,
     dot,
     left_of,
@@ -27,6 +29,8 @@ from fieldcraft.primitives.geometry import (
     unit,
 )
 from fieldcraft.primitives.tables import Floats, Row, Table, position, row_type
+from fieldcraft.tactics.positioning.peeking import PEEK, flanking_corners
+from fieldcraft.tactics.shots import COMBAT_FIELDS, falloff_of, shot_value
 
 STEP_TERMS = {
     "line_of_fire": "the damage of the best shot from there",
@@ -39,18 +43,23 @@ STEP_TERMS = {
     "allies": "less the distance to the middle of the allies, in shooting ranges, for each of them",
     "room": "less how near it stands to each ally, from 1 on the same spot to 0 at three radii",
     "onward": "less the distance to the goal in a straight line, in shooting ranges",
+    "commit": "less 1 for turning back on its last step, and a part of that for a lesser turn",
+    "cover": "how far partial cover, its own and the enemies', counts in the damage of a shot: 0 not at all, 1 in full",
 }
-LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ROOM, ONWARD = range(len(STEP_TERMS))
+LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ROOM, ONWARD, COMMIT, COVER = range(len(STEP_TERMS))
 STEP_TERM_COUNT = len(STEP_TERMS)
-DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.5, 1.0, 0.7, 0.0, 0.4, 0.8, 0.6, 0.2, 0.3, 1.0), strict=True))
+DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.5, 1.0, 0.7, 0.0, 0.4, 0.8, 0.6, 0.2, 0.3, 1.0, 0.0, 0.0), strict=True))
 
-_CHOICES, _POINTS = 9, 20  # two points for each choice, rounded up to whole vectors
+_CHOICES, _POINTS = 10, 20  # two points for each choice
+_STAND, _TO_PEEK = 0, 9
 
 FIGHTER = row_type(
     x=np.float64,
     y=np.float64,
     goal_x=np.float64,
     goal_y=np.float64,
+    last_x=np.float64,  # the direction of its last step, which is shorter the longer ago that was
+    last_y=np.float64,
     stride=np.float64,
     radius=np.float64,
     range=np.float64,  # of its longest weapon
@@ -61,6 +70,7 @@ FIGHTER = row_type(
     target=np.int32,  # a foe, or NONE
     ready=np.bool_,
     weakest=np.bool_,
+    **COMBAT_FIELDS,
     # Scratch: its allies' number and middle.
     allies=np.int32,
     allies_x=np.float64,
@@ -73,6 +83,10 @@ FIGHTER = row_type(
     danger=(np.float64, _POINTS),
     crowding=(np.float64, _POINTS),
     mark=(np.int64, _POINTS),
+    # Scratch, for the foe in hand: the share of its shots that reach each point, and of those from there that reach it.
+    incoming=(np.float64, _POINTS),
+    outgoing=(np.float64, _POINTS),
+    apart=(np.float64, _POINTS),
 )
 FOE = row_type(
     x=np.float64,
@@ -87,14 +101,21 @@ FOE = row_type(
     across_x=np.float64,  # at right angles to its line to the fighter, in that distance for each stride
     across_y=np.float64,
     sees=(np.float64, 5),  # how far, along each ray
+    # Its shadow lines to the right and to the left: their directions, and how far along each the corner is.
+    line_x=(np.float64, 2),
+    line_y=(np.float64, 2),
+    corner=(np.float64, 2),
 )
 
 _AHEAD = 4.0  # strides
-_LEAST_STEP = 0.3
+_LEAST_STEP, _LEAST_SHUFFLE = 0.3, 0.1  # strides
 _ELBOW = 3.0  # radii
 _LATER = 0.5  # what the ground ahead counts for, beside that of the step itself
 _RAYS = np.array([-3.4, -0.9, 0.0, 0.9, 3.4])  # strides to the side
 _DIAGONAL = math.sqrt(0.5)
+_SHADOW = 2.0  # strides: how far to the side a corner is taken to hide the ground
+_LONG_SHOT = 0.1  # the value of a shot that is not worth a fight, or bots would stand off for ever
+_SWERVE = 0.15  # what a right angle counts for, beside turning back
 
 
 @kernel
@@ -106,14 +127,23 @@ def pick_step(
     if nearest == NONE:
         return (0.0, 0.0), NONE
     _lay_out_points(walking, fighter, unit(sub(position(foes[nearest]), position(fighter))))
+    shelter = min(weights[COVER], 1.0) * (1.0 - fighter.cover_factor)
+    if shelter > 0.0:
+        _find_shadow_lines(seeing, fighter, foes)
+        _lay_out_peek(walking, fighter, foes)
     for j in range(len(foes)):
         if foes[j].matters:
+            _note_sight(fighter, foes[j])
+            if shelter > 0.0:
+                _note_cover(fighter, foes[j], 1.0 - shelter)
             _trade_shots(fighter, foes[j], j, weights)
     _mind_allies(fighter, mates)
-    best, most, engaged = 0, -math.inf, False
+    best, most, engaged = _STAND, -math.inf, False
     for k in range(_CHOICES):
-        if k == 0 or fighter.reach[k] >= _LEAST_STEP * fighter.stride:
+        if k == _STAND or fighter.reach[k] >= (_LEAST_SHUFFLE if k == _TO_PEEK else _LEAST_STEP) * fighter.stride:
             score = _score(fighter, weights, k) + _LATER * _score(fighter, weights, _CHOICES + k)
+            if weights[COMMIT] != 0.0 and k != _STAND:
+                score -= weights[COMMIT] * _turning(fighter, k)
             best, most = (k, score) if score > most else (best, most)
             engaged |= _is_contested(fighter, k) or _is_contested(fighter, _CHOICES + k)
     mark = fighter.mark[best] if fighter.mark[best] != NONE else fighter.mark[_CHOICES + best]
@@ -123,42 +153,110 @@ def pick_step(
 
 @kernel
 def _lay_out_points(walking: Mesh, fighter: Row, direction: Point) -> None:
-    """Where each choice leads, in one stride and in several, as far as the walls allow. The first is to stand."""
-    here, reach = position(fighter), 0.0
     for k in range(_CHOICES):
-        if k > 0:
+        ahead = 0.0
+        if k != _STAND and k != _TO_PEEK:
             direction, ahead = rotate(direction, _DIAGONAL, _DIAGONAL), _AHEAD * fighter.stride
-            reach = ahead * line_of_sight(walking, fighter.face, here, along(here, direction, ahead)).share
-        fighter.reach[k] = reach
-        fighter.xs[k], fighter.ys[k] = along(here, direction, min(reach, fighter.stride))
-        fighter.xs[_CHOICES + k], fighter.ys[_CHOICES + k] = along(here, direction, reach)
+        _lay_out(walking, fighter, k, direction, ahead)
     for k in range(_POINTS):
         fighter.offence[k], fighter.danger[k], fighter.mark[k] = -math.inf, 0.0, NONE
         fighter.crowding[k] = 0.0
 
 
 @kernel
-def _trade_shots(fighter: Row, foe: Row, number: int, weights: Floats) -> None:
-    """Add one foe's shot at each point, and keep the best shot from there. Without a branch, to go in vectors."""
-    liking = weights[LINE_OF_FIRE] + weights[FOCUS] * foe.wounds + weights[TARGET] * (number == fighter.target)
-    now, later = (weights[FIRE], 0.5 * weights[FIRE]) if fighter.ready else (0.0, weights[FIRE])
-    eye, across, threat, worth, its_range = (
-        position(foe),
-        (foe.across_x, foe.across_y),
-        foe.threat,
-        foe.worth,
-        foe.range,
-    )
-    own_range, best_range, best_power = fighter.range, fighter.best_range, fighter.best_power
+def _lay_out(walking: Mesh, fighter: Row, k: int, direction: Point, reach: float) -> None:
+    """Where one choice leads, in one stride and in several, as far as the walls allow."""
+    here = position(fighter)
+    if reach > 0.0:
+        reach *= line_of_sight(walking, fighter.face, here, along(here, direction, reach)).share
+    fighter.reach[k] = reach
+    fighter.xs[k], fighter.ys[k] = along(here, direction, min(reach, fighter.stride))
+    fighter.xs[_CHOICES + k], fighter.ys[_CHOICES + k] = along(here, direction, reach)
+
+
+@kernel
+def _find_shadow_lines(seeing: Mesh, fighter: Row, foes: Table) -> None:
+    """For each foe, those on either side of its clear ray that is nearest to the fighter."""
+    for j in range(len(foes)):
+        foe = foes[j]
+        if foe.matters:
+            eye, aside = position(foe), math.inf
+            for k in range(len(_RAYS)):
+                aside = _RAYS[k] if foe.sees[k] == math.inf and abs(_RAYS[k]) < abs(aside) else aside
+            end = along(position(fighter), unit((foe.across_x, foe.across_y)), aside * fighter.stride)
+            corners = flanking_corners(seeing, foe.face, eye, end)
+            for side in range(2):
+                foe.line_x[side], foe.line_y[side] = unit(sub(corners[side], eye))
+                foe.corner[side] = distance(corners[side], eye)
+
+
+@kernel
+def _beside(foe: Row, side: int, p: Point) -> tuple[float, float]:
+    """How far p lies on the lit side of a shadow line, and how far past its corner."""
+    line, offset = (foe.line_x[side], foe.line_y[side]), sub(p, position(foe))
+    return (1.0 - 2.0 * side) * cross(line, offset), dot(line, offset) - foe.corner[side]
+
+
+@kernel
+def _lay_out_peek(walking: Mesh, fighter: Row, foes: Table) -> None:
+    """The way to the nearest shadow line whose corner would shelter the fighter and not its foe."""
+    shortest, direction = _AHEAD * fighter.stride, (0.0, 0.0)
+    for j in range(len(foes)):
+        foe = foes[j]
+        for side in range(2 if foe.matters else 0):
+            lit, past = _beside(foe, side, position(fighter))
+            gap = PEEK * fighter.radius - lit
+            if 0.0 < past < PEEK * foe.corner[side] and abs(gap) < shortest:
+                inwards = scale(left_of((foe.line_x[side], foe.line_y[side])), 1.0 - 2.0 * side)
+                shortest, direction = abs(gap), scale(inwards, math.copysign(1.0, gap))
+    _lay_out(walking, fighter, _TO_PEEK, direction, shortest * dot(direction, direction))
+
+
+@kernel
+def _note_sight(fighter: Row, foe: Row) -> None:
+    """Without a branch, like `_trade_shots`, so that it goes in vectors."""
+    eye, across = position(foe), (foe.across_x, foe.across_y)
     sight = (foe.sees[0], foe.sees[1], foe.sees[2], foe.sees[3], foe.sees[4])
     for k in range(_POINTS):
         offset = sub((fighter.xs[k], fighter.ys[k]), eye)
         apart = norm(offset)
-        seen = apart <= _by_bearing(sight, dot(offset, across), apart)
-        fighter.danger[k] += threat * _damage(apart, its_range) if seen else 0.0
-        shot = max(_damage(apart, own_range), best_power * _damage(apart, best_range))
+        fighter.apart[k] = apart
+        fighter.incoming[k] = fighter.outgoing[k] = (
+            1.0 if apart <= _by_bearing(sight, dot(offset, across), apart) else 0.0
+        )
+
+
+@kernel
+def _note_cover(fighter: Row, foe: Row, factor: float) -> None:
+    for k in range(_POINTS):
+        own = its = math.inf  # from the shadow, at the point and at the foe
+        for side in range(2):
+            lit, past = _beside(foe, side, (fighter.xs[k], fighter.ys[k]))
+            casts = (past > 0.0) & (foe.corner[side] > 0.0)
+            own = min(own, lit) if casts else own
+            its = min(its, lit * foe.corner[side] / past) if casts else its
+        if own > 0.0:
+            fighter.incoming[k] = factor if own < fighter.radius else 1.0
+            fighter.outgoing[k] = factor if its < fighter.radius else 1.0
+        elif own > -_SHADOW * fighter.stride:
+            fighter.incoming[k] = fighter.outgoing[k] = 0.0
+
+
+@kernel
+def _trade_shots(fighter: Row, foe: Row, number: int, weights: Floats) -> None:
+    """Add one foe's shot at each point, and keep the best shot from there."""
+    liking = weights[LINE_OF_FIRE] + weights[FOCUS] * foe.wounds + weights[TARGET] * (number == fighter.target)
+    now, later = (weights[FIRE], 0.5 * weights[FIRE]) if fighter.ready else (0.0, weights[FIRE])
+    threat, worth, its_range, falloff = foe.threat, foe.worth, foe.range, falloff_of(fighter)
+    own_range, best_range, best_power = fighter.range, fighter.best_range, fighter.best_power
+    for k in range(_POINTS):
+        apart = fighter.apart[k]
+        fire, shot = shot_value(apart, its_range, falloff), shot_value(apart, own_range, falloff)
+        fighter.danger[k] += threat * fire * fighter.incoming[k] if fire >= _LONG_SHOT else 0.0
+        in_range = (fighter.outgoing[k] > 0.0) & (shot >= _LONG_SHOT)
+        shot = max(shot, best_power * shot_value(apart, best_range, falloff)) * fighter.outgoing[k]
         shot *= worth * (liking + (now if k < _CHOICES else later))
-        is_best = seen & (apart <= own_range) & (shot > fighter.offence[k])
+        is_best = in_range & (shot > fighter.offence[k])
         fighter.offence[k], fighter.mark[k] = (shot, number) if is_best else (fighter.offence[k], fighter.mark[k])
 
 
@@ -183,9 +281,10 @@ def _by_bearing(sight: tuple[float, ...], aside: float, apart: float) -> float:
 
 
 @kernel
-def _damage(apart: float, reach: float) -> float:
-    """As a share of that at no distance."""
-    return 1.0 - apart * (0.5 / reach) if apart <= reach else 0.0
+def _turning(fighter: Row, k: int) -> float:
+    last = (fighter.last_x, fighter.last_y)
+    onward = dot(unit(sub((fighter.xs[k], fighter.ys[k]), position(fighter))), last)
+    return norm(last) if onward < 0.0 else _SWERVE * (norm(last) - onward)
 
 
 @kernel

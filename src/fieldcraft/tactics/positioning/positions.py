@@ -1,4 +1,4 @@
-"""Position picking from Python: a user's question as a query row, and the best answers with their scores."""
+"""This module turns a position query from Python into a row, and returns the best answers with their scores."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,11 +11,9 @@ from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints, Table
 from fieldcraft.tactics.players import MOST_WEIGHT, as_weights
-from fieldcraft.tactics.positioning.query import QUERY, TERMS, explain, leader, rank_positions
+from fieldcraft.tactics.positioning.query import explain, leader, rank_positions
+from fieldcraft.tactics.positioning.terms import QUERY, SUBJECTS, TERMS
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch
-
-# The argument without which a term can only score zero.
-_NEEDS = {"line_of_fire": "enemy", "range": "enemy", "flank": "enemy", "overlooks": "place", "near_place": "place"}
 
 
 @dataclass(frozen=True)
@@ -39,17 +37,19 @@ def as_query(within: float, weights: Any, require: Any, preferred: float | None,
         require = dict.fromkeys(require, 1.0)
     least = as_weights(require, "require", TERMS, 0.0, 1.0)
     for term in (term for asked in (weights, least) for term, value in asked.items() if value):
-        if term in _NEEDS and given[_NEEDS[term]] is None:
-            raise ArgumentError(f"The term '{term}' needs a point to judge by. Give it as {_NEEDS[term]}=(x, y).")
+        if term in SUBJECTS and given[SUBJECTS[term]] is None:
+            raise ArgumentError(f"The term '{term}' needs a point to judge by. Give it as {SUBJECTS[term]}=(x, y).")
         if term == "range" and preferred is None:
             raise ArgumentError("The term 'range' needs the distance to keep from the enemy. Give preferred_range.")
-    rows = [[numbers.get(term, 0.0) for term in TERMS] for numbers in (weights, least)]
-    return np.array([(within, preferred or 0.0, *rows, True)], QUERY)
+    query = np.zeros(1, QUERY)
+    query["weights"], query["least"] = ([numbers.get(term, 0.0) for term in TERMS] for numbers in (weights, least))
+    query["within"], query["range"], query["exact"] = within, preferred or 0.0, True
+    return query
 
 
 def best_positions(
     graph: SpotGraph,
-    seeing: Mesh,
+    meshes: tuple[Mesh, Mesh],
     scratch: SpotScratch,
     query: Table,
     origin: Point,
@@ -59,23 +59,23 @@ def best_positions(
 ) -> list[Position]:
     count = min(count, len(graph.spots))
     chosen, terms = np.empty(count, np.int32), np.empty((count, len(TERMS)))
-    found = _rank(graph, seeing, scratch, query, origin, face, rows, chosen, terms)
+    found = _rank(graph, meshes, scratch, query, origin, face, rows, chosen, terms)
     weights = query["weights"][0]
     in_use = ((weights != 0) | (query["least"][0] > 0)).tolist()
     return [
         Position(
-            (float(spot.x), float(spot.y)),
+            (float(mark.x), float(mark.y)),
             float(values @ weights),
             {name: value for name, value, used in zip(TERMS, values.tolist(), in_use, strict=True) if used},
         )
-        for spot, values in zip(graph.spots[chosen[:found]], terms, strict=False)
+        for mark, values in zip(scratch.marks[chosen[:found]], terms, strict=False)
     ]
 
 
 @entry
 def _rank(
     graph: SpotGraph,
-    seeing: Mesh,
+    meshes: tuple[Mesh, Mesh],
     scratch: SpotScratch,
     query: Table,
     origin: Point,
@@ -84,7 +84,7 @@ def _rank(
     chosen: Ints,
     terms: Floats,
 ) -> int:
-    count = rank_positions(graph, seeing, scratch, query[0], origin, face, influences)
+    count = rank_positions(graph, meshes, scratch, query[0], origin, face, influences)
     for k in range(len(chosen)):
         best = leader(scratch, count)
         if best == NONE:

@@ -16,10 +16,11 @@ from fieldcraft.navmesh.surfaces import walking_region
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.tactics.spatial import store
+from fieldcraft.tactics.spatial.corners import find_corners
 from fieldcraft.tactics.spatial.rooms import BORDER, LINK, NODE, PORTAL, ROOM, RoomGraph, find_rooms, portal_lines
 from fieldcraft.tactics.spatial.sampling import sample
 from fieldcraft.tactics.spatial.scores import score_spots
-from fieldcraft.tactics.spatial.spot_graph import FACE, FRAME, RUN, SHARE, SPOT, STEP, SpotGraph
+from fieldcraft.tactics.spatial.spot_graph import CORNER, FACE, FRAME, RUN, SHARE, SPOT, STEP, SpotGraph
 from fieldcraft.tactics.spatial.visibility import find_shelter, sight_runs
 
 _SPACING_METRES = 1.6
@@ -27,7 +28,7 @@ _FEWEST_SQUARES, _MOST_SQUARES = 400, 200_000  # of the spacing, in the level's 
 _MOST_SPACINGS_IN_SIGHT = 40  # so that the table of sight cannot grow with the square of the area
 _COVER_METRES = 2.5
 
-_ROW_TYPES = (SPOT, RUN, STEP, SHARE, FACE, FRAME, NODE, LINK, PORTAL, ROOM, BORDER)
+_ROW_TYPES = (SPOT, RUN, STEP, SHARE, FACE, CORNER, FRAME, NODE, LINK, PORTAL, ROOM, BORDER)
 
 
 def graph_for(
@@ -92,7 +93,9 @@ def _analyse(
     spacing = _spacing(region, level.scale, sight_range)
     bands, spots, steps, shares, faces = sample(region, walking, level._precision, spacing)
     runs = sight_runs(seeing, bands, spots, sight_range)
-    graph = SpotGraph(spots, runs, steps, shares, faces, np.array([(spacing, sight_range, level.scale)], FRAME))
+    frame = np.array([(spacing, sight_range, level.scale)], FRAME)
+    graph = SpotGraph(spots, runs, steps, shares, faces, np.zeros(0, CORNER), frame)
+    graph = graph._replace(corners=find_corners(graph, walking, seeing))
     find_shelter(seeing, bands.points, spots, max(_COVER_METRES * level.scale, spacing))
 
     layout = find_rooms(ground, walking, spots, level._precision, level.scale)

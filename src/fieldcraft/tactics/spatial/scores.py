@@ -59,10 +59,21 @@ def spots_at(graph: SpotGraph, walking: Mesh, points: Floats) -> Ints:
 
 def walks_from(graph: SpotGraph, spot: int) -> Floats:
     """The walk from one spot to every other; infinite where there is no way."""
+    return np.array(_flooded(graph, spot)["walk"])
+
+
+def ways_to(graph: SpotGraph, terrain: Floats, goals: Ints) -> Ints:
+    """A flow field for each goal, [goal, spot]: the next spot on the quickest way there, or NONE."""
+    timed = graph._replace(steps=_timed_steps(graph, terrain))
+    ways = [_flooded(timed, goal)["before"].copy() for goal in goals.tolist()]
+    return np.array(ways, np.int32).reshape(len(goals), len(graph.spots))
+
+
+def _flooded(graph: SpotGraph, spot: int) -> Table:
     scratch = new_scratch(graph)
-    scratch.marks["walk"] = np.inf
+    scratch.marks["walk"], scratch.marks["before"] = np.inf, NONE
     _flood(graph, scratch, int(spot))
-    return np.array(scratch.marks["walk"])
+    return scratch.marks
 
 
 def _relative(values: Floats) -> Floats:

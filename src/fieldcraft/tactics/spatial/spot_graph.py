@@ -25,6 +25,8 @@ SPOT = row_type(
     end_step=np.int32,
     first_share=np.int32,
     end_share=np.int32,
+    first_corner=np.int32,
+    end_corner=np.int32,
     room=np.int32,
     area=np.float32,  # of the ground that it stands for
     width=np.float32,  # of the space that it lies in
@@ -41,11 +43,22 @@ RUN = row_type(first=np.int32, end=np.int32)
 STEP = row_type(spot=np.int32, length=np.float32)  # never shorter than the true walk
 SHARE = row_type(spot=np.int32, face=np.int32, share=np.float32)  # the part of the face that the spot stands for
 FACE = row_type(spot=np.int32, first_share=np.int32, end_share=np.int32)
+# A corner of a wall that juts into the ground, and the two sides that meet in it.
+CORNER = row_type(x=np.float64, y=np.float64, ax=np.float64, ay=np.float64, bx=np.float64, by=np.float64)
 FRAME = row_type(spacing=np.float64, sight_range=np.float64, scale=np.float64)
 
 MARK = row_type(
     walk=np.float64,
+    x=np.float64,  # the point that is judged: the spot itself, or one by it from which to peek
+    y=np.float64,
+    face=np.int32,
+    before=np.int32,  # the spot that the walk came from
     seen=np.float64,  # the strength of the threats that see it
+    offence=np.float64,  # this and the next three are the terms of those names, before they are scaled
+    surprise=np.float64,
+    under_fire=np.float64,
+    fire_on_way=np.float64,
+    aim=np.int32,  # the threat that `offence` is about
     value=np.float64,  # for the term in hand
     score=np.float64,
     search=np.int64,  # the rest of the row is stale unless this is the latest search
@@ -62,6 +75,7 @@ class SpotGraph(NamedTuple):
     steps: Table
     shares: Table  # all of them in order of spot, then all again in order of face
     faces: Table
+    corners: Table  # in order of the nearest spot
     frame: Table  # one row
 
 
@@ -76,7 +90,7 @@ class SpotScratch(NamedTuple):
 
 def empty_graph() -> SpotGraph:
     """The same types with no spots, for a caller that has no use for the analysis."""
-    return SpotGraph._make([*(np.zeros(0, row) for row in (SPOT, RUN, STEP, SHARE, FACE)), np.ones(1, FRAME)])
+    return SpotGraph._make([*(np.zeros(0, row) for row in (SPOT, RUN, STEP, SHARE, FACE, CORNER)), np.ones(1, FRAME)])
 
 
 def new_scratch(graph: SpotGraph) -> SpotScratch:

@@ -1,8 +1,9 @@
-"""Walking distances from spot to spot."""
+"""This module finds walking distances from spot to spot, by a bounded Dijkstra search."""
 
 import math
 
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.heap import pop, push
 from fieldcraft.primitives.tables import Row
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch
@@ -12,12 +13,12 @@ from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch
 def spread(graph: SpotGraph, scratch: SpotScratch, spot: int, limit: float) -> int:
     """List the spots within a walk of `limit` in `scratch.order`, nearest first, and return how many there are.
 
-    They and their neighbours get fresh marks, with `walk` filled in.
+    They and their neighbours get fresh marks, with `walk` and `before` filled in.
     """
     marks, heap, search = scratch.marks, scratch.heap, scratch.search[0].number + 1
     least = most = spot
     _wipe(marks[spot], search)
-    marks[spot].walk = 0.0
+    marks[spot].walk, marks[spot].before = 0.0, NONE
     size, count = push(heap, 0, 0.0, spot), 0
     while size > 0:
         walk, here = heap[0].key, heap[0].value
@@ -33,7 +34,7 @@ def spread(graph: SpotGraph, scratch: SpotScratch, spot: int, limit: float) -> i
                 _wipe(mark, search)
                 least, most = min(least, step.spot), max(most, step.spot)
             if further < mark.walk and further <= limit:
-                mark.walk = further
+                mark.walk, mark.before = further, here
                 size = push(heap, size, further, step.spot)
     scratch.search[0].number, scratch.search[0].first, scratch.search[0].end = search, least, most + 1
     return count
@@ -42,4 +43,5 @@ def spread(graph: SpotGraph, scratch: SpotScratch, spot: int, limit: float) -> i
 @kernel
 def _wipe(mark: Row, search: int) -> None:
     mark.search, mark.walk, mark.seen, mark.score = search, math.inf, 0.0, 0.0
+    mark.offence = mark.surprise = mark.under_fire = 0.0
     mark.sees_target = mark.sees_place = mark.checked = False

@@ -1,0 +1,73 @@
+"""A search goes where the belief puts the most for the walk, and leaves a team mate's part to that team mate."""
+
+import math
+
+from fieldcraft.brain import vocabulary as words
+from fieldcraft.brain.blackboard import Blackboard
+from fieldcraft.brain.context import MapData
+from fieldcraft.brain.perception.belief import is_unseen
+from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE, connected
+from fieldcraft.primitives.geometry import distance
+from fieldcraft.primitives.tables import Row, position, wide
+from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch, sees
+from fieldcraft.tactics.spatial.walking import spread
+
+_CANDIDATES, _WITNESSES = 32, 96  # guesses that are tried as goals, and that count towards each
+_CLEARS = 0.5  # of the sight range: how far round its goal a bot is taken to clear the ground
+_SETTING_OUT_SECONDS = 3.0  # so that a little at the bot's feet does not outweigh much a few steps on
+_RESOLVE = 1.5  # the edge of the goal that a bot has already
+_DETOUR = 1.5  # what a straight line counts for, beyond the walks that were measured
+
+
+@kernel
+def pick_search(board: Blackboard, me: int, map_data: MapData, scratch: SpotScratch) -> int:
+    """The spot at which a bot should look for an unseen enemy, or NONE."""
+    bot, situation, graph = board.allies[me], board.situation[0], map_data.graph
+    total = board.guesses.size
+    if total == 0 or bot.spot == NONE:
+        return NONE
+    spread(graph, scratch, bot.spot, max(situation.sight_range, 6.0 * situation.speed))
+    best = wide(bot.subject) if bot.target == words.SEARCH and not (bot.at_goal or bot.stuck) else NONE
+    most = 0.0 if best == NONE else _RESOLVE * _promise(board, me, map_data, scratch, best)
+    for k in range(0, total, 1 + (total - 1) // _CANDIDATES):
+        spot = _guessed(board, k)
+        promise = 0.0 if spot == NONE else _promise(board, me, map_data, scratch, spot)
+        best, most = (spot, promise) if promise > most else (best, most)
+    return best if most > 0.0 else NONE
+
+
+@kernel
+def _guessed(board: Blackboard, k: int) -> int:
+    """The spot of the k-th guess over all enemies; NONE if it does not stand for an unseen one."""
+    enemy, guess = divmod(k, board.guesses.shape[1])
+    return wide(board.guesses[enemy, guess].spot) if is_unseen(board.enemies[enemy], board.situation[0]) else NONE
+
+
+@kernel
+def _promise(board: Blackboard, me: int, map_data: MapData, scratch: SpotScratch, spot: int) -> float:
+    """How many guesses a bot would clear at a spot, for the time that it takes."""
+    bot, situation, graph = board.allies[me], board.situation[0], map_data.graph
+    if not connected(map_data.walking, bot.face, graph.spots[spot].face):
+        return 0.0
+    cleared, total = 0.0, board.guesses.size
+    for k in range(0, total, 1 + (total - 1) // _WITNESSES):
+        guessed = _guessed(board, k)
+        if guessed != NONE and _clears(graph, spot, guessed, situation):
+            share = 1.0
+            for j in range(len(board.allies)):
+                ally = board.allies[j]
+                if ally.alive and j != me and ally.target == words.SEARCH:
+                    share *= 0.1 if _clears(graph, ally.subject, guessed, situation) else 1.0
+            cleared += share
+    mark = scratch.marks[spot]
+    walk = mark.walk if mark.search == scratch.search[0].number else math.inf
+    if walk == math.inf:
+        walk = _DETOUR * max(distance(position(bot), position(graph.spots[spot])), 6.0 * situation.speed)
+    return float(cleared / (walk / situation.speed + _SETTING_OUT_SECONDS))
+
+
+@kernel
+def _clears(graph: SpotGraph, spot: int, other: int, situation: Row) -> bool:
+    apart = distance(position(graph.spots[spot]), position(graph.spots[other]))
+    return spot == other or (apart <= _CLEARS * situation.sight_range and sees(graph, spot, other))
