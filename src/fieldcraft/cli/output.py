@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fieldcraft.lab.running.jobs import Outcome
     from fieldcraft.viewer.replay import Replay
 
+Held = Sequence[float] | None  # red's and blue's seconds on the hill; None in the other modes
 NoOpenFlag = Annotated[bool, typer.Option("--no-open", help="Print the page's path, and open no browser.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout and open nothing.")]
 
@@ -70,18 +71,25 @@ def save_replay(replay: "Replay", file: Path | None, no_open: bool) -> tuple[Pat
     return file, f"Replay: {file}" + ("" if file.suffix.lower() == ".gif" else "\nWatch it with `fieldcraft view`.")
 
 
-def result_facts(result: "Result | Outcome | None", fault: str | None) -> dict[str, object]:
+def result_facts(result: "Result | Outcome | None", fault: str | None, held: Held) -> dict[str, object]:
     """The JSON of a match."""
     facts = {key: getattr(result, key, None) for key in ("winner", "reason", "ticks", "hash")}
+    facts |= {"scores": {"red": held[0], "blue": held[1]}} if held else {}
     return facts | ({"fault": fault} if fault else {})
 
 
-def describe_result(result: "Result | None", teams: tuple[str, str], tick_seconds: float) -> str:
+def describe_hill(held: Sequence[float]) -> str:
+    return f"on the hill, by {max(held):.1f} s to {min(held):.1f} s"
+
+
+def describe_result(result: "Result | None", teams: tuple[str, str], tick_seconds: float, held: Held) -> str:
     if result is None:
         return "The match was not over."
     red, blue = teams
     who = {"red": f"Red ({red}) beats blue ({blue})", "blue": f"Blue ({blue}) beats red ({red})"}
     verdict = who.get(result.winner or "", f"Red ({red}) and blue ({blue}) draw")
     how = f"by {result.reason}" if "limit" not in result.reason else f"at the {result.reason.replace('_', ' ')}"
+    if held and result.reason == "time_limit":
+        how = describe_hill(held)
     text = f"{verdict} {how}, after {result.ticks * tick_seconds:.1f} s ({result.ticks} ticks; hash {result.hash})."
     return f"{text}\n{result.fault}" if result.fault else text

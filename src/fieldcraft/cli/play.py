@@ -39,9 +39,10 @@ def play(
     with rest_compiled_meanwhile(), contextlib.redirect_stdout(sys.stderr):  # a Python team may print
         match = Match(load(level), red, blue, settings=settings, record=record, **overrides)
         result = match.run()
-    text = describe_result(result, match._names, TICK_SECONDS)
+    held = tuple(match.scores.values()) if match.zones else None
+    text = describe_result(result, match._names, TICK_SECONDS, held)
     if record:
         from fieldcraft.viewer.replay import Replay
 
         text += "\n" + save_replay(Replay(match), replay, no_open or as_json)[1]
-    report(as_json, result_facts(result, result.fault), text)
+    report(as_json, result_facts(result, result.fault, held), text)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fieldcraft.cli.output import JsonFlag, NoOpenFlag, check_output, report, result_facts, save_replay
+from fieldcraft.cli.output import JsonFlag, NoOpenFlag, check_output, describe_hill, report, result_facts, save_replay
 
 
 def rematch(
@@ -33,9 +33,11 @@ def rematch(
         (now,) = play_all(runner, [dataclasses.replace(job, record=record)])
 
     same = (now.winner, now.reason, now.ticks, now.hash) == (stored.winner, stored.reason, stored.ticks, stored.hash)
+    held = now.hill_seconds if job.settings.mode == "hill" else None
+    how = describe_hill(held) if held and now.reason == "time_limit" else f"by {now.reason.replace('_', ' ')}"
     lines = [
         f"Red is {red} and blue is {blue}, on {job.level.name}, seed {job.seed}: "
-        f"{f'{now.winner} wins' if now.winner else 'no winner'} by {now.reason.replace('_', ' ')}.",
+        f"{f'{now.winner} wins' if now.winner else 'no winner'} {how}.",
         *filter(None, now.faults),
     ]
     if same:
@@ -53,5 +55,5 @@ def rematch(
         lines.append(save_replay(watched, replay, no_open or as_json)[1])
     elif record:
         lines.append("No play was recorded, so there is no replay.")
-    facts = result_facts(now, " ".join(filter(None, now.faults))) | {"same": same, "red": red, "blue": blue}
+    facts = result_facts(now, " ".join(filter(None, now.faults)), held) | {"same": same, "red": red, "blue": blue}
     report(as_json, facts, "\n".join(lines))

@@ -28,14 +28,19 @@ def view(
         raise ArgumentError(f"--{next(iter(clip))} applies to an animation. Add --out FILE.gif.")
     check_output(out, replay)
 
+    from fieldcraft.viewer.hill import hill_history
     from fieldcraft.viewer.replay import load_replay
 
     loaded = load_replay(replay)
     recording, result = loaded._recording, loaded.result
     red, blue = recording.team_names
-    facts = result_facts(result, result.fault if result else None)
+    held = hill.scores[-1].tolist() if (hill := hill_history(recording)) else None
+    facts = result_facts(result, result.fault if result else None, held)
     facts |= {"ticks": recording.ticks, "level": recording.level.name, "red": red, "blue": blue}
-    text = describe_result(result, (red, blue), recording.header["tick_seconds"])
+    text = describe_result(result, (red, blue), recording.header["tick_seconds"], held)
+    if recording.header["names"] is not None:
+        seconds = recording.ticks * recording.header["tick_seconds"]
+        text = f"A squad ({red}) on {recording.level.name}, for {seconds:.1f} s ({recording.ticks} ticks)."
     if out is not None and clip:
         loaded.save_gif(out, **clip)
         text += f"\nReplay: {out}"

@@ -12,6 +12,7 @@ from fieldcraft.drawing.picture import Picture
 from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.replay.recording import Recording
+from fieldcraft.viewer.hill import hill_history
 from fieldcraft.viewer.recorded_level import RecordedLevel
 
 _TEAMS = "#ff7a4d", "#55b4ff"
@@ -60,6 +61,11 @@ class _FrameRenderer:
         self.places = np.stack([frames["x"], frames["y"]], axis=-1)
         self.pixels = self.picture.pixels(self.places).reshape(self.places.shape)
         metre = float(np.ptp(self.picture.pixels([(0, 0), (level.scale, 0)])[:, 0]))
+        self.metre, self.hill = metre, hill_history(recording)
+        self.is_squad = recording.header["names"] is not None
+        self.can_miss = (
+            self.recorded.settings.get("accuracy_falloff") or self.recorded.settings.get("cover_factor", 1) != 1
+        )
         self.radius = max(self.recorded.settings["bot_radius"] * metre, width * _FINE / 150, 3.0 * _FINE)
         self.font = ImageFont.load_default(min(15, width / 26) * _FINE)
         self.shots, self.kills = recording.events("shot"), recording.events("kill")
@@ -68,10 +74,11 @@ class _FrameRenderer:
     def frame(self, tick: int) -> Image.Image:
         image = self.ground.copy()
         alive = self.recording.frames["health"][tick] > 0
-        self._cones(image, tick, np.flatnonzero(alive))
+        self._cones(image, tick, np.flatnonzero(alive[: self.size] if self.is_squad else alive))
         pen = ImageDraw.Draw(image, "RGBA")
+        self._zones(pen, tick)
         self._items(pen, tick)
-        for bot in np.flatnonzero(~alive).tolist():
+        for bot in () if self.is_squad else np.flatnonzero(~alive).tolist():
             (x, y), arm = self.pixels[tick, bot].tolist(), 0.7 * self.radius
             for sign in (1, -1):
                 pen.line([x - arm, y - sign * arm, x + arm, y + sign * arm], _TEAMS[bot // self.size] + "b0", 2 * _FINE)
@@ -99,6 +106,22 @@ class _FrameRenderer:
                 ImageDraw.Draw(light).polygon(outline.ravel().tolist(), glow)
             image.paste(ImageChops.add(image, light))
 
+    def _zones(self, pen: ImageDraw.ImageDraw, tick: int) -> None:
+        """The live zone has the colour of the side that holds it, or is gold. The next is a thin gold ring."""
+        if (hill := self.hill) is None:
+            return
+        centres, r = (
+            self.picture.pixels(self.recording.header["zones"]),
+            self.recorded.settings["zone_radius"] * self.metre,
+        )
+        live, holder = int(hill.zone[tick]), -1 if tick in hill.moves else int(hill.holder[tick])
+        for zone, (x, y) in enumerate(centres.tolist()):
+            box, colour = (x - r, y - r, x + r, y + r), _GOLD if holder < 0 else _TEAMS[holder]
+            if zone == live:
+                pen.ellipse(box, colour + "48", colour, 2 * _FINE)
+            else:
+                pen.ellipse(box, None, _GOLD + "c0" if zone == (live + 1) % len(centres) else _WHITE + "30", _FINE)
+
     def _items(self, pen: ImageDraw.ImageDraw, tick: int) -> None:
         taken = self.taken
         away = taken["other"][(taken["tick"] <= tick) & (tick < taken["tick"] + taken["amount"])].tolist()
@@ -116,8 +139,12 @@ class _FrameRenderer:
         shots = self.shots
         for k in np.flatnonzero((shots["tick"] <= tick) & (shots["tick"] > tick - self.stride))[-4 * self.size :]:
             line = self.pixels[shots["tick"][k], [shots["bot"][k], shots["other"][k]]].ravel().tolist()
-            pen.line(line, _TEAMS[shots["bot"][k] // self.size], 2 * _FINE + 1)
-            pen.line(line, _WHITE, _FINE - 1)
+            colour = _TEAMS[shots["bot"][k] // self.size]
+            if self.can_miss and shots["amount"][k] == 0:
+                pen.line(line, colour + "80", _FINE - 1)
+            else:
+                pen.line(line, colour, 2 * _FINE + 1)
+                pen.line(line, _WHITE, _FINE - 1)
 
     def _bot(self, pen: ImageDraw.ImageDraw, tick: int, bot: int) -> None:
         frames, r, colour = self.recording.frames, self.radius, _TEAMS[bot // self.size]
@@ -147,7 +174,9 @@ class _FrameRenderer:
     def _score(self, pen: ImageDraw.ImageDraw, middle: float, tick: int, alive: Any) -> None:
         header, y, gap = self.recording.header, 0.6 * _BAR * _FINE, 2.6 * getattr(self.font, "size", 11)
         killers = self.kills["bot"][self.kills["tick"] <= tick]
-        scores = np.bincount((killers if header["flag"] is None else np.flatnonzero(alive)) // self.size, minlength=2)
+        by_kills = header["flag"] is None and not self.is_squad
+        scores = np.bincount((killers if by_kills else np.flatnonzero(alive)) // self.size, minlength=2)
+        scores = scores if self.hill is None else self.hill.scores[tick].astype(int)
         seconds = int(tick * header["tick_seconds"])
         pen.text((middle, y), f"{seconds // 60}:{seconds % 60:02}", _WHITE, self.font, "mm")
         winner = tick == self.recording.ticks and (header["result"] or {}).get("winner")
@@ -178,7 +207,8 @@ def _draw_ground(recorded: RecordedLevel, width: int) -> Picture:
     picture.polygon(level._see_through, None, _RIM, 0.8 * _FINE)
     for door in level.doors:
         picture.polygon(door.shape, _DOOR + ("30" if door.open else ""))
-    for base, colour in zip(header["bases"] if header["flag"] else (), _TEAMS, strict=False):
+    bases = None if recorded.settings["mode"] == "deathmatch" else header["bases"]
+    for base, colour in zip(bases or (), _TEAMS, strict=False):
         picture.point(base, colour + "50", width / 48, rim=None)
         picture.point(base, colour + "80", width / 140, rim=None)
     return picture

@@ -13,11 +13,13 @@ from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.surfaces import offset, seeing_region, walking_mesh, walking_region
 from fieldcraft.paths.field_dstar.route import field_spacing
 from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.tables import Floats
 from fieldcraft.replay.recording import Recording
 
 # A level beyond either limit is meshed and analysed only round the action, or its page would run to many megabytes.
 _MOST_CORNERS, _MOST_SQUARE_METRES = 20_000, 100_000
 _TILE_METRES = 32  # that part is whole tiles, so that matches on one level share an analysis
+_SAMPLES = 200  # of the places where bots stood
 
 
 class RecordedLevel:
@@ -36,17 +38,25 @@ class RecordedLevel:
 
     def action(self, margin: float) -> tuple[float, float, float, float]:
         """The box round all that the bots did and planned."""
-        tables, marks = self.recording.tables, np.array(self.places)
-        x, y = (
-            np.concatenate([tables["frames"][axis].ravel(), tables["waypoints"][axis], marks[:, k]])
-            for k, axis in enumerate("xy")
-        )
+        planned = np.column_stack([self.recording.tables["waypoints"][axis] for axis in "xy"])
+        x, y = np.concatenate([self._trodden(), planned, np.reshape(self.places, (-1, 2))]).T
         return x.min() - margin, y.min() - margin, x.max() + margin, y.max() + margin
+
+    def _trodden(self, bots: slice = slice(None)) -> Floats:
+        """Where those bots stood while they were in the game; if none ever was, a point of the floor."""
+        frames = self.recording.frames
+        points = np.column_stack([frames[axis][:, bots][frames["health"][:, bots] > 0] for axis in "xy"])
+        return points if len(points) else shapely.get_coordinates(self.level.walkable.representative_point())
 
     @property
     def places(self) -> list[Point]:
         header = self.recording.header
-        points = [*header["bases"], header["flag"], *(item["position"] for item in header["items"])]
+        points = [
+            *(header["bases"] or ()),
+            header["flag"],
+            *header["zones"],
+            *(item["position"] for item in header["items"]),
+        ]
         return [(point[0], point[1]) for point in points if point]
 
     @cached_property
@@ -56,10 +66,11 @@ class RecordedLevel:
 
     @cached_property
     def region(self) -> MultiPolygon:
-        """Where the bots' centres could go."""
-        start = shapely.Point(self.recording.frames["x"][0, 0], self.recording.frames["y"][0, 0])
+        """Where the bots' centres could go. A squad's game may put its bots in several separate parts."""
+        trodden = self._trodden(slice(self.recording.frames["x"].shape[1] // 2))
+        samples = shapely.points(np.random.default_rng(0).choice(trodden, _SAMPLES))
         parts = shapely.get_parts(offset(self.open, -self.settings["bot_radius"] * self.level.scale) or self.open)
-        return MultiPolygon([parts[shapely.distance(parts, start).argmin()]])
+        return MultiPolygon(list(parts[np.unique(shapely.STRtree(parts).nearest(samples))]))
 
     @cached_property
     def walking(self) -> Mesh:

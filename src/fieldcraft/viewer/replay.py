@@ -2,6 +2,7 @@
 
 import reprlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from fieldcraft.replay.file import encode, read_recording
 from fieldcraft.replay.recording import RESULT_FIELDS, Recording
 from fieldcraft.tactics.spatial.build import analyse
 from fieldcraft.viewer.browser import keep_page, open_page
+from fieldcraft.viewer.hill import hill_history
 from fieldcraft.viewer.map_data import PageFrame, overlays
 from fieldcraft.viewer.page import render_page
 from fieldcraft.viewer.recorded_level import RecordedLevel
@@ -117,6 +119,7 @@ def replay_page(recording: Recording) -> str:
         "header": header | {"settings": settings},
         "ticks": recording.ticks,
         "tables": recording.tables | {"frames": frames, "waypoints": waypoints},
+        "hill": _hill(recording),
         "ground": frame.ground(),
         "walking": frame.mesh(recorded.walking),
         "seeing": frame.mesh(recorded.seeing),
@@ -124,3 +127,11 @@ def replay_page(recording: Recording) -> str:
         **overlays(frame, graph, layout, recorded.region),
     }
     return render_page("replay/page.html", title=title_of(recording), data=data)
+
+
+def _hill(recording: Recording) -> dict[str, Any] | None:
+    if (hill := hill_history(recording)) is None:
+        return None
+    points = np.rint(hill.scores / recording.header["tick_seconds"])
+    arrays = {"zone": hill.zone, "holder": hill.holder, "points": points, "moves": hill.moves}
+    return {name: array.astype("i4") for name, array in arrays.items()} | {"period": hill.period}

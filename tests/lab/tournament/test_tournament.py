@@ -203,3 +203,24 @@ def test_intervals_over_levels_follow_the_scores_on_each_level(command):
 
     alone = command(*usual, "--level", "keep", "--report", "r.html")["teams"]["rookie"]
     assert alone["score_interval_over_levels"] is alone["rating_interval_over_levels"] is None
+
+
+@pytest.mark.parametrize("more", [{}, {"shoot_range": 25, "respawn_delay": 3}, {"sight_range": 30, "shoot_range": 40}])
+def test_the_tactical_hill_is_played_stored_and_replayed_as_by_hand(command, more):
+    """Among the settings are some whose values are the defaults of another mode or kind of combat."""
+    settings = {"mode": "hill", "combat": "tactical", "time_limit": 40} | more
+    usual = ("tournament", "rookie", "regular", *SMALL, *(f"--set={key}={value}" for key, value in settings.items()))
+    found, held = command(*usual, "--matches-csv", "m.csv", "--report", "r.html"), {"rookie": 0, "regular": 0}
+    for row in rows("m.csv"):
+        match = fc.Match("keep", row["red"], row["blue"], seed=int(row["seed"]), **settings)
+        assert match.run().hash == row["hash"]
+        for side, seconds in match.scores.items():
+            assert float(row[f"{side}_hill_seconds"]) == seconds
+            held[row[side]] += seconds
+    rookie = found["teams"]["rookie"]
+    assert (rookie["hill_seconds"], rookie["hill_seconds_against"]) == pytest.approx(tuple(held.values()))
+    share = f"{held['rookie'] / sum(held.values()):.1%}"
+    assert share in command(*usual, as_json=False)
+    assert f"<td>{share}</td>" in Path("r.html").read_text(encoding="utf-8")
+    again = command("rematch", "tournament.db", row["id"])
+    assert (again["same"], again["scores"]) == (True, match.scores)

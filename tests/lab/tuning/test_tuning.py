@@ -5,6 +5,7 @@ import pytest
 
 import fieldcraft as fc
 from fieldcraft.core.errors import ArgumentError, FileError, TeamError
+from fieldcraft.lab.running.jobs import Outcome
 from fieldcraft.lab.tuning import team_objective
 from fieldcraft.lab.tuning.search import ParameterRange, search
 
@@ -79,6 +80,26 @@ def test_tuning_wakes_a_sleeper_and_shows_it_on_matches_it_never_met(command, mo
     assert Path("sleeper-tuned.toml").read_text().startswith("# mine")
     tuned = command("team", "check", "sleeper-tuned.toml")["parameters"]["idle"]["value"]
     assert tuned == found["parameters"]["idle"]["after"] < 0.4
+
+
+def test_on_the_hill_points_count_and_kills_do_not(command, monkeypatch):
+    """Matches are made up here, and all are lost: the more idle the team, the more kills and the fewer points."""
+
+    def made_up(runner, jobs, what):
+        for job in jobs:
+            is_red = job.red.name != "regular"
+            idle = dict((job.red if is_red else job.blue).values).get("idle", 0.7)
+            kills, held = (round(100 * idle), 1), (50 * (1 - idle), 60)
+            order = 1 if is_red else -1
+            yield Outcome(("red", "blue")[is_red], "time_limit", kills=kills[::order], hill_seconds=held[::order])
+
+    monkeypatch.setattr(team_objective, "play_all", made_up)
+    Path("sleeper.toml").write_text(SLEEPER)
+    usual = ("tune", "sleeper.toml", *SMALL, "--parameter", "idle", "--generations", 8)
+    found = command(*usual, "--set=mode=hill")
+    assert found["parameters"]["idle"]["after"] < 0.2
+    assert found["parts"]["share of points"]["before"] == pytest.approx(15 / 75)
+    assert command(*usual, "--set=mode=ctf")["parameters"]["idle"]["after"] > 0.8
 
 
 def test_a_pool_is_reported_by_opponent_and_weak_opponents_are_warned_of(command):

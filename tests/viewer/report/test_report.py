@@ -8,7 +8,7 @@ from shapely import box
 from shapely.geometry import shape
 
 import fieldcraft as fc
-from fieldcraft.brain.settings import Settings
+from fieldcraft.brain.settings import Settings, gather_settings
 from fieldcraft.viewer.report.export import summary, to_geojson
 from fieldcraft.viewer.report.findings import findings, headline
 from fieldcraft.viewer.report.level_report import LevelReport
@@ -196,3 +196,38 @@ def test_a_tiny_share_of_the_ground_is_not_rounded_to_nothing():
         finding.text for finding in findings(LevelReport(level, Settings(sight_range=10, team_size=1), "rookie", 1))
     ]
     assert any(text.startswith("Bots set foot on less than 1% of the ground") for text in texts)
+
+
+def test_a_hill_whose_zones_lie_by_one_base_favours_that_side(visit, tmp_path):
+    level, given = halls(zones=[(15, 10), (45, 10), (10, 5)]), {"mode": "hill", "combat": "tactical", "time_limit": 50}
+    report = LevelReport(level, gather_settings(None, given), "regular", 20)
+    held = np.zeros((20, 2, 2))
+    for seed in range(20):
+        match = fc.Match(level, seed=seed, **given)
+        for zone, until in enumerate((300, 500)):
+            while match.tick < until:
+                match.step()
+            held[seed, zone] = list(match.scores.values()) - held[seed].sum(axis=0)
+    facts = summary(report)
+    assert (facts["flag"], [zone["position"] for zone in facts["zones"]]) == (None, list(level.zones))
+    for side, team in enumerate(("red", "blue")):
+        by_zone = [zone[f"{team}_seconds_held"] for zone in facts["zones"]]
+        assert by_zone == pytest.approx([*held[..., side].mean(axis=0), 0])
+        assert facts["fairness"][team]["hill_seconds"] == pytest.approx(sum(by_zone))
+    assert facts["zones"][0]["blue_seconds_to_reach"] == pytest.approx(70 / 5, abs=0.5)
+    kinds = [feature["properties"]["kind"] for feature in to_geojson(report)["features"]]
+    assert [kinds.count(kind) for kind in ("zone", "zone_route", "flag_route")] == [3, 6, 0]
+
+    (tmp_path / "report.html").write_text(report_page(report), encoding="utf-8")
+    page = visit(tmp_path / "report.html")
+    for words in ("Red holds the hill for longer", "Red gets to the zones sooner", "ends before zone 3 goes live"):
+        assert words in page.inner_text("#findings")
+    assert "flag" not in page.inner_text("main")
+    page.click(".zones tbody tr >> nth=1")
+    assert page.evaluate("fieldcraft.map.focus") == [40, 13, 50, 23]
+
+
+def test_a_zone_that_nobody_can_reach_is_named():
+    report = LevelReport(halls(zones=[(15, 10), (45, 25)]), gather_settings(None, {"mode": "hill"}), "regular", 2)
+    assert "zone 2" in report.unplayable
+    assert "zone 2" in report_page(report)

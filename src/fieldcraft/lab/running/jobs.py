@@ -103,7 +103,9 @@ def _unpack(level: PackedLevel) -> Level:
 @functools.lru_cache(maxsize=32)
 def changed_settings(settings: Settings) -> dict[str, Any]:
     """Those that give `settings` again. A match checks each that it is given, which is slow for all of them."""
-    defaults = vars(gather_settings(None, {"mode": settings.mode})) | {"mode": Settings.mode}
+    leading = ("mode", "combat", "sight_range")  # these change the defaults of others
+    defaults = vars(gather_settings(None, {name: getattr(settings, name) for name in leading}))
+    defaults = defaults | {name: getattr(Settings, name) for name in leading}
     return {name: value for name, value in vars(settings).items() if value != defaults[name]}
 
 
@@ -136,6 +138,7 @@ class Outcome:
     deaths: tuple[int, int] = (0, 0)
     seconds_alive: tuple[float, float] = (0.0, 0.0)
     faults: tuple[str | None, str | None] = (None, None)
+    hill_seconds: tuple[float, float] = (0.0, 0.0)
     match: Match | None = field(default=None, compare=False)
 
     def points(self, side: int) -> float:
@@ -175,6 +178,7 @@ def play(job: MatchJob, watch: Watch = lambda side, loading: contextlib.nullcont
         *(result.winner, result.reason, result.ticks, result.hash, kills, deaths),
         seconds_alive=(round(alive[0] * TICK_SECONDS, 1), round(alive[1] * TICK_SECONDS, 1)),
         faults=(match._faults.get(0), match._faults.get(1)),
+        hill_seconds=(match.scores["red"], match.scores["blue"]),
         match=match if job.record else None,
     )
 

@@ -39,6 +39,8 @@ CREATE TABLE IF NOT EXISTS matches (
     red_seconds_alive REAL NOT NULL, blue_seconds_alive REAL NOT NULL, red_fault TEXT, blue_fault TEXT
 ) WITHOUT ROWID;
 """
+# It is added when it is first needed, so that files without it stay as they are, and older releases read those with it.
+_HILL = "CREATE TABLE IF NOT EXISTS hill (id TEXT PRIMARY KEY REFERENCES matches, red_seconds REAL, blue_seconds REAL)"
 _FIRST_OF_OUTCOME = 7
 _UNWRITABLE = sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM
 _BUSY_SECONDS = 60
@@ -105,13 +107,18 @@ class Database:
         result = outcome.winner, outcome.reason, outcome.ticks, outcome.hash
         faults = (fault and printable(fault) for fault in outcome.faults)
         self._insert("matches", match, *keys, *result, *outcome.kills, *outcome.deaths, *outcome.seconds_alive, *faults)
+        if any(outcome.hill_seconds):
+            self._run(_HILL)
+            self._insert("hill", match, *outcome.hill_seconds)
 
     def has(self, match: str) -> bool:
         return self._run("SELECT 1 FROM matches WHERE id = ?", match).fetchone() is not None
 
     def outcome(self, match: str) -> Outcome:
         row = self._row("matches", match)[_FIRST_OF_OUTCOME:]
-        return Outcome(row[0], row[1], row[2], row[3], row[4:6], row[6:8], row[8:10], row[10:12])
+        has_hill = self._run("SELECT 1 FROM sqlite_master WHERE name = 'hill'").fetchone()
+        held = has_hill and self._run("SELECT red_seconds, blue_seconds FROM hill WHERE id = ?", match).fetchone()
+        return Outcome(row[0], row[1], row[2], row[3], row[4:6], row[6:8], row[8:10], row[10:12], held or (0.0, 0.0))
 
     def job(self, match: str) -> tuple[MatchJob, str]:
         """All that is needed to play a match again, and the engine that played it."""

@@ -13,19 +13,24 @@ from fieldcraft.lab.tournament.database import Database
 from fieldcraft.lab.tournament.schedule import Pairing, Tournament
 from fieldcraft.lab.tournament.standings import Standing, WinRecord
 
-HEADS = ("#", "Team", "Rating (95%)", "Score", "Wins", "Draws", "Losses", "Forfeits", "Kills", "Deaths", "Lifetime")
+_HEADS = ("#", "Team", "Rating (95%)", "Score", "Wins", "Draws", "Losses", "Forfeits", "Kills", "Deaths", "Lifetime")
 LEVEL_HEADS = ("#", "Team", "Rating", "Score", "Worst", "Best")
 
 _MATCHES_SHOWN = 2000  # in the page
 _WIDEST_PAIRS = 12  # teams; a terminal has no room for more
 
 
-def standing_rows(standings: Sequence[Standing]) -> Iterator[tuple[object, ...]]:
+def standing_heads(tournament: Tournament) -> tuple[str, ...]:
+    return (*_HEADS, "Hill held") if tournament.settings.mode == "hill" else _HEADS
+
+
+def standing_rows(tournament: Tournament, standings: Sequence[Standing]) -> Iterator[tuple[object, ...]]:
     for team in standings:
         lifetime = "-" if team.mean_lifetime is None else f"{team.mean_lifetime:.1f} s"
         rating = _plus_minus(team.rating)
         results = f"{team.record.score.value:.1%}", team.record.wins, team.record.draws, team.record.losses
-        yield team.rank, team.label, rating, *results, team.forfeits, team.kills, team.deaths, lifetime
+        held = ["-" if team.hill_share is None else f"{team.hill_share:.1%}"] * (tournament.settings.mode == "hill")
+        yield team.rank, team.label, rating, *results, team.forfeits, team.kills, team.deaths, lifetime, *held
 
 
 def level_rows(tournament: Tournament, standings: Sequence[Standing]) -> Iterator[tuple[object, ...]]:
@@ -44,7 +49,7 @@ def _plus_minus(rating: Estimate) -> str:
 
 def as_text(tournament: Tournament, standings: Sequence[Standing]) -> str:
     parts = [
-        text_table(HEADS, standing_rows(standings), left=2),
+        text_table(standing_heads(tournament), standing_rows(tournament, standings), left=2),
         _pairs_text("Wins-draws-losses of the row against the column", standings, _WIDEST_PAIRS, str),
     ]
     if rows := list(level_rows(tournament, standings)):
@@ -77,24 +82,25 @@ def write_standings(path: PathLike, standings: Sequence[Standing]) -> None:
     counts = ("wins", "draws", "losses", "forfeits", "kills", "deaths", "mean_lifetime", "source")
     estimated = [f"{name}{end}" for name in ("rating", "score") for end in ("", "_low", "_high")]
     wider = [f"{name}_{end}_over_levels" for name in ("rating", "score") for end in ("low", "high")]
-    rows = []
+    held, rows = ("hill_seconds", "hill_seconds_against"), []
     for team in standings:
         facts = team.facts()
         row = [team.rank, team.label, facts["rating"], *facts["rating_interval"]]
         row += [facts["score"], *facts["score_interval"], *(facts[key] for key in counts), " ".join(team.faults)]
         for name in ("rating", "score"):
             row += facts[f"{name}_interval_over_levels"] or (None, None)
-        rows.append(row)
-    write_csv(path, ["rank", "team", *estimated, *counts, "fault", *wider], rows)
+        rows.append([*row, *(facts[key] for key in held)])
+    write_csv(path, ["rank", "team", *estimated, *counts, "fault", *wider, *held], rows)
 
 
 def write_matches(path: PathLike, results: Iterable[tuple[Pairing, Outcome]]) -> None:
-    pairs = [f"{side}_{what}" for what in ("kills", "deaths", "seconds_alive", "fault") for side in ("red", "blue")]
+    measures = ("kills", "deaths", "seconds_alive", "fault", "hill_seconds")
+    pairs = [f"{side}_{what}" for what in measures for side in ("red", "blue")]
     rows = (
         (
             *(pairing.id, pairing.red.label, pairing.blue.label, pairing.level.name, pairing.seed),
             *(outcome.winner, outcome.reason, outcome.ticks, outcome.hash),
-            *(*outcome.kills, *outcome.deaths, *outcome.seconds_alive, *outcome.faults),
+            *(*outcome.kills, *outcome.deaths, *outcome.seconds_alive, *outcome.faults, *outcome.hill_seconds),
         )
         for pairing, outcome in results
     )
@@ -108,8 +114,8 @@ def report_page(tournament: Tournament, standings: Sequence[Standing], database:
         "tournament/page.html",
         tournament=tournament,
         standings=standings,
-        heads=HEADS,
-        rows=standing_rows(standings),
+        heads=standing_heads(tournament),
+        rows=standing_rows(tournament, standings),
         level_heads=LEVEL_HEADS,
         level_rows=list(level_rows(tournament, standings)),
         changed=changed_settings(tournament.settings),

@@ -75,6 +75,8 @@ class Standing:
     kills: int = 0
     deaths: int = 0
     seconds_alive: float = 0.0
+    hill_seconds: float = 0.0
+    hill_seconds_against: float = 0.0
     forfeits: int = 0
     faults: Counter[str] = field(default_factory=Counter)
     rating: Estimate = field(default=Estimate(0, 0, 0))
@@ -89,12 +91,20 @@ class Standing:
     def mean_lifetime(self) -> float | None:
         return self.seconds_alive / self.deaths if self.deaths else None
 
+    @property
+    def hill_share(self) -> float | None:
+        """Of the points that were scored in its matches."""
+        total = self.hill_seconds + self.hill_seconds_against
+        return self.hill_seconds / total if total else None
+
     def add(self, outcome: Outcome, side: int, opponent: str, level: str) -> None:
         self.record.add(outcome.points(side), level)
         self.against[opponent].add(outcome.points(side), level)
         self.kills += outcome.kills[side]
         self.deaths += outcome.deaths[side]
         self.seconds_alive += outcome.seconds_alive[side]
+        self.hill_seconds += outcome.hill_seconds[side]
+        self.hill_seconds_against += outcome.hill_seconds[1 - side]
         if fault := outcome.faults[side]:
             self.forfeits += 1
             if fault in self.faults or len(self.faults) < _FAULTS_KEPT:
@@ -111,6 +121,8 @@ class Standing:
             "kills": self.kills,
             "deaths": self.deaths,
             "mean_lifetime": self.mean_lifetime,
+            "hill_seconds": round(self.hill_seconds, 1),
+            "hill_seconds_against": round(self.hill_seconds_against, 1),
             "forfeits": self.forfeits,
             "faults": list(self.faults),
             "against": {label: record.facts() for label, record in self.against.items()},

@@ -16,7 +16,9 @@ from fieldcraft.lab.tournament.entries import Entry
 from fieldcraft.lab.tuning.search import ParameterRange, TrainingPlan, Validation
 from fieldcraft.primitives.tables import Floats
 
-_TIE_BREAK = 0.1  # weight of the share of kills in training, so that a team which always loses can still learn
+# The weight in training of a team's share of the kills, or on the hill of the points. With it, a team that always loses
+# can still learn. Kills count for nothing on the hill, where they would breed campers.
+_TIE_BREAK, _HILL_POINTS = 0.1, 1.0
 _NO_ROOM = 0.9  # from here on, what is left to gain is less than the noise in a generation's scores
 _TRIAL_MATCHES = 60  # against each opponent, to see how weak it is
 
@@ -30,7 +32,7 @@ class TeamObjective:
                 raise TeamError(opponent.entrant.fault)
         self._team, self._opponents, self._plan, self._runner = team, opponents, plan, runner
         self._levels, self._test_levels = [*map(PackedLevel.of, plan.levels)], [*map(PackedLevel.of, plan.test_levels)]
-        self._by_kills = plan.settings.mode == "deathmatch"
+        self._by_kills, self._on_hill = plan.settings.mode == "deathmatch", plan.settings.mode == "hill"
         self.space: Mapping[str, ParameterRange] = _space(team, names)
         self._name = "share of kills" if self._by_kills else "score (a draw counts a half)"
         self.statement = f"{self._name} against {', '.join(opponent.label for opponent in opponents)}; higher is better"
@@ -56,7 +58,8 @@ class TeamObjective:
 
     def train(self, candidates: Sequence[Mapping[str, float]], generation: int) -> list[float]:
         totals = self._play(candidates, self._levels, self._plan.seeds_of(generation), None).mean(axis=1)
-        return [-self._measure(row) - _TIE_BREAK * _kill_share(row) for row in totals]
+        weight = _HILL_POINTS if self._on_hill else _TIE_BREAK
+        return [-self._measure(row) - weight * _share(row) for row in totals]
 
     def test(self, values: Mapping[str, float]) -> Validation:
         before, after = self._play([{}, values], self._test_levels, self._plan.seeds_of(None), "Test matches")
@@ -65,6 +68,8 @@ class TeamObjective:
         wider = widened(gain, mean_of([*map(self._gain, by_level.mean(axis=1))])) if len(by_level) > 1 else None
         old, new = self._by_opponent(before), self._by_opponent(after)
         parts = {f"against {label}": (old[label], new[label]) for label in old} if len(old) > 1 else {}
+        if self._on_hill:
+            parts["share of points"] = _share(before.mean(axis=0)), _share(after.mean(axis=0))
         estimates = bootstrap(before, self._measure), bootstrap(after, self._measure)
         return Validation(*estimates, gain, 2 * len(before), parts, wider)
 
@@ -72,7 +77,7 @@ class TeamObjective:
         return tuned_text(self._team, values, Path(out).parent)
 
     def _measure(self, row: Floats) -> float:
-        return _kill_share(row) if self._by_kills else float(row[0])
+        return _share(row) if self._by_kills else float(row[0])
 
     def _gain(self, row: Floats) -> float:
         before, after = np.split(row, 2)
@@ -89,7 +94,7 @@ class TeamObjective:
         seeds: Sequence[int],
         what: str | None,
     ) -> Floats:
-        """[candidate, trial, (points, kills, the opponent's kills)], each the mean of playing from either side."""
+        """[candidate, trial, (score, own tally, the opponent's)], each the mean of playing from either side."""
         trials = [(level, seed, rival.entrant) for level in levels for seed in seeds for rival in self._opponents]
         entrants = [Entrant.of(self._team, values) for values in candidates]
         jobs = [
@@ -98,17 +103,19 @@ class TeamObjective:
             for own in entrants
             for red, blue in ((own, rival), (rival, own))
         ]
-        rows = [_row(outcome, k % 2) for k, outcome in enumerate(play_all(self._runner, jobs, what))]
+        rows = [_row(outcome, k % 2, self._on_hill) for k, outcome in enumerate(play_all(self._runner, jobs, what))]
         return np.array(rows).reshape(len(trials), len(entrants), 2, 3).mean(axis=2).swapaxes(0, 1)  # type: ignore[no-any-return]
 
 
-def _row(outcome: Outcome, side: int) -> tuple[float, float, float]:
+def _row(outcome: Outcome, side: int, on_hill: bool) -> tuple[float, float, float]:
+    """A tally is of kills, or of seconds on the hill."""
     if fault := outcome.faults[side] or outcome.faults[1 - side]:
         raise TeamError(f"A team forfeited, and that would teach the search nothing. {fault}")
-    return outcome.points(side), outcome.kills[side], outcome.kills[1 - side]
+    tallies = outcome.hill_seconds if on_hill else outcome.kills
+    return outcome.points(side), tallies[side], tallies[1 - side]
 
 
-def _kill_share(row: Floats) -> float:
+def _share(row: Floats) -> float:
     return float(row[1] / (row[1] + row[2])) if row[1] + row[2] else 0.5
 
 

@@ -7,18 +7,20 @@ import shapely
 from numpy.typing import ArrayLike
 
 from fieldcraft.brain.settings import Settings
-from fieldcraft.core.intervals import wilson
+from fieldcraft.core.intervals import Z_95, wilson
 from fieldcraft.game.setup.arena import Arena
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.paths.field_dstar.route import solve_field
 from fieldcraft.paths.navigator import Navigator
+from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.tactics.analysis import Analysis
 from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.viewer.report.self_play import SelfPlay
 
 _TIED_SECONDS = 0.3  # ground that both sides reach within this of each other is neither's
+_FEWEST_MATCHES = 20  # for a mean to be taken as normally distributed
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,12 @@ class Balance:
         self._speed = settings.speed * analysis.level.scale
         self._fields = [solve_field(arena.mesh, *arena.standing_place(base.stand)) for base in arena.markers.bases]
         self.lead = self._lead(analysis.spots.points)  # seconds by which red gets to each spot before blue
-        self.routes: list[Floats] = []  # from each base to the flag
+        self.routes: list[Floats] = []  # from each base to the flag, or to each zone in turn
+        self.zone_seconds: Floats = np.zeros((0, 2))  # indexed [zone, side]: the run from the spawns
         self.measures: list[Measure] = []
-        if settings.mode != "deathmatch":
+        if arena.zones:
+            self._measure_the_zones(nav)
+        elif settings.mode == "ctf":
             self._measure_the_run(nav, settings)
         self._measure_the_ground()
 
@@ -67,18 +72,31 @@ class Balance:
         found = spots_at(analysis._graph, analysis._walking, np.asarray(points, float))
         return float(analysis.spots.exposure[found].mean())
 
-    def _measure_the_run(self, nav: Navigator, settings: Settings) -> None:
+    def _ways_to(self, nav: Navigator, goal: Point) -> Floats:
+        """For each side: the seconds from its spawns and from its base, the way's exposure, and its choke points."""
         markers = self._arena.markers
-        ways = [nav.path(base.stand, markers.flag.stand, snap=True, partial=True) for base in markers.bases]
-        self.routes = [way.points[[0, *range(len(way.points))]] for way in ways]  # a line needs two points
-        walks = [nav.paths(team, markers.flag.stand, snap=True, partial=True).costs.mean() for team in markers.spawns]
-        out, home = np.array(walks) / self._speed, np.array([way.cost for way in ways]) / self._speed
-        home /= settings.carrier_speed
-        lines = [shapely.LineString(points) for points in self.routes]
+        ways = [nav.path(base.stand, goal, snap=True, partial=True) for base in markers.bases]
+        self.routes += [way.points[[0, *range(len(way.points))]] for way in ways]  # a line needs two points
+        walks = [nav.paths(team, goal, snap=True, partial=True).costs.mean() for team in markers.spawns]
+        lines = [shapely.LineString(points) for points in self.routes[-2:]]
         samples = [shapely.line_interpolate_point(line, np.linspace(0, 1, 200), normalized=True) for line in lines]
         exposures = [self._exposure(shapely.get_coordinates(points)) for points in samples]
         gates = shapely.linestrings(np.reshape([choke.ends for choke in self._analysis.chokepoints], (-1, 2, 2)))
         chokes = [shapely.intersects(gates, line).sum() for line in lines]
+        return np.array([np.divide(walks, self._speed), [way.cost / self._speed for way in ways], exposures, chokes])
+
+    def _measure_the_zones(self, nav: Navigator) -> None:
+        ways = np.array([self._ways_to(nav, zone.stand) for zone in self._arena.zones])
+        self.zone_seconds, (out, _, exposures, chokes) = ways[:, 0], ways.mean(axis=0)
+        self.measures += [
+            _measure("seconds_to_zones", "Run to a zone", "{:.1f} s", out, matters=_noticed(out), less=True),
+            _measure("route_exposure", "Exposure on the way", "{:.0%}", exposures, matters=0.08, less=True),
+            _measure("route_chokepoints", "Choke points on the way", "{:.1f}", chokes, matters=2, less=True),
+        ]
+
+    def _measure_the_run(self, nav: Navigator, settings: Settings) -> None:
+        out, home, exposures, chokes = self._ways_to(nav, self._arena.markers.flag.stand)
+        home /= settings.carrier_speed
         self.measures += [
             _measure("seconds_to_flag", "Run to the flag", "{:.1f} s", out, matters=_noticed(out), less=True),
             _measure("seconds_to_carry", "Carry it home", "{:.1f} s", home, matters=_noticed(home), less=True),
@@ -120,4 +138,10 @@ def measure_play(play: SelfPlay) -> list[Measure]:
             red, blue = (counts / play.matches).tolist()
             favours = 0 if share.low > 0.5 else 1 if share.high < 0.5 else None
             measures.append(Measure(key, name, "{:.0%}", (red, blue), favours))
+    if play.held:
+        held = np.sum(play.held, axis=1)
+        lead, means = held[:, 0] - held[:, 1], held.mean(axis=0).tolist()
+        is_clear = len(lead) >= _FEWEST_MATCHES and abs(lead.mean()) > Z_95 * lead.std(ddof=1) / len(lead) ** 0.5
+        favours = int(lead.mean() < 0) if is_clear else None
+        measures.append(Measure("hill_seconds", "Hill held in a match", "{:.1f} s", (means[0], means[1]), favours))
     return measures

@@ -24,6 +24,7 @@ def summary(report: LevelReport) -> dict[str, Any]:
         "unreachable_area": sum(part.area for part in report.unreachable),
         "bases": report.bases,
         "flag": report.flag,
+        "zones": report.zone_facts,
         "unplayable": report.unplayable,
     }
     return facts | {"fairness": _fairness(report)}
@@ -96,8 +97,12 @@ def _shapes(report: LevelReport) -> Iterator[tuple[str, Any, dict[str, Any]]]:
         yield "sight_line", _line(line), {"length": math.dist(*line)}
     for part in report.unreachable:
         yield "unreachable", mapping(shapely.orient_polygons(part)), {"area": part.area}
-    for team, route in zip(TEAMS, report.balance.routes if report.balance else (), strict=False):
-        yield "flag_route", _line(route.tolist()), {"team": team}
+    for k, route in enumerate(report.balance.routes if report.balance else ()):
+        kind, goal = ("zone_route", {"zone": k // 2 + 1}) if report.zones else ("flag_route", {})
+        yield kind, _line(route.tolist()), {"team": TEAMS[k % 2], **goal}
+    for number, facts in enumerate(report.zone_facts, 1):
+        radius = report.settings.zone_radius * report.level.scale
+        yield "zone", _point(facts["position"]), {"number": number, "radius": radius, **facts}
 
 
 def _points(report: LevelReport) -> Iterator[tuple[str, Any, dict[str, Any]]]:

@@ -45,7 +45,14 @@ def headline(report: LevelReport) -> tuple[str, str]:
 
 
 def findings(report: LevelReport) -> list[Finding]:
-    return [*_placed(report), *_advantages(report), *_fights(report), *_traffic(report), *_ground(report)]
+    return [
+        *_placed(report),
+        *_advantages(report),
+        *_zones(report),
+        *_fights(report),
+        *_traffic(report),
+        *_ground(report),
+    ]
 
 
 def _placed(report: LevelReport) -> Iterator[Finding]:
@@ -57,13 +64,16 @@ def _placed(report: LevelReport) -> Iterator[Finding]:
 
 def _advantages(report: LevelReport) -> Iterator[Finding]:
     measures = {measure.key: measure for measure in report.measures}
+    goal = "the zones" if report.zones else "the flag"
     wordings = (
+        ("hill_seconds", "holds the hill for longer", "balance,routes"),
+        ("seconds_to_zones", "gets to the zones sooner, on average", "territory,routes"),
         ("first_kills", "makes the first kill more often", "balance"),
         ("first_pickups", "is first to take the flag more often", "balance,routes"),
         ("seconds_to_flag", "gets to the flag sooner", "territory,routes"),
         ("seconds_to_carry", "carries the flag home sooner", "territory,routes"),
-        ("route_exposure", "is less exposed on its way to the flag", "exposure,routes"),
-        ("route_chokepoints", "passes fewer choke points on its way to the flag", "chokes,routes"),
+        ("route_exposure", f"is less exposed on its way to {goal}", "exposure,routes"),
+        ("route_chokepoints", f"passes fewer choke points on its way to {goal}", "chokes,routes"),
         ("spawn_exposure", "starts on less exposed ground", "exposure"),
         ("ground_share", "is first to more of the ground", "territory"),
         ("ground_cover", "has more cover on its own ground", "cover"),
@@ -76,6 +86,19 @@ def _advantages(report: LevelReport) -> Iterator[Finding]:
             yield Finding(
                 f"{TEAMS[side].title()} {wording}: {measure.text(side)} against {measure.text(1 - side)}.", layers
             )
+
+
+def _zones(report: LevelReport) -> Iterator[Finding]:
+    """Names the zones that a match never gets to, and those that nobody holds for a tenth of their time."""
+    settings, radius = report.settings, report.settings.zone_radius * report.level.scale
+    for k, facts in enumerate(report.zone_facts):
+        (x, y), held = facts["position"], facts.get("red_seconds_held", math.inf) + facts.get("blue_seconds_held", 0)
+        bounds, left = (x - radius, y - radius, x + radius, y + radius), settings.time_limit - k * settings.zone_time
+        if left <= 0:
+            yield Finding(f"A match ends before zone {k + 1} goes live. Raise time_limit.", "routes", bounds)
+            return
+        if held < 0.1 * min(left, settings.zone_time):
+            yield Finding(f"Zone {k + 1} is hardly ever held: {held:.1f} s in a match.", "traffic,routes", bounds)
 
 
 def _fights(report: LevelReport) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """A `LevelReport` holds all that is known of a level: its analysis, its balance and the results of self-play."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
@@ -10,7 +11,7 @@ from fieldcraft.brain.settings import Settings
 from fieldcraft.core.errors import LevelError
 from fieldcraft.game.setup.arena import Arena
 from fieldcraft.game.setup.arena_cache import arena_for
-from fieldcraft.levels.level import Level
+from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.navmesh.surfaces import walking_region
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point
@@ -107,14 +108,34 @@ class LevelReport:
 
     @property
     def flag(self) -> Point | None:
-        if self.settings.mode == "deathmatch":
+        if self.settings.mode != "ctf":
             return None
         return self.arena.markers.flag.point if self.arena else self.settings.flag_position or self.level.flag
 
     @property
+    def zones(self) -> list[Point]:
+        """The hill's, in the order in which they go live; none in the other modes."""
+        if self.settings.mode != "hill":
+            return []
+        return [zone.point for zone in self.arena.zones] if self.arena else list(self.level.zones)
+
+    @cached_property
+    def zone_facts(self) -> list[dict[str, Any]]:
+        """Each zone's position, and each side's run to it and time in holding it, as far as those are known."""
+        columns = {"seconds_to_reach": self.balance.zone_seconds} if self.balance else {}
+        if self.play and self.play.held:
+            columns["seconds_held"] = np.mean(self.play.held, axis=0)
+        return [
+            {"position": point}
+            | {f"{team}_{key}": float(columns[key][k, side]) for key in columns for side, team in enumerate(TEAMS)}
+            for k, point in enumerate(self.zones)
+        ]
+
+    @property
     def placed(self) -> dict[str, Point]:
-        """The bases and the flag, as far as neither the level nor the settings gave them."""
+        """The bases, the flag and the zones, as far as neither the level nor the settings gave them."""
         placed = {f"{team} base": point for team, point in self.bases.items() if team not in self.level.bases}
+        placed |= {f"zone {k}": point for k, point in enumerate(() if self.level.zones else self.zones, 1)}
         is_marked = self.level.flag or self.settings.flag_position
         return placed if is_marked or self.flag is None else placed | {"flag": self.flag}
 

@@ -60,6 +60,7 @@ def _data(report: LevelReport, frame: PageFrame) -> dict[str, Any]:
         **overlays(frame, analysis._graph, analysis._layout, report.reach, fields),
         "bases": [report.bases.get(side) for side in TEAMS],
         "flag": report.flag,
+        "zones": {"centres": report.zones, "radius": report.settings.zone_radius},
         "items": report.items,
         "reach": report.settings.return_distance,
         "rooms": [

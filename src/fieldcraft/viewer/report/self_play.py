@@ -17,6 +17,7 @@ from fieldcraft.replay.capture import capture
 from fieldcraft.replay.recording import Recording
 from fieldcraft.tactics.analysis import Analysis
 from fieldcraft.tactics.spatial.scores import spots_at
+from fieldcraft.viewer.hill import hill_history
 
 _QUIET_SECONDS = 5.0  # between two lines of progress
 
@@ -29,6 +30,7 @@ class SelfPlay:
         self.wins, self.first_kills, self.first_pickups = np.zeros((3, 2), int)
         self.reasons: Counter[str] = Counter()
         self.seconds = 0.0
+        self.held: list[Floats] = []  # on the hill: each match's seconds, indexed [zone, side]
         self.presence = np.zeros((2, len(analysis.spots)))  # seconds that living bots spent there
         self.deaths = np.zeros((2, len(analysis.spots)), int)
         self.death_points: list[tuple[int, float, float]] = []  # the side, and exactly where
@@ -51,6 +53,8 @@ class SelfPlay:
         self.team = recording.team_names[0]
         self.reasons[result["reason"]] += 1
         self.seconds += recording.ticks * header["tick_seconds"]
+        if hill := hill_history(recording):
+            self.held.append(hill.held)
         if result["winner"]:
             self.wins[TEAMS.index(result["winner"])] += 1
         for kind, tally in (("kill", self.first_kills), ("pickup", self.first_pickups)):

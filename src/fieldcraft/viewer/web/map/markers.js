@@ -1,4 +1,4 @@
-// Draws bases, the flag and items.
+// Draws bases, the flag, zones and items.
 
 import { circle, dashed, fill, inPixels, label, stroke, trace, write } from "./canvas.js";
 import { alpha, GOLD, MINT, SIDES, TEAMS, VIOLET, VOID, WHITE } from "./palette.js";
@@ -40,6 +40,24 @@ export function paintFlag(ctx, px, [x, y], lift = 0) {
     fill(ctx, GOLD);
     stroke(ctx, GOLD, 2);
   });
+}
+
+/** `state` is "live", "next" or "idle". The name stands above the zone, clear of the bots in it. */
+export function paintZone(ctx, px, [x, y], radius, name, colour, state) {
+  circle(ctx, x, y, radius);
+  fill(ctx, alpha(colour, { live: 0.24, next: 0.07, idle: 0.03 }[state]));
+  if (state === "live") stroke(ctx, colour, 1.5 * px);
+  else dashed(ctx, alpha(colour, state === "next" ? 0.85 : 0.3), 1.3 * px, [5 * px, 5 * px]);
+  if (name)
+    label(
+      ctx,
+      px,
+      x,
+      state === "idle" ? y : y - radius,
+      name,
+      alpha(colour, state === "idle" ? 0.5 : 1),
+      state === "idle" ? 0 : -14,
+    );
 }
 
 const ITEMS = { health: [MINT, "+"], adrenaline: [VIOLET, "»"], ammunition: ["#c9c2a0", "≡"] };

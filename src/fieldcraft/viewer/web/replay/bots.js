@@ -90,11 +90,26 @@ export function paintTrail(ctx, px, recording, bot, tick) {
   ctx.lineCap = "round";
 }
 
+/** A thin, broken line that passes its target by. Which side it passes on is not part of the game. */
+function paintMiss(ctx, px, { at: [x0, y0], tick, bot }, [x1, y1], colour, radius) {
+  const step = ((radius + 3) * px) / (Math.hypot(x1 - x0, y1 - y0) || 1);
+  const [dx, dy, side] = [(x1 - x0) * step, (y1 - y0) * step, ((tick >> 1) + bot) % 2 ? 1 : -1];
+  trace(ctx, [
+    [x0, y0],
+    [x1 + dx - side * dy, y1 + dy + side * dx],
+  ]);
+  dashed(ctx, colour, 1.1 * px, [4 * px, 5 * px]);
+}
+
 export function paintShots(ctx, px, recording, time, radius) {
   for (const shot of recent(recording.shots, time, TRACER)) {
     const age = (time - shot.tick) / TRACER;
     const [[x0, y0], [x1, y1]] = [shot.at, recording.position(shot.other, shot.tick)];
     const colour = TEAMS[recording.sideOf(shot.bot)];
+    if (shot.missed) {
+      paintMiss(ctx, px, shot, [x1, y1], alpha(colour, 0.8 * (1 - age)), radius);
+      continue;
+    }
     trace(ctx, [
       [x0 + (x1 - x0) * age * age, y0 + (y1 - y0) * age * age],
       [x1, y1],

@@ -17,8 +17,8 @@ function tag(behaviour) {
 }
 
 export class Inspector {
-  constructor(recording, player, intents) {
-    Object.assign(this, { recording, player, intents, selected: null });
+  constructor(recording, player, { intents, beliefs }) {
+    Object.assign(this, { recording, player, intents, beliefs, selected: null });
     this.name = el("h2");
     this.vitals = el("p.muted");
     this.body = el("div.why");
@@ -58,7 +58,7 @@ export class Inspector {
   vitalsOf({ bot, alive, health, weapon, boosted, known }, tick) {
     const { recording, player } = this;
     const value = (column) => recording.value(column, bot, tick);
-    if (!alive) return ["dead"];
+    if (!alive) return [recording.mode === "squad" ? "not in the game" : "dead"];
     if (!player.isShown(bot)) return [`hidden from ${SIDES[player.viewpoint]}`];
     if (!player.isOurs(bot)) return [`${Math.ceil(health)} health`, weapon?.name, boosted && "boosted"];
     return [
@@ -66,7 +66,9 @@ export class Inspector {
       weapon && (value("rounds") > 0 ? `${weapon.name} (${value("rounds")})` : weapon.name),
       boosted ? "boosted" : value("adrenaline") > 0 && `${Math.floor(value("adrenaline"))} adrenaline`,
       value("footwork") > 0 && "on its footwork",
-      player.viewpoint === null && (known ? "known to the enemy" : "unseen"),
+      player.viewpoint === null &&
+        recording.hasBrain(1 - recording.sideOf(bot)) &&
+        (known ? "known to the enemy" : "unseen"),
     ];
   }
 
@@ -85,7 +87,8 @@ export class Inspector {
     if (player.isShown(bot)) return [facts([behaviour && ["Behaviour", tag(behaviour)]]), note];
     const last = player.sighting(bot);
     const words = last ? [recording.ground.coordinates(last.x, last.y), " ", this.time(last.tick)] : ["nowhere yet"];
-    return [facts([["Last known", ...words]]), note];
+    const guesses = this.beliefs.of(bot, tick).length;
+    return [facts([["Last known", ...words], guesses && ["Belief", `${guesses} guesses, shown on the map`]]), note];
   }
 
   time(tick, title = "") {
@@ -106,15 +109,20 @@ export class Inspector {
     return facts([kill && ["Killed by", botName(recording, kill.bot), ` at ${recording.clock(kill.tick)}`]]);
   }
 
-  reasons({ behaviour, role }, { decision, rule, route, footwork }) {
+  reasons({ bot, side, behaviour, role }, { decision, rule, route, footwork }) {
     const { recording } = this;
-    if (this.player.tick === 0) return facts([["Behaviour", "none yet"]]);
+    const { tick } = this.player;
+    if (!recording.hasBrain(side)) return facts([["Behaviour", "moved by the game"]]);
+    if (tick === 0 && recording.mode !== "squad") return facts([["Behaviour", "none yet"]]);
     if (!behaviour) return facts([["Behaviour", "driven by hand"]]);
+    const plan = recording.teams[side].plans[recording.planAt(side, tick).plan];
+    const [shots, hits] = [recording.shotsBy, recording.hitsBy].map((lists) => countBy(lists[bot], tick));
     const triggers = decision ? recording.triggersOf(decision).map(spaced).join(", ") : "";
     const shortest = !footwork && route?.count && this.intents.shortest(route);
     const metres = (points) => `${lengthOf(points).toFixed(1)} m`;
     const detour = shortest && lengthOf(route.parts) / lengthOf(shortest) - 1;
     return facts([
+      plan && ["Plan", spaced(plan)],
       role && ["Role", role],
       ["Behaviour", tag(behaviour)],
       ["Rule", rule ? el("b", rule.name) : "an order from code"],
@@ -133,6 +141,7 @@ export class Inspector {
         footwork && el("span.muted", " (set aside)"),
       ],
       shortest && ["Shortest", el("i.shortest"), metres(shortest)],
+      recording.canMiss && shots && ["Shots", `${hits} hit, ${shots - hits} missed`],
     ]);
   }
 

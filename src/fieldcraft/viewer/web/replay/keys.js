@@ -9,14 +9,18 @@ function isForControl({ target, key, shiftKey }) {
 }
 
 export function listenForKeys(recording, player, view, layers) {
-  const marks = [...recording.kills, ...recording.flagEvents].sort((a, b) => a.tick - b.tick);
+  const marks = [...recording.kills, ...recording.flagEvents, ...(recording.hill?.events ?? [])].sort(
+    (a, b) => a.tick - b.tick,
+  );
   const goTo = (tick) => player.step(tick - player.tick);
   const second = Math.round(1 / recording.tick_seconds);
   const cycle = (step) => {
-    const count = recording.bots.length;
-    player.select(((player.selected ?? (step > 0 ? -1 : 0)) + step + count) % count);
+    const { members } = recording;
+    const now = player.selected === null ? (step > 0 ? -1 : 0) : members.indexOf(player.selected);
+    player.select(members.at((now + step) % members.length) ?? null);
   };
-  const nextViewpoint = () => player.set({ viewpoint: player.viewpoint === null ? 0 : player.viewpoint ? null : 1 });
+  const nextViewpoint = () =>
+    player.set({ viewpoint: player.viewpoint === null ? 0 : player.viewpoint || !recording.hasBrain(1) ? null : 1 });
   const help = () => (byId("help").open ? byId("help").close() : byId("help").showModal());
   const groups = [
     ["Space", "play or pause", { " ": () => player.toggle() }],
@@ -30,7 +34,7 @@ export function listenForKeys(recording, player, view, layers) {
     ],
     [
       "P N",
-      "previous or next kill or flag event",
+      "previous or next kill, flag event or new zone",
       {
         p: () => goTo(marks[countBy(marks, player.tick - 1) - 1]?.tick ?? 0),
         n: () => goTo(marks[countBy(marks, player.tick)]?.tick ?? recording.ticks),

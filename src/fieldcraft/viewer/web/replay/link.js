@@ -2,12 +2,13 @@
 import { byId, setText } from "../dom.js";
 import { SIDES } from "../map/palette.js";
 
-const FIRST_LAYERS = "cones,trails";
+const FIRST_LAYERS = ["cones", "trails", "belief", "noises"];
 const WRITE_MS = 350; // browsers limit how often the address may change
 
 export class Link {
   constructor(player, layers) {
     Object.assign(this, { player, layers, timer: 0 });
+    this.firstLayers = FIRST_LAYERS.filter((id) => layers.all.some((layer) => layer.id === id)).join(",");
     addEventListener("hashchange", () => this.read());
     byId("share").onclick = () => this.share();
   }
@@ -18,9 +19,9 @@ export class Link {
     const fields = new URLSearchParams(location.hash.slice(1));
     const [tick, bot] = ["tick", "bot"].map((name) => Number.parseInt(fields.get(name), 10));
     const side = SIDES.indexOf(fields.get("team"));
-    this.layers.set((fields.get("layers") ?? FIRST_LAYERS).split(","));
-    player.set({ viewpoint: side < 0 ? null : side });
-    player.select(player.recording.bots[bot] ?? null);
+    this.layers.set((fields.get("layers") ?? this.firstLayers).split(","));
+    player.set({ viewpoint: side < 0 || !player.recording.hasBrain(side) ? null : side });
+    player.select(player.recording.members.includes(bot) ? bot : null);
     if (!Number.isNaN(tick)) player.step(tick - player.tick);
     return !Number.isNaN(tick);
   }
@@ -32,7 +33,7 @@ export class Link {
       `tick=${tick}`,
       selected !== null && `bot=${selected}`,
       viewpoint !== null && `team=${SIDES[viewpoint]}`,
-      layers !== FIRST_LAYERS && `layers=${layers}`,
+      layers !== this.firstLayers && `layers=${layers}`,
     ];
     return `${location.href.split("#")[0]}#${fields.filter(Boolean).join("&")}`;
   }

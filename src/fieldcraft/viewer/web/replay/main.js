@@ -7,6 +7,7 @@ import { MapView } from "../map/view.js";
 import { Inspector } from "./inspector.js";
 import { listenForKeys } from "./keys.js";
 import { Link } from "./link.js";
+import { PlanPanel } from "./plans.js";
 import { Player } from "./player.js";
 import { Recording } from "./recording.js";
 import { Scene } from "./scene.js";
@@ -32,10 +33,12 @@ function viewpointChips(player) {
     [null, "button.chip", "All", "Show everything"],
     [0, "button.chip.red", "Red", "Show only what red knows"],
     [1, "button.chip.blue", "Blue", "Show only what blue knows"],
-  ].map(([viewpoint, spec, name, about]) => {
-    const onclick = () => player.set({ viewpoint });
-    return [viewpoint, el(spec, name, { id: `known-${name.toLowerCase()}`, title: `${about} (K)`, onclick })];
-  });
+  ]
+    .filter(([side]) => side === null || player.recording.hasBrain(side))
+    .map(([viewpoint, spec, name, about]) => {
+      const onclick = () => player.set({ viewpoint });
+      return [viewpoint, el(spec, name, { id: `known-${name.toLowerCase()}`, title: `${about} (K)`, onclick })];
+    });
   byId("viewpoints").append(...chips.map(([, chip]) => chip));
   return {
     update() {
@@ -64,8 +67,15 @@ function main(data) {
   });
   const link = new Link(player, layers);
   const timeline = new Timeline(recording, player);
-  const inspector = new Inspector(recording, player, scene.intents);
-  const panels = [inspector, new Scoreboard(recording, player), timeline, viewpointChips(player), link];
+  const inspector = new Inspector(recording, player, scene);
+  const panels = [
+    new PlanPanel(recording, player),
+    inspector,
+    new Scoreboard(recording, player),
+    timeline,
+    viewpointChips(player),
+    link,
+  ];
   let shown = "";
 
   function update() {

@@ -23,6 +23,7 @@ export class Player {
 
   /** A bot as the chosen view has it: as it is, as it was last known, or not at all. */
   sighting(bot) {
+    if (this.recording.mode === "squad" && !this.recording.isAlive(bot, this.tick)) return undefined;
     if (this.isShown(bot)) return this.recording.botAt(bot, this.time);
     const tick = this.recording.lastKnown(bot, this.tick);
     return tick < 0 ? undefined : { ...this.recording.botAt(bot, tick), tick };

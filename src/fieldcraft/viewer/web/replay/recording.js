@@ -1,5 +1,6 @@
 // Indexes a recording, so that any moment can be looked up at once. Positions are in the page's metres.
 import { TAU } from "../map/canvas.js";
+import { Hill } from "./hill.js";
 
 /** How many of `entries`, which are in order, have happened by `tick`. */
 export function countBy(entries, tick) {
@@ -35,13 +36,29 @@ function withParts(owners, parts) {
   });
 }
 
+/** One entry for each time that a team looked ahead, with the `plan` that it chose and the `scores` of all. */
+function choicesOf(tried) {
+  const choices = [];
+  for (const { tick, plan, score, chosen } of tried) {
+    if (choices.at(-1)?.tick !== tick) choices.push({ tick, plan, scores: [] });
+    choices.at(-1).scores[plan] = score;
+    if (chosen) choices.at(-1).plan = plan;
+  }
+  return choices;
+}
+
 export class Recording {
-  constructor({ header, ticks, tables }, ground) {
+  constructor({ header, ticks, tables, hill }, ground) {
     Object.assign(this, header, { ticks, ground, frames: tables.frames });
     this.bots = Array.from({ length: this.frames.x.length / (ticks + 1) }, (_, bot) => bot);
-    this.isDeathmatch = header.settings.mode === "deathmatch";
+    // The bots of a squad in someone's own game have names. Its smaller side is padded with bots that are never there.
+    this.mode = header.names ? "squad" : header.settings.mode;
+    this.members = this.bots.filter((bot) => header.names?.[bot] !== null);
+    this.hasRespawns = this.mode !== "ctf";
+    this.canMiss = header.settings.accuracy_falloff > 0 || header.settings.cover_factor < 1;
+    this.hill = hill && new Hill(hill, header, ground);
     const place = ({ x, y }) => ground.place(x, y);
-    this.bases = header.bases.map((point) => ground.place(...point));
+    this.bases = (header.bases ?? []).map((point) => ground.place(...point));
     this.flag = header.flag && ground.place(...header.flag);
 
     this.events = rows(tables.events).map((row) => ({ ...row, kind: this.words.events[row.kind], at: place(row) }));
@@ -49,12 +66,16 @@ export class Recording {
     this.kills = this.eventsOf("kill");
     this.flagEvents = this.eventsOf("pickup", "drop", "capture");
     this.decisions = this.byBot(this.eventsOf("decision"));
+    for (const shot of this.shots) shot.missed = this.canMiss && shot.amount === 0;
+    this.hitsBy = this.byBot(this.shots.filter(({ missed }) => !missed));
     this.shotsBy = this.byBot(this.shots);
     this.killsBy = this.byBot(this.kills);
     this.deathsOf = this.byBot(this.kills, "other");
     const waypoints = rows(tables.waypoints).map(({ x, y }) => [x, y]);
     this.routes = this.byBot(withParts(tables.routes, waypoints));
     this.picks = this.byBot(withParts(tables.picks, rows(tables.scores)).map((pick) => ({ ...pick, at: place(pick) })));
+    this.noises = rows(tables.noises).map((noise) => ({ ...noise, at: place(noise) }));
+    this.choices = [0, 1].map((side) => choicesOf(rows(tables.plans).filter((row) => row.side === side)));
     const itemEvents = this.eventsOf("item");
     this.items = header.items.map(({ item, position }, number) => ({
       item,
@@ -78,7 +99,12 @@ export class Recording {
   }
 
   nameOf(bot) {
-    return `${this.sideOf(bot) ? "Blue" : "Red"} ${bot}`;
+    return this.names?.[bot] ?? `${this.sideOf(bot) ? "Blue" : "Red"} ${bot}`;
+  }
+
+  /** Whether a side's senses and decisions were recorded. Those of a squad's enemies belong to the game. */
+  hasBrain(side) {
+    return this.mode !== "squad" || side === 0;
   }
 
   value(column, bot, tick) {
@@ -97,7 +123,8 @@ export class Recording {
   botAt(bot, time) {
     const tick = Math.floor(time);
     const alive = this.isAlive(bot, tick);
-    const then = alive ? Math.min(tick + 1, this.ticks) : tick; // the dead do not glide to where they respawn
+    const next = Math.min(tick + 1, this.ticks);
+    const then = alive && (this.mode !== "squad" || this.isAlive(bot, next)) ? next : tick; // none glides in or out
     const [[x0, y0], [x1, y1]] = [this.position(bot, tick), this.position(bot, then)];
     const heading = this.value("heading", bot, tick);
     const turn = ((this.value("heading", bot, then) - heading + 1.5 * TAU) % TAU) - TAU / 2;
@@ -118,10 +145,10 @@ export class Recording {
   }
 
   /** The latest tick of a bot's present life on which the other team knew where it was; -1 if there is none. */
-  lastKnown(bot, tick) {
+  lastKnown(bot, tick, since = 0) {
     let then = tick;
-    while (then >= 0 && this.isAlive(bot, then) && !this.value("known", bot, then)) then--;
-    return then >= 0 && this.isAlive(bot, then) ? then : -1;
+    while (then >= since && this.isAlive(bot, then) && !this.value("known", bot, then)) then--;
+    return then >= since && this.isAlive(bot, then) ? then : -1;
   }
 
   /** The latest of a bot's decisions, routes or picks, unless it has died since. */
@@ -152,9 +179,17 @@ export class Recording {
     return event && event.kind !== "drop" ? { event, carrier: event.bot } : { event, at: event?.at ?? this.flag };
   }
 
-  /** Kills in deathmatch; otherwise the bots that are left. */
+  /** A team follows its first plan until it has looked ahead. */
+  planAt(side, tick) {
+    const choice = latest(this.choices[side], tick);
+    return { plan: choice?.plan ?? 0, choice };
+  }
+
+  /** Whole seconds on the hill, and kills in deathmatch; otherwise the bots that are there. */
   score(side, tick) {
-    const count = (bot) => (this.isDeathmatch ? countBy(this.killsBy[bot], tick) : Number(this.isAlive(bot, tick)));
+    if (this.hill) return Math.floor(this.hill.score(side, tick) + 1e-6);
+    const count = (bot) =>
+      this.mode === "deathmatch" ? countBy(this.killsBy[bot], tick) : Number(this.isAlive(bot, tick));
     return this.bots.reduce((sum, bot) => sum + (this.sideOf(bot) === side ? count(bot) : 0), 0);
   }
 
@@ -165,9 +200,11 @@ export class Recording {
 
   /** The box that the match was played in. */
   bounds() {
-    const points = [...this.bases, ...(this.flag ? [this.flag] : [])];
+    const points = [...this.bases, ...(this.flag ? [this.flag] : []), ...(this.hill?.centres ?? [])];
     const stride = Math.ceil((this.ticks * this.bots.length + 1) / 4000);
-    for (const bot of this.bots) for (let t = 0; t <= this.ticks; t += stride) points.push(this.position(bot, t));
+    for (const bot of this.members) {
+      for (let t = 0; t <= this.ticks; t += stride) if (this.isAlive(bot, t)) points.push(this.position(bot, t));
+    }
     const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
     return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
   }

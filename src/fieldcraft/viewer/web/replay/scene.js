@@ -1,15 +1,18 @@
 // Draws one moment of the match on the map, layer by layer.
 import { clamp } from "../dom.js";
+import { label } from "../map/canvas.js";
 import { paintBase, paintFlag, paintFlagStand, paintItem } from "../map/markers.js";
 import { Mesh } from "../map/mesh.js";
 import { Overlays } from "../map/overlays.js";
 import { TEAMS } from "../map/palette.js";
 import { encloses } from "../map/sight.js";
+import { Beliefs } from "./belief.js";
 import { paintBot, paintDead, paintGhost, paintRing, paintShots, paintTrail } from "./bots.js";
 import { Intents } from "./intent.js";
 import { latest } from "./recording.js";
 import { Vision } from "./vision.js";
 
+const MOST_NAMED = 24; // bots on the map, beyond which their names would hide them
 const MOVING_LAYERS = [
   { id: "cones", name: "View cones", key: "v", about: "What each bot sees" },
   { id: "trails", name: "Trails", key: "t", about: "Where each bot has been in the last 6 s" },
@@ -32,15 +35,18 @@ export class Scene {
     this.overlays = new Overlays(data, recording.ground);
     this.vision = new Vision(new Mesh(data.seeing, recording.ground.size), recording.settings);
     this.intents = new Intents(recording, () => this.overlays.walking());
-    this.layers = [...MOVING_LAYERS, ...this.overlays.layers];
+    this.beliefs = new Beliefs(recording, data.tables.belief);
+    this.layers = [...MOVING_LAYERS, ...this.beliefs.layers, ...this.overlays.layers];
   }
 
   paintStill(ctx, px, layers) {
     const { recording } = this;
     this.overlays.paintLevel(ctx, px, layers);
-    if (!recording.flag) return;
-    paintFlagStand(ctx, px, recording.flag);
-    for (const side of [0, 1]) paintBase(ctx, px, recording.bases[side], side, recording.settings.return_distance);
+    if (recording.flag) paintFlagStand(ctx, px, recording.flag);
+    if (recording.mode === "deathmatch") return;
+    recording.bases.forEach((base, side) => {
+      paintBase(ctx, px, base, side, recording.settings.return_distance);
+    });
   }
 
   /** Where the chosen team last knew of the enemies that it does not know of now. */
@@ -56,12 +62,16 @@ export class Scene {
     const { recording, vision, player } = this;
     const { time, tick, selected, viewpoint } = player;
     this.bots = recording.bots.map((number) => recording.botAt(number, time));
-    for (const bot of this.bots) bot.shown = player.isShown(bot.bot);
+    for (const bot of this.bots) bot.shown = player.isShown(bot.bot) && (bot.alive || recording.mode !== "squad");
     const living = this.bots.filter((bot) => bot.alive && bot.shown);
     const ours = living.filter(({ bot }) => player.isOurs(bot));
+    const seeing = ours.filter(({ side }) => recording.hasBrain(side));
     const ghosts = this.ghosts();
     // Bots are drawn larger than life until the zoom catches up.
-    const radius = Math.max(recording.settings.bot_radius / px, this.bots.length > 40 ? 3.5 : clamp(0.85 / px, 6, 8));
+    const radius = Math.max(
+      recording.settings.bot_radius / px,
+      recording.members.length > 40 ? 3.5 : clamp(0.85 / px, 6, 8),
+    );
     this.reach = (radius + 8) * px;
 
     if (viewpoint !== null) vision.paintFog(ctx, ours);
@@ -70,13 +80,17 @@ export class Scene {
       const enemies = [...living, ...ghosts].filter((bot) => bot.side !== safe);
       vision.paintThreat(ctx, px, enemies);
     }
-    if (layers.has("cones")) vision.paintCones(ctx, px, ours, selected, layers.has("threat"));
+    if (layers.has("cones")) vision.paintCones(ctx, px, seeing, selected, layers.has("threat"));
+    recording.hill?.paint(ctx, px, time);
+    if (layers.has("belief")) this.beliefs.paintGuesses(ctx, px, player);
+    if (layers.has("noises")) this.beliefs.paintNoises(ctx, px, player);
     this.paintItems(ctx, px, time, viewpoint !== null && ours);
     if (layers.has("trails")) for (const bot of ours) paintTrail(ctx, px, recording, bot, tick);
     if (layers.has("routes")) for (const bot of ours) this.intents.paintRoute(ctx, px, bot, tick);
-    for (const bot of this.bots) if (!bot.alive) paintDead(ctx, px, bot, radius);
+    for (const bot of this.bots) if (!bot.alive && bot.shown) paintDead(ctx, px, bot, radius);
     if (selected !== null) {
-      if (player.isOurs(selected)) this.intents.paintSelected(ctx, px, this.bots, selected, tick, radius);
+      if (player.isOurs(selected) && this.bots[selected].alive)
+        this.intents.paintSelected(ctx, px, this.bots, selected, tick, radius);
       const marked = player.sighting(selected);
       if (marked) paintRing(ctx, px, marked, radius);
     }
@@ -85,6 +99,10 @@ export class Scene {
     const lastIfSelected = (a, b) => (a.bot === selected) - (b.bot === selected);
     for (const bot of living.sort(lastIfSelected)) {
       paintBot(ctx, px, bot, radius, bot.health / recording.settings.max_health);
+    }
+    if (recording.names && living.length <= MOST_NAMED) {
+      for (const { x, y, bot, side } of living)
+        label(ctx, px, x, y, recording.nameOf(bot).slice(0, 20), TEAMS[side], -radius - 11);
     }
     const { carrier, at } = recording.flagAt(tick);
     if (carrier !== undefined) paintFlag(ctx, px, [this.bots[carrier].x, this.bots[carrier].y], radius);

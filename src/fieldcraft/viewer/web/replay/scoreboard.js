@@ -4,25 +4,51 @@ import { SIDES } from "../map/palette.js";
 import { countBy } from "./recording.js";
 import { BEHAVIOUR_COLOURS, botName, tell, verdict } from "./words.js";
 
+// Each mode's name, and what its score counts.
+const MODES = {
+  ctf: ["Capture the flag", "alive"],
+  deathmatch: ["Deathmatch", "kills"],
+  hill: ["The hill", "seconds"],
+  squad: ["A squad in a game", "present"],
+};
+
+/** When a squad's game added and removed its bots. */
+function comingsAndGoings(recording) {
+  const events = [];
+  for (const bot of recording.mode === "squad" ? recording.members : []) {
+    for (let tick = 1; tick <= recording.ticks; tick++) {
+      const isThere = recording.isAlive(bot, tick);
+      if (isThere !== recording.isAlive(bot, tick - 1)) events.push({ tick, bot, kind: isThere ? "came" : "went" });
+    }
+  }
+  return events;
+}
+
 export class Scoreboard {
   constructor(recording, player) {
     Object.assign(this, { recording, player });
     const { settings, teams } = recording;
-    const size = recording.bots.length / 2;
-    const mode = recording.isDeathmatch ? "Deathmatch" : "Capture the flag";
+    const sizes = [0, 1].map((side) => recording.members.filter((bot) => recording.sideOf(bot) === side).length);
+    const [mode, unit] = Object.hasOwn(MODES, recording.mode) ? MODES[recording.mode] : [recording.mode, "alive"];
+    const about = [mode, settings.combat === "tactical" && "tactical", sizes.join(" v "), `seed ${settings.seed}`];
     setText(byId("level"), recording.ground.name);
-    setText(byId("subtitle"), `${mode} · ${size} v ${size} · seed ${settings.seed}`);
-    setText(byId("unit"), recording.isDeathmatch ? "kills" : "alive");
+    setText(byId("subtitle"), about.filter(Boolean).join(" · "));
+    setText(byId("unit"), unit);
     for (const side of [0, 1]) setText(byId(`${SIDES[side]}-name`), teams[side].name);
     byId("verdict").append(...verdict(recording), el("p.muted", recording.result?.fault));
-    this.rows = recording.bots.map((bot) => this.newRow(bot));
+    this.rows = recording.members.map((bot) => this.newRow(bot));
     byId("roster").append(...this.rows.map(({ row }) => row));
 
     const isWeapon = ({ other }) => recording.weapons.some(({ name }) => name === recording.items[other]?.item);
     const isNews = (event) =>
       ["kill", "pickup", "drop", "capture"].includes(event.kind) || (event.kind === "item" && isWeapon(event));
     const entry = (event, words) => ({ ...event, line: this.newLine(event.tick, event.kind, words) });
-    this.allNews = recording.events.filter(isNews).map((event) => entry(event, tell(recording, event)));
+    const news = [
+      ...recording.events.filter(isNews),
+      ...(recording.hill?.events ?? []),
+      ...comingsAndGoings(recording),
+    ];
+    this.allNews = news.sort((a, b) => a.tick - b.tick).map((event) => entry(event, tell(recording, event)));
     this.allNews.push(entry({ tick: recording.ticks, kind: "end" }, verdict(recording, false)));
   }
 
@@ -30,14 +56,22 @@ export class Scoreboard {
     const { recording, player } = this;
     const parts = { bar: el("i"), behaviour: el("span.behaviour"), rule: el("span.rule"), tally: el("span.tally") };
     const onclick = () => player.select(player.selected === bot ? null : bot);
-    const cells = [el("b.badge", String(bot)), el("span.bar", parts.bar), parts.behaviour, parts.rule, parts.tally];
+    const name = recording.names && el("span.key", recording.nameOf(bot));
+    const cells = [
+      el("b.badge", String(bot)),
+      name,
+      el("span.bar", parts.bar),
+      parts.behaviour,
+      parts.rule,
+      parts.tally,
+    ];
     const row = el(`button.row.${SIDES[recording.sideOf(bot)]}`, cells, {
       id: `bot-${bot}`,
       title: recording.nameOf(bot),
       onclick,
     });
-    parts.tally.title = recording.isDeathmatch ? "Kills / deaths" : "Kills";
-    return { row, ...parts };
+    parts.tally.title = recording.hasRespawns ? "Kills / deaths" : "Kills";
+    return { row, number: bot, ...parts };
   }
 
   newLine(tick, kind, words) {
@@ -52,15 +86,15 @@ export class Scoreboard {
     for (const side of [0, 1]) setText(byId(`${SIDES[side]}-score`), recording.score(side, tick));
     byId("status").replaceChildren(...this.status(tick));
     byId("verdict").hidden = tick < recording.ticks;
-    this.rows.forEach((row, bot) => {
-      this.updateRow(row, bot, tick, selected);
-    });
+    for (const row of this.rows) this.updateRow(row, tick, selected);
     if (viewpoint !== this.viewpoint) this.fillFeed(viewpoint);
     this.updateFeed(countBy(this.news, tick), selected);
   }
 
   status(tick) {
     const { recording } = this;
+    if (recording.hill) return this.hillStatus(recording.hill, tick);
+    if (recording.mode === "squad") return [];
     if (!recording.flag) return [`First to ${recording.settings.kill_limit} kills`];
     const { event } = recording.flagAt(tick);
     if (!event) return ["The flag is at its start"];
@@ -68,26 +102,36 @@ export class Scoreboard {
     return event.kind === "pickup" ? [botName(recording, event.bot), " has the flag"] : tell(recording, event);
   }
 
-  updateRow({ row, bar, behaviour, rule, tally }, number, tick, selected) {
+  hillStatus(hill, tick) {
+    const { live, holder, left } = hill.at(tick);
+    const who = holder === undefined ? "Nobody" : el(`b.${SIDES[holder]}`, holder ? "Blue" : "Red");
+    return [who, ` holds zone ${live + 1} · ${Math.ceil(left * hill.period * hill.tickSeconds - 1e-6)} s left`];
+  }
+
+  updateRow({ row, bar, behaviour, rule, tally, number }, tick, selected) {
     const { recording, player } = this;
     const bot = recording.botAt(number, tick);
     const isShown = player.isShown(number);
     const kills = countBy(recording.killsBy[number], tick);
+    const [driven, absent] = recording.mode === "squad" ? ["", "away"] : ["driven", "dead"];
     row.ariaPressed = number === selected;
     row.classList.toggle("dead", !bot.alive);
     row.classList.toggle("unseen", !isShown);
     row.classList.toggle("carrier", recording.flagAt(tick).carrier === number);
     bar.style.width = percent(isShown ? Math.min(1, bot.health / recording.settings.max_health) : 0);
-    setText(behaviour, !isShown ? "hidden" : bot.alive ? (bot.behaviour ?? "driven") : "dead");
+    setText(behaviour, !isShown ? "hidden" : bot.alive ? (bot.behaviour ?? driven) : absent);
     styled(behaviour, { color: (isShown && bot.alive && BEHAVIOUR_COLOURS[bot.behaviour]) || "" });
     const decision = bot.behaviour && player.isOurs(number) && recording.decisionAt(number, tick);
     setText(rule, recording.ruleOf(decision)?.name ?? "");
-    setText(tally, recording.isDeathmatch ? `${kills}/${countBy(recording.deathsOf[number], tick)}` : kills || "");
+    if (recording.mode === "squad") return;
+    setText(tally, recording.hasRespawns ? `${kills}/${countBy(recording.deathsOf[number], tick)}` : kills || "");
   }
 
-  /** Both teams learn of every kill and of the flag, but not of the items that a hidden enemy takes. */
+  /** Both teams learn of every kill and of the flag, but not of what else a hidden enemy does. */
   fillFeed(viewpoint) {
-    this.news = this.allNews.filter(({ kind, bot, tick }) => kind !== "item" || this.player.isShown(bot, tick));
+    this.news = this.allNews.filter(
+      ({ kind, bot, tick }) => !["item", "came"].includes(kind) || this.player.isShown(bot, tick),
+    );
     Object.assign(this, { viewpoint, told: null, lines: this.news.map(({ line }) => line) });
     byId("feed").replaceChildren();
     for (const line of this.lines) byId("feed").append(line);

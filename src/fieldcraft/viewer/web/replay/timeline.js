@@ -1,6 +1,6 @@
-// Runs the transport and draws the timeline: health, kills, flag events, and the selected bot's behaviours.
+// Runs the transport and draws the timeline: health, kills, flag events, who holds the hill, and the selected bot's behaviours.
 import { byId, el, percent, setText, styled } from "../dom.js";
-import { SIDES } from "../map/palette.js";
+import { SIDES, TEAMS, VOID } from "../map/palette.js";
 import { BEHAVIOUR_COLOURS, tell } from "./words.js";
 
 const SAMPLES = 600;
@@ -17,6 +17,7 @@ export class Timeline {
     byId("speed").oninput = ({ target }) => player.setSpeed(2 ** Number(target.value));
     byId("speed").ondblclick = () => player.setSpeed(1);
     this.drawBalance();
+    if (recording.hill) this.drawHill(recording.hill);
     for (const event of [...recording.kills, ...recording.flagEvents]) byId("marks").append(this.mark(event));
   }
 
@@ -43,6 +44,23 @@ export class Timeline {
       const points = values.map((value, k) => `${k} ${((side ? value : -value) / most).toFixed(3)}`);
       byId("balance").children[side].setAttribute("d", `M0 0L${points.join("L")}V0Z`);
     });
+  }
+
+  /** A band along the middle has the colour of the side that scores, and a line marks each new zone. */
+  drawHill(hill) {
+    const { recording, player } = this;
+    const canvas = el("canvas", { id: "holders", width: Math.min(4 * SAMPLES, this.length), height: 1 });
+    const ctx = canvas.getContext("2d");
+    for (let k = 0; k < canvas.width; k++) {
+      ctx.fillStyle = TEAMS[hill.holder[Math.round(((k + 1) * recording.ticks) / canvas.width)]] ?? VOID;
+      ctx.fillRect(k, 0, 1, 1);
+    }
+    byId("balance").after(canvas);
+    for (const event of hill.events) {
+      const onclick = () => player.step(event.tick - player.tick);
+      const mark = el("u", { title: `${recording.clock(event.tick)}  ${tell(recording, event)}`, onclick });
+      byId("marks").append(styled(mark, { left: percent(event.tick / this.length) }));
+    }
   }
 
   drawBehaviours(bot) {

@@ -38,12 +38,14 @@ export class Vision {
     }
   }
 
-  /** The ground that each bot could hit if it turned. A shot does half its damage at full range. */
+  /** The ground that each bot could hit if it turned. It fades as a shot's worth does. */
   paintThreat(ctx, px, bots) {
+    const { accuracy_falloff = 0, damage_falloff = 0.5 } = this.settings;
+    const worthAtRange = accuracy_falloff ? 0 : 1 - damage_falloff;
     for (const bot of bots) {
       const range = bot.weapon?.range ?? this.settings.shoot_range;
       trace(ctx, viewCone(this.mesh, bot.x, bot.y, range));
-      fill(ctx, fading(ctx, bot, TEAMS[bot.side], range, 0.24, 0.12));
+      fill(ctx, fading(ctx, bot, TEAMS[bot.side], range, 0.24, 0.24 * worthAtRange));
       stroke(ctx, alpha(TEAMS[bot.side], 0.25), px);
     }
   }

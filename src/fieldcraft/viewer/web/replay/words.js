@@ -19,16 +19,22 @@ export function botName(recording, bot) {
 
 /** An event as nodes and text. */
 export function tell(recording, { kind, bot, other }) {
+  if (kind === "zone") return [`Zone ${other + 1} goes live`];
+  if (kind === "came" || kind === "went") return [botName(recording, bot), kind === "came" ? " came in" : " left"];
   if (kind === "kill")
-    return [botName(recording, bot), recording.isDeathmatch ? " killed " : " eliminated ", botName(recording, other)];
+    return [botName(recording, bot), recording.hasRespawns ? " killed " : " eliminated ", botName(recording, other)];
   if (kind === "item") return [botName(recording, bot), ` took the ${spaced(recording.items[other].item)}`];
   return [botName(recording, bot), DEEDS[kind]];
 }
 
 /** The result as nodes and text. */
-export function verdict({ result, teams }, named = true) {
+export function verdict({ result, teams, hill, ticks }, named = true) {
   if (!result) return ["The recording ends here"];
-  const how = result.reason.includes("limit") ? `at the ${spaced(result.reason)}` : `by ${spaced(result.reason)}`;
+  let how = result.reason.includes("limit") ? `at the ${spaced(result.reason)}` : `by ${spaced(result.reason)}`;
+  if (hill && result.reason === "time_limit") {
+    const [less, more] = [0, 1].map((side) => hill.score(side, ticks)).sort((a, b) => a - b);
+    how = `on the hill, ${more.toFixed(1)} s to ${less.toFixed(1)} s`;
+  }
   if (!result.winner) return [`A draw ${how}`];
   const { name } = teams[SIDES.indexOf(result.winner)];
   return [

@@ -3,7 +3,7 @@
 import { circle, dashed, fill, inPixels, label, pathOf, stroke, trace, write } from "../map/canvas.js";
 import { hatching } from "../map/ground.js";
 import { RAMPS } from "../map/heatmap.js";
-import { paintBase, paintFlag, paintFlagStand, paintItem } from "../map/markers.js";
+import { paintBase, paintFlag, paintFlagStand, paintItem, paintZone } from "../map/markers.js";
 import { fieldLayer, Overlays } from "../map/overlays.js";
 import { alpha, GOLD, MINT, TEAMS, VIOLET, VOID, WHITE } from "../map/palette.js";
 
@@ -73,7 +73,14 @@ export class ReportMap {
       ...this.overlays.layers.filter(({ id }) => id !== "mesh" || data.walking),
       mark("sight", "Sight lines", "The longest", [[WHITE, "line of sight"]], this.paintSight),
       mark("spots", "Best spots", "For cover, ambush, watching and hiding", spots, this.paintSpots),
-      data.routes.length && mark("routes", "Ways to the flag", "The quickest", sides("'s way"), this.paintRoutes),
+      data.routes.length &&
+        mark(
+          "routes",
+          `Ways to the ${data.zones.centres.length ? "zones" : "flag"}`,
+          "The quickest",
+          sides("'s way"),
+          this.paintRoutes,
+        ),
       data.falls.sides.length && mark("falls", "Each death", "Up to 3,000", sides(" fell"), this.paintDeaths),
       data.unreachable.counts.length &&
         mark("unreachable", "Out of reach", "Floor that bots cannot get to", [[LOST, "out of reach"]], this.paintLost),
@@ -93,6 +100,9 @@ export class ReportMap {
     if (!small) for (const [item, point] of data.items) paintItem(ctx, px, this.place(point), item);
     data.bases.forEach((base, side) => {
       if (base) paintBase(ctx, px, this.place(base), side, data.reach, !small);
+    });
+    data.zones.centres.forEach((centre, k) => {
+      paintZone(ctx, px, this.place(centre), data.zones.radius, !small && `zone ${k + 1}`, GOLD, "next");
     });
     if (!data.flag) return;
     paintFlagStand(ctx, px, this.place(data.flag));
@@ -148,13 +158,13 @@ export class ReportMap {
   }
 
   paintRoutes(ctx, px, small) {
-    this.data.routes.forEach((route, side) => {
+    this.data.routes.forEach((route, k) => {
       trace(
         ctx,
         route.map((point) => this.place(point)),
       );
       stroke(ctx, alpha(VOID, 0.7), (small ? 3.5 : 6) * px);
-      stroke(ctx, TEAMS[side], (small ? 1.5 : 3) * px);
+      stroke(ctx, TEAMS[k % 2], (small ? 1.5 : 3) * px);
     });
   }
 

@@ -1,0 +1,1 @@
+from support.commands import command  # noqa: F401
