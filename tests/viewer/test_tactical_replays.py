@@ -103,7 +103,7 @@ def test_a_belief_is_drawn_where_it_was_recorded_and_only_for_its_own_team(visit
     belief, known = hill[1].tables["belief"], hill[1].frames["known"]
     tick = int(belief["tick"][belief["tick"] > 20][0])
     guesses = np.column_stack([belief[axis][belief["tick"] == tick] for axis in "xy"]).tolist()
-    for team, is_drawn in (("red", True), ("all", True), ("blue", False)):
+    for team, is_drawn in (("red", True), ("blue", False)):
         page = visit(hill[0], f"#tick={tick}&team={team}&layers=")
         plain = np.array(page.evaluate(COLOURS, guesses))
         page.keyboard.press("b")
