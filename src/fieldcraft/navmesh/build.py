@@ -11,9 +11,10 @@ from shapely.geometry.base import BaseGeometry
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.locate import cell_span, row_span
 from fieldcraft.navmesh.mesh import EDGE, FRAME, NONE, VERTEX, Mesh, turn
+from fieldcraft.navmesh.slivers import without_slivers
 from fieldcraft.navmesh.triangulate import triangulate
 from fieldcraft.primitives.geometry import distance
-from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table
 
 _CELLS_PER_FACE = 2.0
 _TOLERANCE = 4.0  # in grid steps: an outline is rounded more than once on its way here
@@ -25,7 +26,8 @@ def build_mesh(
     """A mesh of `region`, which may be empty, with every weight 1. See `triangulate` for the other arguments."""
     if region.is_empty:
         return linked_mesh(np.zeros((0, 2)), np.zeros((0, 3), np.int32), np.zeros((0, 3), np.int32), precision)
-    return linked_mesh(*triangulate(region, outlines, precision, spacing), precision)
+    triangles = triangulate(region, outlines, precision, spacing)
+    return linked_mesh(*without_slivers(*triangles, _TOLERANCE * precision), precision)
 
 
 def linked_mesh(points: Floats, corners: Ints, across: Ints, precision: float) -> Mesh:
@@ -33,12 +35,26 @@ def linked_mesh(points: Floats, corners: Ints, across: Ints, precision: float) -
     face_count = len(corners)
     edges, vertices = np.zeros(3 * face_count, EDGE), np.zeros(3 * face_count, VERTEX)
     vertex_count = _link(points, corners, across, edges, vertices, np.empty(face_count, np.int32))
-    frame = _frame(vertices[:vertex_count], face_count, _TOLERANCE * precision)
+    frame = frame_for(vertices[:vertex_count], face_count, _TOLERANCE * precision)
     cells = np.zeros(frame[0].columns * frame[0].rows + 1, np.int32)
     needed = _file_faces(edges, frame, cells, False)
     cells = np.concatenate([cells, np.empty(needed - len(cells), np.int32)])
     _file_faces(edges, frame, cells, True)
     return Mesh(edges, vertices[:vertex_count].copy(), np.ones(face_count), cells, frame)
+
+
+def compacted(mesh: Mesh) -> Mesh:
+    """The mesh without its blocked faces, for code that goes through every row."""
+    kept = np.flatnonzero(mesh.weights < math.inf)
+    if len(kept) == len(mesh.weights) and (mesh.vertices["edge"] != NONE).all():
+        return mesh
+    renumbered = np.full(len(mesh.weights) + 1, NONE, np.int32)
+    renumbered[kept] = np.arange(len(kept))
+    corners, twins = (mesh.edges[name].reshape(-1, 3)[kept] for name in ("vertex", "twin"))
+    points = np.column_stack([mesh.vertices["x"], mesh.vertices["y"]])
+    compact = linked_mesh(points, corners, renumbered[twins // 3], mesh.frame[0].tolerance / _TOLERANCE)
+    compact.weights[:] = mesh.weights[kept]
+    return compact
 
 
 def faces_within(centroids: Floats, shape: BaseGeometry) -> Ints:
@@ -50,7 +66,8 @@ def faces_within(centroids: Floats, shape: BaseGeometry) -> Ints:
     return np.asarray(near[shapely.contains_xy(shape, x[near], y[near])], np.int32)
 
 
-def _frame(vertices: Table, faces: int, tolerance: float) -> Table:
+def frame_for(vertices: Table, faces: int, tolerance: float) -> Table:
+    """A grid over the vertices that suits this many faces."""
     x, y = (vertices["x"], vertices["y"]) if faces else (np.zeros(1), np.zeros(1))
     margin = 4 * tolerance
     width, height = np.ptp(x) + 2 * margin, np.ptp(y) + 2 * margin
@@ -115,20 +132,25 @@ def _flood(edges: Table, seed: int, component: int, stack: Ints) -> None:
 @entry
 def _file_faces(edges: Table, frame: Table, cells: Ints, counted: bool) -> int:
     """A counting sort of faces into grid cells: call once to count, which returns the size needed, and once to fill."""
-    grid = frame[0]
     for face in range(len(edges) // 3):
-        first_row, last_row = row_span(edges, grid, face)
-        for row in range(first_row, last_row + 1):
-            first, last = cell_span(edges, grid, face, row)
-            for cell in range(first, last + 1):
-                if counted:
-                    cells[cell] -= 1
-                    cells[cells[cell]] = face
-                else:
-                    cells[cell] += 1
+        file_face(edges, frame[0], face, cells, counted)
     end = len(cells)
     if not counted:
         for cell in range(len(cells)):
             end += cells[cell]
             cells[cell] = end
     return end
+
+
+@kernel
+def file_face(edges: Table, grid: Row, face: int, cells: Ints, counted: bool) -> None:
+    """Count the face in each cell that it touches; or, once `counted`, put it at the front of each one's list."""
+    first_row, last_row = row_span(edges, grid, face)
+    for row in range(first_row, last_row + 1):
+        first, last = cell_span(edges, grid, face, row)
+        for cell in range(first, last + 1):
+            if counted:
+                cells[cell] -= 1
+                cells[cells[cell]] = face
+            else:
+                cells[cell] += 1

@@ -1,204 +1,37 @@
-"""This module carves shapes into a navmesh in place.
+"""This module carves shapes into a navmesh in place, and heals it when they go.
 
-It splits faces along a shape's outline until the shape is a set of whole faces, gives those faces the weight of the
-topmost shape, and walls off the ones that are blocked.
+It makes a shape's outline a run of edges, gives each face the weight of the topmost shape on it, takes out the vertices
+that no outline needs any more, and walls off the faces that are blocked. Only the shape's neighbourhood is looked at.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.components import relabel
+from fieldcraft.navmesh.editing import (
+    SNAP,
+    Cuts,
+    apex,
+    can_flip,
+    copy_ground,
+    flip,
+    has_room,
+    is_constraint,
+    move,
+    new_vertex,
+    release_vertices,
+    remove_if_needless,
+    restore_delaunay,
+    split_edge,
+    split_face,
+    touch,
+)
 from fieldcraft.navmesh.locate import depth
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, inset, tail
-from fieldcraft.primitives.geometry import Point, distance, dot, lerp, orient, sub
-from fieldcraft.primitives.tables import Floats, Ints, Row, Table, row_type
-
-LINK = row_type(
-    across=np.int32,  # the twin, as if nothing were blocked
-    site=np.int32,  # the tail, as if nothing were blocked
-)
-PIECE = row_type(
-    plain=np.float64,  # the weight under all the shapes
-    touched=np.bool_,
-    walk=np.int64,  # the last walk of the grid that came to it
-)
-USED = row_type(faces=np.int64, vertices=np.int64, touched=np.int64, walks=np.int64)
-
-_MARGIN = 8  # rows that one split may need
-
-
-class Cuts(NamedTuple):
-    """What it takes to alter a mesh whose tables have rows to spare."""
-
-    siblings: Ints  # chains the pieces of a face, which is all that the mesh's grid knows of
-    links: Table  # for each half-edge
-    pieces: Table  # for each face
-    copies: Ints  # chains the vertices at one site: where blocked ground parts its fan, each part has its own
-    touched: Ints  # the faces that the latest change has cut or repainted
-    used: Table  # one row: how many rows of each kind are in use
-
-
-@kernel
-def cell_range(grid: Row, a: Point, b: Point) -> tuple[int, int, int, int]:
-    """The first and last column, and the first and last row, of the grid under the box with corners a and b."""
-    margin = 4.0 * grid.tolerance
-    left, right = min(a[0], b[0]) - margin - grid.left, max(a[0], b[0]) + margin - grid.left
-    bottom, top = min(a[1], b[1]) - margin - grid.bottom, max(a[1], b[1]) + margin - grid.bottom
-    columns, rows, density = float(grid.columns), float(grid.rows), grid.cells_per_unit
-    return (
-        int(min(max(left * density, 0.0), columns)),
-        int(max(min(right * density, columns - 1.0), -1.0)),
-        int(min(max(bottom * density, 0.0), rows)),
-        int(max(min(top * density, rows - 1.0), -1.0)),
-    )
-
-
-@kernel
-def touch(cuts: Cuts, face: int) -> None:
-    if not cuts.pieces[face].touched:
-        cuts.pieces[face].touched = True
-        cuts.touched[cuts.used[0].touched] = face
-        cuts.used[0].touched += 1
-
-
-@kernel
-def unvisited(cuts: Cuts, face: int) -> int:
-    """The face, or NONE if this walk of the grid has met it already, in another cell."""
-    is_new = cuts.pieces[face].walk != cuts.used[0].walks
-    cuts.pieces[face].walk = cuts.used[0].walks
-    return face if is_new else NONE
-
-
-@kernel
-def _is_clear_of(edges: Table, face: int, p: Point, q: Point, margin: float) -> bool:
-    """Whether the boxes round the face and round pq lie apart."""
-    a, b, c = tail(edges, 3 * face), tail(edges, 3 * face + 1), tail(edges, 3 * face + 2)
-    gap_x = max(min(a[0], b[0], c[0]) - max(p[0], q[0]), min(p[0], q[0]) - max(a[0], b[0], c[0]))
-    gap_y = max(min(a[1], b[1], c[1]) - max(p[1], q[1]), min(p[1], q[1]) - max(a[1], b[1], c[1]))
-    return max(gap_x, gap_y) > margin
-
-
-@kernel
-def cut_along(mesh: Mesh, cuts: Cuts, p: Point, q: Point, follows: bool) -> bool:
-    """Make the segment pq, wherever it is on the mesh, a run of edges. False if the tables are full.
-
-    `follows` says that the last cut ended at p.
-    """
-    grid = mesh.frame[0]
-    for stage in range(1 if follows else 0, 3):  # a vertex at p, one at q, then one on each edge between
-        a, b = (p, p) if stage == 0 else (q, q) if stage == 1 else (p, q)
-        first_column, last_column, first_row, last_row = cell_range(grid, a, b)
-        cuts.used[0].walks += 1
-        for row in range(first_row, last_row + 1):
-            first = row * grid.columns
-            for k in range(mesh.cells[first + first_column], mesh.cells[first + last_column + 1]):
-                face = unvisited(cuts, mesh.cells[k])
-                while face != NONE:
-                    used = cuts.used[0]
-                    if min(len(mesh.weights) - used.faces, len(mesh.vertices) - used.vertices) < _MARGIN:
-                        return False
-                    if not _is_clear_of(mesh.edges, face, a, b, 4.0 * grid.tolerance):
-                        if stage < 2:
-                            _pierce(mesh, cuts, face, a)
-                        elif _slice(mesh, cuts, face, p, q):
-                            continue
-                    face = cuts.siblings[face]
-    return True
-
-
-@kernel
-def _pierce(mesh: Mesh, cuts: Cuts, face: int, p: Point) -> None:
-    """Put a vertex at p, if that is in the face and has none."""
-    edges, near = mesh.edges, mesh.frame[0].tolerance
-    if depth(edges, face, p) < -near:
-        return
-    longest = 3 * face
-    for e in range(3 * face, 3 * face + 3):
-        if distance(tail(edges, e), p) <= 1.5 * near:
-            return
-        longest = e if edges[e].length > edges[longest].length else longest
-    for e in range(3 * face, 3 * face + 3):
-        if inset(edges, e, p) <= near:
-            a, b, length = tail(edges, e), head(edges, e), edges[e].length
-            along = dot(sub(p, a), sub(b, a)) / length
-            if near < along < length - near:
-                _split(mesh, cuts, e, lerp(a, b, along / length))
-                return
-    if depth(edges, face, p) > near:  # first an edge through p from the opposite corner, then p on that
-        a, b, c = tail(edges, longest), head(edges, longest), tail(edges, edges[longest].prev)
-        _split(mesh, cuts, longest, lerp(a, b, orient(c, p, a) / (orient(c, p, a) - orient(c, p, b))))
-        _split(mesh, cuts, edges[longest].next, p)
-
-
-@kernel
-def _slice(mesh: Mesh, cuts: Cuts, face: int, p: Point, q: Point) -> bool:
-    """Split an edge of the face where pq crosses it. False if it crosses none."""
-    near = 1.5 * mesh.frame[0].tolerance * distance(p, q)
-    for e in range(3 * face, 3 * face + 3):
-        a, b = tail(mesh.edges, e), head(mesh.edges, e)
-        a_side, b_side = orient(p, q, a), orient(p, q, b)
-        if min(a_side, b_side) < -near and max(a_side, b_side) > near:
-            crossing = lerp(a, b, a_side / (a_side - b_side))
-            if dot(sub(crossing, p), sub(crossing, q)) < 0.0:
-                _split(mesh, cuts, e, crossing)
-                return True
-    return False
-
-
-@kernel
-def _split(mesh: Mesh, cuts: Cuts, e: int, p: Point) -> None:
-    """Put a vertex at p on edge e, which cuts the face on either side in two."""
-    site, twin = cuts.used[0].vertices, cuts.links[e].across
-    cuts.used[0].vertices += 1
-    mesh.vertices[site].x, mesh.vertices[site].y, cuts.copies[site] = p[0], p[1], NONE
-    rest = _halve(mesh, cuts, e, site)
-    if twin != NONE:
-        _join(cuts, e, _halve(mesh, cuts, twin, site))
-        _join(cuts, rest, twin)
-
-
-@kernel
-def _halve(mesh: Mesh, cuts: Cuts, e: int, site: int) -> int:
-    """Shorten edge e to end at `site`, and give the rest of its face to a new one. Returns the rest of the edge."""
-    edges, links = mesh.edges, cuts.links
-    face, following, new = edges[e].face, edges[e].next, cuts.used[0].faces
-    cuts.used[0].faces += 1
-    mesh.weights[new], cuts.pieces[new].plain = mesh.weights[face], cuts.pieces[face].plain
-    cuts.siblings[new], cuts.siblings[face] = cuts.siblings[face], new
-    for k in range(3):
-        edge = edges[3 * new + k]
-        edge.face, edge.component = new, edges[e].component
-        edge.next, edge.prev = 3 * new + (k + 1) % 3, 3 * new + (k + 2) % 3
-    _start_at(mesh, cuts, 3 * new, site)
-    _start_at(mesh, cuts, 3 * new + 1, links[following].site)
-    _start_at(mesh, cuts, 3 * new + 2, links[edges[e].prev].site)
-    _start_at(mesh, cuts, following, site)
-    _join(cuts, 3 * new, NONE)
-    _join(cuts, 3 * new + 1, links[following].across)
-    _join(cuts, 3 * new + 2, following)
-    for k in range(6):
-        side = 3 * face + k if k < 3 else 3 * new + k - 3
-        edges[side].length = distance(tail(edges, side), head(edges, side))
-    touch(cuts, face)
-    touch(cuts, new)
-    rest: int = 3 * new
-    return rest
-
-
-@kernel
-def _start_at(mesh: Mesh, cuts: Cuts, e: int, site: int) -> None:
-    edge = mesh.edges[e]
-    edge.x, edge.y, edge.vertex, cuts.links[e].site = mesh.vertices[site].x, mesh.vertices[site].y, site, site
-
-
-@kernel
-def _join(cuts: Cuts, e: int, twin: int) -> None:
-    cuts.links[e].across = twin
-    if twin != NONE:
-        cuts.links[twin].across = e
-
+from fieldcraft.primitives.geometry import Point, distance, dot, lerp, nearest_on_segment, orient, sub
+from fieldcraft.primitives.tables import Floats, Table, row_type
 
 SHAPE = row_type(
     left=np.float64,
@@ -206,70 +39,240 @@ SHAPE = row_type(
     right=np.float64,
     top=np.float64,
     weight=np.float64,
-    rank=np.int64,  # the highest lies on top; negative once the shape is gone
-    first=np.int64,  # its outline is sides[first:end], each row of which is x, y, x, y
-    end=np.int64,
+    rank=np.int64,  # the highest lies on top
+    tag=np.int64,  # random bits
+    sides=np.int64,  # how many its outline has
 )
+
+MARGIN = 4.0  # in tolerances: how far from a shape's bounds its faces may reach
 
 
 @entry
-def carve(mesh: Mesh, cuts: Cuts, shapes: Table, sides: Floats, changed: int) -> bool:
-    """Bring the mesh up to date with a shape that has come or gone. False if the tables are full, and left unfit."""
-    used, shape = cuts.used[0], shapes[changed]
-    for k in range(used.touched):
-        cuts.pieces[cuts.touched[k]].touched = False
-    used.touched = 0
-    if shape.rank >= 0:
-        for k in range(shape.first, shape.end):
-            p, q = (sides[k, 0], sides[k, 1]), (sides[k, 2], sides[k, 3])
-            if not cut_along(mesh, cuts, p, q, k > shape.first and p == (sides[k - 1, 2], sides[k - 1, 3])):
+def cut_along(mesh: Mesh, cuts: Cuts, sides: Floats) -> bool:
+    """Make each side, a row of x, y, x, y, a run of edges wherever it is on the mesh.
+
+    Returns False if the tables are full. The mesh is then sound, and the call can be made again with longer ones.
+    """
+    for k in range(len(sides)):
+        p, q = (sides[k, 0], sides[k, 1]), (sides[k, 2], sides[k, 3])
+        for end in (p, q):
+            if not has_room(mesh, cuts):
                 return False
-
-    grid = mesh.frame[0]
-    first_column, last_column, first_row, last_row = cell_range(
-        grid, (shape.left, shape.bottom), (shape.right, shape.top)
-    )
-    used.walks += 1
-    for row in range(first_row, last_row + 1):
-        first = row * grid.columns
-        for k in range(mesh.cells[first + first_column], mesh.cells[first + last_column + 1]):
-            face = unvisited(cuts, mesh.cells[k])
-            while face != NONE:
-                _reweigh(mesh, cuts, shapes, sides, changed, face)
-                face = cuts.siblings[face]
-
-    for k in range(3 * used.touched):
-        _relink(mesh, cuts, 3 * cuts.touched[k // 3] + k % 3)
-    for k in range(3 * used.touched):
-        e = 3 * cuts.touched[k // 3] + k % 3
-        if mesh.edges[e].vertex == NONE and not _refan(mesh, cuts, e):
+            _pierce(mesh, cuts, end)
+        if p != q and not _slice(mesh, cuts, p, q):
             return False
     return True
 
 
 @kernel
-def _reweigh(mesh: Mesh, cuts: Cuts, shapes: Table, sides: Floats, changed: int, face: int) -> None:
-    a, b, c = tail(mesh.edges, 3 * face), tail(mesh.edges, 3 * face + 1), tail(mesh.edges, 3 * face + 2)
-    middle = (a[0] + b[0] + c[0]) / 3.0, (a[1] + b[1] + c[1]) / 3.0
-    if _covers(shapes, sides, changed, middle):
-        weight, rank = cuts.pieces[face].plain, -1
-        for k in range(len(shapes)):
-            if shapes[k].rank > rank and _covers(shapes, sides, k, middle):
-                weight, rank = shapes[k].weight, shapes[k].rank
-        if weight != mesh.weights[face]:
-            mesh.weights[face] = weight
-            touch(cuts, face)
+def _gather(mesh: Mesh, cuts: Cuts, a: Point, b: Point) -> int:
+    """List in `cuts.work` the faces whose bounds meet the box with corners a and b. Returns how many there are."""
+    grid, margin, count = mesh.frame[0], MARGIN * mesh.frame[0].tolerance, 0
+    low, high = (
+        (min(a[0], b[0]) - margin, min(a[1], b[1]) - margin),
+        (max(a[0], b[0]) + margin, max(a[1], b[1]) + margin),
+    )
+    columns = _cells_under(low[0] - grid.left, high[0] - grid.left, grid.cells_per_unit, grid.columns)
+    rows = _cells_under(low[1] - grid.bottom, high[1] - grid.bottom, grid.cells_per_unit, grid.rows)
+    cuts.used[0].walks += 1
+    for row in range(rows[0], rows[1]):
+        for k in range(mesh.cells[row * grid.columns + columns[0]], mesh.cells[row * grid.columns + columns[1]]):
+            count = _gather_face(mesh.edges, cuts, count, mesh.cells[k], low, high)
+    for k in range(cuts.used[0].moved):
+        count = _gather_face(mesh.edges, cuts, count, cuts.moved[k], low, high)
+    return count
 
 
 @kernel
-def _covers(shapes: Table, sides: Floats, k: int, p: Point) -> bool:
-    shape, inside = shapes[k], False
-    if shape.left <= p[0] <= shape.right and shape.bottom <= p[1] <= shape.top:
-        for s in range(shape.first, shape.end):
-            x, y, next_x, next_y = sides[s, 0], sides[s, 1], sides[s, 2], sides[s, 3]
-            if (y > p[1]) != (next_y > p[1]) and p[0] < x + (next_x - x) * (p[1] - y) / (next_y - y):
-                inside = not inside
+def _cells_under(low: float, high: float, density: float, count: int) -> tuple[int, int]:
+    return int(min(max(low * density, 0.0), count)), int(min(max(high * density + 1.0, 0.0), count))
+
+
+@kernel
+def _gather_face(edges: Table, cuts: Cuts, count: int, face: int, low: Point, high: Point) -> int:
+    piece = cuts.pieces[face]
+    if piece.walk == cuts.used[0].walks or piece.unused:
+        return count
+    piece.walk, cuts.work[count] = cuts.used[0].walks, face
+    a, b, c = tail(edges, 3 * face), tail(edges, 3 * face + 1), tail(edges, 3 * face + 2)
+    in_x = min(a[0], b[0], c[0]) <= high[0] and max(a[0], b[0], c[0]) >= low[0]
+    return count + (in_x and min(a[1], b[1], c[1]) <= high[1] and max(a[1], b[1], c[1]) >= low[1])
+
+
+@kernel
+def _pierce(mesh: Mesh, cuts: Cuts, p: Point) -> None:
+    """Put a vertex at p, if that is on the mesh and has none."""
+    edges, tolerance = mesh.edges, mesh.frame[0].tolerance
+    holder, nearest, foot = NONE, NONE, p
+    for k in range(_gather(mesh, cuts, p, p)):
+        face = cuts.work[k] + 0
+        for e in range(3 * face, 3 * face + 3):
+            if distance(tail(edges, e), p) <= SNAP * tolerance:
+                return
+            if abs(inset(edges, e, p)) <= tolerance and (
+                nearest == NONE or _firmness(cuts, e) > _firmness(cuts, nearest)
+            ):
+                on_edge = nearest_on_segment(p, tail(edges, e), head(edges, e))
+                if distance(on_edge, p) <= tolerance:
+                    nearest, foot = e, on_edge
+        if depth(edges, face, p) > 0.0:
+            holder = face
+    if nearest != NONE:
+        split_edge(mesh, cuts, nearest, foot)
+    elif holder != NONE:
+        split_face(mesh, cuts, holder, p)
+
+
+@kernel
+def _firmness(cuts: Cuts, e: int) -> int:
+    """Of edges that all but coincide, the firmest gets the vertex, and the others are bent to it."""
+    return 2 if cuts.links[e].across == NONE else 1 if is_constraint(cuts, e) else 0
+
+
+@kernel
+def _slice(mesh: Mesh, cuts: Cuts, p: Point, q: Point) -> bool:
+    """Flip or split the edges that pq crosses, walls first. Each such step leaves one crossing fewer."""
+    near = SNAP * mesh.frame[0].tolerance
+    for k in range(_gather(mesh, cuts, p, q)):
+        for e in range(3 * cuts.work[k], 3 * cuts.work[k] + 3):
+            if _crossing(mesh.edges, e, p, q, near) > 0.0:
+                move(cuts, e // 3)
+    for firmness in range(2, -1, -1):
+        is_clear = False
+        while not is_clear:
+            is_clear, e = True, 0
+            while e < 3 * cuts.used[0].moved:
+                edge, e = 3 * cuts.moved[e // 3] + e % 3, e + 1
+                share = _crossing(mesh.edges, edge, p, q, near)
+                if share > 0.0 and _firmness(cuts, edge) >= firmness:
+                    if not has_room(mesh, cuts):
+                        return False
+                    is_clear = False
+                    if not _flip_aside(mesh, cuts, edge, p, q, near):
+                        split_edge(mesh, cuts, edge, lerp(tail(mesh.edges, edge), head(mesh.edges, edge), share))
+    return True
+
+
+@kernel
+def _crossing(edges: Table, e: int, p: Point, q: Point, near: float) -> float:
+    """The share of edge e at which pq crosses it, passing both its ends by more than `near`; or else 0."""
+    a, b = tail(edges, e), head(edges, e)
+    a_side, b_side = orient(p, q, a), orient(p, q, b)
+    if a_side * b_side >= 0.0 or min(abs(a_side), abs(b_side)) <= near * distance(p, q):
+        return 0.0
+    share = a_side / (a_side - b_side)
+    return share if dot(sub(lerp(a, b, share), p), sub(lerp(a, b, share), q)) < 0.0 else 0.0
+
+
+@kernel
+def _flip_aside(mesh: Mesh, cuts: Cuts, e: int, p: Point, q: Point, near: float) -> bool:
+    """Flip edge e if it then ends on pq. A constraint gives way only to a vertex that all but lies on it."""
+    edges = mesh.edges
+    if not can_flip(mesh, cuts, e, 1.0):
+        return False
+    for side in (e, cuts.links[e].across + 0):
+        corner = apex(edges, side)
+        is_on_line = abs(orient(p, q, corner)) <= near * distance(p, q)
+        if is_on_line and (not is_constraint(cuts, e) or inset(edges, side, corner) <= near):
+            copy_ground(mesh, cuts, cuts.links[side].across // 3, side // 3)
+            for k in range(3):  # one of which may find other ground across it now
+                _touch_across(cuts, side // 3 * 3 + k)
+            flip(mesh, cuts, e)
+            return True
+    return False
+
+
+@kernel
+def _touch_across(cuts: Cuts, e: int) -> None:
+    if cuts.links[e].across != NONE:
+        touch(cuts, cuts.links[e].across // 3)
+
+
+@entry
+def repaint(mesh: Mesh, cuts: Cuts, shapes: Table, sides: Floats, low: Point, high: Point) -> bool:
+    """Weigh the faces in a box under `shapes`, whose outlines stand end to end in `sides`, and tidy the cuts there.
+
+    Returns what `cut_along` does.
+    """
+    edges, margin = mesh.edges, MARGIN * mesh.frame[0].tolerance
+    for k in range(_gather(mesh, cuts, low, high)):
+        face = cuts.work[k]
+        a, b, c = tail(edges, 3 * face), tail(edges, 3 * face + 1), tail(edges, 3 * face + 2)
+        x, y = (a[0] + b[0] + c[0]) / 3.0, (a[1] + b[1] + c[1]) / 3.0
+        if low[0] - margin <= x <= high[0] + margin and low[1] - margin <= y <= high[1] + margin:
+            _reweigh(mesh, cuts, shapes, sides, face, (x, y))
+    restore_delaunay(mesh, cuts)
+    k = 0
+    while k < cuts.used[0].touched:
+        face, k = cuts.touched[k], k + 1
+        spare = cuts.used[0].spare_vertices
+        for e in range(3 * face, 3 * face + 3):
+            if not cuts.pieces[face].unused:
+                remove_if_needless(mesh, cuts, e)
+        k -= cuts.used[0].spare_vertices > spare  # the face has other corners now
+    if not _halve_long_outlines(mesh, cuts):
+        return False
+    restore_delaunay(mesh, cuts)
+    return True
+
+
+@kernel
+def _halve_long_outlines(mesh: Mesh, cuts: Cuts) -> bool:
+    k = 0
+    while k < 3 * cuts.used[0].touched:
+        e, k = 3 * cuts.touched[k // 3] + k % 3, k + 1
+        while mesh.edges[e].length > cuts.used[0].longest and cuts.links[e].across != NONE:
+            if cuts.pieces[e // 3].cover == cuts.pieces[cuts.links[e].across // 3].cover:
+                break
+            if not has_room(mesh, cuts):
+                return False
+            split_edge(mesh, cuts, e, lerp(tail(mesh.edges, e), head(mesh.edges, e), 0.5))
+    return True
+
+
+@kernel
+def _reweigh(mesh: Mesh, cuts: Cuts, shapes: Table, sides: Floats, face: int, middle: Point) -> None:
+    piece = cuts.pieces[face]
+    weight, rank, cover, first = piece.plain, -1, 0, 0
+    for shape in shapes:
+        in_box = shape.left <= middle[0] <= shape.right and shape.bottom <= middle[1] <= shape.top
+        if in_box and _encloses(sides[first : first + shape.sides], middle):
+            cover ^= shape.tag
+            if shape.rank > rank:
+                weight, rank = shape.weight, shape.rank
+        first += shape.sides
+    if cover != piece.cover:
+        touch(cuts, face)
+        if (weight == math.inf) != (mesh.weights[face] == math.inf):
+            for e in range(3 * face, 3 * face + 3):
+                _touch_across(cuts, e)
+        mesh.weights[face], piece.cover = weight, cover
+
+
+@kernel
+def _encloses(sides: Floats, p: Point) -> bool:
+    inside = False
+    for s in range(len(sides)):
+        x, y, next_x, next_y = sides[s, 0], sides[s, 1], sides[s, 2], sides[s, 3]
+        if (y > p[1]) != (next_y > p[1]) and p[0] < x + (next_x - x) * (p[1] - y) / (next_y - y):
+            inside = not inside
     return inside
+
+
+@entry
+def reconnect(mesh: Mesh, cuts: Cuts) -> bool:
+    """Bring twins, vertices and components up to date with the touched faces. Returns what `cut_along` does."""
+    for stage in range(2):
+        for k in range(3 * cuts.used[0].touched):
+            e = 3 * cuts.touched[k // 3] + k % 3
+            if cuts.pieces[e // 3].unused:
+                continue
+            if stage == 0:
+                _relink(mesh, cuts, e)
+            elif mesh.edges[e].vertex == NONE and not _refan(mesh, cuts, e):
+                return False
+    relabel(mesh, cuts)
+    return True
 
 
 @kernel
@@ -286,28 +289,28 @@ def _relink(mesh: Mesh, cuts: Cuts, e: int) -> None:
 def _refan(mesh: Mesh, cuts: Cuts, e: int) -> bool:
     """Give each open fan round the tail of e its own vertex, so that nothing slips between shapes that touch."""
     edges, links, site = mesh.edges, cuts.links, cuts.links[e].site
-    v = site
-    while v != NONE:
-        mesh.vertices[v].edge, v = NONE, cuts.copies[v]
-
     first = spoke = e  # back to the level's wall if there is one, or else to any shape's
     while links[spoke].across != NONE:
         spoke = edges[links[spoke].across].next
         first = spoke if edges[spoke].twin == NONE else first
         if spoke == e:
             break
-    spoke = first
+    spoke, v, mesh.vertices[site].edge = first, NONE, NONE
     while True:
-        if mesh.weights[edges[spoke].face] < math.inf and (spoke == first or edges[spoke].twin == NONE):
+        is_open = mesh.weights[edges[spoke].face] < math.inf
+        if is_open and (spoke == first or edges[spoke].twin == NONE):
             if v != NONE and cuts.copies[v] == NONE:
-                spare = cuts.used[0].vertices
-                if spare == len(mesh.vertices):
+                if not has_room(mesh, cuts):
                     return False
-                cuts.used[0].vertices, cuts.copies[v], cuts.copies[spare] = spare + 1, spare, NONE
+                cuts.copies[v] = new_vertex(mesh, cuts, tail(edges, e))
             v = site if v == NONE else cuts.copies[v]
-            vertex = mesh.vertices[v]
-            vertex.x, vertex.y, vertex.edge, vertex.on_wall = edges[e].x, edges[e].y, spoke, edges[spoke].twin == NONE
-        edges[spoke].vertex = site if v == NONE else v
+            mesh.vertices[v].edge, mesh.vertices[v].on_wall = spoke, edges[spoke].twin == NONE
+        if is_open and edges[spoke].vertex != v:
+            touch(cuts, edges[spoke].face)
+        edges[spoke].vertex = v if is_open else site
         spoke = links[edges[spoke].prev].across
         if spoke == NONE or spoke == first:  # noqa: SIM109
+            last = site if v == NONE else v
+            release_vertices(mesh, cuts, cuts.copies[last])
+            cuts.copies[last] = NONE
             return True

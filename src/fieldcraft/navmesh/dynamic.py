@@ -1,112 +1,164 @@
 """This module keeps a dynamic navmesh, on which obstacles and terrain come and go at a cost that is theirs alone."""
 
 import math
-from collections.abc import Hashable, KeysView
-from typing import Any, NamedTuple
+import random
+from collections.abc import Hashable, Mapping
+from typing import Any
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 from shapely import MultiPolygon
 
-from fieldcraft.jit.decorators import Direct
-from fieldcraft.navmesh.carving import LINK, PIECE, SHAPE, USED, Cuts, carve
+from fieldcraft.jit.decorators import Direct, entry, kernel
+from fieldcraft.navmesh.build import file_face, frame_for
+from fieldcraft.navmesh.carving import MARGIN, SHAPE, cut_along, reconnect, repaint
+from fieldcraft.navmesh.dynamic_polygons import DynamicPolygons
+from fieldcraft.navmesh.editing import LINK, PIECE, USED, Cuts
+from fieldcraft.navmesh.locate import cell_span, row_span
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.primitives.tables import Floats, Ints
+from fieldcraft.navmesh.polygons import ConvexPolygons
+from fieldcraft.navmesh.snapshots import Snapshots
+from fieldcraft.primitives.tables import Floats, Ints, lengthened
 
 _ON_TOP = 2**62  # the rank of whatever blocks
-_CARVE = Direct(carve)
-
-
-class _Shape(NamedTuple):
-    bounds: tuple[float, float, float, float]
-    weight: float
-    rank: int
-    sides: Floats
+_LEAST_SPARE = 1024  # rows
+_SIDES_AT_ONCE = 32  # each looks through all the faces that the grid has not taken up yet
 
 
 class DynamicMesh:
-    """A private copy of `base`, with room for about `spare` more faces.
+    """A private copy of `base` that shapes are laid on and taken off. For one thread at a time.
 
-    Cuts stay when a shape is taken off. Once they have used up the room, the dynamic mesh is laid out afresh.
+    The mesh heals where a shape is taken off, so its size follows the shapes that stand, and not their history. Faces
+    that are blocked or not in use weigh infinity, and have no twins and no component. With `convex`, the polygons of
+    `base`, it keeps those too. No edge along a shape's outline is longer than `longest`.
 
     Attributes:
-        mesh: the ground as it is now. Find its faces with `locate_piece`; its components are those of `base`.
+        mesh: the ground as it is now, with rows to spare.
         cheapest: no face weighs less.
         changed: the bounds of the shape that came or went last.
     """
 
-    def __init__(self, base: Mesh, spare: int) -> None:
-        self._base, self._spare = base, spare
-        self._plain_cheapest = self.cheapest = float(base.weights.min(initial=math.inf))
-        self._live: dict[Hashable, _Shape] = {}
-        self._lay_out()
+    def __init__(self, base: Mesh, convex: ConvexPolygons | None = None, longest: float = math.inf) -> None:
+        self._base, self._base_convex, self._longest = base, convex, longest
+        self._plain_cheapest = float(base.weights.min(initial=math.inf))
+        self._start()
 
-    @property
-    def keys(self) -> KeysView[Any]:
-        """Of the shapes that lie on the dynamic mesh."""
-        return self._live.keys()
-
-    def snapshot(self) -> tuple[Mesh, Ints]:
-        """A copy of the mesh that has no spare rows, and its `siblings`."""
-        mesh, (faces, vertices, *_) = self.mesh, self.cuts.used[0].tolist()
-        edges, corners = _padded(mesh.edges[: 3 * faces], 0), _padded(mesh.vertices[:vertices], 0)
-        copy = Mesh(edges, corners, mesh.weights[:faces].copy(), mesh.cells, mesh.frame)
-        return copy, self.cuts.siblings[:faces].copy()
-
-    def add(self, key: Hashable, area: MultiPolygon, weight: float, rank: int) -> bool:
-        """Lay a shape on; one of infinite weight blocks, whatever its rank.
-
-        Returns True if only the faces in `cuts.touched` have changed, False if the dynamic mesh was laid out afresh.
-        """
-        shape = _Shape(area.bounds, weight, rank if weight < math.inf else _ON_TOP, _sides_of(area))
-        self._live[key], self.cheapest, self.changed = shape, min(self.cheapest, weight), shape.bounds
-        return self._carve_new(key, shape) or self._start_again()
-
-    def remove(self, key: Hashable) -> bool:
-        """Take a shape off. Returns what `add` does."""
-        gone = self._live.pop(key)
-        self.changed = gone.bounds
-        if gone.weight == self.cheapest:
-            self.cheapest = min([self._plain_cheapest, *(shape.weight for shape in self._live.values())])
-        row = self._rows.pop(key)
-        self._shapes["rank"][row] = -1
-        return self._carve(row) or self._start_again()
-
-    def _start_again(self) -> bool:
-        while not (self._lay_out() and self.cuts.used["faces"][0] <= len(self._base.weights) + self._spare // 2):
-            self._spare *= 2
-        return False
-
-    def _lay_out(self) -> bool:
-        base, spare = self._base, self._spare
-        edges, vertices = _padded(base.edges, 3 * spare), _padded(base.vertices, spare)
-        self.mesh = Mesh(edges, vertices, _padded(base.weights, spare), base.cells, base.frame)
-        faces = len(self.mesh.weights)
-        links, pieces = np.empty(3 * faces, LINK), np.zeros(faces, PIECE)
-        links["across"], links["site"], pieces["plain"] = edges["twin"], edges["vertex"], self.mesh.weights
-        siblings, copies = np.full(faces, NONE, np.int32), np.full(len(vertices), NONE, np.int32)
-        used = np.array([(len(base.weights), len(base.vertices), 0, 0)], USED)
-        self.cuts = Cuts(siblings, links, pieces, copies, np.empty(faces, np.int32), used)
-        self._shapes, self._sides = np.zeros(16, SHAPE), np.zeros((256, 4))
-        self._shape_count = self._side_count = 0
+    def _start(self) -> None:
+        base, none = self._base, np.zeros(0, np.int32)
+        faces, vertices = len(base.weights), len(base.vertices)
+        used = np.zeros(1, USED)
+        used["faces"], used["vertices"], used["permanent"], used["components"] = faces, vertices, vertices, faces
+        used["longest"] = self._longest
+        self.mesh, self.cuts = base, Cuts(np.zeros(0, LINK), np.zeros(0, PIECE), *[none] * 6, used)  # type: ignore[call-arg]
+        self._make_room()
+        links = self.cuts.links[: 3 * faces]
+        links["across"], links["site"] = base.edges["twin"], base.edges["vertex"]
+        self.cuts.pieces["plain"][:faces] = base.weights
+        self.polygons = None if self._base_convex is None else DynamicPolygons(self._base_convex, self.mesh)
+        self.cheapest, self._grid_faces, self._tags = self._plain_cheapest, faces, random.Random(0)
+        self._shapes = np.zeros(0, SHAPE)  # `left` is NaN in a row that is not in use
         self._rows: dict[Hashable, int] = {}
-        return all(self._carve_new(key, shape) for key, shape in self._live.items())
+        self._outlines: dict[int, Floats] = {}
+        self._spare_rows: list[int] = []
+        self._snapshots, self._is_whole = Snapshots(), True
 
-    def _carve_new(self, key: Hashable, shape: _Shape) -> bool:
-        row, first, end = self._shape_count, self._side_count, self._side_count + len(shape.sides)
-        if row > 2 * len(self._live) + 1024:  # a shape that comes and goes makes no new cuts, but piles up here
-            return False
-        if row == len(self._shapes):
-            self._shapes = _padded(self._shapes, row)
-        if end > len(self._sides):
-            self._sides = _padded(self._sides, end)
-        self._shapes[row], self._sides[first:end] = (*shape.bounds, shape.weight, shape.rank, first, end), shape.sides
-        self._rows[key], self._shape_count, self._side_count = row, row + 1, end
-        return self._carve(row)
+    def add(self, key: Hashable, area: MultiPolygon, weight: float, rank: int) -> None:
+        """Lay a shape on; one of infinite weight blocks, whatever its rank."""
+        if not self._spare_rows:
+            count = len(self._shapes)
+            self._shapes = lengthened(self._shapes, 2 * count + 16)
+            self._shapes["left"][count:] = math.nan
+            self._spare_rows = list(range(count, len(self._shapes)))
+        row = self._rows[key] = self._spare_rows.pop()
+        sides = self._outlines[row] = _sides_of(area)
+        self.cheapest, self.changed = min(self.cheapest, weight), area.bounds
+        rank = rank if weight < math.inf else _ON_TOP
+        self._shapes[row] = (*self.changed, weight, rank, self._tags.getrandbits(62), len(sides))
+        self._carve(sides)
 
-    def _carve(self, row: int) -> bool:
-        return _CARVE.call(self.mesh, self.cuts, self._shapes[: self._shape_count], self._sides, row)
+    def remove(self, key: Hashable) -> None:
+        row = self._rows.pop(key)
+        left, bottom, right, top, weight, *_ = self._shapes[row].tolist()
+        self.changed, self._shapes["left"][row] = (left, bottom, right, top), math.nan
+        self._spare_rows.append(row)
+        if weight == self.cheapest:
+            self.cheapest = float(self._shapes["weight"][list(self._rows.values())].min(initial=self._plain_cheapest))
+        self._carve(self._outlines.pop(row)[:0])
+
+    def catch_up(self, blockers: Mapping[Any, MultiPolygon], patches: Mapping[int, tuple[MultiPolygon, float]]) -> None:
+        """Add and remove shapes until just these stand. A patch's key is its rank."""
+        if not self._is_whole:  # the last call was interrupted
+            self._start()
+        self._is_whole = False
+        for key in [key for key in self._rows if key not in blockers and key not in patches]:
+            self.remove(key)
+        for handle in [handle for handle in patches if handle not in self._rows]:
+            self.add(handle, *patches[handle], handle)
+        for key in [key for key in blockers if key not in self._rows]:
+            self.add(key, blockers[key], math.inf, 0)
+        self._is_whole = True
+
+    def snapshot(self) -> Mesh:
+        """The mesh without its spare rows. Later changes leave it alone, at the cost of a copy if it is still held."""
+        mesh, (faces, vertices, *_) = self.mesh, self.cuts.used[0].tolist()
+        edges, corners, weights = self._snapshots.take(mesh[:3], (3 * faces, vertices, faces))
+        return Mesh(edges, corners, weights, mesh.cells, mesh.frame)
+
+    def _make_room(self) -> None:
+        mesh, cuts = self.mesh, self.cuts
+        faces, vertices = (2 * len(table) + _LEAST_SPARE for table in (mesh.weights, mesh.vertices))
+        edges, weights = lengthened(mesh.edges, 3 * faces), lengthened(mesh.weights, faces)
+        self.mesh = Mesh(edges, lengthened(mesh.vertices, vertices), weights, mesh.cells, mesh.frame)
+        self.cuts = Cuts(
+            lengthened(cuts.links, 3 * faces),
+            lengthened(cuts.pieces, faces),
+            lengthened(cuts.copies, vertices, NONE),
+            lengthened(cuts.spare_faces, faces),
+            lengthened(cuts.spare_vertices, vertices),
+            lengthened(cuts.touched, faces),
+            lengthened(cuts.moved, faces),
+            np.empty(faces + 1, np.int32),
+            cuts.used,
+        )
+
+    def _carve(self, sides: Floats) -> None:
+        """Cut along `sides`, and bring all within `changed` up to date. `cuts.touched` then lists what is different."""
+        self.mesh = Mesh._make([*self._snapshots.writable(self.mesh[:3]), *self.mesh[3:]])
+        used = self.cuts.used[0]
+        self.cuts.pieces["touched"][self.cuts.touched[: used.touched]] = False
+        used.touched = 0
+        for first in range(0, len(sides), _SIDES_AT_ONCE):
+            if first:
+                self._refile()
+            while not _CUT_ALONG.call(self.mesh, self.cuts, sides[first : first + _SIDES_AT_ONCE]):
+                self._make_room()
+
+        (left, bottom, right, top), shapes = self.changed, self._shapes
+        margin = MARGIN * self.mesh.frame[0].tolerance
+        in_x = (shapes["left"] <= right + margin) & (shapes["right"] >= left - margin)
+        near = np.flatnonzero(in_x & (shapes["bottom"] <= top + margin) & (shapes["top"] >= bottom - margin))
+        outlines = np.concatenate([sides[:0], *(self._outlines[row] for row in near.tolist())])
+        while not _REPAINT.call(self.mesh, self.cuts, shapes[near], outlines, (left, bottom), (right, top)):
+            self._make_room()
+        while not _RECONNECT.call(self.mesh, self.cuts):
+            self._make_room()
+        self._refile()
+        if self.polygons:
+            self.polygons.follow(self.mesh, self.cuts)
+
+    def _refile(self) -> None:
+        """Put the moved faces in their cells, in a new array. The grid is made finer whenever the faces double."""
+        mesh, cuts, used = self.mesh, self.cuts, self.cuts.used[0]
+        if used.faces > 2 * self._grid_faces:
+            self._grid_faces = used.moved = faces = int(used.faces)
+            cuts.moved[:faces], cuts.pieces["moved"][:faces] = np.arange(faces), True
+            frame = frame_for(self._base.vertices, faces, mesh.frame[0].tolerance)
+            size = frame[0].columns * frame[0].rows + 1
+            mesh = mesh._replace(cells=np.full(size, size, np.int32), frame=frame)
+        if used.moved:
+            first, end, entries = _MOVED_CELLS.call(mesh, cuts)
+            cells = np.empty(len(mesh.cells) + entries, np.int32)
+            self.mesh = mesh._replace(cells=cells[: _FILE_MOVED.call(mesh, cuts, first, end, cells)])
 
 
 def _sides_of(area: MultiPolygon) -> Floats:
@@ -119,7 +171,56 @@ def _sides_of(area: MultiPolygon) -> Floats:
     return np.asarray(sides[ring[:-1] == ring[1:]])
 
 
-def _padded(table: NDArray[Any], rows: int) -> NDArray[Any]:
-    longer = np.zeros((len(table) + rows, *table.shape[1:]), table.dtype)
-    longer[: len(table)].view(np.uint8)[...] = table.view(np.uint8)  # NumPy copies records a field at a time
-    return longer
+@entry
+def _moved_cells(mesh: Mesh, cuts: Cuts) -> tuple[int, int, int]:
+    """A run of cells that holds the moved faces, as they were and as they are, and the entries that they now need."""
+    grid = mesh.frame[0]
+    lowest, highest, entries = grid.rows, 0, 0
+    for face in cuts.moved[: cuts.used[0].moved]:
+        first_row, last_row = row_span(mesh.edges, grid, face)
+        lowest, highest = min(lowest, first_row), max(highest, last_row)
+        for row in range(first_row, last_row + 1):
+            first, last = cell_span(mesh.edges, grid, face, row)
+            entries += last + 1 - first
+    return max(lowest - 1, 0) * grid.columns, min(highest + 2, grid.rows) * grid.columns, entries
+
+
+@entry
+def _file_moved(mesh: Mesh, cuts: Cuts, first: int, end: int, cells: Ints) -> int:
+    """Write the grid to `cells`, where only those from `first` to `end` differ. Returns the length used."""
+    old, count = mesh.cells, mesh.cells[0]
+    _copy(old[: old[first]], cells, 0)
+    for cell in range(first, end):
+        cells[cell] = 0
+    _enter_moved(mesh, cuts, cells, False)
+    at = old[first] + 0
+    for cell in range(first, end):  # the moved faces go in front, from the back
+        at += cells[cell]
+        cells[cell] = at
+        for k in range(old[cell], old[cell + 1]):
+            if not cuts.pieces[old[k]].moved:
+                cells[at], at = old[k], at + 1
+    _enter_moved(mesh, cuts, cells, True)
+    _copy(old[end:count], cells[end:], at - old[end])
+    _copy(old[old[end] :], cells[at:], 0)
+    for face in cuts.moved[: cuts.used[0].moved]:
+        cuts.pieces[face].moved = False
+    cuts.used[0].moved = 0
+    return int(cells[count - 1])
+
+
+@kernel
+def _enter_moved(mesh: Mesh, cuts: Cuts, cells: Ints, counted: bool) -> None:
+    for face in cuts.moved[: cuts.used[0].moved]:
+        if not cuts.pieces[face].unused:
+            file_face(mesh.edges, mesh.frame[0], face, cells, counted)
+
+
+@kernel
+def _copy(source: Ints, target: Ints, shift: int) -> None:
+    for k in range(np.uint64(len(source))):  # unsigned, so that the loop is vectorised
+        target[k] = source[k] + shift
+
+
+_CUT_ALONG, _REPAINT, _RECONNECT = Direct(cut_along), Direct(repaint), Direct(reconnect)
+_MOVED_CELLS, _FILE_MOVED = Direct(_moved_cells), Direct(_file_moved)

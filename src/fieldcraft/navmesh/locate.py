@@ -2,15 +2,12 @@
 
 import math
 
-import numpy as np
-
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, inset, tail
-from fieldcraft.primitives.geometry import Point, along, distance_squared, left_of, sub
-from fieldcraft.primitives.tables import Ints, Row, Table, wide
+from fieldcraft.primitives.geometry import Point, along, distance_squared, left_of, nearest_on_segment, sub
+from fieldcraft.primitives.tables import Row, Table, wide
 
 NOISE = 2.0**-12  # rounding error, in tolerances
-UNCUT = np.zeros(0, np.int32)  # the siblings of a mesh that has not been carved
 
 
 @kernel
@@ -36,28 +33,31 @@ def locate(mesh: Mesh, p: Point) -> int:
 
     A point that several faces share goes to the one towards +x and +y, as a grid's corner belongs to its own cell.
     """
-    return locate_piece(mesh, mesh.cells[:0], p)
-
-
-@kernel
-def locate_piece(mesh: Mesh, siblings: Ints, p: Point) -> int:
-    """`locate` for a mesh that may have been carved, where `siblings` chains the pieces of each face."""
-    near = mesh.frame[0].tolerance * (2.0 if len(siblings) else 1.0)  # a cut may miss its line by the tolerance
+    near = mesh.frame[0].tolerance
     nudged = (p[0] + 8.0 * near, p[1] + 7.0 * near)
-    best, best_depth = NONE, -math.inf
+    best, best_lean = NONE, -math.inf
     first, end = faces_near(mesh, p)
     for k in range(first, end):
         face: int = mesh.cells[k]
-        while face != NONE:
-            inside = depth(mesh.edges, face, p)
-            if inside >= -near and mesh.weights[face] < math.inf:
-                if inside > near:
-                    return face
-                lean = depth(mesh.edges, face, nudged)
-                if lean > best_depth and within_box(mesh.edges, face, p, 2.0 * near):
-                    best, best_depth = face, lean
-            face = siblings[face] if len(siblings) else NONE
+        inside = depth(mesh.edges, face, p)
+        if inside >= -near and mesh.weights[face] < math.inf:
+            if inside > near:
+                return face
+            lean = _signed_distance(mesh.edges, face, nudged)
+            if lean > best_lean and within_box(mesh.edges, face, p, 2.0 * near):
+                best, best_lean = face, lean
     return best
+
+
+@kernel
+def _signed_distance(edges: Table, face: int, p: Point) -> float:
+    """`depth`, but outside the face the true distance, so that the nearest ground does not depend on how it is cut."""
+    inside, least = depth(edges, face, p), math.inf
+    if inside >= 0.0:
+        return inside
+    for e in range(3 * face, 3 * face + 3):
+        least = min(least, distance_squared(p, nearest_on_segment(p, tail(edges, e), head(edges, e))))
+    return -math.sqrt(least)
 
 
 @kernel

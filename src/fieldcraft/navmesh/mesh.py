@@ -24,7 +24,7 @@ EDGE = row_type(
     next=np.int32,
     prev=np.int32,
     face=np.int32,
-    component=np.int32,  # equal for faces that are connected, whatever their weights
+    component=np.int32,  # equal for faces that are connected; NONE where a dynamic mesh is blocked
 )
 VERTEX = row_type(
     x=np.float64,
@@ -90,7 +90,7 @@ def centroids(mesh: Mesh) -> Floats:
 
 @kernel
 def connected(mesh: Mesh, face: int, other: int) -> bool:
-    """Whether both faces are open and no wall parts them. Blocked faces still may."""
+    """Whether both faces are open and no wall parts them. Faces that only their weights block still may."""
     if face == NONE or other == NONE or max(mesh.weights[face], mesh.weights[other]) == math.inf:
         return False
     same: bool = mesh.edges[3 * face].component == mesh.edges[3 * other].component

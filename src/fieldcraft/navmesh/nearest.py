@@ -42,7 +42,7 @@ _COMPONENT_AT, _NEAREST_BORDER = Direct(_component_at), Direct(_nearest_border)
 
 @kernel
 def nearest_wall(mesh: Mesh, p: Point, component: int) -> int:
-    """The nearest edge without a twin, or NONE. Searches the grid in growing square rings."""
+    """The nearest edge of an open face without a twin, or NONE. Searches the grid in growing square rings."""
     grid, edges = mesh.frame[0], mesh.edges
     column = int(min(max((p[0] - grid.left) * grid.cells_per_unit, 0.0), grid.columns - 1.0))
     row = int(min(max((p[1] - grid.bottom) * grid.cells_per_unit, 0.0), grid.rows - 1.0))
@@ -53,7 +53,8 @@ def nearest_wall(mesh: Mesh, p: Point, component: int) -> int:
                 if 0 <= c < grid.columns:
                     for k in range(mesh.cells[r * grid.columns + c], mesh.cells[r * grid.columns + c + 1]):
                         for e in range(3 * mesh.cells[k], 3 * mesh.cells[k] + 3):
-                            if edges[e].twin == NONE and (component == ANY or edges[e].component == component):
+                            own = edges[e].component
+                            if edges[e].twin == NONE and own != NONE and (component == ANY or own == component):
                                 gap = distance_squared(p, nearest_on_segment(p, tail(edges, e), head(edges, e)))
                                 if gap < least:
                                     best, least = e, gap

@@ -32,9 +32,10 @@ CORNER = row_type(  # one for each vertex of the mesh
     back_y=np.float64,
     side=np.int32,  # the wall along `out`; NONE where the floor spans under half a turn, so no path bends
     polygon=np.int32,  # the polygon of that side
+    vertex=np.int32,
     juts=np.bool_,  # the floor spans half a turn even without the dead ends
 )
-_LINK = row_type(next=np.int32, prev=np.int32, side=np.int32)  # for a half-edge; next is NONE once it is merged away
+RING_LINK = row_type(next=np.int32, prev=np.int32, side=np.int32)  # for a half-edge; no next once it is merged away
 _FACE = row_type(exits=np.int32, way_out=np.int32)  # way_out: an edge
 
 _STRAIGHT = 1e-9  # the sine below which two walls count as one
@@ -54,7 +55,7 @@ def merge_faces(mesh: Mesh) -> ConvexPolygons:
     made = ConvexPolygons(
         np.empty(3 * faces, SIDE), np.empty(faces, POLYGON), np.zeros(vertices, CORNER), np.empty(faces, np.int32)
     )
-    scratch = np.empty(len(edges), _LINK), np.empty(faces, _FACE), np.full(vertices, NONE, np.int32)
+    scratch = np.empty(len(edges), RING_LINK), np.empty(faces, _FACE), np.full(vertices, NONE, np.int32)
     sides, polygons = _merge(edges, longest_first, mesh.cells[mesh.cells[0] :], *scratch, made)
     return made._replace(sides=made.sides[:sides], polygons=made.polygons[:polygons])
 
@@ -90,19 +91,15 @@ def _merge(
     for e in range(len(edges)):
         links[e].next, links[e].prev, links[e].side = edges[e].next, edges[e].prev, NONE
     for e in order:
-        one, other = links[e], links[edges[e].twin]
-        is_alike = _in_dead_end(edges, faces, e) == _in_dead_end(edges, faces, edges[e].twin)
-        if is_alike and _stays_convex(edges, one.prev, other.next) and _stays_convex(edges, other.prev, one.next):
-            links[one.prev].next, links[other.next].prev = other.next, one.prev
-            links[other.prev].next, links[one.next].prev = one.next, other.prev
-            one.next = other.next = NONE
+        if _in_dead_end(edges, faces, e) == _in_dead_end(edges, faces, edges[e].twin):
+            merge_across(edges, links, e)
 
     sides = polygons = corners = 0
     for dead_ends in range(2):
         for face in by_place:
             for e in range(3 * face, 3 * face + 3):
                 if links[e].next != NONE and links[e].side == NONE and _in_dead_end(edges, faces, e) == dead_ends:
-                    sides, corners = _add_polygon(edges, links, corner_of, made, e, polygons, sides, corners)
+                    sides, corners = add_polygon(edges, links, corner_of, made, e, polygons, sides, corners)
                     polygons += 1
     for e in range(len(edges)):
         if links[e].next != NONE and edges[e].twin != NONE:
@@ -110,9 +107,10 @@ def _merge(
             side.twin, side.beyond = links[edges[e].twin].side, made.of_face[edges[edges[e].twin].face]
             if faces[edges[e].face].way_out == e:
                 made.polygons[made.of_face[edges[e].face]].way_out = side.beyond
-        elif links[e].next != NONE:
+    for e in range(len(edges)):
+        if edges[e].twin == NONE:
             corner = made.corners[corner_of[edges[e].vertex]]
-            if _describe(corner, edges, faces, e):
+            if describe_corner(corner, edges, made, e):
                 corner.side, corner.polygon = links[e].side, made.of_face[edges[e].face]
     return sides, polygons
 
@@ -141,13 +139,23 @@ def _in_dead_end(edges: Table, faces: Table, e: int) -> bool:
 
 
 @kernel
+def merge_across(edges: Table, links: Table, e: int) -> None:
+    """Join the rings on the two sides of edge e, if that makes a convex one."""
+    one, other = links[e], links[edges[e].twin]
+    if _stays_convex(edges, one.prev, other.next) and _stays_convex(edges, other.prev, one.next):
+        links[one.prev].next, links[other.next].prev = other.next, one.prev
+        links[other.prev].next, links[one.next].prev = one.next, other.prev
+        one.next = other.next = NONE
+
+
+@kernel
 def _stays_convex(edges: Table, arriving: int, leaving: int) -> bool:
     turn = orient(tail(edges, arriving), tail(edges, leaving), head(edges, leaving))
     return edges[arriving].twin != leaving and turn >= 0.0
 
 
 @kernel
-def _add_polygon(
+def add_polygon(
     edges: Table, links: Table, corner_of: Ints, made: ConvexPolygons, e: int, polygon: int, sides: int, corners: int
 ) -> tuple[int, int]:
     """Number the ring of edges that e is in. Returns the new counts of sides and corners."""
@@ -155,9 +163,9 @@ def _add_polygon(
     while links[e].side == NONE:
         edge, side, links[e].side = edges[e], made.sides[sides], sides
         if corner_of[edge.vertex] == NONE:
-            corner_of[edge.vertex], corner = corners, made.corners[corners]
-            corner.x, corner.y, corner.side = edge.x, edge.y, NONE
-            corners += 1
+            corner_of[edge.vertex], corners = corners, corners + 1
+        corner = made.corners[corner_of[edge.vertex]]
+        corner.x, corner.y, corner.side, corner.vertex = edge.x, edge.y, NONE, edge.vertex
         side.x, side.y, side.length, side.corner = edge.x, edge.y, edge.length, corner_of[edge.vertex]
         side.next, side.twin, side.beyond = sides + 1, NONE, NONE
         made.of_face[edge.face], spoke = polygon, edge.next
@@ -170,14 +178,14 @@ def _add_polygon(
 
 
 @kernel
-def _describe(corner: Row, edges: Table, faces: Table, wall: int) -> bool:
+def describe_corner(corner: Row, edges: Table, convex: ConvexPolygons, wall: int) -> bool:
     """Walk round the tail of `wall`. Returns whether a path can bend there."""
     here, spoke = tail(edges, wall), wall
     out = back = core_out = core_back = unit(sub(head(edges, wall), here))
     has_core = False
     while spoke != NONE:
         behind, back = back, unit(sub(tail(edges, edges[spoke].prev), here))
-        if not _in_dead_end(edges, faces, spoke):
+        if convex.polygons[convex.of_face[edges[spoke].face]].way_out == NONE:
             core_out, core_back, has_core = core_out if has_core else behind, back, True
         spoke = edges[edges[spoke].prev].twin
     corner.out_x, corner.out_y = out

@@ -7,10 +7,10 @@ import math
 from typing import NamedTuple
 
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.locate import locate_piece
+from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, edge_weight, head, tail, turn
 from fieldcraft.primitives.geometry import Point, along, distance, dot, orient, scale, sub, unit
-from fieldcraft.primitives.tables import Floats, Ints, Table, point, position, wide
+from fieldcraft.primitives.tables import Floats, Table, point, position, wide
 
 GRAZE = 16.0  # in tolerances: how far a route along a wall may stray into it
 MOST_SKIPS = 12  # over a graze at one place, each with twice the stride of the last
@@ -61,10 +61,10 @@ def raycast(mesh: Mesh, face: int, p: Point, q: Point) -> RayHit:
 
 
 @kernel
-def polyline_cost(mesh: Mesh, siblings: Ints, points: Floats, most_skips: int) -> float:
+def polyline_cost(mesh: Mesh, points: Floats, most_skips: int) -> float:
     """The cost of walking through `points`; infinite if it is still barred at some place after `most_skips`."""
     graze, cost, weight = GRAZE * mesh.frame[0].tolerance, 0.0, 1.0
-    face = locate_piece(mesh, siblings, point(points, 0)) + 0
+    face = locate(mesh, point(points, 0)) + 0
     for k in range(1, len(points)):
         p, q, skips = point(points, k - 1), point(points, k), 0
         heading = unit(sub(q, p))
@@ -79,7 +79,7 @@ def polyline_cost(mesh: Mesh, siblings: Ints, points: Floats, most_skips: int) -
                 return math.inf
             stride, left = graze * (1 << skips), distance(p, q)
             cost, p, skips = cost + weight * min(stride, left), along(p, heading, min(stride, left)), skips + 1
-            face = locate_piece(mesh, siblings, p) + 0
+            face = locate(mesh, p) + 0
             if stride >= left:
                 break
     return cost

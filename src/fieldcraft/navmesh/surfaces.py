@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 import shapely
 from shapely import MultiPolygon
 from shapely.geometry.base import BaseGeometry
@@ -11,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import polygons_of, without
 from fieldcraft.navmesh.build import build_mesh, faces_within
-from fieldcraft.navmesh.mesh import NONE, Mesh, centroids
+from fieldcraft.navmesh.mesh import Mesh, centroids
 
 
 def offset(shape: BaseGeometry, distance: float) -> MultiPolygon:
@@ -46,22 +45,6 @@ def weighted_mesh(
     middles = centroids(mesh)
     for shape, cost in terrain:
         mesh.weights[faces_within(middles, shape)] = cost
-    return _seal_slivers(mesh) if terrain else mesh
-
-
-def _seal_slivers(mesh: Mesh) -> Mesh:
-    """Give each face of no width the greatest weight beside it, in place.
-
-    Where terrain was drawn up to a slanting wall, or to other terrain, rounding leaves such faces between them. They
-    would be a cheap lane through dear ground.
-    """
-    edges, weights = mesh.edges, mesh.weights
-    x, y, twins = (edges[name].reshape(-1, 3) for name in ("x", "y", "twin"))
-    doubled_area = (x[:, 1] - x[:, 0]) * (y[:, 2] - y[:, 0]) - (y[:, 1] - y[:, 0]) * (x[:, 2] - x[:, 0])
-    thin = np.flatnonzero(doubled_area < 2 * mesh.frame["tolerance"] * edges["length"].reshape(-1, 3).max(axis=1))
-    beside = np.column_stack([thin, np.where(twins[thin] == NONE, thin[:, None], twins[thin] // 3)])
-    while ((raised := weights[beside].max(axis=1)) > weights[thin]).any():
-        weights[thin] = raised
     return mesh
 
 

@@ -12,13 +12,10 @@ import shapely
 from shapely import MultiPolygon, Polygon
 
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import polygons_of
-from fieldcraft.navmesh.build import build_mesh
 from fieldcraft.navmesh.locate import depth, locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, arriving_wall, head, tail, wall_normal
 from fieldcraft.navmesh.nearest import step_inside
-from fieldcraft.navmesh.surfaces import seeing_region
 from fieldcraft.primitives.geometry import (
     Point,
     add,
@@ -41,9 +38,8 @@ WEDGE = row_type(right_x=np.float64, right_y=np.float64, left_x=np.float64, left
 class Sight:
     """What can be seen on a level: over pits, but not through walls or `screens`, the shut doors and obstacles."""
 
-    def __init__(self, level: Level, screens: Mapping[Any, MultiPolygon]) -> None:
-        self.screens = screens
-        self.mesh = build_mesh(seeing_region(level, list(screens.values())), level._precision)
+    def __init__(self, mesh: Mesh, screens: Mapping[Any, MultiPolygon]) -> None:
+        self.mesh, self.screens = mesh, screens
 
     def polygon(self, eye: Point, reach: float) -> Polygon:
         """The visibility polygon of `eye` within `reach`; empty if it is off the mesh."""

@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -52,9 +51,12 @@ class QueryBuffers(Generic[S]):
 class BatchPlanner(ABC, Generic[S]):
     """Single routes and batches, from any number of threads, through one kernel."""
 
-    def __init__(self, new_scratch: Callable[[], S]) -> None:
-        self._new_scratch = new_scratch
+    def __init__(self) -> None:
         self._idle_buffers: list[QueryBuffers[S]] = []  # those not in use; taking one and putting it back are atomic
+
+    @abstractmethod
+    def _new_scratch(self) -> S:
+        """What one query at a time needs beside its buffers."""
 
     @abstractmethod
     def _solve(self, scratch: S, requests: Table, points: Floats, steps: int, *options: Any) -> int:
@@ -83,7 +85,7 @@ class BatchPlanner(ABC, Generic[S]):
         return Route(STATUSES[int(row[4])], buffers.points[: int(row[5])].copy(), row[6], row[7], _steps=int(row[8]))
 
     def _routes(self, starts: Floats, goals: Floats, max_steps: int | None, *options: Any) -> Routes:
-        table = np.zeros((len(starts), len(QUERY)))
+        table = np.zeros((len(starts), QUERY.itemsize // 8))
         table[:, :2], table[:, 2:4] = starts, goals
         requests, buffers = table.view(QUERY).ravel(), self._take_buffers()
         if len(buffers.points) < 2**14:

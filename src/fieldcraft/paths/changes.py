@@ -4,6 +4,7 @@ import reprlib
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +14,10 @@ from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes, merged
+from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.dynamic import DynamicMesh
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.surfaces import seeing_region
 from fieldcraft.navmesh.visibility import Sight
 from fieldcraft.paths.checks import as_flag
 from fieldcraft.primitives.tables import Floats
@@ -43,7 +48,9 @@ class LevelState:
         first = len(self.journal) - (self.revision - revision)
         if first < 0:
             return None
-        return np.array(self.journal[first:]).reshape(-1, 5) + _BEVEL * radius * np.array([-1, -1, 1, 1, 0])
+        rows: Floats = np.array(self.journal[first:]).reshape(-1, 5)
+        rows += _BEVEL * radius * np.array([-1, -1, 1, 1, 0])
+        return rows
 
 
 class Changes:
@@ -55,7 +62,7 @@ class Changes:
         shut: dict[Key, MultiPolygon] = {door.name: self.doors[door.name] for door in level.doors if not door.open}
         self.now = now or LevelState(0, shut, shut, {})
         self._sight: Sight | None = None
-        self._lock = threading.Lock()
+        self._lock, self._sight_lock = threading.Lock(), threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Changes, (self.level, self.now)
@@ -64,8 +71,20 @@ class Changes:
         """What can be seen as things are now."""
         sight, screens = self._sight, self.now.screens
         if sight is None or (sight.screens is not screens and sight.screens.keys() != screens.keys()):
-            sight = self._sight = Sight(self.level, screens)
+            with self._sight_lock:
+                sight = self._sight = None  # let go, so that the mesh can change in place
+                if screens:
+                    self._screened.catch_up(screens, {})
+                sight = self._sight = Sight(self._screened.snapshot() if screens else self._unscreened, screens)
         return sight
+
+    @cached_property
+    def _unscreened(self) -> Mesh:
+        return build_mesh(seeing_region(self.level), self.level._precision)
+
+    @cached_property
+    def _screened(self) -> DynamicMesh:
+        return DynamicMesh(self._unscreened)
 
     def is_open(self, name: str) -> bool:
         if not isinstance(name, str) or name not in self.doors:

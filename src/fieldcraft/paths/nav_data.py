@@ -6,16 +6,16 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-import numpy as np
 import shapely
 from shapely import MultiPolygon
 from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.core.transient import Transient
 from fieldcraft.levels.shapes import without
-from fieldcraft.navmesh.build import linked_mesh
+from fieldcraft.navmesh.build import compacted
 from fieldcraft.navmesh.dynamic import DynamicMesh
-from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.polygons import ConvexPolygons
 from fieldcraft.navmesh.surfaces import offset, walking_region, weighted_mesh
 from fieldcraft.paths.changes import Changes, Key, LevelState, Patch
 from fieldcraft.paths.checks import Costs
@@ -24,7 +24,6 @@ from fieldcraft.paths.shortest import ExactPlanner
 T = TypeVar("T")
 
 _GROUNDS_KEPT = 4  # so that a door that swings to and fro builds nothing twice
-_SPARE_FACES = 512
 
 
 class _Memo:
@@ -48,19 +47,38 @@ class NavData(_Memo):
     Attributes:
         blockers: the shut doors and the obstacles, grown by the radius.
         patches: the terrain that was added at run time, from the bottom up.
-        mesh: what the blockers leave of the kind's region, weighted by all terrain.
+        mesh: the kind's region, weighted by all terrain. Faces under blockers are blocked, as in a `DynamicMesh`.
     """
 
     def __init__(
-        self, agent_type: "AgentType", blockers: Mapping[Key, MultiPolygon], patches: Mapping[int, Patch], mesh: Mesh
+        self,
+        agent_type: "AgentType",
+        blockers: Mapping[Key, MultiPolygon],
+        patches: Mapping[int, Patch],
+        mesh: Mesh,
+        convex: ConvexPolygons | None = None,
     ) -> None:
         super().__init__()
         self.agent_type, self.level, self.radius = agent_type, agent_type.level, agent_type.radius
         self.transient_level = Transient(self.level)
         self.blockers, self.patches, self.mesh = blockers, patches, mesh
-        self.weighted = bool((mesh.weights != 1.0).any())
-        self.is_empty = not len(mesh.weights)
-        self.exact = ExactPlanner(mesh, self.weighted)
+        self.contents = frozenset([*blockers, *patches])
+        is_open = mesh.weights < math.inf
+        self.weighted, self.is_empty = bool((is_open & (mesh.weights != 1.0)).any()), not is_open.any()
+        self.exact = ExactPlanner(mesh, self.weighted, convex)
+
+    @cached_property
+    def compact(self) -> Mesh:
+        """`mesh` without its blocked faces. It takes as long to make as the whole mesh is large."""
+        return compacted(self.mesh)
+
+    def bake(self, budget: float) -> bool:
+        """Returns whether `budget` bytes were enough."""
+        if self.contents and self.exact.index is None:  # the index goes through every row of its mesh and polygons
+            exact = ExactPlanner(self.compact, self.weighted)
+            self.exact = exact if exact.bake(budget) else self.exact
+            return self.exact is exact
+        return self.exact.bake(budget)
 
     @cached_property
     def region(self) -> MultiPolygon:
@@ -85,14 +103,14 @@ class AgentType(_Memo):
         layers = [(shape, cost) for (shape, _), cost in zip(self.level.terrain, costs, strict=True)]
         self.terrain = tuple((shape, cost) for shape, cost in layers if cost < math.inf)
         self.region = walking_region(self.level, radius, _forbidden(layers))
-        self.doors = {name: offset(shape, radius) for name, shape in changes.doors.items()}
+        self.doors: dict[Key, MultiPolygon] = {name: offset(shape, radius) for name, shape in changes.doors.items()}
         self._plain = NavData(self, {}, {}, weighted_mesh(self.region, self.terrain, self.level._precision))
-        self._laid = self._plain  # what the dynamic mesh holds
+        self._grown: dict[Key, MultiPolygon] = {}  # the blockers that the dynamic mesh holds
         self._baked: NavData | None = None
         self._recent: dict[frozenset[Key], NavData] = {}
         self._lock = threading.Lock()
         moment = changes.now
-        self._latest = moment, self._ground_at(moment)
+        self._latest: tuple[LevelState | None, NavData] = moment, self._ground_at(moment)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return AgentType, (self.changes, self.radius, self.costs)
@@ -102,6 +120,7 @@ class AgentType(_Memo):
         moment, nav_data = self._latest
         if moment is not self.changes.now:
             with self._lock:
+                self._latest = _, nav_data = None, self._plain  # let go, so that the mesh can change in place
                 moment = self.changes.now
                 nav_data = self._ground_at(moment)
                 self._latest = moment, nav_data
@@ -115,7 +134,7 @@ class AgentType(_Memo):
     def bake(self, budget: float) -> bool:
         """Index the ground as it is now, within `budget` bytes. Returns whether that was enough."""
         nav_data = self.nav_data()
-        if not nav_data.exact.bake(budget):
+        if not nav_data.bake(budget):
             return False
         with self._lock:
             self._baked = nav_data
@@ -135,8 +154,10 @@ class AgentType(_Memo):
                 nav_data.exact.guide = wider.exact
 
     def _ground_at(self, moment: LevelState) -> NavData:
-        contents = _contents(moment)
-        kept = (nav_data for nav_data in (self._plain, self._baked) if nav_data and _contents(nav_data) == contents)
+        contents = frozenset([*moment.blockers, *moment.patches])
+        doors = self.doors.keys()
+        self._recent = {old: kept for old, kept in self._recent.items() if old ^ contents <= doors}
+        kept = (nav_data for nav_data in (self._plain, self._baked) if nav_data and nav_data.contents == contents)
         nav_data = self._recent.pop(contents, None) or next(kept, None) or self._lay_out(moment)
         self._lend_index(nav_data)
         self._recent[contents] = nav_data
@@ -144,42 +165,20 @@ class AgentType(_Memo):
             del self._recent[next(iter(self._recent))]
         return nav_data
 
+    @cached_property
+    def _dynamic(self) -> DynamicMesh:
+        return DynamicMesh(self._plain.mesh, self._plain.exact.convex)
+
     def _lay_out(self, moment: LevelState) -> NavData:
         """Cut what has changed into the dynamic mesh: no overlay, and no new triangulation."""
-        laid, self._laid = self._laid, self._plain  # so that the next call starts afresh if this one is interrupted
-        if laid is self._plain:
-            self._dynamic = DynamicMesh(laid.mesh, _SPARE_FACES)
-        grown: dict[Any, MultiPolygon] = {**self.doors, **laid.blockers}
-        blockers = {
-            key: grown[key] if key in grown else offset(shape, self.radius) for key, shape in moment.blockers.items()
+        grown = self._grown
+        self._grown = blockers = {
+            key: grown[key] if key in grown else self.doors.get(key) or offset(shape, self.radius)
+            for key, shape in moment.blockers.items()
         }
-        for key in [*laid.blockers, *laid.patches]:
-            if key not in blockers and key not in moment.patches:
-                self._dynamic.remove(key)
-        for handle, (shape, cost) in moment.patches.items():
-            if handle not in laid.patches:
-                self._dynamic.add(handle, shape, cost, handle)
-        for key, shape in blockers.items():
-            if key not in laid.blockers:
-                self._dynamic.add(key, shape, math.inf, 0)
-        self._laid = NavData(self, blockers, moment.patches, _open_part(self._dynamic, self.level._precision))
-        return self._laid
-
-
-def _contents(state: LevelState | NavData) -> frozenset[Key]:
-    return frozenset([*state.blockers, *state.patches])
-
-
-def _open_part(dynamic: DynamicMesh, precision: float) -> Mesh:
-    """The faces of a dynamic mesh that are not blocked, as a mesh of their own."""
-    edges, vertices, weights = dynamic.mesh[:3]
-    kept = np.flatnonzero(weights[: dynamic.cuts.used["faces"][0]] < math.inf)
-    renumbered = np.full(len(weights) + 1, NONE, np.int32)
-    renumbered[kept] = np.arange(len(kept))
-    corners, twins = dynamic.cuts.links["site"].reshape(-1, 3)[kept], edges["twin"].reshape(-1, 3)[kept]
-    mesh = linked_mesh(np.column_stack([vertices["x"], vertices["y"]]), corners, renumbered[twins // 3], precision)
-    mesh.weights[:] = weights[kept]
-    return mesh
+        self._dynamic.catch_up(blockers, moment.patches)
+        mesh, polygons = self._dynamic.snapshot(), self._dynamic.polygons
+        return NavData(self, blockers, moment.patches, mesh, polygons.snapshot() if polygons else None)
 
 
 def _forbidden(layers: Sequence[Patch]) -> list[BaseGeometry]:

@@ -214,7 +214,7 @@ class Navigator:
         """
         count, nav_data = as_index(count, "count", most=_MOST_POINTS), self._standing_data()
         rng = np.random.default_rng(None if seed is None else as_index(seed, "seed", most=2**64 - 1))
-        sampler = nav_data.cached("sampler", lambda: Sampler(nav_data.mesh))
+        sampler = nav_data.cached("sampler", lambda: Sampler(nav_data.compact))
         if near is not None:
             reach = math.inf if within is None else as_positive(within, "within")
             return sampler.near(rng, count, as_point(near, "near"), reach)

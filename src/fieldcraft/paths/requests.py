@@ -139,7 +139,7 @@ def nearest_of(nav_data: NavData, planner: Planner, start: Point, goals: Floats)
 
 def _walls(mesh: Mesh) -> Floats:
     """Rows of x, y, unit x, unit y and length, with a column for each wall."""
-    walls = mesh.edges[mesh.edges["twin"] == NONE]
+    walls = mesh.edges[(mesh.edges["twin"] == NONE) & (mesh.edges["component"] != NONE)]
     x, y, length, ends = walls["x"], walls["y"], walls["length"], mesh.edges[walls["next"]]
     return np.array([x, y, (ends["x"] - x) / length, (ends["y"] - y) / length, length])
 

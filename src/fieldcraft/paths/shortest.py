@@ -49,16 +49,19 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         guide: a baked planner whose floor includes this one's. Its answers are tried first, and kept if they are clear.
     """
 
-    def __init__(self, mesh: Mesh, weighted: bool) -> None:
-        super().__init__(lambda: _Scratch(self.convex))
-        self.mesh, self.weighted = mesh, weighted
+    def __init__(self, mesh: Mesh, weighted: bool, convex: ConvexPolygons | None = None) -> None:
+        super().__init__()
+        self.mesh, self.weighted, self._convex = mesh, weighted, convex
         self.index: HubIndex | None = None
         self.guide: ExactPlanner | None = None
         self._baking = threading.Lock()
 
     @cached_property
     def convex(self) -> ConvexPolygons:
-        return merge_faces(self.mesh)
+        return self._convex or merge_faces(self.mesh)
+
+    def _new_scratch(self) -> _Scratch:
+        return _Scratch(self.convex)
 
     def bake(self, budget: float) -> bool:
         with self._baking:
@@ -136,7 +139,7 @@ def _price_answers(mesh: Mesh, queries: Table, points: Floats, on_trial: bool) -
     for query in queries:
         route, points = points[: int(query.count)], points[int(query.count) :]
         if len(route):
-            query.cost = polyline_cost(mesh, mesh.cells[:0], route, 0 if on_trial else MOST_SKIPS)
+            query.cost = polyline_cost(mesh, route, 0 if on_trial else MOST_SKIPS)
         if on_trial and len(route) > 1:  # a new obstacle may touch a wall at the goal, and leave it to the other side
             p, q = point(route, len(route) - 2), point(route, len(route) - 1)
             face = locate(mesh, q)

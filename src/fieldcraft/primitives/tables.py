@@ -19,6 +19,15 @@ def row_type(**fields: Any) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
+def lengthened(table: Table, rows: int, fill: int = 0) -> Table:
+    """A copy with `rows` rows, of which the new ones hold `fill`."""
+    longer = (np.empty if fill or rows == len(table) else np.zeros)(rows, table.dtype)
+    longer[: len(table)].view(np.uint8)[...] = table.view(np.uint8)  # NumPy copies records a field at a time
+    if fill:
+        longer[len(table) :] = fill
+    return longer
+
+
 @kernel
 def wide(index: int) -> int:
     """A 32-bit field as 64 bits: Numba will not unify named tuples that differ in the width of a member."""

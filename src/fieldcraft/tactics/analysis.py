@@ -14,6 +14,7 @@ from fieldcraft.core.checks import as_index, as_point, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import polygons_of
+from fieldcraft.navmesh.build import compacted
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.navmesh.nearest import ANY, nearest_border
 from fieldcraft.navmesh.queries import cast_rays
@@ -81,7 +82,7 @@ class Analysis:
         self.sight_range = as_length(reach, "sight_range")
         self._places = key_places(level) if places is None else as_points(places, "places")
         standing, self._radius = nav._standing_data(), nav.radius
-        self._region, self._walking, self._seeing = standing.region, standing.mesh, nav._seeing()
+        self._region, self._walking, self._seeing = standing.region, standing.compact, compacted(nav._seeing())
         self._open = nav.with_radius(0.0)._nav_data().region
         self._graph, self._layout = analyse(
             level, self._open, self._region, self._walking, self._seeing, reach, self._places, as_flag(cache, "cache")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.locate import UNCUT, locate_piece
+from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, tail, turn
 from fieldcraft.paths.batches import BatchPlanner, conclude, reverse
 from fieldcraft.paths.field_dstar.planner import field_planner
@@ -17,7 +17,7 @@ from fieldcraft.paths.field_dstar.search import IDLE, CostField, dequeue, new_fi
 from fieldcraft.paths.nav_data import NavData
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE, Route
 from fieldcraft.primitives.geometry import Point, cross, distance, dot, sub, unit
-from fieldcraft.primitives.tables import Floats, Ints, Row, Table, point, position, put
+from fieldcraft.primitives.tables import Floats, Row, Table, point, position, put
 
 
 class Heuristic(NamedTuple):
@@ -31,15 +31,15 @@ class Heuristic(NamedTuple):
 def edge_planner(nav_data: NavData, heuristic: bool = True) -> "EdgePlanner":
     """The planner on the mesh that Field D* uses, so that the two differ only in how they cross it."""
     field = field_planner(nav_data)
-    return nav_data.cached(("edge planner", heuristic), lambda: EdgePlanner(field.mesh, heuristic, field.siblings))
+    return nav_data.cached(("edge planner", heuristic), lambda: EdgePlanner(field.mesh, heuristic))
 
 
 class EdgePlanner(BatchPlanner[CostField]):
     """A* with the straight line over the cheapest ground as its `heuristic`, or Dijkstra without. For any thread."""
 
-    def __init__(self, mesh: Mesh, heuristic: bool = True, siblings: Ints = UNCUT) -> None:
-        super().__init__(lambda: new_field(len(mesh.vertices), 0.0))
-        self.mesh, self.siblings, self._heuristic = mesh, siblings, heuristic
+    def __init__(self, mesh: Mesh, heuristic: bool = True) -> None:
+        super().__init__()
+        self.mesh, self._heuristic = mesh, heuristic
         self._plain = Heuristic(_least(mesh.weights) if heuristic else 0.0)
 
     def route(
@@ -62,9 +62,12 @@ class EdgePlanner(BatchPlanner[CostField]):
         route = self._route(start, goal, max_steps, self.mesh, heuristic)
         return route, route._steps
 
+    def _new_scratch(self) -> CostField:
+        return new_field(len(self.mesh.vertices), 0.0)
+
     def _solve(self, scratch: CostField, requests: Table, points: Floats, steps: int, *options: Any) -> int:
         mesh, heuristic = options or (self.mesh, self._plain)
-        return _walk_edges(mesh, self.siblings, scratch, requests, points, steps, heuristic)
+        return _walk_edges(mesh, scratch, requests, points, steps, heuristic)
 
 
 def _least(weights: Floats) -> float:
@@ -73,22 +76,20 @@ def _least(weights: Floats) -> float:
 
 @entry
 def _walk_edges(
-    mesh: Mesh, siblings: Ints, field: CostField, requests: Table, points: Floats, budget: int, heuristic: Heuristic
+    mesh: Mesh, field: CostField, requests: Table, points: Floats, budget: int, heuristic: Heuristic
 ) -> int:
     used = 0
     for k in range(len(requests)):
-        used += _answer(mesh, siblings, field, requests[k], points[used:], budget, heuristic)
+        used += _answer(mesh, field, requests[k], points[used:], budget, heuristic)
         if used > len(points):
             return k
     return len(requests)
 
 
 @kernel
-def _answer(
-    mesh: Mesh, siblings: Ints, field: CostField, request: Row, points: Floats, budget: int, heuristic: Heuristic
-) -> int:
+def _answer(mesh: Mesh, field: CostField, request: Row, points: Floats, budget: int, heuristic: Heuristic) -> int:
     start, goal = (request.start_x, request.start_y), (request.goal_x, request.goal_y)
-    face, goal_face = locate_piece(mesh, siblings, start), locate_piece(mesh, siblings, goal)
+    face, goal_face = locate(mesh, start), locate(mesh, goal)
     status, last = COMPLETE, NONE
     if not connected(mesh, face, goal_face):
         status = OUTSIDE if min(face, goal_face) == NONE else UNREACHABLE

@@ -112,8 +112,11 @@ class GridPlanner(BatchPlanner[CostField]):
     """A step costs its length times the mean weight of its two cells; the route is priced on the mesh."""
 
     def __init__(self, mesh: Mesh, raster: Raster, diagonals: bool = True) -> None:
-        super().__init__(lambda: new_field(len(raster.weights), float(raster.weights.min())))
+        super().__init__()
         self.mesh, self.raster, self._directions = mesh, raster, 8 if diagonals else 4
+
+    def _new_scratch(self) -> CostField:
+        return new_field(len(self.raster.weights), float(self.raster.weights.min()))
 
     def _solve(self, scratch: CostField, requests: Table, points: Floats, steps: int, *options: Any) -> int:
         return _walk_cells(self.mesh, self.raster, scratch, requests, points, steps, self._directions)
@@ -151,7 +154,7 @@ def _answer(
             cell, heading = parent, parent - cell
     if count <= len(points):
         reverse(points, 0, count)
-        cost = polyline_cost(mesh, mesh.cells[:0], points[:count], MOST_SKIPS) if count else math.inf
+        cost = polyline_cost(mesh, points[:count], MOST_SKIPS) if count else math.inf
         conclude(request, status, points, count, cost)
     return count
 

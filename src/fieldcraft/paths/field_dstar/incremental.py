@@ -13,7 +13,7 @@ from shapely import MultiPolygon
 
 from fieldcraft.jit.decorators import Direct, entry
 from fieldcraft.navmesh.dynamic import DynamicMesh
-from fieldcraft.navmesh.locate import locate_piece
+from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.batches import UNLIMITED, BatchPlanner
@@ -23,7 +23,7 @@ from fieldcraft.paths.field_dstar.route import new_search
 from fieldcraft.paths.field_dstar.search import CostField, new_field
 from fieldcraft.paths.route import Route, Status
 from fieldcraft.primitives.geometry import Point, distance, nearest_on_segment
-from fieldcraft.primitives.tables import Floats, Ints, Table, point
+from fieldcraft.primitives.tables import Floats, Table, point
 
 # A cached route has a row for each point: x, y, the cost from there on, a vertex beside it, and that one's cost.
 REMAINING, VERTEX, LEVEL = 2, 3, 4
@@ -44,9 +44,9 @@ _END_ROW, _NO_GUIDE = np.zeros((1, NO_ROUTE.shape[1])), np.zeros(0)
 
 
 @entry
-def annotate_route(mesh: Mesh, siblings: Ints, costs: Floats, cached: Floats, last: int) -> bool:
+def annotate_route(mesh: Mesh, costs: Floats, cached: Floats, last: int) -> bool:
     """Fill in the rows before `last`, whose points are set. False if they cannot be followed."""
-    face = locate_piece(mesh, siblings, point(cached, 0))
+    face = locate(mesh, point(cached, 0))
     for k in range(last):
         v = mesh.edges[3 * face].vertex
         leg = raycast(mesh, face, point(cached, k), point(cached, k + 1))
@@ -90,9 +90,9 @@ class IncrementalPlanner(BatchPlanner[None]):
     as the field holds vertices, it is cheaper to root the field anew.
     """
 
-    def __init__(self, base: Mesh) -> None:
-        super().__init__(lambda: None)
-        self._dynamic = DynamicMesh(base, 4096 + len(base.weights) // 8)
+    def __init__(self, dynamic: DynamicMesh) -> None:
+        super().__init__()
+        self._dynamic = dynamic
         self._targets, self._root = np.zeros(1, TARGET), (math.nan, math.nan)
         self._retired_steps = self._guided_steps = 0
         self._allocate()
@@ -102,10 +102,12 @@ class IncrementalPlanner(BatchPlanner[None]):
         return self._retired_steps + int(self._search.field.state["expansions"][0])
 
     def add(self, key: Hashable, shape: MultiPolygon, weight: float, rank: int) -> None:
-        self._repair(self._dynamic.add(key, shape, weight, rank))
+        self._dynamic.add(key, shape, weight, rank)
+        self._repair()
 
     def remove(self, key: Hashable) -> None:
-        self._repair(self._dynamic.remove(key))
+        self._dynamic.remove(key)
+        self._repair()
 
     def route(self, start: Point, goal: Point, max_steps: int | None = None) -> Route:
         if goal != self._root:
@@ -127,8 +129,8 @@ class IncrementalPlanner(BatchPlanner[None]):
         self._cached, self._changed = NO_ROUTE, NOWHERE
         self._spare_field: CostField | None = None
 
-    def _repair(self, in_place: bool) -> None:
-        if in_place:
+    def _repair(self) -> None:
+        if len(self._search.field.costs) == len(self._dynamic.mesh.vertices):  # or else the mesh has outgrown the field
             _INVALIDATE.call(self._dynamic.mesh, self._dynamic.cuts, self._search.field, self._stack)
             self._search.field.state["cheapest"] = self._dynamic.cheapest
             a, b = self._changed, self._dynamic.changed
@@ -139,7 +141,7 @@ class IncrementalPlanner(BatchPlanner[None]):
 
     def _resume(self, p: Point, margin: float, budget: int) -> float:
         dynamic = self._dynamic
-        return _RESUME.call(dynamic.mesh, dynamic.cuts.siblings, self._search.field, self._root, p, margin, budget)
+        return _RESUME.call(dynamic.mesh, self._search.field, self._root, p, margin, budget)
 
     def _rejoin(self, start: Point) -> Route | None:
         """The way to the cached route and then along it, if the field still leads there and arrives as it did."""
@@ -164,9 +166,7 @@ class IncrementalPlanner(BatchPlanner[None]):
             cached = np.empty((len(head) - 1 + len(tail), tail.shape[1]))
             cached[len(head) - 1 :] = tail
             cached[: len(head), :2] = head
-            if _ANNOTATE.call(
-                self._dynamic.mesh, self._dynamic.cuts.siblings, self._search.field.costs, cached, len(head) - 1
-            ):
+            if _ANNOTATE.call(self._dynamic.mesh, self._search.field.costs, cached, len(head) - 1):
                 self._cached = cached
 
     def _guided_route(self, start: Point, goal: Point) -> Route | None:
@@ -209,11 +209,12 @@ class IncrementalPlanner(BatchPlanner[None]):
         self._guided_steps, self._retired_steps = self._guided_steps + steps, self._retired_steps + steps
         return route if route.status is Status.COMPLETE else None
 
+    def _new_scratch(self) -> None:
+        return None
+
     def _solve(self, scratch: None, requests: Table, points: Floats, steps: int, *options: Any) -> int:
         dynamic, (search, mode) = self._dynamic, options
-        return _ANSWER_ALL.call(
-            dynamic.mesh, dynamic.cuts.siblings, search, requests, points, self._targets, mode, steps, dynamic.cheapest
-        )
+        return _ANSWER_ALL.call(dynamic.mesh, search, requests, points, self._targets, mode, steps, dynamic.cheapest)
 
 
 def _is_aligned(a: complex, b: complex) -> bool:

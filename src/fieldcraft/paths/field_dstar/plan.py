@@ -13,7 +13,7 @@ from fieldcraft.navmesh.surfaces import offset
 from fieldcraft.paths.changes import Changes, LevelState
 from fieldcraft.paths.checks import as_points
 from fieldcraft.paths.field_dstar.incremental import IncrementalPlanner
-from fieldcraft.paths.field_dstar.planner import refined_mesh
+from fieldcraft.paths.field_dstar.planner import dynamic_mesh
 from fieldcraft.paths.nav_data import AgentType
 from fieldcraft.paths.route import Route, Routes
 from fieldcraft.primitives.geometry import Point
@@ -37,7 +37,7 @@ class Plan:
         self._agent_type, self._goal = agent_type, as_point(goal, "goal")
         self._own = Changes(agent_type.level, _NOTHING)
         self._seen = [_NOTHING, _NOTHING]  # the navigator's scene and the plan's own, as the field has them
-        self._field = IncrementalPlanner(refined_mesh(agent_type))
+        self._field = IncrementalPlanner(dynamic_mesh(agent_type))
         self._lock = threading.Lock()
 
     @property

@@ -9,7 +9,6 @@ import numpy as np
 
 from fieldcraft.jit.decorators import Direct
 from fieldcraft.navmesh.dynamic import DynamicMesh
-from fieldcraft.navmesh.locate import UNCUT
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.surfaces import spacing_for, weighted_mesh
 from fieldcraft.paths.batches import BatchPlanner
@@ -18,10 +17,9 @@ from fieldcraft.paths.field_dstar.route import FieldSearch, new_search
 from fieldcraft.paths.nav_data import AgentType, NavData
 from fieldcraft.paths.route import Route, Routes, Status, no_route
 from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.primitives.tables import Floats, Table
 
 _FACES = 3000  # the least that a level is refined to
-_SPARE_FACES = 2048
 _RIM_POINTS = 48
 _ANSWER_ALL = Direct(answer_all)
 
@@ -30,11 +28,19 @@ def refined_mesh(agent_type: AgentType) -> Mesh:
     """The mesh that Field D* uses for this kind of agent, before any door, obstacle or added terrain."""
 
     def build() -> Mesh:
-        faces = max(_FACES, 2 * len(agent_type.terrain))
-        spacing = spacing_for(agent_type.region, faces) if agent_type.region.area else None
-        return weighted_mesh(agent_type.region, agent_type.terrain, agent_type.level._precision, spacing)
+        return weighted_mesh(agent_type.region, agent_type.terrain, agent_type.level._precision, _spacing(agent_type))
 
     return agent_type.cached("field mesh", build)
+
+
+def dynamic_mesh(agent_type: AgentType) -> DynamicMesh:
+    """`refined_mesh` to cut shapes into. Their outlines are as finely divided, since interpolation needs that."""
+    return DynamicMesh(refined_mesh(agent_type), longest=_spacing(agent_type) or math.inf)
+
+
+def _spacing(agent_type: AgentType) -> float | None:
+    region = agent_type.region
+    return spacing_for(region, max(_FACES, 2 * len(agent_type.terrain))) if region.area else None
 
 
 def field_planner(nav_data: NavData) -> "FieldPlanner":
@@ -42,38 +48,21 @@ def field_planner(nav_data: NavData) -> "FieldPlanner":
 
 
 def _planner_for(nav_data: NavData) -> "FieldPlanner":
-    base = refined_mesh(nav_data.agent_type)
+    agent_type = nav_data.agent_type
     if not (nav_data.blockers or nav_data.patches):
-        return FieldPlanner(base)
-    return nav_data.agent_type.cached("field workbench", lambda: _Workbench(base)).planner_for(nav_data)
-
-
-class _Workbench:
-    """One dynamic mesh for all the grounds of a kind, so that a change costs the same however many obstacles stand."""
-
-    def __init__(self, base: Mesh) -> None:
-        self._dynamic, self._lock = DynamicMesh(base, _SPARE_FACES), threading.Lock()
-
-    def planner_for(self, nav_data: NavData) -> "FieldPlanner":
-        dynamic = self._dynamic
-        with self._lock:
-            for key in [key for key in dynamic.keys if key not in nav_data.blockers and key not in nav_data.patches]:
-                dynamic.remove(key)
-            for handle, (shape, cost) in nav_data.patches.items():
-                if handle not in dynamic.keys:
-                    dynamic.add(handle, shape, cost, handle)
-            for key, shape in nav_data.blockers.items():
-                if key not in dynamic.keys:
-                    dynamic.add(key, shape, math.inf, 0)
-            return FieldPlanner(*dynamic.snapshot(), dynamic.cheapest)
+        return FieldPlanner(refined_mesh(agent_type))
+    dynamic, lock = agent_type.cached("field dynamic mesh", lambda: (dynamic_mesh(agent_type), threading.Lock()))
+    with lock:
+        dynamic.catch_up(nav_data.blockers, nav_data.patches)
+        return FieldPlanner(dynamic.snapshot())
 
 
 class FieldPlanner(BatchPlanner[tuple[FieldSearch, Table]]):
     """Routes on one weighted mesh, which may be that of a `DynamicMesh`. Any thread may use it."""
 
-    def __init__(self, mesh: Mesh, siblings: Ints = UNCUT, cheapest: float | None = None) -> None:
-        super().__init__(lambda: (new_search(mesh), np.zeros(1, TARGET)))
-        self.mesh, self.siblings = mesh, siblings
+    def __init__(self, mesh: Mesh, cheapest: float | None = None) -> None:
+        super().__init__()
+        self.mesh = mesh
         self._cheapest = float(mesh.weights.min(initial=math.inf)) if cheapest is None else cheapest
 
     def route(
@@ -143,12 +132,15 @@ class FieldPlanner(BatchPlanner[tuple[FieldSearch, Table]]):
         self._idle_buffers.append(buffers)
         return route
 
+    def _new_scratch(self) -> tuple[FieldSearch, Table]:
+        return new_search(self.mesh), np.zeros(1, TARGET)
+
     def _solve(
         self, scratch: tuple[FieldSearch, Table], requests: Table, points: Floats, steps: int, *options: Any
     ) -> int:
         (search, one_target), (mode, targets, mesh, cheapest) = scratch, options
         targets = one_target if targets is None else targets
-        return _ANSWER_ALL.call(mesh, self.siblings, search, requests, points, targets, mode, steps, cheapest)
+        return _ANSWER_ALL.call(mesh, search, requests, points, targets, mode, steps, cheapest)
 
 
 def _as_points(numbers: Any) -> Floats:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.locate import locate_piece
+from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.batches import conclude, reverse
@@ -14,7 +14,7 @@ from fieldcraft.paths.field_dstar.route import FieldSearch, follow_field, straig
 from fieldcraft.paths.field_dstar.search import CostField, clear_target, propagate, restart, seed, set_target
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 from fieldcraft.primitives.geometry import Point, add, along, distance, left_of, lerp, sub, unit
-from fieldcraft.primitives.tables import Floats, Ints, Table, point, put, row_type
+from fieldcraft.primitives.tables import Floats, Table, point, put, row_type
 
 TARGET = row_type(x=np.float64, y=np.float64, face=np.int64, estimate=np.float64)
 
@@ -29,7 +29,6 @@ _CLEARANCE = 64.0  # in tolerances
 @entry
 def answer_all(
     mesh: Mesh,
-    siblings: Ints,
     search: FieldSearch,
     requests: Table,
     points: Floats,
@@ -52,8 +51,8 @@ def answer_all(
             root, other = other, root
         if mode != MANY_GOALS:
             targets[0].x, targets[0].y = other
-        root_face = locate_piece(mesh, siblings, root)
-        status, lowest, cost, chosen = _try_straight(mesh, siblings, root, root_face, targets)
+        root_face = locate(mesh, root)
+        status, lowest, cost, chosen = _try_straight(mesh, root, root_face, targets)
         count = 0 if chosen == NONE else write_line(_spot(targets, chosen), root, points)
         if status == COMPLETE and cost > cheapest * lowest * (1.0 + 1e-9):
             done = mode > MANY_GOALS or _seek(mesh, field, root, root_face, other, targets, cost * _RIVAL, budget)
@@ -62,7 +61,7 @@ def answer_all(
         if count > len(points):
             return k
         if count > 2:
-            _keep_to_cheap_side(mesh, siblings, points, count, targets[chosen].face)
+            _keep_to_cheap_side(mesh, points, count, targets[chosen].face)
         if mode != DOWN_TO_GOAL:
             reverse(points, 0, count)
         conclude(request, status, points, count, cost)
@@ -77,9 +76,7 @@ def _spot(targets: Table, k: int) -> Point:
 
 
 @kernel
-def _try_straight(
-    mesh: Mesh, siblings: Ints, root: Point, root_face: int, targets: Table
-) -> tuple[int, float, float, int]:
+def _try_straight(mesh: Mesh, root: Point, root_face: int, targets: Table) -> tuple[int, float, float, int]:
     """Give a face to each target that may be within reach.
 
     Returns the status so far, the least distance, and the cost and the target of the cheapest clear line.
@@ -87,7 +84,7 @@ def _try_straight(
     status, lowest, cost, chosen = OUTSIDE, math.inf, math.inf, NONE
     for k in range(len(targets)):
         p = _spot(targets, k)
-        face = NONE if root_face == NONE else locate_piece(mesh, siblings, p)
+        face = NONE if root_face == NONE else locate(mesh, p)
         if connected(mesh, root_face, face):
             status, lowest = COMPLETE, min(lowest, distance(root, p))
             straight = straight_cost(mesh, p, face, root, root_face)
@@ -148,15 +145,15 @@ def _best_route(
 
 
 @kernel
-def _keep_to_cheap_side(mesh: Mesh, siblings: Ints, points: Floats, count: int, face: int) -> None:
+def _keep_to_cheap_side(mesh: Mesh, points: Floats, count: int, face: int) -> None:
     """Move legs that run along a border a hair to its cheaper side, so that rounding cannot put them on the dearer
     one when the caller looks up the ground."""
     hair = _CLEARANCE * mesh.frame[0].tolerance
-    away = _cheap_side(mesh, siblings, point(points, 0), point(points, 1), hair)
+    away = _cheap_side(mesh, point(points, 0), point(points, 1), hair)
     traced = 0  # `face` holds this point
     for k in range(1, count - 1):
         q, after = point(points, k), point(points, k + 1)
-        onward = _cheap_side(mesh, siblings, q, after, hair)
+        onward = _cheap_side(mesh, q, after, hair)
         moved, away = along(q, add(away, onward), hair), onward
         if moved != q:
             while traced < k - 1:
@@ -167,12 +164,12 @@ def _keep_to_cheap_side(mesh: Mesh, siblings: Ints, points: Floats, count: int, 
 
 
 @kernel
-def _cheap_side(mesh: Mesh, siblings: Ints, p: Point, q: Point, hair: float) -> Point:
+def _cheap_side(mesh: Mesh, p: Point, q: Point, hair: float) -> Point:
     """The normal of the leg pq towards cheaper ground, or (0, 0) if it does not run along a border."""
     normal = left_of(unit(sub(q, p)))
     for share in (0.5, 0.02, 0.98):
-        left = locate_piece(mesh, siblings, along(lerp(p, q, share), normal, 2.0 * hair))
-        right = locate_piece(mesh, siblings, along(lerp(p, q, share), normal, -2.0 * hair))
+        left = locate(mesh, along(lerp(p, q, share), normal, 2.0 * hair))
+        right = locate(mesh, along(lerp(p, q, share), normal, -2.0 * hair))
         if min(left, right) != NONE and mesh.weights[left] != mesh.weights[right]:
             return normal if mesh.weights[left] < mesh.weights[right] else (-normal[0], -normal[1])
     return 0.0, 0.0

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fieldcraft.jit.decorators import Direct, entry, kernel
-from fieldcraft.navmesh.locate import locate_piece
+from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, tail
 from fieldcraft.paths.field_dstar.planner import FieldPlanner
 from fieldcraft.paths.field_dstar.queries import TARGET
 from fieldcraft.paths.field_dstar.route import FieldSearch, new_search
+from fieldcraft.paths.route import UNREACHABLE
 from fieldcraft.primitives.geometry import Point, distance
 from fieldcraft.primitives.tables import Floats, Ints, Table, position, row_type
 
@@ -46,11 +47,11 @@ class GuidedPlanner(FieldPlanner):
     """For single routes under weights that are given with each."""
 
     def __init__(self, plain: FieldPlanner) -> None:
-        super().__init__(plain.mesh, plain.siblings)
-        self._graph, self._new_scratch = _adjacency_of(plain.mesh), self._guided_scratch
+        super().__init__(plain.mesh)
+        self._graph = _adjacency_of(plain.mesh)
         self._queues: list[BucketQueue] = []  # those not in use
 
-    def _guided_scratch(self) -> tuple[FieldSearch, Table]:
+    def _new_scratch(self) -> tuple[FieldSearch, Table]:
         search = new_search(self.mesh)
         return search._replace(field=search.field._replace(guide=np.empty(len(self.mesh.vertices)))), np.zeros(
             1, TARGET
@@ -64,15 +65,18 @@ class GuidedPlanner(FieldPlanner):
             queue = self._queues.pop()
         except IndexError:
             queue = BucketQueue(np.empty(_RING, np.int32), np.empty(2 * len(self._graph.arcs) + 4, _ENTRY))
-        _REVERSE_SEARCH.call(mesh, self.siblings, self._graph, queue, requests, cheapest, scratch[0].field.guide)
+        is_sealed = _REVERSE_SEARCH.call(mesh, self._graph, queue, requests, cheapest, scratch[0].field.guide)
         self._queues.append(queue)
+        if is_sealed:
+            requests[["status", "count", "length", "cost"]] = UNREACHABLE, 0, math.inf, math.inf
+            return 1
         return super()._solve(scratch, requests, points, steps, *options)
 
 
 def _adjacency_of(mesh: Mesh) -> Adjacency:
     edges = mesh.edges
     weights = np.repeat(mesh.weights, 3)
-    used = np.flatnonzero((weights > 0) & (weights < math.inf))  # a cut mesh has spare rows, and blocked ones
+    used = np.flatnonzero(weights < math.inf)
     twins, tails, heads = edges["twin"][used], edges["vertex"][used], edges["vertex"][edges["next"][used]]
     alone = ~np.isin(twins, used)  # so nothing else gives the way back
     others = np.where(alone, used, twins) // 3
@@ -88,16 +92,19 @@ def _adjacency_of(mesh: Mesh) -> Adjacency:
 
 @entry
 def _reverse_search(
-    mesh: Mesh, siblings: Ints, graph: Adjacency, queue: BucketQueue, requests: Table, cheapest: float, guide: Floats
-) -> None:
-    """Fill `guide` with about the cost from each vertex to the goal, as far as A* from there to the start gets."""
+    mesh: Mesh, graph: Adjacency, queue: BucketQueue, requests: Table, cheapest: float, guide: Floats
+) -> bool:
+    """Fill `guide` with about the cost from each vertex to the goal, as far as A* from there to the start gets.
+
+    Returns whether it found that forbidden faces part the two.
+    """
     start: Point = (requests[0].start_x, requests[0].start_y)
     goal: Point = (requests[0].goal_x, requests[0].goal_y)
     for v in range(len(guide)):
         guide[v] = _UNREACHED
-    face, goal_face = locate_piece(mesh, siblings, start), locate_piece(mesh, siblings, goal)
+    face, goal_face = locate(mesh, start), locate(mesh, goal)
     if not connected(mesh, face, goal_face):
-        return
+        return False
     edges, weights, slope, usual = mesh.edges, mesh.weights, _INFLATION * cheapest, mesh.weights[face]
     for k in range(0, len(graph.arcs), 1 + len(graph.arcs) // 16):  # the cheapest ground may be a tiny patch
         usual = min(usual, weights[graph.arcs[k].face])
@@ -125,6 +132,10 @@ def _reverse_search(
             if cost < guide[arc.to] and used < len(queue.entries):
                 key = cost + slope * distance(start, position(mesh.vertices[arc.to]))
                 guide[arc.to], used, waiting = cost, _push(queue, used, now, key / width, arc.to, cost), waiting + 1
+    if bound == math.inf:  # equal keys for all that it missed would have Field D* expand them in any order, many times
+        for v in range(len(guide)):
+            guide[v] = 0.0
+    return bound == math.inf and used < len(queue.entries)
 
 
 @kernel

@@ -47,8 +47,7 @@ class InfluenceMap:
 
     def __init__(self, mesh: Mesh, sight: Sight, scale: float) -> None:
         self.mesh, self.sight, self._scale = mesh, sight, scale
-        # A cut mesh has spare rows, which weigh nothing.
-        self.faces = np.flatnonzero((mesh.weights > 0) & (mesh.weights < math.inf)).astype(np.int32)
+        self.faces = np.flatnonzero(mesh.weights < math.inf).astype(np.int32)
         self.middles = centroids(mesh)[self.faces]
         self.cheapest = float(mesh.weights[self.faces].min(initial=math.inf))
         self._samples = sample_faces(mesh, self.faces, self._scale)

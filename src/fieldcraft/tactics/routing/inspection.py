@@ -8,7 +8,7 @@ from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.raycast import GRAZE, MOST_SKIPS, polyline_cost
 from fieldcraft.navmesh.visibility import Sight
 from fieldcraft.paths.route import Stretch
-from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.tactics.influences import THREAT
 
 
@@ -47,6 +47,6 @@ def exposure_along(sight: Sight, players: Table, margin: float, points: Floats) 
 
 
 @entry
-def price(mesh: Mesh, siblings: Ints, points: Floats) -> float:
+def price(mesh: Mesh, points: Floats) -> float:
     """The cost of a route that was found on another mesh of the same ground; infinite if it crosses a blocked face."""
-    return polyline_cost(mesh, siblings, points, MOST_SKIPS)
+    return polyline_cost(mesh, points, MOST_SKIPS)

@@ -73,7 +73,7 @@ class TacticalPlanner:
     def best_end(self, start: Point, goal: Point, reach: float, ends: Floats, steps: int | None) -> Point | None:
         if self.name == "shortest":
             return None
-        weighted = FieldPlanner(self._field.mesh._replace(weights=self.weights), self._field.siblings, self._cheapest)
+        weighted = FieldPlanner(self._field.mesh._replace(weights=self.weights), self._cheapest)
         route = weighted.within(start, goal, reach, ends, steps)
         return tuple(route.points[-1].tolist()) if route.status is Status.COMPLETE else None
 
@@ -81,7 +81,7 @@ class TacticalPlanner:
         """The route by A* under either heuristic, and how many vertices it expanded."""
         players, slope = (self._players, self._calm_cheapest) if is_thick else (self._players[:0], self._cheapest)
         mesh = self._field.mesh._replace(weights=self.weights)
-        return search_edges(mesh, self._field.siblings, start, goal, steps, slope, players, self._weighting)
+        return search_edges(mesh, start, goal, steps, slope, players, self._weighting)
 
     def _leg(self, start: Point, goal: Point, steps: int | None) -> Route:
         if self.name == "field":
@@ -94,7 +94,7 @@ class TacticalPlanner:
             return edge_planner(self.nav_data).route(start, goal, steps, self.weights, self._cheapest)
         route = self.nav_data.exact.route(start, goal, steps)
         if route:
-            route.cost = price(self._field.mesh._replace(weights=self.weights), self._field.siblings, route.points)
+            route.cost = price(self._field.mesh._replace(weights=self.weights), route.points)
         return route
 
     def _calm_weights(self) -> tuple[Floats, float]:

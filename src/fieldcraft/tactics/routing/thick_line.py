@@ -11,7 +11,7 @@ from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.paths.astar.edges import EdgePlanner, Heuristic
 from fieldcraft.paths.route import Route
 from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.tactics.routing.costs import LADDER, force_of
 
 _FELT = 0.5  # the share of a player's force that a route through its range is guessed to feel
@@ -19,7 +19,6 @@ _FELT = 0.5  # the share of a player's force that a route through its range is g
 
 def search_edges(
     mesh: Mesh,
-    siblings: Ints,
     start: Point,
     goal: Point,
     steps: int | None,
@@ -31,7 +30,7 @@ def search_edges(
     discs = np.empty((len(players), 4))
     _describe_players(players, weighting, discs)
     heuristic = Heuristic(float(slope), discs, float(LADDER[0]))
-    return EdgePlanner(mesh, siblings=siblings).route_under(heuristic, start, goal, steps)
+    return EdgePlanner(mesh).route_under(heuristic, start, goal, steps)
 
 
 @entry
