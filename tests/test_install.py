@@ -10,6 +10,7 @@ import shutil
 import stat
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -20,6 +21,15 @@ import fieldcraft as fc
 pytestmark = pytest.mark.install
 
 ROOT = Path(__file__).parents[1]
+
+# Between them they use every dependency.
+AT_THE_LOWER_BOUNDS = (
+    *("core/test_files.py", "levels/formats", "cli/test_play.py", "cli/test_systems.py", "env/test_versions.py"),
+    "test_hashes.py::test_other_settings",
+    "lab/tuning/test_tuning.py::test_tuning_wakes_a_sleeper_and_shows_it_on_matches_it_never_met[ctf-score]",
+    "lab/experiments/test_talbot.py::test_pathing_writes_its_rows_and_its_plot",
+    "lab/running/test_runner.py::test_dask_gives_the_same_results_with_no_shared_files_and_a_worker_lost",
+)
 
 # Runs in the frozen game before its own code: it plays 100 frames, and says what had to be compiled.
 SPECTATOR = """
@@ -115,6 +125,20 @@ def test_a_match_plays_and_its_replay_opens(python, wheel, source, visit, tmp_pa
     page = visit(tmp_path / "match.html")
     page.keyboard.press("End")
     assert page.inner_text("#tick").split()[1] == str(result["ticks"])
+
+
+def test_it_works_with_the_lowest_version_of_everything_that_it_needs(wheel, tmp_path):
+    if sys.version_info[:2] != (3, 11):
+        pytest.skip("the oldest versions have no wheels for a later Python than 3.11")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = {name: needs for name, needs in project["optional-dependencies"].items() if name not in ("dev", "bench")}
+    pins = [need.replace(">=", "==") for needs in (project["dependencies"], *extras.values()) for need in needs]
+    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    python = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python"
+    wanted = f"{wheel}[{','.join(extras)}]", *pins, "pytest", "hypothesis"
+    run(python, "-m", "pip", "install", "--no-compile", "--only-binary", ":all:", *wanted, cwd=tmp_path)
+    options = "-q", "-p", "no:cacheprovider", "--basetemp", tmp_path / "temp"
+    run(python, "-m", "pytest", *options, *(f"tests/{name}" for name in AT_THE_LOWER_BOUNDS), cwd=ROOT)
 
 
 def test_the_remedy_for_a_missing_extra_works(python, wheel, tmp_path):
