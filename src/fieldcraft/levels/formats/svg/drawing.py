@@ -32,7 +32,7 @@ _MADE_UP_ID = re.compile(r"(g|layer|svg|use|path|rect|circle|ellipse|line|polyli
 _REFERENCE = re.compile(r"""url\(\s*['"]?(#[^'")\s]*)""")
 
 
-class _Scope(NamedTuple):
+class _Ancestry(NamedTuple):
     """What an element takes from those round it."""
 
     matrix: curves.Matrix
@@ -64,14 +64,14 @@ class _DrawingReader:
             page, self._pixel = _page(xml.root.attrib)
         if page:
             self.parsed.page = shapely.box(page[0], page[1], page[0] + page[2], page[1] + page[3])
-        start = _Scope(curves.affine(), page[2:] if page else (1000, 1000), INHERITED, {})
+        start = _Ancestry(curves.affine(), page[2:] if page else (1000, 1000), INHERITED, {})
         for element, own, scope in self._shapes(xml.root, start):
             with within(xml.place(element)):
                 self._add(element, own, scope)
 
     def _shapes(
-        self, element: Element, scope: _Scope, user: Style | None = None, in_clip: bool = False
-    ) -> Iterator[tuple[Element, Style, _Scope]]:
+        self, element: Element, scope: _Ancestry, user: Style | None = None, in_clip: bool = False
+    ) -> Iterator[tuple[Element, Style, _Ancestry]]:
         """Each shape in an element, with its style. `user` is the style of the <use> that shows the element."""
         tag = element.tag
         if tag not in geometry.SHAPES and tag not in _GROUPS and tag not in _UNREAD and not (tag == "symbol" and user):
@@ -93,7 +93,7 @@ class _DrawingReader:
             for child in _shown(element):
                 yield from self._shapes(child, inner, None, in_clip)
 
-    def _entered(self, element: Element, own: Style, scope: _Scope, user: Style, in_clip: bool) -> _Scope | None:
+    def _entered(self, element: Element, own: Style, scope: _Ancestry, user: Style, in_clip: bool) -> _Ancestry | None:
         """The scope within an element, or None if it has no size."""
         tag, (matrix, size, style, data, layers, opacity, is_hidden, clip) = element.tag, scope
         if "transform" in own:
@@ -108,7 +108,7 @@ class _DrawingReader:
             layers = (name, *layers)
         opacity *= fraction(own.get("opacity", "1").strip())
         is_hidden = is_hidden or (own.get("display", "").strip() == "none" and tag != "symbol")
-        scope = _Scope(matrix, size, inherited(style, own), data, layers, opacity, is_hidden, clip)
+        scope = _Ancestry(matrix, size, inherited(style, own), data, layers, opacity, is_hidden, clip)
         for effect in ("mask", "filter"):
             if _REFERENCE.match(own.get(effect, "")):
                 self._mention(f"{effect}s", scope)
@@ -116,7 +116,7 @@ class _DrawingReader:
             scope = self._clipped(element, own, scope)
         return _viewport(own, user, scope) if tag in ("svg", "symbol") and element is not self._xml.root else scope
 
-    def _clipped(self, element: Element, own: Style, scope: _Scope) -> _Scope:
+    def _clipped(self, element: Element, own: Style, scope: _Ancestry) -> _Ancestry:
         reference = _REFERENCE.match(own["clip-path"].strip())
         path = self._by_id.get(reference[1]) if reference else None
         if path is None or path.tag != "clipPath":
@@ -136,7 +136,7 @@ class _DrawingReader:
             matrix = matrix @ curves.affine(width, 0, 0, height, x, y)
         if any("clip-path" in self._sheets.own(part) for part in path.iter()):
             self._mention("clips of clips", scope)
-        start = _Scope(matrix, scope.size, inherited(INHERITED, facts), {})
+        start = _Ancestry(matrix, scope.size, inherited(INHERITED, facts), {})
         areas = [
             _filled(self._outline(shape, style, inner), inner, "clip-rule")
             for child in path
@@ -145,14 +145,14 @@ class _DrawingReader:
         ]
         return _narrowed(scope, areas[0] if len(areas) == 1 else shapely.union_all(areas))
 
-    def _mention(self, what: str, scope: _Scope) -> None:
+    def _mention(self, what: str, scope: _Ancestry) -> None:
         if _is_shown(scope) and scope.opacity:
             self.parsed.unread[what] += 1
 
-    def _outline(self, element: Element, own: Style, scope: _Scope) -> list[Subpath]:
+    def _outline(self, element: Element, own: Style, scope: _Ancestry) -> list[Subpath]:
         return geometry.outline(element.tag, own, scope.size, float(scope.style["font-size"]))
 
-    def _add(self, element: Element, own: Style, scope: _Scope) -> None:
+    def _add(self, element: Element, own: Style, scope: _Ancestry) -> None:
         paths, style = self._outline(element, own, scope), scope.style
         if not paths:
             return
@@ -185,7 +185,7 @@ class _DrawingReader:
             kind, layer = " ".join(feature.classes), "/".join(reversed(scope.layers))
             self.parsed.objects.append(MapObject(feature.name, shape, kind, layer, scope.data, own.get("id")))
 
-    def _paint(self, key: str, scope: _Scope) -> tuple[str | None, float]:
+    def _paint(self, key: str, scope: _Ancestry) -> tuple[str | None, float]:
         """The colour and the opacity of the fill or the stroke."""
         text = scope.style[key]
         if (reference := _REFERENCE.match(text)) and (server := self._by_id.get(reference[1])) is not None:
@@ -196,7 +196,7 @@ class _DrawingReader:
         colour, opacity = colour_of(scope.style["color"] if text.lower() == "currentcolor" else text)
         return colour, opacity * fraction(scope.style[f"{key}-opacity"])
 
-    def _stroke(self, paths: list[Subpath], own: Style, scope: _Scope, colour: str | None) -> Stroke | None:
+    def _stroke(self, paths: list[Subpath], own: Style, scope: _Ancestry, colour: str | None) -> Stroke | None:
         style, matrix = scope.style, scope.matrix
         measure = functools.partial(length, whole=geometry.diagonal(scope.size), font_size=float(style["font-size"]))
         if (width := measure(style["stroke-width"])) <= 0:
@@ -227,7 +227,7 @@ def _page(root: Style) -> tuple[geometry.Box | None, float]:
     return page, max(page[2] / size[0], page[3] / size[1]) if page and size and min(size) > 0 else 1.0
 
 
-def _viewport(own: Style, user: Style, scope: _Scope) -> _Scope | None:
+def _viewport(own: Style, user: Style, scope: _Ancestry) -> _Ancestry | None:
     """The scope within an inner <svg> or a <symbol>, to which a <use> may give another size."""
     sized = own | {side: user[side] for side in ("width", "height") if side in user}
     x, y = geometry.lengths(own, scope.size, "x", "y")
@@ -259,17 +259,17 @@ def _name(own: Style) -> str:
     return other if not name or ("label" not in own and kind_named(other) and not kind_named(name)) else name
 
 
-def _is_shown(scope: _Scope) -> bool:
+def _is_shown(scope: _Ancestry) -> bool:
     return not scope.is_hidden and scope.style["visibility"] not in ("hidden", "collapse")
 
 
-def _narrowed(scope: _Scope, area: Any) -> _Scope:
+def _narrowed(scope: _Ancestry, area: Any) -> _Ancestry:
     clip = area if scope.clip is None else polygons_of(shapely.intersection(scope.clip, area))
     shapely.prepare(clip)
     return scope._replace(clip=clip)
 
 
-def _filled(paths: list[Subpath], scope: _Scope, rule: str) -> BaseGeometry:
+def _filled(paths: list[Subpath], scope: _Ancestry, rule: str) -> BaseGeometry:
     rings = [curves.moved(path.points, scope.matrix) for path in paths]
     return curves.filled(rings, even_odd=scope.style[rule] == "evenodd")
 
