@@ -54,6 +54,15 @@ def test_any_count_and_scale(count):
     check(fc.Level(shapely.box(0, 0, 2560, 1600), [shapely.box(700, 200, 800, 900)], scale=32), count)
 
 
+@pytest.mark.parametrize("count", [2, 4])
+def test_an_even_count_does_not_repeat_the_middle_of_a_symmetric_level(count):
+    check(fc.load_level("keep"), count)
+    corridor = fc.Level(shapely.box(0, 0, 90, 3))
+    zones = place_zones(corridor, markers_of(corridor), 5.0, count)
+    assert shapely.minimum_clearance(shapely.MultiPoint(zones)) >= 10
+    assert len(np.unique(zones, axis=0)) == count
+
+
 def test_a_symmetric_level_gets_its_middle_and_pairs_that_favour_each_side_first_in_turn():
     zones, lead = check(fc.Level(HALL, [shapely.box(20, 5, 24, 12), shapely.box(56, 18, 60, 25)]))
     assert zones[0] == pytest.approx([40, 15])

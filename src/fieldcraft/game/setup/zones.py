@@ -53,7 +53,7 @@ def place_zones(level: Level, markers: Markers, radius: float, count: int) -> Fl
     red, blue = (_central(spawns) for spawns in markers.spawns)
     distances, longest = area_of_play(level, markers.ground, red, blue, markers.flag.stand)
     symmetry = next((s for s in symmetries(level, markers.ground) if _swaps_sides(s, markers, radius)), None)
-    even, sites = _sites(distances, markers, symmetry, longest, radius)
+    middles, even, sites = _sites(distances, markers, symmetry, longest, radius)
     if symmetry:
         reds = _thinned(sites.take(sites.lead >= 0))
         images = symmetry.image(reds.points)
@@ -69,7 +69,7 @@ def place_zones(level: Level, markers: Markers, radius: float, count: int) -> Fl
         return np.asarray(_spread(gap) + 0.5 * _spread(from_spawns + 1) + on_floor - 0.15 * np.abs(these.lead))
 
     zones: list[Floats] = []
-    zones.append(even.points[np.argmax(merit(even) - 0.2 * even.walks)])
+    zones.append(middles.points[np.argmax(merit(middles) - 0.2 * middles.walks)])
     while len(zones) + 2 <= count and len(reds.points) and len(blues.points):
         uneven = 8 * np.abs(reds.lead[:, None] + blues.lead) + 0.5 * np.abs(reds.walks[:, None] - blues.walks)
         scores = merit(reds)[:, None] + merit(blues) + _spread(_gaps(reds.points, blues.points) / radius) - uneven
@@ -80,15 +80,16 @@ def place_zones(level: Level, markers: Markers, radius: float, count: int) -> Fl
         a, b = divmod(int(scores.argmax()), scores.shape[1])
         pair = [reds.points[a], blues.points[b]]
         zones += pair if len(zones) % 4 == 1 else pair[::-1]  # red's, blue's, blue's, red's: neither is always first
-    while len(zones) < count:
-        zones.append(even.points[np.argmax(merit(even))])
+    spare = _Sites(*map(np.concatenate, zip(middles, even, reds, blues, strict=True)))
+    while len(zones) < count:  # one without a partner is equally far from both sides, unless it would overlap another
+        zones.append(spare.points[np.argmax(merit(spare) - 8 * np.abs(spare.lead))])
     return np.array(zones)
 
 
 def _sites(
     distances: DistanceMap, markers: Markers, symmetry: Symmetry | None, longest: float, radius: float
-) -> tuple[_Sites, _Sites]:
-    """The open places of the area of play: those that are equally far from both sides, and all."""
+) -> tuple[_Sites, _Sites, _Sites]:
+    """The open places of the area of play: those for the first zone, those equally far from both sides, and all."""
     from_red, from_blue = (
         np.mean([distances.corner_costs(spawn) for spawn in own[:: math.ceil(len(own) / _SPAWNS)]], axis=0)
         for own in markers.spawns
@@ -104,15 +105,17 @@ def _sites(
     near = 2 * costs / radius <= sites.walks.max()
     points, walks = points[near], 2 * costs[near] / radius
     least = min(_OPEN, float(np.quantile(sites.openness, 0.6)))
+    even = _Sites(points, _openness(distances, points, radius), np.zeros(len(points)), walks)
     if symmetry and len(fixed := symmetry.fixed_points(markers.ground, radius / 4)):
         nearest = _gaps(fixed, spots)
         usable = (nearest.min(axis=1) < radius) & (_openness(distances, fixed, radius) >= least / 2)
         if usable.any():
             points, walks = fixed[usable], sites.walks[nearest.argmin(axis=1)[usable]]
-    even = _Sites(points, _openness(distances, points, radius), np.zeros(len(points)), walks)
-    if not even.openness.any():  # the sides start among each other
-        even = sites.take(np.abs(sites.lead) <= np.abs(sites.lead).min() + 0.1)
-    return even.take(even.openness >= min(least, 0.7 * even.openness.max())), sites.take(sites.openness >= least)
+    middles = _Sites(points, _openness(distances, points, radius), np.zeros(len(points)), walks)
+    if not middles.openness.any():  # the sides start among each other
+        middles = sites.take(np.abs(sites.lead) <= np.abs(sites.lead).min() + 0.1)
+    middles = middles.take(middles.openness >= min(least, 0.7 * middles.openness.max()))
+    return middles, even.take(even.openness >= least), sites.take(sites.openness >= least)
 
 
 def _openness(distances: DistanceMap, centres: Floats, radius: float) -> Floats:
