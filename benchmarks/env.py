@@ -75,6 +75,9 @@ def steps():
     players |= {
         f"Batch, keep, 10 learners, {core_count()} threads": by_array(batch_env(4 * MATCHES, threads=core_count())),
         "Batch, keep, 10 learners, deathmatch, one core": by_array(batch_env(MATCHES, mode="deathmatch", threads=1)),
+        "Batch, keep, 10 learners, version 1, tactical hill, one core": by_array(
+            batch_env(MATCHES, version=1, mode="hill", combat="tactical", threads=1)
+        ),
         "Batch, keep, 10 learners, orders, one core": by_array(batch_env(MATCHES, actions="order", threads=1)),
         "Batch, keep, 5 against `veteran`, one core": by_array(batch_env(MATCHES, opponent="veteran", threads=1)),
         "Batch, 8 generated levels, 5 against `rookie`, one core": by_array(

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import tracemalloc
+import warnings
 
 import gymnasium
 import numpy as np
@@ -61,10 +62,13 @@ def test_the_batch_equals_the_single_environment_step_for_step(threads, options)
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
-def test_it_resets_as_gymnasiums_own_vector_does(mode):
+@pytest.mark.parametrize("version", [0, 1])
+def test_it_resets_as_gymnasiums_own_vector_does(mode, version):
     options = {"level": YARD, "team_size": 2, "time_limit": 4, "opponent": "rookie", "rewards": SHAPED}
-    ours = gymnasium.make_vec("Fieldcraft-v0", 3, autoreset_mode=mode, **options)
-    theirs, ends = gymnasium.vector.SyncVectorEnv([lambda: gym_env(**options)] * 3, autoreset_mode=mode), 0
+    warnings.filterwarnings("ignore", ".*Fieldcraft-v0 is out of date")
+    ours = gymnasium.make_vec(f"Fieldcraft-v{version}", 3, autoreset_mode=mode, **options)
+    makers = [lambda: gym_env(version=version, **options)] * 3
+    theirs, ends = gymnasium.vector.SyncVectorEnv(makers, autoreset_mode=mode), 0
     assert (ours.action_space, ours.observation_space) == (theirs.action_space, theirs.observation_space)
     assert ours.metadata["autoreset_mode"] == theirs.metadata["autoreset_mode"]
     assert same(ours.reset(seed=[4, 9, 2]), theirs.reset(seed=[4, 9, 2]))

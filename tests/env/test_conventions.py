@@ -25,9 +25,10 @@ VARIANTS = {
     "orders": {"actions": "order", "opponent": "veteran", "ticks_per_step": 3},
     "deathmatch": {"mode": "deathmatch", "opponent": "regular", "side": "blue", "kill_limit": 4},
     "both in deathmatch": {"mode": "deathmatch", "actions": "order", "team_size": 1, "kill_limit": 3},
+    "hill": {"version": 1, "mode": "hill", "combat": "tactical", "actions": "order", "zone_time": 3, "step_noise": 9},
     "python": {"opponent": Rusher(), "team_mates": Rusher, "ticks_per_step": 2},
 }
-SHAPED = {"kill": 1, "damage_taken": -1, "progress": 0.1}
+SHAPED = {"kill": 1, "damage_taken": -1, "progress": 0.1, "point": 1}
 variants = pytest.mark.parametrize("variant", VARIANTS)
 
 
@@ -54,13 +55,20 @@ def test_it_converts_to_an_environment_of_turns():
     pettingzoo.test.api_test(parallel_to_aec(make("self-play", render_mode="rgb_array")), num_cycles=250)
 
 
-@pytest.mark.parametrize("options", [{}, {"level": YARD, "actions": "order", "mode": "deathmatch", "side": "blue"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"level": YARD, "actions": "order", "mode": "deathmatch", "side": "blue"},
+        {"level": YARD, "version": 1, "mode": "hill", "combat": "tactical", "render_mode": "rgb_array"},
+    ],
+)
 def test_gymnasiums_checker_passes(options):
     check_env(gym_env(**options))
 
 
 def test_gymnasium_makes_it_by_name():
-    made, plain = gymnasium.make("fieldcraft.env:Fieldcraft-v0", level=YARD, team_size=2), gym_env(YARD, 2)
+    made, plain = gymnasium.make("fieldcraft.env:Fieldcraft-v1", level=YARD, team_size=2), gym_env(YARD, 2, version=1)
     assert same(made.reset(seed=3), plain.reset(seed=3))
     assert same(made.step(np.ones(4, np.float32)), plain.step(np.ones(4, np.float32)))
     assert plain.match.behaviours[0] is None
@@ -69,8 +77,8 @@ def test_gymnasium_makes_it_by_name():
 
 @pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
 def test_so_does_pettingzoo():
-    made = pettingzoo.make("parallel", "Fieldcraft-v0", level=YARD, team_size=2)
-    assert same(made.reset(seed=3), parallel_env(YARD, 2).reset(seed=3))
+    made = pettingzoo.make("parallel", "Fieldcraft-v1", level=YARD, team_size=2)
+    assert same(made.reset(seed=3), parallel_env(YARD, 2, version=1).reset(seed=3))
 
 
 @variants

@@ -129,7 +129,7 @@ def test_a_bot_waiting_to_respawn_is_not_terminated():
 
 
 @pytest.mark.parametrize("mode", ["ctf", "deathmatch"])
-def test_the_time_limit_is_a_truncation(mode):
+def test_the_time_limit_is_a_truncation_in_version_0(mode):
     env = parallel_env(YARD, 2, mode=mode, time_limit=1, ticks_per_step=4)
     env.reset(seed=0)
     for last in (False, False, True):

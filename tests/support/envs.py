@@ -35,9 +35,11 @@ def same(a, b):
     return data_equivalence(a, b, exact=True)
 
 
+_NAMES = {len(names): names for size in range(1, 10) for names in (observation_names(size, k) for k in (0, 1))}
+
+
 def named(observation):
-    size = next(size for size in range(1, 20) if len(observation_names(size)) == len(observation))
-    return dict(zip(observation_names(size), observation.tolist(), strict=True))
+    return dict(zip(_NAMES[len(observation)], observation.tolist(), strict=True))
 
 
 def follow(observation, place):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, BY_ORDER, Blackboard, facing, is_known
+from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, BY_ORDER, NEVER, Blackboard, facing, is_known, latest_noise
 from fieldcraft.brain.orders import COMMAND
 from fieldcraft.brain.settings import TICK_SECONDS
 from fieldcraft.brain.vocabulary import ATTACK, CAMP, DEFEND, MOVE, SNEAK
@@ -23,7 +23,7 @@ CHOICES = ("behaviour", "target", "footwork")
 BEHAVIOURS = ("attack", "defend", "move", "flee", "camp", "sneak")
 # The targets are these places, the end of each ray, the team mates and the enemies.
 PLACES = ("here", "flag", "base", "enemy_base", "patrol", "item", "health_item")
-
+ADDED_TARGETS = ("next_zone", "noise")  # after all those, from version 1 on
 
 _BEHAVIOUR_CODES = np.array([words.BEHAVIOURS.index(name) for name in BEHAVIOURS])
 _PLACE_CODES = np.array([list(words.TARGETS).index(name) for name in PLACES])
@@ -31,9 +31,9 @@ _FIRST_ALLY = len(PLACES) + RAYS
 _SHORT_OF_THE_WALL = 0.9
 
 
-def choice_counts(team_size: int) -> tuple[int, int, int]:
+def choice_counts(team_size: int, version: int) -> tuple[int, int, int]:
     """How many values each of an order's `CHOICES` can take."""
-    return len(BEHAVIOURS), _FIRST_ALLY + 2 * team_size - 1, 2
+    return len(BEHAVIOURS), _FIRST_ALLY + 2 * team_size - 1 + (version >= 1) * len(ADDED_TARGETS), 2
 
 
 def new_commands(count: int) -> Table:
@@ -87,6 +87,7 @@ def _turned(direction: Point, angle: float) -> Point:
 def _aim(board: Blackboard, me: int, flow: FlowFields, target: int, command: Row) -> None:
     """A target that is not there, such as a dead bot, is "here"."""
     bot, mesh, first_enemy = board.allies[me], flow.map_data.walking, _FIRST_ALLY + len(board.allies) - 1
+    first_added = first_enemy + len(board.enemies)
     command.target, command.subject, command.x, command.y, command.face = words.HERE, NONE, bot.x, bot.y, bot.face
     if target < len(PLACES):
         command.target = _PLACE_CODES[target]
@@ -101,6 +102,12 @@ def _aim(board: Blackboard, me: int, flow: FlowFields, target: int, command: Row
         ally = flow.order[0, target - _FIRST_ALLY]
         if board.allies[ally].alive:
             command.target, command.subject = words.NEAREST_ALLY, ally
+    elif target == first_added:
+        command.target = words.NEXT_ZONE
+    elif target > first_added:
+        noise = latest_noise(board)
+        if noise.tick != NEVER:
+            command.target, command.x, command.y, command.face = words.POINT, noise.x, noise.y, noise.face
     elif board.enemies[flow.order[1, target - first_enemy]].alive:
         command.target, command.subject = words.NEAREST_ENEMY, flow.order[1, target - first_enemy]
 

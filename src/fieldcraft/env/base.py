@@ -16,11 +16,14 @@ from fieldcraft.env.matches import Matches
 from fieldcraft.game.match import Match
 
 if TYPE_CHECKING:
-    from fieldcraft.env.rendering import FrameRenderer
+    from fieldcraft.env.rendering import MatchRenderer
     from fieldcraft.viewer.replay import Replay
 
-NAME = "fieldcraft_v0"  # the version goes up with any change that makes results incomparable
-METADATA: dict[str, Any] = {"name": NAME, "render_modes": ["rgb_array"], "render_fps": round(1 / TICK_SECONDS)}
+METADATA: dict[str, Any] = {
+    "name": "fieldcraft_v0",
+    "render_modes": ["rgb_array"],
+    "render_fps": round(1 / TICK_SECONDS),
+}
 
 _SEEDS = 2**63
 
@@ -40,7 +43,8 @@ class BaseEnv:
 
     def _open(self, matches: Matches) -> None:
         self._matches, self.render_mode = matches, matches.setup.render_mode
-        self.metadata = {**self.metadata, "render_fps": 1 / (TICK_SECONDS * matches.setup.ticks)}
+        name, rate = f"fieldcraft_v{matches.setup.version}", 1 / (TICK_SECONDS * matches.setup.ticks)
+        self.metadata = {**self.metadata, "name": name, "render_fps": rate}
         self.state_space = spaces.Box(-1.0, 1.0, (matches.state_size,), np.float32)
 
     def _seed_or_first(self, seed: object) -> int | None:
@@ -48,15 +52,15 @@ class BaseEnv:
         return as_seed(self._matches.setup.seed if seed is None and not self._matches.started else seed)
 
     @functools.cached_property
-    def _renderers(self) -> dict[str, "FrameRenderer"]:
+    def _renderers(self) -> dict[str, "MatchRenderer"]:
         return {}
 
     def _frame(self, k: int) -> NDArray[np.uint8]:
-        from fieldcraft.env.rendering import FrameRenderer
+        from fieldcraft.env.rendering import MatchRenderer
 
         match = self._matches.match(k)
         if match.level._digest not in self._renderers:
-            self._renderers[match.level._digest] = FrameRenderer(match.level)
+            self._renderers[match.level._digest] = MatchRenderer(match.level)
         return self._renderers[match.level._digest].frame(match)
 
     def _can_render(self) -> bool:

@@ -15,8 +15,8 @@ from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import PathLike
 from fieldcraft.core.system import core_count
 from fieldcraft.env.base import METADATA, BaseEnv, as_seed, next_seed
+from fieldcraft.env.features import Features
 from fieldcraft.env.matches import EpisodeError, Matches
-from fieldcraft.env.observing import Features
 from fieldcraft.env.options import as_actions, as_choice, gather_options
 from fieldcraft.game.match import Match
 from fieldcraft.levels.level import Level
@@ -126,7 +126,7 @@ class BatchEnv(BaseEnv, VectorEnv[Features, Any, Any]):
         """Take an action for every row. If one is unsound, this raises and nothing has happened."""
         matches, setup = self._matches, self._matches.setup
         matches.check_started()
-        checked = as_actions(actions, setup.actions, setup.settings.team_size, (self.num_envs,), "The actions")
+        checked = as_actions(actions, setup.actions, setup.choice_counts, (self.num_envs,), "The actions")
         for k in np.flatnonzero(matches.over).tolist():
             if self._mode == AutoresetMode.DISABLED:
                 raise EpisodeError(f"Match {k} is over. Reset it with reset(options={{'reset_mask': ...}}).")

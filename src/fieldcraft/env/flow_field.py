@@ -52,7 +52,7 @@ class FlowFields(NamedTuple):
     map_data: MapData
     flag_fields: Floats  # [slot, vertex]: the cost of the way to a face that the flag has been in
     cached: Table
-    vectors: Table  # [each slot and then each place up to the last item, vertex]
+    vectors: Table  # [each slot and then each place up to the last item, or zone; vertex]
     search: FieldSearch
     points: Floats
     rays: Table
@@ -66,13 +66,14 @@ def new_flow_fields(arena: Arena, settings: Settings, scale: float, matches: int
     size = (8 + FLOW_VECTOR.itemsize) * vertices
     room = max(_KEPT_BYTES // levels, _BYTES_A_MATCH * matches)
     cached = min(len(mesh.weights), max(1, room // size), _SPARE_FIELDS + 2 * matches) if settings.mode == "ctf" else 0
+    places = len(arena.places) if arena.zones else FIRST_ITEM + len(arena.items)
     search = new_search(mesh)
     search.field.state["cheapest"] = 0.0  # so that a wave leans towards nothing
     return FlowFields(
         arena.map_data(settings.sight_range * scale),
         np.empty((cached, vertices)),
         np.array([(NONE, 0)] * cached, FLAG_FIELD),
-        np.zeros((cached + FIRST_ITEM + len(arena.items), vertices), FLOW_VECTOR),
+        np.zeros((cached + places, vertices), FLOW_VECTOR),
         search,
         np.empty((4, 2)),
         np.zeros(RAYS, RAY),
@@ -131,7 +132,7 @@ def way_to(board: Blackboard, flow: FlowFields, slot: int, place: int, bot: Row)
     if solved:
         for e in range(3 * bot.face, 3 * bot.face + 3):  # far outside the area of play, first get back to it
             solved &= flow.flag_fields[slot, edges[e].vertex] < math.inf
-    k = slot if solved else len(flow.cached) + (FLAG_HOME if place == FLAG_NOW else place)
+    k = slot if solved else len(flow.cached) + (board.situation[0].flag_start if place == FLAG_NOW else place)
     return _blend(board, flow, k, bot)
 
 

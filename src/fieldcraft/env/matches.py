@@ -13,9 +13,10 @@ import numpy as np
 from fieldcraft.core.errors import FieldcraftError
 from fieldcraft.env import stepping
 from fieldcraft.env.acting import decode_side, full_turn, new_commands
+from fieldcraft.env.features import Features
 from fieldcraft.env.flow_field import new_flow_fields
 from fieldcraft.env.global_state import state_size, write_states
-from fieldcraft.env.observing import Features, observe_side
+from fieldcraft.env.observing import observe_side
 from fieldcraft.env.options import EnvOptions
 from fieldcraft.env.rewards import ACCOUNT, WEIGHTS
 from fieldcraft.env.stepping import PROGRESS, Buffers, MatchTables, StepSettings, Workspace
@@ -71,7 +72,7 @@ class Matches:
         arrays = self.progress, self._accounts, self.actions, self.observations, self.rewards
         self._buffers, self._step = Buffers(self._games.slots, *arrays), self._step_settings()
         self._frames = np.array([_frame_of(level) for level in self.levels])
-        self.state_size = state_size(size, max(len(match._engine.arena.items) for match in self.matches))
+        self.state_size = state_size(size, max(len(match._engine.arena.items) for match in self.matches), setup.version)
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
 
     def _step_settings(self) -> StepSettings:
@@ -104,7 +105,7 @@ class Matches:
         """Begin a new episode of match k. The next `step` or `observe` reports its first moment."""
         self.matches[k] = self._new_match(self.levels[k], seed, self.matches[k]._engine)
         self._games.put(k, _game_of(self.matches[k]))
-        self._accounts[k], self._stages[k], self.started = (0.0, 0.0, NONE), stepping.TO_REPORT, True
+        self._accounts[k], self._stages[k], self.started = (0.0, 0.0, NONE, 0), stepping.TO_REPORT, True
 
     def step(self) -> None:
         """Play `actions` in each match but those that have just restarted."""
@@ -148,12 +149,14 @@ class Matches:
         if match._faults:
             warnings.warn(f"A team forfeited the episode. {' '.join(match._faults.values())}", stacklevel=3)
         outcomes = [0 if winner == NONE else 1 if winner == bot // size else -1 for bot in self.setup.bots]
-        return reason == "time_limit", [{"outcome": outcome, "reason": reason} for outcome in outcomes]
+        # Agents observe the time left and it decides their reward, so the limit is part of the task: a termination.
+        is_truncated = reason == "time_limit" and self.setup.version == 0
+        return is_truncated, [{"outcome": outcome, "reason": reason} for outcome in outcomes]
 
     def states(self) -> Features:
         self.check_started()
         states = np.zeros((len(self.matches), self.state_size), np.float32)
-        _WRITE_STATES.call(self._games.slots, self._likes[0], self._frames, states)
+        _WRITE_STATES.call(self._games.slots, self._likes[0], self._frames, self.setup.version, states)
         return states
 
     def match(self, k: int) -> Match:

@@ -18,7 +18,7 @@ from fieldcraft.core.errors import ArgumentError, TeamError, suggest
 from fieldcraft.core.files import PathLike
 from fieldcraft.core.toml_files import TomlFile
 from fieldcraft.env.acting import CHOICES, CONTROLS, choice_counts
-from fieldcraft.env.observing import observation_names
+from fieldcraft.env.features import as_version, observation_names
 from fieldcraft.env.rewards import as_weights
 from fieldcraft.levels.level import TEAMS
 from fieldcraft.primitives.tables import Floats
@@ -31,6 +31,7 @@ _LEARNERS = TomlFile("learners", '[[rule]]\nname = "(no action yet)"\nbehaviour 
 
 @dataclass(frozen=True)
 class EnvOptions:
+    version: int
     settings: Settings
     teams: tuple[Any, Any]  # red's and blue's, with any files already read
     sides: range  # those that have learners
@@ -51,6 +52,10 @@ class EnvOptions:
     def names(self) -> list[str]:
         return [f"{TEAMS[side]}_{k}" for side in self.sides for k in range(self.learners)]
 
+    @property
+    def choice_counts(self) -> tuple[int, int, int]:
+        return choice_counts(self.settings.team_size, self.version)
+
     def fresh_teams(self) -> list[Any]:
         """For one match. An instance is copied, so that nothing passes from one episode to another."""
         try:
@@ -59,12 +64,12 @@ class EnvOptions:
             raise TeamError(f"Each episode needs a copy of a team, which failed: {error}. Pass its class.") from error
 
     def observation_space(self) -> spaces.Space[Any]:
-        return spaces.Box(-1.0, 1.0, (len(observation_names(self.settings.team_size)),), np.float32)
+        return spaces.Box(-1.0, 1.0, (len(observation_names(self.settings.team_size, self.version)),), np.float32)
 
     def action_space(self) -> spaces.Space[Any]:
         if self.actions == "drive":
             return spaces.Box(-1.0, 1.0, (len(CONTROLS),), np.float32)
-        return spaces.MultiDiscrete([*choice_counts(self.settings.team_size)])
+        return spaces.MultiDiscrete([*self.choice_counts])
 
 
 def gather_options(
@@ -72,6 +77,7 @@ def gather_options(
     opponent: TeamSource | None,
     team_mates: TeamSource | None = None,
     *,
+    version: int = 0,
     side: str = "red",
     actions: str = "drive",
     ticks_per_step: int = 1,
@@ -90,6 +96,7 @@ def gather_options(
     mates = team_from_sources([_LEARNERS]) if team_mates is None else _loaded(team_mates, own)
     others = mates if opponent is None else _loaded(opponent, 1 - own)
     return EnvOptions(
+        as_version(version),
         chosen,
         (mates, others) if own == 0 else (others, mates),
         range(2) if opponent is None else range(own, own + 1),
@@ -114,8 +121,11 @@ def as_choice(value: object, name: str, choices: Sequence[str]) -> str:
     return value
 
 
-def as_actions(given: Any, kind: str, team_size: int, shape: tuple[int, ...], whose: str) -> Floats:
-    """An array of actions that the kernels can trust. `shape` leaves out the axis of a single action."""
+def as_actions(given: Any, kind: str, counts: tuple[int, int, int], shape: tuple[int, ...], whose: str) -> Floats:
+    """An array of actions that the kernels can trust. `shape` leaves out the axis of a single action.
+
+    `counts` are the `choice_counts` of an order.
+    """
     parts = CONTROLS if kind == "drive" else CHOICES
     try:
         actions = np.asarray(given)
@@ -129,10 +139,10 @@ def as_actions(given: Any, kind: str, team_size: int, shape: tuple[int, ...], wh
     if kind == "drive":
         sound = np.isfinite(actions)
     else:
-        sound = (actions >= 0) & (actions < choice_counts(team_size)) & (actions == np.floor(actions))
+        sound = (actions >= 0) & (actions < counts) & (actions == np.floor(actions))
     if not sound.all():
         *row, part = np.argwhere(~sound)[0].tolist()
         where = f" in row {row[0]}" if row else ""
-        demand = "finite" if kind == "drive" else f"a whole number from 0 to {choice_counts(team_size)[part] - 1}"
+        demand = "finite" if kind == "drive" else f"a whole number from 0 to {counts[part] - 1}"
         raise ArgumentError(f"{whose}: '{parts[part]}'{where} must be {demand}, not {actions[(*row, part)]}.")
     return actions

@@ -12,8 +12,8 @@ from fieldcraft.brain.python.controller import TeamSource
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.core.files import PathLike
 from fieldcraft.env.base import METADATA, SingleMatchEnv, next_seed
+from fieldcraft.env.features import Features
 from fieldcraft.env.matches import EpisodeError, Matches
-from fieldcraft.env.observing import Features
 from fieldcraft.env.options import as_actions, gather_options
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
@@ -35,6 +35,8 @@ def parallel_env(
         **options: any of those below, and any setting of a match, such as `mode="deathmatch"`.
 
     Options:
+        version: 0, or 1, in which the time limit is a termination, and agents observe more of the hill and of
+            tactical combat.
         team_mates: a team that plays all of a learning side's bots but its first. By default all of them learn.
         side: "red" or "blue": the one that learns, if there is an opponent.
         actions: "drive" for (ahead, left, turn, shoot), each from -1 to 1; or "order" for (behaviour, target,
@@ -108,14 +110,14 @@ class ParallelEnv(SingleMatchEnv, pettingzoo.ParallelEnv):  # type: ignore[misc]
         return dict(zip(self._names, self._matches.observations[0].copy(), strict=True))
 
     def _checked(self, actions: Mapping[str, Any]) -> Any:
-        names, kind, size = self._names, self._matches.setup.actions, self._matches.setup.settings.team_size
+        names, kind, counts = self._names, self._matches.setup.actions, self._matches.setup.choice_counts
         if actions.keys() != self.action_spaces.keys():
             for name in (name for name in actions if name not in names):
                 raise ArgumentError(f"There is no agent {reprlib.repr(name)}. {suggest(str(name), names)}")
             missing = ", ".join(name for name in names if name not in actions)
             raise ArgumentError(f"There is no action for {missing}. Every agent needs one on each step, even if dead.")
         try:
-            return as_actions([actions[name] for name in names], kind, size, (len(names),), "")
+            return as_actions([actions[name] for name in names], kind, counts, (len(names),), "")
         except ArgumentError:
             pass  # now one by one, to name the agent
-        return [as_actions(actions[name], kind, size, (), f"The action of {name}") for name in names]
+        return [as_actions(actions[name], kind, counts, (), f"The action of {name}") for name in names]

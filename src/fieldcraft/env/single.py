@@ -9,13 +9,13 @@ from fieldcraft.brain.python.controller import TeamSource
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import PathLike
 from fieldcraft.env.base import METADATA, SingleMatchEnv, next_seed
+from fieldcraft.env.features import Features
 from fieldcraft.env.matches import EpisodeError, Matches
-from fieldcraft.env.observing import Features
 from fieldcraft.env.options import as_actions, gather_options
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
 
-GYMNASIUM_ID = "Fieldcraft-v0"
+GYMNASIUM_ID = "Fieldcraft-v{}"
 
 
 def gym_env(
@@ -28,11 +28,12 @@ def gym_env(
 ) -> "GymEnv":
     """A Gymnasium environment for one learner, the first bot of its side, among scripted team mates.
 
-    It is `gymnasium.make("Fieldcraft-v0", ...)` without the wrappers. The arguments are those of `parallel_env`.
+    It is `gymnasium.make("Fieldcraft-v0", ...)` without the wrappers, or with `version=1`, "Fieldcraft-v1". The
+    arguments are those of `parallel_env`.
     """
     arguments = {"level": level, "team_size": team_size, "opponent": opponent, "team_mates": team_mates, **options}
     env = GymEnv(**arguments)
-    env.spec = dataclasses.replace(gymnasium.spec(GYMNASIUM_ID), kwargs=arguments)
+    env.spec = dataclasses.replace(gymnasium.spec(GYMNASIUM_ID.format(env._matches.setup.version)), kwargs=arguments)
     return env
 
 
@@ -71,7 +72,7 @@ class GymEnv(SingleMatchEnv, gymnasium.Env[Features, Any]):
         matches.check_started()
         if matches.over[0]:
             raise EpisodeError("The episode is over. Call reset() to begin another.")
-        matches.actions[0, 0] = as_actions(action, setup.actions, setup.settings.team_size, (), "The action")
+        matches.actions[0, 0] = as_actions(action, setup.actions, setup.choice_counts, (), "The action")
         matches.step()
         observation, reward = matches.observations[0, 0].copy(), float(matches.rewards[0, 0])
         if not matches.over[0]:

@@ -7,8 +7,8 @@ import numpy as np
 from fieldcraft.brain.blackboard import OVER
 from fieldcraft.brain.event_log import DECISION, log_event
 from fieldcraft.brain.orders import obey, subject_of
+from fieldcraft.env.features import Features
 from fieldcraft.env.flow_field import FlowFields
-from fieldcraft.env.observing import Features
 from fieldcraft.env.rewards import collect_reward, credit_tick
 from fieldcraft.game.simulation.state import World
 from fieldcraft.game.simulation.tick import MatchContext
