@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from fieldcraft.brain.python.team import Release as Release
     from fieldcraft.brain.python.team import Team as Team
     from fieldcraft.brain.python.view import TeamView as TeamView
+    from fieldcraft.brain.squad.squad import Squad as Squad
     from fieldcraft.core.errors import FieldcraftError as FieldcraftError
     from fieldcraft.crowd.crowd import Crowd as Crowd
     from fieldcraft.game.match import Match as Match
@@ -45,6 +46,7 @@ _HOMES = {
     "Result": "game.records",
     "Team": "brain.python.team",
     "Order": "brain.python.team",
+    "Squad": "brain.squad.squad",
     "Drive": "brain.python.team",
     "Release": "brain.python.team",
     "TeamView": "brain.python.view",

@@ -59,9 +59,8 @@ def new_situation(settings: Settings, scale: float, dt: float, weapons: Sequence
     row.spot_hold, row.zone_ends = max(settings.spot_hold, settings.spot_time), row.zone_time
     row.dt, row.scale, row.radius = dt, scale, settings.bot_radius * scale
     row.phase, row.deathmatch, row.weapons = FIGHTING, settings.mode == "deathmatch", len(weapons)
-    furthest = max(row.sight_range, row.shoot_range) if row.tactical else math.inf
     for k, weapon in enumerate(weapons):
-        row.weapon_range[k], row.weapon_rounds[k] = min(weapon.range * row.shoot_range, furthest), weapon.rounds
+        row.weapon_range[k], row.weapon_rounds[k] = range_of(weapon, settings, scale), weapon.rounds
         row.weapon_power[k] = weapon.damage / weapon.interval
     row.best_power, row.carrier_speed = row.weapon_power.max(), settings.carrier_speed * row.speed
     # Rounded, because maths libraries differ in the last bit.
@@ -71,6 +70,12 @@ def new_situation(settings: Settings, scale: float, dt: float, weapons: Sequence
     row.shot_interval, row.regen_rate = round(settings.shot_interval / dt, 6), settings.regen_rate * dt
     row.escort_ring = _ESCORT_RING * row.radius if settings.avoidance else 0.0
     return situation
+
+
+def range_of(weapon: Weapon, settings: Settings, scale: float = 1.0) -> float:
+    """In tactical combat no weapon outranges sight, since a chance of a hit that is left there brings a stand-off."""
+    furthest = max(settings.sight_range, settings.shoot_range) if settings.combat == "tactical" else math.inf
+    return min(weapon.range * (settings.shoot_range * scale), furthest * scale)
 
 
 def new_bots(count: int, situation: Row) -> Table:

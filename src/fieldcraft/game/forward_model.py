@@ -96,8 +96,8 @@ class MatchModel:
         """They know who is dead, and where those are that have been fighting. Spotting is taken to be mutual."""
         board, situation, theirs = self._board, self._board.situation[0], self._world.boards[1 - self._side]
         allies, contacts = board.allies, theirs.enemies
-        for name in ("alive", "health", "x", "y", "face"):
-            contacts[name] = allies[name]
+        for name in ("alive", "health", "x", "y", "stand_x", "stand_y", "face"):
+            contacts[name] = allies[name.removeprefix("stand_")]
         noticed = situation["tick"] - allies["last_combat"] < _NOTICED_SECONDS / situation["dt"]
         contacts["tick"][noticed], theirs.awareness[...] = situation["tick"] - 1, board.awareness.T
 

@@ -1,14 +1,16 @@
-"""From a recorded match to a `Recording`. Only this module knows how the engine lays out what it records."""
+"""This module makes a `Recording` of a match or a squad. Only it knows how they lay out what they record."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from fieldcraft.brain.event_log import DECISION, EVENT_KINDS, GUESSED, HEARD, PLAN, TAKE, TERM, WAYPOINT, ZONE
+from fieldcraft.brain.items import Weapon
+from fieldcraft.brain.opening import range_of
 from fieldcraft.brain.rule_files.team import RuleTeam
-from fieldcraft.brain.settings import TICK_SECONDS
+from fieldcraft.brain.settings import TICK_SECONDS, Settings
+from fieldcraft.brain.squad.squad import Squad
 from fieldcraft.brain.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TRIGGERS
 from fieldcraft.core.errors import ReplayError
 from fieldcraft.game.engine import Engine
@@ -19,14 +21,28 @@ from fieldcraft.replay.recording import RESULT_FIELDS, TABLES, Columns, Recordin
 from fieldcraft.tactics.positioning.terms import TERMS
 
 
-def capture(match: Match) -> Recording:
-    """The match so far."""
+def capture(match: Match | Squad) -> Recording:
+    """What has happened so far."""
+    if isinstance(match, Squad):
+        return _capture_squad(match)
     engine = match._engine
     if not len(engine.frames):
         raise ReplayError("This match was not recorded. Make it with Match(..., record=True).")
     frames, log = engine.recording()
     log["amount"][log["kind"] == TAKE] = engine.situation["item_respawn"]
     return Recording(engine.level, _header(match, engine), _tables(frames, log, engine.teams))
+
+
+def _capture_squad(squad: Squad) -> Recording:
+    """The squad is red, and the game's enemies are blue."""
+    if squad._recorder is None:
+        raise ReplayError("This squad was not recorded. Make it with Squad(..., record=True).")
+    (frames, log, names), host = squad._recorder.recording(), squad._host
+    teams = host.team, RuleTeam("enemies", "", ())
+    header = _common_header(host.settings, teams, host.weapons if len(host.weapons) > 1 else ())
+    header["settings"]["team_size"] = len(names) // 2
+    header |= {"bases": None, "flag": None, "zones": [], "names": names, "items": [], "result": None}
+    return Recording(host.nav.level, header, _tables(frames, log, teams))
 
 
 def _tables(frames: Table, log: Table, teams: Sequence[RuleTeam]) -> dict[str, Columns]:
@@ -79,25 +95,28 @@ def _picks(log: Table, teams: Sequence[RuleTeam], size: int) -> dict[str, Any]:
 
 def _header(match: Match, engine: Engine) -> dict[str, Any]:
     markers, settings, result = engine.arena.markers, engine.settings, match.result
-    furthest = max(settings.sight_range, settings.shoot_range) if settings.combat == "tactical" else math.inf
-    weapons = [{"name": weapon.name, "range": min(weapon.range * settings.shoot_range, furthest)} for weapon in WEAPONS]
-    return {
-        "tick_seconds": TICK_SECONDS,
-        "settings": dict(match.settings),
-        "teams": [_team(team) for team in engine.teams],
+    return _common_header(settings, engine.teams, WEAPONS if settings.items else ()) | {
         "bases": [list(base.point) for base in markers.bases],
         "flag": list(markers.flag.point) if settings.mode == "ctf" else None,
         "zones": [list(zone) for zone in match.zones],
         "names": None,
         "items": [{"item": item, "position": list(marker.point)} for item, marker in engine.arena.items],
-        "weapons": weapons if settings.items else [],
+        "result": result and {name: getattr(result, name) for name in RESULT_FIELDS},
+    }
+
+
+def _common_header(settings: Settings, teams: Sequence[RuleTeam], weapons: Sequence[Weapon]) -> dict[str, Any]:
+    return {
+        "tick_seconds": TICK_SECONDS,
+        "settings": dict(vars(settings)),
+        "teams": [_team(team) for team in teams],
+        "weapons": [{"name": weapon.name, "range": range_of(weapon, settings)} for weapon in weapons],
         "words": {
             "behaviours": list(BEHAVIOURS),
             "events": list(EVENT_KINDS),
             "triggers": list(TRIGGERS),
             "terms": list(TERMS),
         },
-        "result": result and {name: getattr(result, name) for name in RESULT_FIELDS},
     }
 
 

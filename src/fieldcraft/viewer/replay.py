@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fieldcraft.brain.squad.squad import Squad
 from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import PathLike, write_atomically
@@ -27,11 +28,13 @@ PAGE_SUFFIXES = (".html", ".htm")
 
 
 class Replay:
-    """What has happened so far in a match that was made with `record=True`. In a notebook, it plays in its cell."""
+    """What has happened so far in a match or a squad with `record=True`. In a notebook, it plays in its cell."""
 
-    def __init__(self, match: Match) -> None:
-        if not isinstance(match, Match):
-            raise ArgumentError(f"Replay takes a Match, not {reprlib.repr(match)}. For a file, use load_replay.")
+    def __init__(self, match: Match | Squad) -> None:
+        if not isinstance(match, Match | Squad):
+            raise ArgumentError(
+                f"Replay takes a Match or a Squad, not {reprlib.repr(match)}. For a file, use load_replay."
+            )
         self._recording = capture(match)
 
     @property

@@ -80,6 +80,13 @@ def _matches() -> Iterator[object]:
     yield Match("quarry", "veteran", "streetsmart", time_limit=1, mode="deathmatch").run()
 
 
+def _squads() -> Iterator[object]:
+    from fieldcraft.brain.squad.squad import Squad
+
+    yield (squad := Squad(_yard()))
+    yield squad.update(0.1, {"guard": _START}, {"thief": _GOAL}, [((10.0, 10.0), 30)])
+
+
 def _env() -> Iterator[object]:
     from fieldcraft.env import parallel_env
 
@@ -94,6 +101,7 @@ PARTS: dict[str, Callable[[], Iterator[object]]] = {
     "analysis": _analysis,
     "tactics": _tactics,
     "matches": _matches,
+    "squads": _squads,
     "env": _env,
 }
 

@@ -1,16 +1,21 @@
 """The six behaviours say where a bot goes, which way it faces, and whether it shoots."""
 
+import math
+
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import BY_HAND, NEVER, Blackboard, facing
+from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, NEVER, Blackboard, facing
+from fieldcraft.brain.context import Occluders
 from fieldcraft.brain.decision.targets import goal_of, location_of
+from fieldcraft.brain.perception.vision import in_cone, in_sight, is_clear
 from fieldcraft.brain.vocabulary import ATTACK, CAMP, DEFEND, FLEE, MOVE, SNEAK
 from fieldcraft.crowd.routes import aim_at
 from fieldcraft.crowd.state import ALONE, ARRIVED, DRIVEN, FULLY, IDLE, IN_POSITION, MOVING, velocity
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, cross, distance, dot, left_of, norm, rotate, scale, sub, unit
-from fieldcraft.primitives.tables import Row, position, wide
+from fieldcraft.primitives.tables import Row, Table, position, wide
 
+SPOTTED, IN_VIEW = 1, 2  # what a host may require of a victim: that the bot has spotted it, and has a clear line now
 _ARMS_LENGTH = 3.0  # radii: where a bot that goes to another stops
 
 
@@ -61,39 +66,73 @@ def wants_to_shoot(board: Blackboard, bot: Row) -> bool:
 
 
 @kernel
-def turn_bot(board: Blackboard, me: int, agent: Row) -> None:
-    """Turn a bot towards what its behaviour faces, as far as one tick allows."""
-    bot, situation = board.allies[me], board.situation[0]
-    wanted = unit(_wanted_facing(board, bot, agent))
+def pick_victim(board: Blackboard, me: int, bodies: Table, occluders: Occluders, needs: int) -> int:
+    """Of the enemies that a bot is aiming for and can hit: the one that its footwork picked, or else the nearest."""
+    bot, situation, best, nearest = board.allies[me], board.situation[0], NONE, math.inf
+    for j in range(len(bodies)):
+        is_target = bodies[j].alive and (board.sight[me, j] or not needs & SPOTTED)
+        if is_target and (bot.enemy == j or bot.enemy == ANY_ENEMY or bot.opponent != NONE):
+            p, q = position(bot), position(bodies[j])
+            apart = distance(p, q)
+            rank = -1.0 if bot.opponent == j else apart
+            if apart > bot.reach or rank > nearest or not in_cone(bot, sub(q, p), apart, situation):
+                continue
+            # A raster can miss a corner or a thin wall, and no shot may pass through one.
+            if not needs & IN_VIEW or (
+                in_sight(occluders, bot, q) and (occluders.opaque.size == 0 or is_clear(occluders.mesh, bot, q))
+            ):
+                best, nearest = j, rank
+    return best
+
+
+@kernel
+def turn_towards(bot: Row, direction: Point, cosine: float, sine: float) -> None:
+    """By no more than the angle that has this cosine and sine. A direction of (0, 0) leaves the bot as it is."""
+    wanted = unit(direction)
     if wanted[0] == wanted[1] == 0.0:
         return
-    if dot(wanted, facing(bot)) < situation.turn_cos:
+    if dot(wanted, facing(bot)) < cosine:
         leftward = cross(facing(bot), wanted)
         sign = bot.spin if abs(leftward) < 1e-9 else 1 if leftward > 0.0 else -1
-        wanted = unit(rotate(facing(bot), situation.turn_cos, sign * situation.turn_sin))
+        wanted = unit(rotate(facing(bot), cosine, sign * sine))
     bot.facing_x, bot.facing_y = wanted
 
 
 @kernel
-def _wanted_facing(board: Blackboard, bot: Row, agent: Row) -> Point:
+def faced_enemy(board: Blackboard, bot: Row, agent: Row) -> int:
+    """The enemy that a bot's footwork, gaze or behaviour has it face, or NONE."""
+    if bot.control == BY_HAND:
+        return NONE
+    if bot.opponent != NONE:
+        return wide(bot.opponent)
+    if bot.has_gaze and bot.gazes:
+        is_enemy = bot.gaze == words.THREAT or (
+            bot.gaze < words.CARRIER and board.enemies[bot.gaze_subject].tick != NEVER
+        )
+        return wide(bot.gaze_subject) if is_enemy else NONE
+    if bot.enemy == NONE or not board.enemies[bot.enemy].alive or board.enemies[bot.enemy].tick == NEVER:
+        return NONE
+    behaviour, there = bot.behaviour, agent.state == ARRIVED and bot.via == NONE
+    faces = behaviour == DEFEND or (behaviour == CAMP and there) or (behaviour == ATTACK and in_range(board, bot))
+    return wide(bot.enemy) if faces else NONE
+
+
+@kernel
+def wanted_facing(board: Blackboard, bot: Row, agent: Row) -> Point:
     """The direction that the bot would face; (0, 0) to stay as it is."""
     if bot.control == BY_HAND:
         return bot.place_x, bot.place_y
-    if bot.opponent != NONE:
-        return sub(position(board.enemies[bot.opponent]), position(bot))
+    enemy = faced_enemy(board, bot, agent)
+    if enemy != NONE:
+        return sub(position(board.enemies[enemy]), position(bot))
     if bot.has_gaze and bot.gazes:
         return sub((bot.gaze_x, bot.gaze_y), position(bot))
     behaviour, there = bot.behaviour, agent.state == ARRIVED and bot.via == NONE
-    motion = velocity(agent)
-    if norm(motion) < 0.2 * agent.top_speed:  # a nudge from a neighbour is no motion to turn to
-        motion = (0.0, 0.0) if there else (agent.way_x, agent.way_y)
-    has_enemy = bot.enemy != NONE and board.enemies[bot.enemy].alive and board.enemies[bot.enemy].tick != NEVER
-    if has_enemy and (
-        behaviour == DEFEND or (behaviour == CAMP and there) or (behaviour == ATTACK and in_range(board, bot))
-    ):
-        return sub(position(board.enemies[bot.enemy]), position(bot))
     if behaviour == DEFEND:
         return sub(position(bot), position(board.allies[bot.subject]))
     if behaviour == CAMP and there:
         return scale(left_of(facing(bot)), 1.0 * bot.spin)
+    motion = velocity(agent)
+    if norm(motion) < 0.2 * agent.top_speed:  # a nudge from a neighbour is no motion to turn to
+        motion = (0.0, 0.0) if there else (agent.way_x, agent.way_y)
     return scale(motion, -1.0) if behaviour == FLEE else motion

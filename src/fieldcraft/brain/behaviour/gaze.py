@@ -35,7 +35,7 @@ def update_gaze(board: Blackboard, me: int, agent: Row, map_data: MapData, scrat
         (bot.gaze_x, bot.gaze_y), face = location_of(board, bot.gaze, bot.gaze_subject)
         bot.gazes = face != NONE
     elif bot.gaze == words.THREAT:
-        enemy = _pressing_enemy(board, me)
+        bot.gaze_subject = enemy = _pressing_enemy(board, me)
         if enemy != NONE:
             bot.gazes, (bot.gaze_x, bot.gaze_y) = True, position(board.enemies[enemy])
         elif (situation.tick + me) % max(1, ticks_in(_SCAN_SECONDS, situation)) == 0:

@@ -1,10 +1,10 @@
 """Movement: orders become goals for the crowd, Field D* finds the routes that it asks for, and bots turn.
 
 Each tick a host calls `set_goals`, the crowd's `update_goals`, `plan_routes`, the crowd's `move_agents`, and then
-`follow_bodies`. `agents` and `routes` are the team's own rows of the crowd.
+`follow_bodies` and `turn_bots`. `agents` and `routes` are the team's own rows of the crowd.
 """
 
-from fieldcraft.brain.behaviour.behaviours import next_stop, set_goal, turn_bot
+from fieldcraft.brain.behaviour.behaviours import next_stop, set_goal, turn_towards, wanted_facing
 from fieldcraft.brain.behaviour.footwork import combat_step, predict_enemies
 from fieldcraft.brain.behaviour.gaze import update_gaze
 from fieldcraft.brain.blackboard import BY_HAND, Blackboard, own_carrier, ticks_in
@@ -120,7 +120,7 @@ def _find_route(board: Blackboard, agent: Row, map_data: MapData, scratch: Brain
 
 @kernel
 def follow_bodies(board: Blackboard, agents: Table) -> None:
-    """Tell each bot what its agent has done, and then turn it."""
+    """Tell each bot what its agent has done."""
     for me in range(len(agents)):
         bot, agent = board.allies[me], agents[me]
         if bot.alive:
@@ -136,6 +136,12 @@ def follow_bodies(board: Blackboard, agents: Table) -> None:
             if stuck and not bot.stuck:
                 board.team[0].triggers |= STUCK
             bot.at_goal, bot.stuck = at_goal, stuck
+
+
+@kernel
+def turn_bots(board: Blackboard, agents: Table) -> None:
+    situation = board.situation[0]
     for me in range(len(agents)):
-        if board.allies[me].alive:
-            turn_bot(board, me, agents[me])
+        bot = board.allies[me]
+        if bot.alive:
+            turn_towards(bot, wanted_facing(board, bot, agents[me]), situation.turn_cos, situation.turn_sin)

@@ -169,7 +169,7 @@ def location_of(board: Blackboard, word: int, subject: int) -> tuple[Point, int]
     if word < words.CARRIER:
         contact = board.enemies[subject]
         if contact.tick != NEVER:
-            return position(contact), wide(contact.face)
+            return (contact.stand_x, contact.stand_y), wide(contact.face)
         subject = board.team[0].enemy_base  # nobody has seen it, but it came from its base
         if subject == NONE:
             return (0.0, 0.0), NONE
@@ -186,5 +186,7 @@ def goal_of(board: Blackboard, me: int) -> tuple[Point, int]:
     if bot.target < words.HERE:
         subject = pick_place(board, me, bot.target) if bot.subject == NONE else wide(bot.subject)
         if subject != NONE:
-            return location_of(board, bot.target, subject)
+            p, face = location_of(board, bot.target, subject)
+            if face != NONE:
+                return p, face
     return (bot.place_x, bot.place_y), wide(bot.place_face)

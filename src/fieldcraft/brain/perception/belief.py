@@ -246,10 +246,10 @@ def _log_guesses(board: Blackboard, graph: SpotGraph, log: EventLog) -> None:
             log_note(log, GUESSED, board.team[0].first_enemy + j, board.allies[0], k, 0.0, at)
 
 
-def belief_of(board: Blackboard, graph: SpotGraph, enemy: int) -> tuple[Floats, Floats]:
-    """The points where an enemy may be, likeliest first, and the chance of each. There are none if it is dead."""
+def belief_of(board: Blackboard, graph: SpotGraph, enemy: int, tick: int) -> tuple[Floats, Floats]:
+    """The points where an enemy may be, likeliest first, and their chances, as the senses left them on `tick`."""
     contact = board.enemies[enemy]
-    if contact["alive"] and contact["tick"] == board.situation[0]["tick"]:
+    if contact["alive"] and contact["tick"] == tick:
         return np.array([[contact["x"], contact["y"]]]), np.ones(1)
     guessed = board.guesses["spot"][enemy, : None if contact["alive"] and contact["believed"] != UNGUESSED else 0]
     spots, counts = np.unique(guessed, return_counts=True)

@@ -7,12 +7,31 @@ is one more module beside this one, as `hearing` is.
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.brain.blackboard import NEVER, UNGUESSED, Blackboard, enemy_carrier, facing, in_combat, latest_noise
+from fieldcraft.brain.blackboard import (
+    BY_HAND,
+    NEVER,
+    UNGUESSED,
+    Blackboard,
+    enemy_carrier,
+    facing,
+    in_combat,
+    latest_noise,
+)
 from fieldcraft.brain.context import Occluders
 from fieldcraft.brain.perception.hearing import note_noise
 from fieldcraft.brain.perception.vision import OUT_OF_VIEW, PARTLY, in_cone, in_sight
-from fieldcraft.brain.vocabulary import COMBAT_ENTERED, HEARTBEAT, ITEM_CHANGED, SIGHT_CHANGED
+from fieldcraft.brain.vocabulary import (
+    ALLY_ELIMINATED,
+    COMBAT_ENTERED,
+    HEARTBEAT,
+    ITEM_CHANGED,
+    POINT,
+    RESPAWNED,
+    SIGHT_CHANGED,
+)
+from fieldcraft.crowd.state import ABSENT, DRIVEN, IDLE
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, distance, distance_squared, dot, sub, unit
 from fieldcraft.primitives.tables import Ints, Row, Table, position
 
@@ -37,7 +56,7 @@ def perceive(board: Blackboard, bodies: Table, in_view: NDArray[np.int8]) -> Non
         if seen or j == enemy_carrier(board):
             reveal(board.enemies[j], bodies[j], situation.tick, seen)
         elif situation.tick - board.enemies[j].tick == situation.memory:
-            board.enemies[j].tick = NEVER
+            board.enemies[j].tick, team.triggers = NEVER, team.triggers | HEARTBEAT
     if situation.tick - latest_noise(board).tick == situation.memory:
         latest_noise(board).tick = NEVER
     if situation.tick % situation.heartbeat == 0:
@@ -75,6 +94,17 @@ def reveal(contact: Row, body: Row, tick: int, seen: bool) -> None:
         before = position(contact) if contact.tick == tick - 1 else position(body)
         contact.step_x, contact.step_y = sub(position(body), before)
     contact.x, contact.y, contact.face, contact.tick = body.x, body.y, body.face, tick
+    contact.stand_x, contact.stand_y = position(body)
+
+
+@kernel
+def give_away(board: Blackboard, contact: Row, shooter: Row, hits: bool) -> None:
+    """An enemy has fired. A hit has its own trigger; a miss has none, so the team is told if it is news."""
+    tick = board.situation[0].tick
+    if not hits and contact.tick < tick - 1:
+        board.team[0].triggers |= SIGHT_CHANGED
+    reveal(contact, shooter, tick, False)
+    contact.next_shot = shooter.next_shot
 
 
 @kernel
@@ -90,6 +120,30 @@ def enter_combat(board: Blackboard, bot: Row) -> None:
     if not in_combat(bot, board.situation[0]):
         board.team[0].triggers |= COMBAT_ENTERED
     bot.last_combat = board.situation[0].tick
+
+
+@kernel
+def take_hit(board: Blackboard, bot: Row) -> None:
+    bot.last_hit = board.situation[0].tick
+    enter_combat(board, bot)
+
+
+@kernel
+def lose_ally(board: Blackboard, bot: Row, agent: Row) -> None:
+    bot.alive, bot.health, bot.deaths, agent.state, agent.leader = False, 0.0, bot.deaths + 1, ABSENT, NONE
+    board.team[0].triggers |= ALLY_ELIMINATED
+
+
+@kernel
+def regain_ally(board: Blackboard, bot: Row, agent: Row) -> None:
+    """A bot has come into the game, at the position that its row holds. It has no rule yet, but keeps a command."""
+    bot.alive, bot.at_goal, bot.stuck, bot.gazes = True, False, False, bot.gaze == POINT
+    bot.last_combat = bot.last_hit = bot.last_plan = bot.boost_ends = NEVER
+    bot.attacker = bot.via = bot.rule = NONE
+    agent.x, agent.y, agent.face, agent.state = bot.x, bot.y, bot.face, DRIVEN if bot.control == BY_HAND else IDLE
+    agent.vx = agent.vy = agent.waited = agent.gain = agent.force_x = agent.force_y = 0.0
+    agent.hindered = False
+    board.team[0].triggers |= RESPAWNED
 
 
 @kernel

@@ -198,7 +198,9 @@ class TeamView:
                 at_goal=bot["at_goal"],
                 stuck=bot["stuck"],
                 in_combat=tick - bot["last_combat"] < delay,
-                attacker=first_enemy + bot["attacker"] if tick - bot["last_hit"] < delay else None,
+                attacker=first_enemy + bot["attacker"]
+                if tick - bot["last_hit"] < delay and bot["attacker"] >= 0
+                else None,
                 sees=tuple(first_enemy + j for j, seen in enumerate(sight[i]) if seen),
                 weapon=self._context.weapons[bot["weapon"]],
                 rounds=int(bot["rounds"][bot["weapon"]]),
@@ -275,11 +277,11 @@ class TeamView:
             raise ArgumentError("This team keeps no belief. Give its class one, with belief_guesses = 24.")
         first = int(self._board.team[0]["first_enemy"])
         number = as_index(getattr(enemy, "number", enemy), "enemy", first, first + len(self._board.enemies) - 1)
-        return belief_of(self._board, self._graph, number - first)
+        return belief_of(self._board, self._graph, number - first, self.tick)
 
     def bot(self, number: int) -> Ally | Enemy:
         """The ally or enemy with this number."""
-        return (self.enemies + self.allies if self._context.side else self.allies + self.enemies)[number]
+        return (self.enemies + self.allies if self.allies[0].number else self.allies + self.enemies)[number]
 
     @property
     def level(self) -> Level:

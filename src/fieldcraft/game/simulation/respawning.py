@@ -3,12 +3,9 @@
 import math
 
 from fieldcraft.brain import items
-from fieldcraft.brain.blackboard import BY_HAND, NEVER
 from fieldcraft.brain.event_log import RESPAWN
-from fieldcraft.brain.perception.senses import renew_contact
-from fieldcraft.brain.vocabulary import RESPAWNED
-from fieldcraft.crowd.state import DRIVEN, IDLE
-from fieldcraft.game.simulation.state import World, contact_of, fire_trigger, first_enemy, report, side_of
+from fieldcraft.brain.perception.senses import regain_ally, renew_contact
+from fieldcraft.game.simulation.state import World, contact_of, first_enemy, report, side_of
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import distance, sub, unit
@@ -49,10 +46,8 @@ def _choose_spawn(world: World, bot: int, spawns: Table) -> int:
 @kernel
 def _respawn(world: World, number: int, agent: Row) -> None:
     bot, contact, situation = world.bots[number], contact_of(world, number), world.situation[0]
-    bot.alive, bot.health, bot.boost_ends = True, situation.max_health, NEVER
-    bot.last_combat = bot.last_hit = bot.last_plan = NEVER
-    bot.attacker = bot.via = bot.rule = NONE
-    bot.at_goal = bot.stuck = bot.gazes = False
+    bot.health = situation.max_health
+    regain_ally(world.boards[side_of(world, number)], bot, agent)
     for weapon in range(situation.weapons):
         bot.rounds[weapon], bot.owns[weapon] = 0, False
     items.rearm(bot, situation)
@@ -60,8 +55,4 @@ def _respawn(world: World, number: int, agent: Row) -> None:
     if inwards[0] != 0.0 or inwards[1] != 0.0:
         bot.facing_x, bot.facing_y = inwards
     renew_contact(contact, situation)
-    agent.x, agent.y, agent.face, agent.state = bot.x, bot.y, bot.face, DRIVEN if bot.control == BY_HAND else IDLE
-    agent.vx = agent.vy = agent.waited = agent.gain = agent.force_x = agent.force_y = 0.0
-    agent.hindered = False
-    fire_trigger(world, number, RESPAWNED)
     report(world, RESPAWN, number, NONE, 0.0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.brain.behaviour.movement import follow_bodies, plan_routes, set_goals
+from fieldcraft.brain.behaviour.movement import follow_bodies, plan_routes, set_goals, turn_bots
 from fieldcraft.brain.blackboard import OVER
 from fieldcraft.brain.context import BrainScratch, MapData
 from fieldcraft.brain.decision.rule_set import RuleSet
@@ -116,6 +116,7 @@ def _move(world: World, context: MatchContext) -> None:
     move_agents(meshes, crowd, context.crowd, dt)
     for side in range(2):
         follow_bodies(world.boards[side], crowd.agents[side * size : (side + 1) * size])
+        turn_bots(world.boards[side], crowd.agents[side * size : (side + 1) * size])
 
 
 @kernel
