@@ -61,8 +61,7 @@ def along(points, walked):
 
 
 def scene(nav, lots):
-        cells.insert(3, f"{(mean - passing) / tick:.2f}")
-        print(f"| {team} | {size} | {' | '.join(cells)} |")
+    """A noise, the intruder's way to a place out of sight of it, and three guards who are 30 to 50 m off on foot."""
 
     def within(centre, least, most, fits):
         for point in nav.random_points(60, seed=int(lots.integers(2**31)), near=centre, within=most):
