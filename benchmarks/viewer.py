@@ -125,12 +125,18 @@ def frame_times(browser, file, link, pans):
 
 def frames(folder):
     fc.Replay(played(LEVELS[LARGE], True)).save(folder / "large.html")
+    team = folder / "believer.toml"
+    team.write_text('extends = "soldier"\n[belief]\nguesses = 24')
+    hill = played(LEVELS[LARGE], True, red=team, blue=team, mode="hill", combat="tactical", time_limit=40)
+    fc.Replay(hill).save(folder / "hill.html")
     print(f"\n| A frame on {LARGE} | Median | 95th percentile | Mean processor time |\n|---|---|---|---|")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, (link, pans) in VIEWS.items():
             cells = " | ".join(f"{ms:.1f} ms" for ms in frame_times(browser, folder / "large.html", link, pans))
             print(f"| {name} | {cells} |", flush=True)
+        cells = " | ".join(f"{ms:.1f} ms" for ms in frame_times(browser, folder / "hill.html", "&bot=2", False))
+        print(f"| the tactical hill with both beliefs, and a bot selected | {cells} |")
 
 
 if __name__ == "__main__":

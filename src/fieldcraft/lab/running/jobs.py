@@ -173,12 +173,13 @@ def play(job: MatchJob, watch: Watch = lambda side, loading: contextlib.nullcont
     match = Match(level, *teams, record=job.record, **overrides)  # type: ignore[arg-type]
     result = match.run()
     kills, deaths, alive = map(match._totals, ("kills", "deaths", "ticks_alive"))
+    held = match.scores
     match._controllers = []  # a finished match needs none, and they may not pickle
     return Outcome(
         *(result.winner, result.reason, result.ticks, result.hash, kills, deaths),
         seconds_alive=(round(alive[0] * TICK_SECONDS, 1), round(alive[1] * TICK_SECONDS, 1)),
         faults=(match._faults.get(0), match._faults.get(1)),
-        hill_seconds=(match.scores["red"], match.scores["blue"]),
+        hill_seconds=(held["red"], held["blue"]),
         match=match if job.record else None,
     )
 

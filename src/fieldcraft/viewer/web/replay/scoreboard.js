@@ -127,10 +127,10 @@ export class Scoreboard {
     setText(tally, recording.hasRespawns ? `${kills}/${countBy(recording.deathsOf[number], tick)}` : kills || "");
   }
 
-  /** Both teams learn of every kill and of the flag, but not of what else a hidden enemy does. */
+  /** Both teams learn of every kill and of the flag, but not of the items that a hidden enemy takes. */
   fillFeed(viewpoint) {
     this.news = this.allNews.filter(
-      ({ kind, bot, tick }) => !["item", "came"].includes(kind) || this.player.isShown(bot, tick),
+      ({ kind, bot, tick }) => kind !== "item" || this.player.isShown(bot, tick),
     );
     Object.assign(this, { viewpoint, told: null, lines: this.news.map(({ line }) => line) });
     byId("feed").replaceChildren();
