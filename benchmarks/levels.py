@@ -68,6 +68,11 @@ def write_grid(path, free):
     elif path.suffix == ".map":
         rows = "\n".join("".join(row) for row in np.where(free, ".", "@").tolist())
         path.write_text(f"type octile\nheight {height}\nwidth {width}\nmap\n{rows}\n")
+    elif path.suffix == ".ldtk":
+        layer = {"__identifier": "walls", "__type": "IntGrid", "__gridSize": 1, "__cWid": width, "__cHei": height}
+        layer["intGridCsv"] = np.where(free, 0, 1).ravel().tolist()
+        level = {"identifier": "grid", "pxWid": width, "pxHei": height, "layerInstances": [layer]}
+        path.write_text(json.dumps({"defs": {}, "levels": [level]}))
     else:
         size, rows = f'width="{width}" height="{height}"', ",".join(np.where(free, "0", "1").ravel().tolist())
         layer = f'<layer name="walls" {size}><data encoding="csv">{rows}</data></layer>'
@@ -109,7 +114,7 @@ def in_this_process(path, side):
 def first_paths(folder):
     print(f"| {SIDE} × {SIDE} grid | Corners | Loading, s | To first path, s | On the CPU, s | Peak memory, MB |")
     print("|---|--:|--:|--:|--:|--:|")
-    cases = [("rooms", rooms, ".map"), *(("caves", caves, suffix) for suffix in (".map", ".png", ".tmx"))]
+    cases = [("rooms", rooms, ".map"), *(("caves", caves, suffix) for suffix in (".map", ".png", ".tmx", ".ldtk"))]
     cases += [(f"{share:.0%} of cells at random", scattered(share), ".map") for share in (0.1, 0.25)]
     for title, pattern, suffix in cases:
         path = write_grid(folder / f"grid{suffix}", made(pattern, SIDE))

@@ -36,6 +36,8 @@ DRAWINGS = [
             'fill="#00000000" stroke="hsl(0, 0%, 5%)"',
             'fill="red" stroke="black" fill-opacity="0"',
             'opacity="0.2"',
+            'stroke="null" fill-opacity="null" opacity="null" rx="null"',
+            'fill="none" stroke="#000" stroke-dasharray="null" stroke-opacity="null" stroke-linejoin="null"',
             'visibility="hidden"',
             'style="display: none"',
             'fill="none" stroke="black" stroke-dasharray="25 7 3" stroke-dashoffset="4"',

@@ -230,12 +230,15 @@ def _objects(objects: Iterable[MapObject]) -> tuple[MapObject, ...]:
         if not (
             isinstance(one, MapObject)
             and isinstance(one.shape, BaseGeometry)
-            and isinstance(one.properties, Mapping)
+            and isinstance(one.properties, dict | Mapping)
             and isinstance(one.id, int | str | None)
-            and all(isinstance(text, str) for text in (one.name, one.type, one.layer))
+            and isinstance(one.name, str)
+            and isinstance(one.type, str)
+            and isinstance(one.layer, str)
         ):
             raise LevelError(f"objects[{i}] must be a MapObject(name, Shapely geometry), not {reprlib.repr(one)}.")
-    shapes = [one.shape for one in found]
+    if not (shapes := [one.shape for one in found]):
+        return ()
     for i in shapely.is_empty(shapes).nonzero()[0][:1]:
         raise LevelError(f"objects[{i}] has an empty shape. Give it a point at least.")
     check_coordinates(shapely.get_coordinates(shapes), "objects")

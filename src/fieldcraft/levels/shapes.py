@@ -63,7 +63,9 @@ def merged(shapes: Shapes, name: str) -> MultiPolygon:
         members: list[Any] = list(shapes)
     except TypeError:
         raise LevelError(f"{name} must be a polygon or a list of polygons, not {reprlib.repr(shapes)}.") from None
-    if members and _is_point(members[0]):
+    if not members:
+        return MultiPolygon()
+    if _is_point(members[0]):
         return repaired(members, name)
     if len(members) == 1:
         return repaired(members[0], f"{name}[0]")
@@ -128,5 +130,5 @@ def _is_point(value: Any) -> bool:
 
 def check_coordinates(points: np.ndarray[Any, Any], name: str) -> None:
     limits.check_limit(len(points), limits.VERTICES, f"vertices in {name}")
-    if not (np.abs(points) <= MAX_COORDINATE).all():
+    if points.size and not np.abs(points).max() <= MAX_COORDINATE:
         raise LevelError(f"{name} has a coordinate that is NaN, infinite or beyond ±{MAX_COORDINATE:g}.")

@@ -8,7 +8,7 @@ from support.maps import ldtk, ldtk_entity, ldtk_layer, ldtk_level
 
 import fieldcraft as fc
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*one open space")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(one open space|SecretWall)")
 
 
 def strip(*values, name="One", layer="Grid", **more):
@@ -26,6 +26,17 @@ def test_values_are_known_by_name_number_colour_or_layer(load):
     assert load("a.ldtk", ldtk(strip(2, 1, 2, 2, layer="Collisions"), values=[None, "floor"])).area == 3 * 64
     with pytest.raises(fc.FieldcraftError, match=r"(?s)not clear.*value=1"):
         load("a.ldtk", ldtk(strip(0, 1), values=[None]))
+
+
+def test_values_must_be_whole_and_all_there(load):
+    def with_values(*values):
+        return ldtk(ldtk_level(ldtk_layer("Grid", cells=[[0, 0]], intGridCsv=values), size=(2, 1)))
+
+    assert load("a.ldtk", with_values(0.0, 1.0)).area == 1
+    with pytest.raises(fc.FieldcraftError, match="layer 'Grid': value 2 must be a whole number"):
+        load("a.ldtk", with_values(0, 1.5))
+    with pytest.raises(fc.FieldcraftError, match="1 values, but 2 × 1 are needed"):
+        load("a.ldtk", with_values(0))
 
 
 def test_layers_have_their_own_grids_and_offsets(load):
@@ -51,6 +62,8 @@ def test_entities_are_objects_markers_and_doors(load):
             "Guard", 12, 8, 4, 6, (0.5, 1), "g", Name="Ann", beat=[{"cx": 2, "cy": 0}], boss={"entityIid": "b"}
         ),
         ldtk_entity("Base", 0, 0, 2, 2, team="Red"),
+        ldtk_entity("Item", 4, 4, 2, 2, type="Health") | {"__tags": ["actor"]},
+        ldtk_entity("Item", 4, 4, 2, 2, type="KeyA") | {"__tags": ["actor"]},
         ldtk_entity("Hill", 20, 2, 4, 4),
         ldtk_entity("Door", 8, 0, 1, 8, open=False),
         ldtk_entity("Door", 18, 0, 1, 8),
@@ -60,6 +73,7 @@ def test_entities_are_objects_markers_and_doors(load):
     (guard,) = level.find("guard")
     assert (guard.name, guard.layer, guard.id, guard.shape.bounds) == ("Ann", "Things", "g", (10, 2, 14, 8))
     assert guard.properties == {"Name": "Ann", "beat": [[20, 4]], "boss": "b"}
+    assert level.items == (("health", (5, 5)),)
     assert (level.bases, level.zones) == ({"red": (1, 1)}, ((22, 4),))
     assert [(door.name, door.open) for door in level.doors] == [("door 1", False), ("door 2", True)]
 

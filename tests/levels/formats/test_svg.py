@@ -116,6 +116,7 @@ def test_walls_are_the_same_whether_named_or_black(svg, body, area, group):
     assert svg(f"<g {group}>{BLOCK}{body}</g>").area == pytest.approx(area, abs=0.01)
 
 
+@pytest.mark.filterwarnings("ignore:.*one open space")
 def test_named_walls_keep_their_doorways_but_count_beneath_the_floor(svg):
     floor = '<rect id="floor" width="100" height="100" fill="tan"/>'
     assert svg(f'<g id="walls">{BAR}{BLOCK}</g>{floor}').area == 8900

@@ -8,7 +8,6 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
-import shapely
 from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.core.checks import as_positive
@@ -133,7 +132,7 @@ def _feature(obj: _DiaObject, matrix: curves.Matrix, unread: Counter[str]) -> Ma
             fill = obj.text("inner_color", "fill_colour", "fill_color")
             feature.colour, feature.opacity = _colour(fill or "#ffffff")
     else:
-        feature = MapFeature(shapely.MultiLineString(placed), colour=ink, opacity=strength)
+        feature = MapFeature(curves.lines(placed), colour=ink, opacity=strength)
         if obj.real("corner_radius", 0) > 1e-9:
             unread["the rounding of lines' corners"] += 1
     is_bare_fill = is_filled_path and not int(obj.real("stroke_or_fill", 1)) & 1
@@ -154,7 +153,7 @@ def _stroke_area(paths: list[Subpath], pen: Pen, matrix: curves.Matrix) -> BaseG
     if pen.width > 0:
         return curves.transformed(stroked(paths, pen), matrix)
     lines = [np.vstack([path.points, path.points[:1]]) if path.is_closed else path.points for path in paths]
-    return curves.transformed(shapely.MultiLineString(lines), matrix)
+    return curves.transformed(curves.lines(lines), matrix)
 
 
 def _paths(obj: _DiaObject) -> Iterator[Points]:

@@ -19,6 +19,7 @@ from fieldcraft.levels.geojson_writer import VERSION
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.assembly import assemble
 from fieldcraft.levels.reading.common_names import KINDS
+from fieldcraft.levels.reading.curves import polygon
 from fieldcraft.levels.reading.naming import is_declared
 from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap, lowered
 from fieldcraft.levels.reading.source_file import SourceFile, parse_json, too_deep, within
@@ -53,9 +54,11 @@ def read_json(document: Any, source: SourceFile) -> Level:
         cell_size = as_positive(header["cell_size"], "cell_size") if "cell_size" in header else None
         parsed.objects = list(map(_stored_object, header.get("objects", ())))
     nodes: dict[MapFeature, Any] = {}
-    for i, node in enumerate(document["features"] if document["type"] == "FeatureCollection" else [document], 1):
+    listed = document["features"] if document["type"] == "FeatureCollection" else [document]
+    ready = _plain_polygons(listed)
+    for i, node in enumerate(listed, 1):
         with within(f"feature {i}"):
-            for feature in _features(node, f"feature {i}"):
+            for feature in _features(node, f"feature {i}", ready.get(i)):
                 parsed.add(feature)
                 nodes[feature] = node
     _keep_one_storey(parsed, source)
@@ -95,7 +98,7 @@ def _own_object(feature: MapFeature, node: Any) -> MapObject | None:
     return MapObject(feature.name, feature.shape, kind, layer, node["properties"], own_id)
 
 
-def _features(node: Any, place: str) -> Iterator[MapFeature]:
+def _features(node: Any, place: str, ready: BaseGeometry | None) -> Iterator[MapFeature]:
     is_feature = "geometry" in node or node["type"] == "Feature"
     properties = lowered(node.get("properties") or {})
     layer, name, *types = (
@@ -104,7 +107,7 @@ def _features(node: Any, place: str) -> Iterator[MapFeature]:
     classes = tuple(filter(None, [layer, *types]))
     # Another program's features make one layer, so that an option can pick them all.
     layers = () if "kind" in properties else ("features",)
-    for shape in _shapes(node["geometry"] if is_feature else node, 0):
+    for shape in _shapes(node["geometry"] if is_feature else node, 0) if ready is None else [ready]:
         yield MapFeature(shape, place, layers, classes, name, properties, has_type=any(types))
 
 
@@ -138,6 +141,23 @@ def _storey(feature: MapFeature) -> list[float]:
     return []
 
 
+def _plain_polygons(nodes: Any) -> dict[int, BaseGeometry]:
+    """The polygons without holes, by their features' numbers, made at once. After a fault, `_shapes` says where."""
+    try:
+        rings = {
+            i: found[0]
+            for i, node in enumerate(nodes, 1)
+            if (geometry := node["geometry"]) and geometry["type"] == "Polygon"
+            if len(found := geometry["coordinates"]) == 1 and len(found[0]) > 3
+        }
+        points = _points([position for ring in rings.values() for position in ring], 4)
+    except (LevelError, LookupError, TypeError):
+        return {}
+    owners = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings.values()])
+    polygons: Any = shapely.polygons(shapely.linearrings(points, indices=owners))
+    return dict(zip(rings, polygons, strict=True))
+
+
 def _shapes(geometry: Any, depth: int) -> Iterator[BaseGeometry]:
     if depth > limits.NESTING:
         raise too_deep()
@@ -169,11 +189,8 @@ def _shapes(geometry: Any, depth: int) -> Iterator[BaseGeometry]:
 
 
 def _polygon(rings: Any) -> shapely.Polygon:
-    return (
-        shapely.Polygon(_points(rings[0], 3), [_points(ring, 3) for ring in rings[1:] if ring != []])
-        if rings
-        else shapely.Polygon()
-    )
+    holes = [_points(ring, 3) for ring in rings[1:] if ring != []]
+    return shapely.Polygon(_points(rings[0], 3), holes) if holes else polygon(_points(rings[0], 3))
 
 
 def _points(positions: Any, least: int) -> Points:

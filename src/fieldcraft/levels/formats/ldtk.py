@@ -24,6 +24,7 @@ from fieldcraft.levels.reading.source_file import SourceFile, number, parse_json
 Node: TypeAlias = dict[str, Any]
 
 _LISTED = 20
+_SUPPLIES = ("health", "ammo", "ammunition")  # a match would refuse another game's keys and swords
 
 
 def read(source: SourceFile) -> Level:
@@ -169,8 +170,10 @@ class _ProjectReader:
     def _add_values(self, layer: Node, blank: MapFeature, frame: Matrix) -> None:
         height, width = self._grid_shape(layer)
         grid = np.array(layer["intGridCsv"])
-        if grid.shape != (width * height,) or (grid.size and grid.dtype.kind != "i"):
-            raise LevelError(f"intGridCsv must be {width} × {height} whole numbers, and has {grid.size} values.")
+        if grid.shape != (width * height,):
+            raise LevelError(f"there are {grid.size} values, but {width} × {height} are needed. Is the data cut off?")
+        if grid.dtype.kind != "i":
+            grid = np.array([whole(value, f"value {i}") for i, value in enumerate(layer["intGridCsv"], 1)], np.int64)
         definition = self._layers.get(layer.get("layerDefUid"), {})
         meanings = {node.get("value", i): node for i, node in enumerate(definition.get("intGridValues", []), 1)}
         groups = {node["uid"]: node.get("identifier") for node in definition.get("intGridValuesGroups", [])}
@@ -231,6 +234,8 @@ class _ProjectReader:
         }
         labels = lowered(fields)
         name = labels["name"] if isinstance(labels.get("name"), str) else ""
+        if kind_named(kind) == "item" and str(labels.get("type")).lower() in _SUPPLIES:
+            labels.setdefault("item", labels["type"].lower())
         place = f"layer '{layer}', entity '{kind}' at ({x:g}, {y:g})"
         self.parsed.add(MapFeature(shape, place, (layer,), (kind, *tags), name, labels, has_type=True, is_counted=True))
         own_id = str(entity["iid"]) if "iid" in entity else None

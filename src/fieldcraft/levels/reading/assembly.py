@@ -127,6 +127,8 @@ def _open_ground(features: list[MapFeature], walls: list[MapFeature]) -> BaseGeo
 
 def _area(features: Sequence[MapFeature], smooth: bool, bounds: Sequence[float] | None = None) -> MultiPolygon:
     """The union of `features`. Given the level's `bounds`, lines count as thin walls; else closed ones are filled."""
+    if not features:
+        return MultiPolygon()
     traced = [mask.traced(smooth) for mask in _masks(features)]
     drawn = [feature for feature in features if not isinstance(feature.shape, GridCells)]
     if len(traced) == 1 and not drawn:

@@ -11,7 +11,16 @@ from fieldcraft.levels.reading.common_names import words_of
 from fieldcraft.levels.reading.floor_check import SET_ASIDE, check_floor
 from fieldcraft.levels.reading.naming import SOLID, is_doubtful, name_kinds
 from fieldcraft.levels.reading.options import list_names
-from fieldcraft.levels.reading.paint import PAPER, by_colour, coats, is_dark, is_white, leave_out_unseen, paint, painted
+from fieldcraft.levels.reading.paint import (
+    PAPER,
+    add_strokes,
+    by_colour,
+    coats,
+    is_dark,
+    is_white,
+    leave_out_unseen,
+    paint,
+)
 from fieldcraft.levels.reading.parsed_map import NO_REASON, MapFeature, ParsedMap, Reason, has_extent, is_area
 from fieldcraft.levels.reading.source_file import SourceFile
 from fieldcraft.levels.shapes import repaired_each
@@ -151,8 +160,7 @@ def _guess_by_nesting(parsed: ParsedMap, source: SourceFile) -> None:
     for line in _unnamed(parsed):
         if is_dark(line.colour):
             line.kind, line.reason = "wall", Reason("colour", line.colour or "")
-    for wall in parsed.of_kind("wall"):
-        wall.shape = painted(wall)
+    add_strokes(parsed.of_kind("wall"))
 
 
 def _join_up(shapes: Any) -> bool:
@@ -170,11 +178,15 @@ def _holds(outer: BaseGeometry, shapes: Any) -> bool:
 def _mention_lone_names(parsed: ParsedMap, source: SourceFile) -> None:
     """Where the walls have a layer of their own, "Secret wall" in another layer may well be a trigger."""
     blockers = [feature for feature in parsed.features if feature.kind in ("wall", "pit")]
-    lone = [feature for feature in blockers if feature.reason.basis == "name" and is_doubtful(feature.reason)]
+    lone = [
+        feature
+        for feature in blockers
+        if feature.reason.basis in ("name", "class") and is_doubtful(feature.reason) and not feature.fallback
+    ]
     if lone and any(feature.reason.basis in ("layer", "option") for feature in blockers):
         source.warn(
             f"{len(lone)} shapes outside the layers of walls block the way because of their names, such as "
-            f"'{lone[0].name}'. If they should not, use --ignore."
+            f"'{lone[0].reason.label}'. If they should not, use --ignore."
         )
 
 

@@ -1,8 +1,10 @@
 """Flattens curves into polygons, fills paths by a winding rule, and applies affine maps as 3 × 3 matrices."""
 
+import cmath
+import itertools
 import math
 from collections.abc import Sequence
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 import shapely
@@ -16,6 +18,7 @@ Matrix: TypeAlias = NDArray[np.float64]
 G = TypeVar("G", bound=BaseGeometry)
 
 STEPS_PER_QUARTER = 16  # a circle's area comes out 0.16% short
+_IDENTITY = np.eye(3).tobytes()
 
 
 def affine(xx: float = 1, xy: float = 0, yx: float = 0, yy: float = 1, x: float = 0, y: float = 0) -> Matrix:
@@ -29,22 +32,25 @@ def rotation(degrees: float, x: float = 0, y: float = 0) -> Matrix:
 
 
 def moved(points: Points, matrix: Matrix) -> Points:
-    # Not a matrix product, whose rounding depends on the processor.
-    result: Points = points[:, :1] * matrix[:2, 0] + points[:, 1:] * matrix[:2, 1] + matrix[:2, 2]
+    result: Points = points
+    if matrix.tobytes() != _IDENTITY:  # not a matrix product, whose rounding depends on the processor
+        result = points[:, :1] * matrix[:2, 0] + points[:, 1:] * matrix[:2, 1] + matrix[:2, 2]
     check_coordinates(result, "a shape")
     return result
 
 
 def transformed(shape: G, matrix: Matrix) -> G:
+    if matrix.tobytes() == _IDENTITY:
+        return shape
     return shapely.transform(shape, lambda points: moved(points, matrix))
 
 
 def rounded_box(x: float, y: float, width: float, height: float, x_radius: float = 0, y_radius: float = 0) -> Points:
     """The outline of a box, or with large enough radii of an ellipse."""
+    if min(x_radius, y_radius, width / 2, height / 2) <= 1e-9 * max(width, height):
+        return np.array([(x, y), (x + width, y), (x + width, y + height), (x, y + height)], float)
     corners = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
     radii = np.minimum([x_radius, y_radius], [width / 2, height / 2])
-    if radii.min() <= 1e-9 * max(width, height):
-        return np.array([(x, y), (x + width, y), (x + width, y + height), (x, y + height)], float)
     angles = np.linspace(0, math.pi / 2, STEPS_PER_QUARTER + 1)
     quarter = np.column_stack([np.cos(angles), np.sin(angles)]).round(12)
     half = np.array([width, height]) / 2
@@ -56,24 +62,29 @@ def rounded_box(x: float, y: float, width: float, height: float, x_radius: float
 def bezier(controls: ArrayLike, least: int = 1) -> Points:
     """Points along a cubic curve, its start left out. The straighter the curve, the fewer, down to `least`."""
     a, b, c, d = points = np.asarray(controls, float)
-    legs = np.diff(points, axis=0)
-    legs = legs[legs.any(axis=1)]
-    turns = np.diff(np.unwrap(np.arctan2(legs[:, 1], legs[:, 0])))
-    steps = max(
-        least if np.abs(turns).sum() > 1e-6 else 1,
-        math.ceil(np.abs(turns).sum() / (math.pi / 2) * STEPS_PER_QUARTER - 1e-6),
-    )
+    legs = [leg for x, y in (points[1:] - points[:-1]).tolist() if (leg := complex(x, y))]
+    turn = sum(abs(cmath.phase(after / before)) for before, after in itertools.pairwise(legs))
+    steps = max(least if turn > 1e-6 else 1, math.ceil(turn / (math.pi / 2) * STEPS_PER_QUARTER - 1e-6))
     t = np.arange(1, steps + 1)[:, None] / steps
     along: Points = (1 - t) ** 3 * a + 3 * (1 - t) ** 2 * t * b + 3 * (1 - t) * t**2 * c + t**3 * d
     return along
 
 
+def polygon(ring: Points) -> shapely.Polygon:
+    """This takes a third of the time that the class's constructor does."""
+    return cast(shapely.Polygon, shapely.polygons(shapely.linearrings(ring)))
+
+
+def lines(paths: Sequence[Points]) -> BaseGeometry:
+    return cast(BaseGeometry, shapely.linestrings(paths[0])) if len(paths) == 1 else shapely.MultiLineString(paths)
+
+
 def filled(rings: Sequence[Points], *, even_odd: bool) -> BaseGeometry:
     """What a drawing program paints for these closed paths, by the even-odd or the non-zero rule."""
-    rings = [np.vstack([ring, ring[:1]]) for ring in rings if len(ring) >= 3]
+    rings = [np.concatenate([ring, ring[:1]]) for ring in rings if len(ring) >= 3]
     for ring in rings:
         check_coordinates(ring, "a shape")
-    if len(rings) == 1 and (simple := shapely.Polygon(rings[0])).is_valid:
+    if len(rings) == 1 and shapely.is_valid(simple := polygon(rings[0])):
         return simple
     if not rings:
         return shapely.Polygon()

@@ -43,7 +43,7 @@ def explain(features: list[MapFeature]) -> list[str]:
 
 
 def _counted(features: list[MapFeature], basis: str) -> str:
-    names = [] if basis in ("name", "class") else [feature.names[-1] for feature in features if feature.names]
+    names = [] if basis in ("name", "class") else [one.name or one.classes[0] for one in features if one.names]
     if all(isinstance(feature.shape, GridCells) for feature in features):
         what = "cells"
     else:

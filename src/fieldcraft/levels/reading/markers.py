@@ -57,7 +57,8 @@ def _team(feature: MapFeature) -> str | None:
 
 def _item(feature: MapFeature) -> str | None:
     """A name stands for the item only on a shape whose class or kind is "item": many games have an "Items" layer."""
-    named = [name for name in feature.names if not kind_named(name)]
+    names = [feature.name] if feature.is_counted else feature.names  # LDtk's tags are no names
+    named = [name for name in names if name and not kind_named(name)]
     item = feature.properties.get("item") or (named[-1] if named and len(named) < len(feature.names) else None)
     if item is None and is_declared(feature):
         raise LevelError(f"{feature.place}: an item needs an 'item' that says what it is, such as 'health'.")

@@ -26,6 +26,7 @@ from fieldcraft.levels.reading.source_file import SourceFile
 SOLID = ("floor", "wall", "pit")
 _BLOCKING = ("wall", "pit", "door")
 _FALLBACK = Reason("other", "the format says so")
+_ART = Reason("other", "these tiles only show what an IntGrid says")
 _COLLISION = Reason("other", "it is a tile's collision shape")
 
 
@@ -41,7 +42,7 @@ def name_kinds(parsed: ParsedMap, source: SourceFile) -> None:
     overridden = []
     for feature in parsed.features:
         feature.kind = feature.cost = feature.marker = None
-        feature.reason = NO_REASON
+        feature.reason = _ART if feature.is_art else NO_REASON
         if option := selection.ignoring(feature) or (selection.of(own_labels(feature)) if selection else None):
             _obey(feature, option)
         elif lost := _by_labels(feature, selection):

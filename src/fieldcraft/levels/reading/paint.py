@@ -74,22 +74,31 @@ def leave_out_unseen(parsed: ParsedMap, source: SourceFile) -> None:
         source.warn(f"{len(unseen)} shapes cannot be seen, so they are left out. {list_names(unseen)}")
 
 
-def painted(feature: MapFeature) -> BaseGeometry:
-    """The fill and the stroke together."""
-    shape = cast(BaseGeometry, feature.shape)
-    if not feature.stroke:
-        return shape
-    stroke = feature.stroke.area()
-    is_hollow = not is_area(feature) or (feature.opacity == 0 and feature.kind == "wall")
-    return stroke if is_hollow else shapely.union(shape, stroke)
+def add_strokes(features: list[MapFeature]) -> None:
+    """Make each feature's shape its fill and its stroke together."""
+    if not (features := [feature for feature in features if feature.stroke]):
+        return
+    strokes = np.array([feature.stroke.area() for feature in features if feature.stroke], dtype=object)
+    fills = np.array([feature.shape for feature in features], dtype=object)
+    is_hollow = np.array([feature.opacity == 0 and feature.kind == "wall" for feature in features], bool)
+    is_filled = (shapely.get_dimensions(fills) == 2) & ~is_hollow
+    # As a rule a stroke is one ring round its fill. Then its outer edge is the answer, which spares an overlay.
+    rings = np.flatnonzero(is_filled & (shapely.get_num_interior_rings(strokes) == 1))
+    shapely.prepare(fills[rings])
+    rings = rings[shapely.covers(fills[rings], shapely.polygons(shapely.get_interior_ring(strokes[rings], 0)))]
+    shells = np.asarray(shapely.polygons(shapely.get_exterior_ring(strokes[rings])))
+    shapely.prepare(shells)
+    is_filled[rings[shapely.covers(shells, fills[rings])]] = False
+    strokes[rings] = shells
+    strokes[is_filled] = shapely.union(fills[is_filled], strokes[is_filled])
+    for feature, shape in zip(features, strokes, strict=True):
+        feature.shape = shape
 
 
 def paint(parsed: ParsedMap, source: SourceFile) -> None:
     """Give walls and doors their strokes, and take from the walls what is painted over them."""
     features = parsed.features
-    for feature in features:
-        if feature.stroke and feature.kind in ("wall", "door"):
-            feature.shape = painted(feature)
+    add_strokes([feature for feature in features if feature.kind in ("wall", "door")])
     walls = [i for i, feature in enumerate(features) if feature.kind == "wall" and feature.visible]
     dark = [i for i in walls if not _is_blank(features[i])]
     covers = [i for i in range(dark[0] + 1, len(features)) if _may_cover(features[i])] if dark else []
@@ -125,8 +134,9 @@ def paint(parsed: ParsedMap, source: SourceFile) -> None:
 
 
 def _cover(feature: MapFeature) -> BaseGeometry:
-    is_wider = feature.stroke and feature.kind != "wall" and is_white(feature.stroke.colour)
-    return painted(feature) if is_wider else cast(BaseGeometry, feature.shape)
+    if feature.stroke and feature.kind != "wall" and is_white(feature.stroke.colour):
+        add_strokes([feature := dataclasses.replace(feature)])
+    return cast(BaseGeometry, feature.shape)
 
 
 def _is_blank(feature: MapFeature) -> bool:

@@ -1,5 +1,6 @@
 """Works out the area that a stroke paints, with caps, joins and dashes as SVG defines them."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,8 +10,9 @@ from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.levels import limits
 from fieldcraft.levels.reading.curves import STEPS_PER_QUARTER
-from fieldcraft.levels.shapes import repaired_each
 from fieldcraft.levels.tracing import Points
+
+_GENTLE = 0.99  # the cosine of a turn whose mitre is too small to see
 
 
 class Subpath(NamedTuple):
@@ -35,45 +37,31 @@ def stroked(paths: Sequence[Subpath], pen: Pen) -> BaseGeometry:
 
 
 def _areas(path: Subpath, pen: Pen) -> Iterator[BaseGeometry]:
-    points = np.vstack([path.points, path.points[:1]]) if path.is_closed else path.points
-    points = points[np.append(True, (points[1:] != points[:-1]).any(axis=1))]
+    points = [point for point, _ in itertools.groupby(itertools.starmap(complex, path.points.tolist()))]
     half = pen.width / 2
     cap: Any = "flat" if pen.cap == "butt" else pen.cap
     if len(points) == 1:
-        yield shapely.Point(points[0]).buffer(half, quad_segs=STEPS_PER_QUARTER, cap_style=cap)
+        yield shapely.Point(path.points[0]).buffer(half, quad_segs=STEPS_PER_QUARTER, cap_style=cap)
         return
-    steps = np.diff(points, axis=0)
-    lengths = np.hypot(*steps.T)
-    steps /= lengths[:, None]
-    corners = np.arange(0 if path.is_closed else 1, len(steps))
-    before, after = steps[corners - 1], steps[corners]
-    cosines = (before * after).sum(axis=1)
-    is_mitred = (pen.join == "miter") & ((1 + cosines) * pen.miter_limit**2 >= 2)
-    is_plain = len(points) == 2 or (lengths.min() > pen.width and cosines.min() > -0.5)
-    meets_itself = not path.is_closed and (points[0] == points[-1]).all()
-    if is_plain and not meets_itself and (pen.join != "miter" or is_mitred.all()):
-        join: Any = "mitre" if pen.join == "miter" else pen.join
-        yield shapely.LineString(points).buffer(half, quad_segs=STEPS_PER_QUARTER, cap_style=cap, join_style=join)
-        return
-
-    # GEOS cuts a long mitre short where SVG bevels it, and rounds off short steps. So the stroke is built in pieces:
-    # a bar for each step and a wedge for each corner, which share their vertices so that no crack is left.
-    sides = half * steps[:, ::-1] * (-1, 1)
-    tails, heads = points[:-1].copy(), points[1:].copy()
-    if pen.cap == "square" and not path.is_closed:
-        tails[0], heads[-1] = tails[0] - half * steps[0], heads[-1] + half * steps[-1]
-    bars = np.stack([tails + sides, tails, tails - sides, heads - sides, heads, heads + sides], axis=1)
-    yield from repaired_each(shapely.polygons(bars))
-    ends = points[[0, -1]] if pen.cap == "round" and not path.is_closed else points[:0]
-    turns = before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]
-    is_round = (pen.join == "round") & (cosines < 0.99)
-    for centre in np.vstack([ends, points[corners[is_round]]]):
-        yield shapely.Point(centre).buffer(half, quad_segs=STEPS_PER_QUARTER)
-    outward = np.where(turns > 0, -1.0, 1.0)[:, None]
-    at, first, second = points[corners], outward * sides[corners - 1], outward * sides[corners]
-    tips = (first + second) / np.where(is_mitred, 1 + cosines, 2)[:, None]
-    wedges = shapely.polygons(np.stack([at, at + first, at + tips, at + second], axis=1)[(turns != 0) & ~is_round])
-    yield from repaired_each(wedges)
+    if path.is_closed and points[0] != points[-1]:
+        points.append(points[0])
+    headings = [(b - a) / abs(b - a) for a, b in itertools.pairwise(points)]
+    if not path.is_closed and points[0] == points[-1]:  # GEOS would join the ends, which have caps
+        points[-1] += headings[-1] * half * 1e-6
+    corners = range(0 if path.is_closed else 1, len(headings)) if pen.join == "miter" else ()
+    turns = {i: headings[i] / headings[i - 1] for i in corners}
+    mitred = [i for i, turn in turns.items() if (1 + turn.real) * pen.miter_limit**2 >= 2]
+    # GEOS cuts a long mitre short where SVG bevels it. Then all corners are bevelled, and the other mitres are added.
+    join: Any = pen.join if pen.join != "miter" else "mitre" if len(mitred) == len(turns) else "bevel"
+    line = shapely.linestrings([(point.real, point.imag) for point in points])
+    limit = 2 * pen.miter_limit
+    yield shapely.buffer(line, half, quad_segs=STEPS_PER_QUARTER, cap_style=cap, join_style=join, mitre_limit=limit)
+    for i in mitred if join == "bevel" else ():
+        if turns[i].real < _GENTLE:
+            outward = half * (-1j if turns[i].imag > 0 else 1j)
+            first, second = outward * headings[i - 1], outward * headings[i]
+            wedge = [0, first, (first + second) / (1 + turns[i].real), second]
+            yield shapely.Polygon([((points[i] + one).real, (points[i] + one).imag) for one in wedge])
 
 
 def _dashes(path: Subpath, pen: Pen) -> Iterator[Subpath]:

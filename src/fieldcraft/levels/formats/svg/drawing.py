@@ -29,6 +29,8 @@ _GROUPS = {"svg", "g", "a", "switch", "use"}
 _UNREAD = {"text": "text", "flowRoot": "text", "foreignObject": "text", "image": "images"}
 _MARKERS = ("marker", "marker-start", "marker-mid", "marker-end")
 _MADE_UP_ID = re.compile(r"(g|layer|svg|use|path|rect|circle|ellipse|line|polyline|polygon)[\d-]+")
+_CONVEX = ("rect", "circle", "ellipse")
+_UNMOVED = curves.affine()
 _REFERENCE = re.compile(r"""url\(\s*['"]?(#[^'")\s]*)""")
 
 
@@ -64,7 +66,7 @@ class _DrawingReader:
             page, self._pixel = _page(xml.root.attrib)
         if page:
             self.parsed.page = shapely.box(page[0], page[1], page[0] + page[2], page[1] + page[3])
-        start = _Ancestry(curves.affine(), page[2:] if page else (1000, 1000), INHERITED, {})
+        start = _Ancestry(_UNMOVED, page[2:] if page else (1000, 1000), INHERITED, {})
         for element, own, scope in self._shapes(xml.root, start):
             with within(xml.place(element)):
                 self._add(element, own, scope)
@@ -161,13 +163,20 @@ class _DrawingReader:
         stroke = (
             self._stroke(paths, own, scope, ink if strength * scope.opacity >= OPAQUE else None) if strength else None
         )
-        shape = _filled(paths, scope, "fill-rule") if opacity or not stroke else None
-        if shape is not None and shape.area > 1e-9 * shape.length**2:
+        shape: BaseGeometry | None = None
+        is_convex = element.tag in _CONVEX and scope.matrix is _UNMOVED
+        if opacity or not stroke:
+            shape = (
+                curves.polygon(curves.moved(paths[0].points, _UNMOVED))
+                if is_convex
+                else _filled(paths, scope, "fill-rule")
+            )
+        if shape is not None and (is_convex or shape.area > 1e-9 * shape.length**2):
             feature = MapFeature(shape, colour=fill if opacity else None, opacity=opacity * scope.opacity or 1.0)
             feature.visible = bool(opacity)
         else:  # an outline, or a line, whose fill has no area
             lines = [np.vstack([path.points, path.points[:1]]) if path.is_closed else path.points for path in paths]
-            shape = shapely.MultiLineString([curves.moved(line, scope.matrix) for line in lines])
+            shape = curves.lines([curves.moved(line, scope.matrix) for line in lines])
             feature = MapFeature(shape, colour=ink if stroke else None, opacity=strength * scope.opacity or 1.0)
         if scope.clip is not None and not scope.clip.covers(shape):
             is_area = shape.area > 0
@@ -179,7 +188,7 @@ class _DrawingReader:
         feature.classes, feature.name = tuple(own.get("class", "").split()), _name(own)
         feature.properties = lowered(scope.data)
         self.parsed.add(feature)
-        if any(style[key] != "none" for key in _MARKERS) and element.tag not in ("rect", "circle", "ellipse"):
+        if element.tag not in _CONVEX and any(style[key] != "none" for key in _MARKERS):
             self._mention("markers on lines", scope)
         if (feature.name or feature.classes or scope.data) and not shape.is_empty:
             kind, layer = " ".join(feature.classes), "/".join(reversed(scope.layers))
@@ -276,7 +285,11 @@ def _filled(paths: list[Subpath], scope: _Ancestry, rule: str) -> BaseGeometry:
 
 def _stroke_area(paths: list[Subpath], pen: Pen, matrix: curves.Matrix, clip: BaseGeometry | None) -> BaseGeometry:
     area = curves.transformed(stroked(paths, pen), matrix)
-    area = area if area.is_valid else shapely.make_valid(area, method="structure", keep_collapsed=False)
+    area = (
+        area
+        if matrix is _UNMOVED or area.is_valid
+        else shapely.make_valid(area, method="structure", keep_collapsed=False)
+    )
     return area if clip is None or clip.covers(area) else polygons_of(shapely.intersection(area, clip))
 
 

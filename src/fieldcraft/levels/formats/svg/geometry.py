@@ -32,8 +32,11 @@ def diagonal(size: Size) -> float:
 
 def lengths(own: Style, size: Size, *keys: str, default: str = "0", font_size: float = 16) -> list[float]:
     """Attributes that run across and down by turns."""
-    texts = (own.get(key, "").strip() for key in keys)
-    return [length(default if text in ("", "auto") else text, size[i % 2], font_size) for i, text in enumerate(texts)]
+    texts = [own.get(key, "").strip() for key in keys]
+    return [
+        length(default if text in ("", "auto", "null", "undefined") else text, size[i % 2], font_size)
+        for i, text in enumerate(texts)
+    ]
 
 
 def outline(tag: str, own: Style, size: Size, font_size: float) -> list[Subpath]:

@@ -32,6 +32,14 @@ INHERITED = {
     "visibility": "visible",
     **dict.fromkeys(("marker", "marker-start", "marker-mid", "marker-end"), "none"),
 }
+_NUMBERS = (
+    "stroke-dasharray",
+    "stroke-dashoffset",
+    "stroke-width",
+    "stroke-miterlimit",
+    "stroke-opacity",
+    "fill-opacity",
+)
 _IMPORTANT = re.compile(r"\s*!\s*important$", re.IGNORECASE)
 _COMMENT = re.compile(r"/\*.*?(\*/|$)", re.DOTALL)
 _LENGTH = re.compile(r"\s*(.*?[\d.])\s*([a-zA-Z]*|%)\s*")
@@ -80,14 +88,28 @@ class StyleSheets:
 
 
 def inherited(outer: Style, own: Style) -> Style:
-    changes = {
-        key: own[key].strip() for key in own.keys() & INHERITED.keys() if own[key].strip() not in ("inherit", "")
-    }
+    changes = {key: own[key].strip() for key in own.keys() & INHERITED.keys() if _is_valid(key, own[key])}
     if "font-size" in changes:
         size = length(outer["font-size"])
-        is_length = _LENGTH.fullmatch(changes["font-size"])
-        changes["font-size"] = repr(length(changes["font-size"], size, size) if is_length else size)
+        changes["font-size"] = repr(
+            length(changes["font-size"], size, size) if is_length(changes["font-size"]) else size
+        )
     return outer | changes if changes else outer
+
+
+@functools.lru_cache(1024)
+def _is_valid(key: str, text: str) -> bool:
+    """Renderers pass over a value that makes no sense, and some editors write "null" for each one that is not set."""
+    text = text.strip().lower()
+    if key in _NUMBERS and text != "none":
+        return bool(text) and all(map(is_length, text.replace(",", " ").split()))
+    if key in ("fill", "stroke", "color") and text.isalpha() and text not in ("black", "currentcolor"):
+        return colour_of(text)[0] != "#000000"  # which the library gives for a name that it does not know
+    return text not in ("", "inherit", "unset", "null", "undefined") and (text != "none" or key not in _NUMBERS[1:])
+
+
+def is_length(text: str) -> bool:
+    return bool(_LENGTH.fullmatch(text[:100]))
 
 
 @functools.lru_cache(1024)
@@ -102,6 +124,7 @@ def _declarations(text: str) -> tuple[Style, Style]:
     return found
 
 
+@functools.lru_cache(1024)
 def length(text: str, whole: float = 0.0, font_size: float = 16.0) -> float:
     """In user units. A percentage is of `whole`."""
     try:
@@ -117,7 +140,7 @@ def length(text: str, whole: float = 0.0, font_size: float = 16.0) -> float:
 
 def fraction(text: str) -> float:
     """An opacity."""
-    return 1.0 if text in ("1", "inherit") else min(max(length(text, 1), 0), 1)
+    return 1.0 if text == "1" or not is_length(text) else min(max(length(text, 1), 0), 1)
 
 
 @functools.lru_cache(1024)

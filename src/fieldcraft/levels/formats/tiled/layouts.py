@@ -74,7 +74,8 @@ class StaggeredLayout:
 
     def bounding_box(self, left: int, top: int, right: int, bottom: int) -> shapely.Polygon:
         corners = np.array([(left, top), (right, bottom)])[:, self.axes] * (self.width, self.pitch)
-        return shapely.box(*(corners + np.array([(0, 0), (self.width / 2, self.tip)]))[:, self.axes].ravel())
+        (x0, y0), (x1, y1) = (corners + np.array([(0, 0), (self.width / 2, self.tip)]))[:, self.axes].tolist()
+        return shapely.box(float(x0), float(y0), float(x1), float(y1))
 
     def cells(self, grid: NDArray[Any], left: int, top: int) -> GridCells:
         grid, (left, top) = grid.T if self.axes.step < 0 else grid, [left, top][self.axes]

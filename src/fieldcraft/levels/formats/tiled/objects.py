@@ -8,8 +8,10 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.levels.formats.tiled.documents import Node
-from fieldcraft.levels.reading.curves import Matrix, affine, filled, rotation, rounded_box, transformed
+from fieldcraft.levels.reading.curves import Matrix, affine, filled, polygon, rotation, rounded_box, transformed
 from fieldcraft.levels.reading.source_file import number
+
+_ORIGIN = shapely.Point(0, 0)
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def size_of(obj: Node) -> tuple[float, float]:
 def shape_of(obj: Node, view: TiledView) -> BaseGeometry:
     """The shape of an object that is not a tile."""
     width, height = size_of(obj)
-    shape: BaseGeometry = shapely.Point(0, 0)
+    shape: BaseGeometry = _ORIGIN
     if "polygon" in obj or "polyline" in obj:
         corners = obj.get("polygon") or obj.get("polyline") or []
         points = np.array([(number(corner["x"], "x"), number(corner["y"], "y")) for corner in corners])
@@ -49,7 +51,7 @@ def shape_of(obj: Node, view: TiledView) -> BaseGeometry:
             shape = shapely.LineString(points)
     elif width and height and not obj.get("point"):
         radius = math.inf if obj.get("ellipse") else min(width, height) / 2 if obj.get("capsule") else 0
-        shape = shapely.Polygon(rounded_box(0, 0, width, height, radius, radius))
+        shape = polygon(rounded_box(0, 0, width, height, radius, radius))
     elif (width or height) and not obj.get("point"):
         shape = shapely.LineString([(0, 0), (width, height)])
     return transformed(shape, view.placing(obj) @ view.to_screen)
