@@ -70,7 +70,7 @@ def test_an_upright_wall_blocks_but_a_lintel_does_not(load):
     floor = "o Floor\n" + slab(0, 10, 0)
     assert len(load("a.obj", f"{floor}o Walls\n{sheet(3, 0, 2)}{sheet(6, 2.1, 3)}").walkable.geoms) == 2
     assert len(load("a.obj", f"{floor}o Fence\n{sheet(3, 0, 2)}", walls="fence").walkable.geoms) == 2
-    with pytest.warns(UserWarning, match="1 upright faces"):
+    with pytest.warns(UserWarning, match="upright faces stand"):
         load("a.obj", f"{floor}o Fence\n{sheet(3, 0, 2)}")
 
 

@@ -118,8 +118,8 @@ def _add_upright(
     rises = stands & np.isin(upright.parts, _of_kind(parts, "floor")) & (tops > levels.max() + _STEP * metre)
     if rises.any():
         floor = trace_faces(ground.points[:, :2], ground.corners, ground.sizes)
-        if count := int(shapely.contains_properly(floor, shapely.centroid(lines[rises])).sum()):
-            source.warn(f"{count} upright faces stand on the floor, and are left out. If they are walls, use --walls.")
+        if shapely.contains_properly(floor, shapely.centroid(lines[rises])).any():
+            source.warn("upright faces stand on the floor, and are left out. If they are walls, use --walls.")
 
 
 def _beyond(lines: Any, area: BaseGeometry) -> Any:

@@ -185,7 +185,7 @@ def _mention_lone_names(parsed: ParsedMap, source: SourceFile) -> None:
     ]
     if lone and any(feature.reason.basis in ("layer", "option") for feature in blockers):
         source.warn(
-            f"{len(lone)} shapes outside the layers of walls block the way because of their names, such as "
+            "shapes outside the layers of walls block the way because of their names, such as "
             f"'{lone[0].reason.label}'. If they should not, use --ignore."
         )
 

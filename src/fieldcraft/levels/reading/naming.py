@@ -53,7 +53,7 @@ def name_kinds(parsed: ParsedMap, source: SourceFile) -> None:
     _check_spelling(parsed.features)
     if overridden:
         source.warn(
-            f"an option names the layer of {len(overridden)} shapes that the file calls something else, such as "
+            "an option names the layer of shapes that the file calls something else, such as "
             f"'{overridden[0].reason.label}', and the option wins. To make an exception, name the shape in an option."
         )
 

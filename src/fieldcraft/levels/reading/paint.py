@@ -71,7 +71,7 @@ def leave_out_unseen(parsed: ParsedMap, source: SourceFile) -> None:
     for feature in unseen:
         feature.kind, feature.reason = None, _UNSEEN
     if unseen:
-        source.warn(f"{len(unseen)} shapes cannot be seen, so they are left out. {list_names(unseen)}")
+        source.warn(f"shapes that cannot be seen are left out. {list_names(unseen)}")
 
 
 def add_strokes(features: list[MapFeature]) -> None:
@@ -128,7 +128,7 @@ def paint(parsed: ParsedMap, source: SourceFile) -> None:
         feature.kind, feature.reason = None, PAPER
     if doorways:
         source.warn(
-            f"{len(doorways)} white shapes among the walls are painted over other walls, so they are read as gaps. "
+            "white shapes among the walls are painted over other walls, so they are read as gaps. "
             "If they are walls, name their layer with --walls."
         )
 
