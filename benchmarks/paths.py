@@ -1,6 +1,6 @@
 """Exact paths beside Detour, pyastar2d and tcod, on one thread; and what it costs to get ready.
 
-    python -m benchmarks.paths [detour] [grids] [preparation] [changes] [compile]
+    python -m benchmarks.paths [detour] [grids] [preparation] [changes] [buildings] [compile]
 
 FIELDCRAFT_TEST_DATA names the folder of public maps. Without it, generated levels stand in.
 Each query is timed in several rounds, taking turns with the peer, and its least time counts. Longer stretches
@@ -9,6 +9,7 @@ are timed by the processor's clock, which leaves out other programs' turns.
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,7 @@ GRIDS = ["den312d", "brc202d", "AR0011SR", "AcrosstheCape"]
 STAND_IN = "random:1:outdoor:200x200"
 ROUNDS = 5
 GRID_QUERIES = 40
+BUILDINGS, STANDING, RADII = 10_000, 200, (0.4, 0.8, 1.5)
 
 # Run in a new process, so that its memory and compile time are its own.
 PREPARATION = """
@@ -198,6 +200,39 @@ def obstacle_time(nav, x, y, planner, sides):
     return added + found
 
 
+def buildings():
+    """Buildings go up and come down, 200 standing at a time, and after each change three radii find a short path."""
+    name = "AcrosstheCape" if DATA else STAND_IN
+    nav = fc.Navigator(fc.load_level(Path(DATA, "movingai", f"{name}.map") if DATA else name), RADII[0])
+    navigators = [nav.with_radius(radius) for radius in RADII]
+    *places, start = navigators[-1].random_points(BUILDINGS + 1, seed=1)
+    standing, times, resident = [], [], []
+
+    def change(action, argument):
+        result = action(argument)
+        for one in navigators:
+            one.path(start, start + 1, planner="shortest")
+        return result
+
+    nav.remove(change(nav.add_obstacle, shapely.box(*places[0], *(places[0] + 6))))  # compiles, and makes the tables
+    for count, place in enumerate(places, 1):
+        spent, handle = timed(change, nav.add_obstacle, shapely.box(*place, *(place + 6)))
+        standing.append(handle)
+        times += [spent, timed(change, nav.remove, standing.pop(0))[0]] if count > STANDING else [spent]
+        if count in (BUILDINGS // 10, BUILDINGS):
+            resident.append(resource.getrusage(0).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    regions = [fc.Level(one._nav_data().region) for one in navigators]
+    afresh = sum(timed(lambda level=level: fc.Navigator(level).path(start, start + 1))[0] for level in regions)
+    fresh, ends = fc.Navigator(regions[0]), nav.random_points(1000, seed=2).reshape(2, -1, 2)
+    ours, theirs = np.min([[timed(one.paths, *ends, threads=1)[0] for one in (nav, fresh)] for _ in range(ROUNDS)], 0)
+    head = ["Map", "A change, median ms", "99th percentile ms", "Worst ms", "Meshing afresh ms"]
+    milliseconds = [f"{value / 1e3:.2f}" for value in (*np.percentile(times, [50, 99, 100]), afresh)]
+    table(
+        [*head, "Peak MB gained after the first tenth", "Path time ÷ a fresh mesh's"],
+        [name, *milliseconds, f"{resident[1] - resident[0]:.1f}", f"{ours / theirs:.2f}"],
+    )
+
+
 def compiling():
     rows = []
     for kind, terrain in {"plain": "[]", "terrain": "[([(0, 4), (9, 4), (9, 5), (0, 5)], 2.0)]"}.items():
@@ -212,6 +247,7 @@ PARTS = {
     "grids": beside_grid_planners,
     "preparation": preparation,
     "changes": changes,
+    "buildings": buildings,
     "compile": compiling,
 }
 

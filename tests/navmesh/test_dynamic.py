@@ -94,7 +94,8 @@ def test_an_empty_room_takes_many_obstacles_and_one_of_many_sides():
     fresh = fc.Navigator(fc.Level(shapely.box(0, 0, 100, 100), [ring, *nav._nav_data().blockers.values()]))
     starts, goals = fresh.random_points(100, seed=1), fresh.random_points(100, seed=2)
     assert nav.paths(starts, goals).lengths == pytest.approx(fresh.paths(starts, goals).lengths, rel=1e-7)
-    assert np.diff(nav._mesh().cells[: nav._mesh().cells[0]]).mean() < 8  # the grid has been made finer
+    cells, grid = nav._mesh().cells, nav._mesh().frame[0]
+    assert np.diff(cells[: 2 * grid.columns * grid.rows])[::2].mean() < 8  # the grid has been made finer
 
 
 @pytest.mark.parametrize("planner", ["shortest", "field", "edges"])

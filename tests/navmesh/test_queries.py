@@ -72,6 +72,59 @@ def test_a_visibility_polygon_holds_just_the_points_in_sight(layout):
             assert (shapely.contains_xy(polygon, *others.T) == in_sight & (ranges < 0))[abs(ranges) > 0.01].all()
 
 
+@pytest.mark.parametrize("layout", [blocks, rubble])
+def test_a_view_cone_holds_just_the_points_in_sight_and_in_view(layout):
+    level, rng = layout(1), np.random.default_rng(0)
+    nav, others = fc.Navigator(level), np.array(points_in(level.walkable, 400, 9))
+    nav.add_obstacle(box(5, 5, 7, 6))
+    eyes = points_in(level.walkable, 6, 1) + outline_points(level.walkable, 8, 1)
+    for eye, angle, reach in itertools.product(eyes, (10, 100, 180, 270, 359.9, 360), (None, 5.0)):
+        facing, offsets = rng.normal(0, 3, 2), others - eye
+        cone = nav.visibility_polygon(eye, within=reach, facing=facing, angle=angle)
+        aside = np.abs(np.angle((offsets @ [1, 1j]) / complex(*facing), deg=True))
+        ranges = np.hypot(*offsets.T) - (reach or math.inf)
+        expected = nav.lines_of_sight(eye, others) & (aside <= angle / 2) & (ranges < 0)
+        assert cone.is_valid
+        assert (shapely.contains_xy(cone, *others.T) == expected)[abs(ranges) > 0.01].all()
+
+
+def test_a_view_cone_at_a_wall_and_with_bad_arguments():
+    nav = fc.Navigator(fc.Level(box(0, 0, 10, 10)))
+    assert nav.visibility_polygon((5, 5), facing=(0, 2), angle=90).area == pytest.approx(25)
+    assert nav.visibility_polygon((5, 0), facing=(0, -1), angle=180).is_empty
+    assert nav.visibility_polygon((5, 5), facing=(0, -1), angle=0).is_empty
+    assert nav.visibility_polygon((50, 5), facing=(0, -1), angle=90).is_empty
+    both_ways = nav.visibility_polygon((5, 0), facing=(0, -1), angle=270)
+    assert [part.area for part in both_ways.geoms] == pytest.approx([12.5, 12.5])
+    for view, words in [
+        ({"facing": (1, 0)}, "both a facing and an angle"),
+        ({"angle": 90}, "both a facing and an angle"),
+        ({"facing": (0, 0), "angle": 90}, "must be a direction"),
+        ({"facing": 1.5, "angle": 90}, "facing"),
+        ({"facing": (1, 0), "angle": 400}, "at most 360"),
+        ({"facing": (1, 0), "angle": math.nan}, "angle"),
+    ]:
+        with pytest.raises(fc.FieldcraftError, match=words):
+            nav.visibility_polygon((5, 5), **view)
+
+
+@pytest.mark.parametrize("layout", [blocks, rubble])
+def test_many_lines_of_sight_are_the_single_ones(layout):
+    level = layout(3)
+    nav = fc.Navigator(level, 0.4)
+    nav.add_obstacle(box(3, 3, 5, 4))
+    nav.add_obstacle(box(6, 6, 8, 9), stops_sight=False)
+    points = np.array([*points_in(level.floor, 30, 0), *outline_points(level.walkable, 30, 0), (3, 3), (-5, 2)])
+    expected = np.array([[nav.line_of_sight(a, b) for b in points] for a in points])
+    assert 0.05 < expected.mean() < 0.95
+    assert (np.array([nav.lines_of_sight(a, points) for a in points]) == expected).all()
+    assert (nav.lines_of_sight(points, points[4]) == expected[:, 4]).all()
+    assert (nav.lines_of_sight(points, points[::-1]) == expected[:, ::-1].diagonal()).all()
+    assert nav.lines_of_sight(points[0], []).shape == (0,)
+    with pytest.raises(fc.FieldcraftError, match="2 starts and 3 ends"):
+        nav.lines_of_sight(points[:2], points[:3])
+
+
 def test_visibility_from_a_corner_a_side_and_inside_a_wall():
     nav = fc.Navigator(fc.Level(box(0, 0, 10, 10), [box(4, 4, 6, 6)]))
     areas = [nav.visibility_polygon(eye).area for eye in [(4, 4), (4, 5), (5, 5)]]

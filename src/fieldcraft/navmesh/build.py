@@ -14,7 +14,7 @@ from fieldcraft.navmesh.mesh import EDGE, FRAME, NONE, VERTEX, Mesh, turn
 from fieldcraft.navmesh.slivers import without_slivers
 from fieldcraft.navmesh.triangulate import triangulate
 from fieldcraft.primitives.geometry import distance
-from fieldcraft.primitives.tables import Floats, Ints, Row, Table
+from fieldcraft.primitives.tables import Floats, Ints, Table
 
 _CELLS_PER_FACE = 2.0
 _TOLERANCE = 4.0  # in grid steps: an outline is rounded more than once on its way here
@@ -36,11 +36,16 @@ def linked_mesh(points: Floats, corners: Ints, across: Ints, precision: float) -
     edges, vertices = np.zeros(3 * face_count, EDGE), np.zeros(3 * face_count, VERTEX)
     vertex_count = _link(points, corners, across, edges, vertices, np.empty(face_count, np.int32))
     frame = frame_for(vertices[:vertex_count], face_count, _TOLERANCE * precision)
-    cells = np.zeros(frame[0].columns * frame[0].rows + 1, np.int32)
+    return Mesh(edges, vertices[:vertex_count].copy(), np.ones(face_count), grid_of(edges, frame), frame)
+
+
+def grid_of(edges: Table, frame: Table) -> Ints:
+    """A mesh's `cells`."""
+    cells = np.zeros(2 * frame[0].columns * frame[0].rows, np.int32)
     needed = _file_faces(edges, frame, cells, False)
     cells = np.concatenate([cells, np.empty(needed - len(cells), np.int32)])
     _file_faces(edges, frame, cells, True)
-    return Mesh(edges, vertices[:vertex_count].copy(), np.ones(face_count), cells, frame)
+    return cells
 
 
 def compacted(mesh: Mesh) -> Mesh:
@@ -132,25 +137,20 @@ def _flood(edges: Table, seed: int, component: int, stack: Ints) -> None:
 @entry
 def _file_faces(edges: Table, frame: Table, cells: Ints, counted: bool) -> int:
     """A counting sort of faces into grid cells: call once to count, which returns the size needed, and once to fill."""
+    grid = frame[0]
     for face in range(len(edges) // 3):
-        file_face(edges, frame[0], face, cells, counted)
+        first_row, last_row = row_span(edges, grid, face)
+        for row in range(first_row, last_row + 1):
+            first, last = cell_span(edges, grid, face, row)
+            for head in range(2 * first, 2 * last + 2, 2):
+                if counted:
+                    cells[head] -= 1
+                    cells[cells[head]] = face
+                else:
+                    cells[head] += 1
     end = len(cells)
     if not counted:
-        for cell in range(len(cells)):
-            end += cells[cell]
-            cells[cell] = end
+        for head in range(0, len(cells), 2):
+            end += cells[head]
+            cells[head] = cells[head + 1] = end
     return end
-
-
-@kernel
-def file_face(edges: Table, grid: Row, face: int, cells: Ints, counted: bool) -> None:
-    """Count the face in each cell that it touches; or, once `counted`, put it at the front of each one's list."""
-    first_row, last_row = row_span(edges, grid, face)
-    for row in range(first_row, last_row + 1):
-        first, last = cell_span(edges, grid, face, row)
-        for cell in range(first, last + 1):
-            if counted:
-                cells[cell] -= 1
-                cells[cells[cell]] = face
-            else:
-                cells[cell] += 1

@@ -28,7 +28,7 @@ from fieldcraft.navmesh.editing import (
     split_face,
     touch,
 )
-from fieldcraft.navmesh.locate import depth
+from fieldcraft.navmesh.locate import depth, faces_in
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, inset, tail
 from fieldcraft.primitives.geometry import Point, distance, dot, lerp, nearest_on_segment, orient, sub
 from fieldcraft.primitives.tables import Floats, Table, row_type
@@ -76,8 +76,10 @@ def _gather(mesh: Mesh, cuts: Cuts, a: Point, b: Point) -> int:
     rows = _cells_under(low[1] - grid.bottom, high[1] - grid.bottom, grid.cells_per_unit, grid.rows)
     cuts.used[0].walks += 1
     for row in range(rows[0], rows[1]):
-        for k in range(mesh.cells[row * grid.columns + columns[0]], mesh.cells[row * grid.columns + columns[1]]):
-            count = _gather_face(mesh.edges, cuts, count, mesh.cells[k], low, high)
+        for column in range(columns[0], columns[1]):
+            first, end = faces_in(mesh, row, column)
+            for k in range(first, end):
+                count = _gather_face(mesh.edges, cuts, count, mesh.cells[k], low, high)
     for k in range(cuts.used[0].moved):
         count = _gather_face(mesh.edges, cuts, count, cuts.moved[k], low, high)
     return count

@@ -9,20 +9,21 @@ import numpy as np
 import shapely
 from shapely import MultiPolygon
 
-from fieldcraft.jit.decorators import Direct, entry, kernel
-from fieldcraft.navmesh.build import file_face, frame_for
+from fieldcraft.jit.decorators import Direct
+from fieldcraft.navmesh.build import frame_for, grid_of
 from fieldcraft.navmesh.carving import MARGIN, SHAPE, cut_along, reconnect, repaint
+from fieldcraft.navmesh.dynamic_grid import refiled
 from fieldcraft.navmesh.dynamic_polygons import DynamicPolygons
 from fieldcraft.navmesh.editing import LINK, PIECE, USED, Cuts
-from fieldcraft.navmesh.locate import cell_span, row_span
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.polygons import ConvexPolygons
 from fieldcraft.navmesh.snapshots import Snapshots
-from fieldcraft.primitives.tables import Floats, Ints, lengthened
+from fieldcraft.primitives.tables import Floats, lengthened
 
 _ON_TOP = 2**62  # the rank of whatever blocks
 _LEAST_SPARE = 1024  # rows
 _SIDES_AT_ONCE = 32  # each looks through all the faces that the grid has not taken up yet
+_CUT_ALONG, _REPAINT, _RECONNECT = Direct(cut_along), Direct(repaint), Direct(reconnect)
 
 
 class DynamicMesh:
@@ -48,7 +49,8 @@ class DynamicMesh:
         faces, vertices = len(base.weights), len(base.vertices)
         used = np.zeros(1, USED)
         used["faces"], used["vertices"], used["permanent"], used["components"] = faces, vertices, vertices, faces
-        used["longest"] = self._longest
+        used["cells"], used["longest"] = len(base.cells), self._longest
+        base = base._replace(cells=lengthened(base.cells, 2 * len(base.cells)))
         self.mesh, self.cuts = base, Cuts(np.zeros(0, LINK), np.zeros(0, PIECE), *[none] * 6, used)  # type: ignore[call-arg]
         self._make_room()
         links = self.cuts.links[: 3 * faces]
@@ -100,9 +102,8 @@ class DynamicMesh:
 
     def snapshot(self) -> Mesh:
         """The mesh without its spare rows. Later changes leave it alone, at the cost of a copy if it is still held."""
-        mesh, (faces, vertices, *_) = self.mesh, self.cuts.used[0].tolist()
-        edges, corners, weights = self._snapshots.take(mesh[:3], (3 * faces, vertices, faces))
-        return Mesh(edges, corners, weights, mesh.cells, mesh.frame)
+        mesh, (faces, vertices, cells, *_) = self.mesh, self.cuts.used[0].tolist()
+        return Mesh._make([*self._snapshots.take(mesh[:4], (3 * faces, vertices, faces, cells)), mesh.frame])
 
     def _make_room(self) -> None:
         mesh, cuts = self.mesh, self.cuts
@@ -123,10 +124,10 @@ class DynamicMesh:
 
     def _carve(self, sides: Floats) -> None:
         """Cut along `sides`, and bring all within `changed` up to date. `cuts.touched` then lists what is different."""
-        self.mesh = Mesh._make([*self._snapshots.writable(self.mesh[:3]), *self.mesh[3:]])
-        used = self.cuts.used[0]
-        self.cuts.pieces["touched"][self.cuts.touched[: used.touched]] = False
-        used.touched = 0
+        self.mesh = Mesh._make([*self._snapshots.writable(self.mesh[:4]), self.mesh.frame])
+        used = self.cuts.used
+        self.cuts.pieces["touched"][self.cuts.touched[: used["touched"][0]]] = False
+        used["touched"] = 0
         for first in range(0, len(sides), _SIDES_AT_ONCE):
             if first:
                 self._refile()
@@ -134,7 +135,7 @@ class DynamicMesh:
                 self._make_room()
 
         (left, bottom, right, top), shapes = self.changed, self._shapes
-        margin = MARGIN * self.mesh.frame[0].tolerance
+        margin = MARGIN * self.mesh.frame["tolerance"][0]
         in_x = (shapes["left"] <= right + margin) & (shapes["right"] >= left - margin)
         near = np.flatnonzero(in_x & (shapes["bottom"] <= top + margin) & (shapes["top"] >= bottom - margin))
         outlines = np.concatenate([sides[:0], *(self._outlines[row] for row in near.tolist())])
@@ -147,18 +148,13 @@ class DynamicMesh:
             self.polygons.follow(self.mesh, self.cuts)
 
     def _refile(self) -> None:
-        """Put the moved faces in their cells, in a new array. The grid is made finer whenever the faces double."""
-        mesh, cuts, used = self.mesh, self.cuts, self.cuts.used[0]
-        if used.faces > 2 * self._grid_faces:
-            self._grid_faces = used.moved = faces = int(used.faces)
-            cuts.moved[:faces], cuts.pieces["moved"][:faces] = np.arange(faces), True
+        """Put the moved faces in their cells. The grid is made finer whenever the faces have doubled."""
+        mesh, cuts = self.mesh, self.cuts
+        if (faces := int(cuts.used["faces"][0])) > 2 * self._grid_faces:
             frame = frame_for(self._base.vertices, faces, mesh.frame[0].tolerance)
-            size = frame[0].columns * frame[0].rows + 1
-            mesh = mesh._replace(cells=np.full(size, size, np.int32), frame=frame)
-        if used.moved:
-            first, end, entries = _MOVED_CELLS.call(mesh, cuts)
-            cells = np.empty(len(mesh.cells) + entries, np.int32)
-            self.mesh = mesh._replace(cells=cells[: _FILE_MOVED.call(mesh, cuts, first, end, cells)])
+            mesh = mesh._replace(cells=grid_of(mesh.edges[: 3 * faces], frame), frame=frame)
+            self._grid_faces, cuts.used["cells"] = faces, len(mesh.cells)
+        self.mesh = refiled(mesh, cuts)
 
 
 def _sides_of(area: MultiPolygon) -> Floats:
@@ -169,58 +165,3 @@ def _sides_of(area: MultiPolygon) -> Floats:
         return sides
     ring = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(area)), return_index=True)[1]
     return np.asarray(sides[ring[:-1] == ring[1:]])
-
-
-@entry
-def _moved_cells(mesh: Mesh, cuts: Cuts) -> tuple[int, int, int]:
-    """A run of cells that holds the moved faces, as they were and as they are, and the entries that they now need."""
-    grid = mesh.frame[0]
-    lowest, highest, entries = grid.rows, 0, 0
-    for face in cuts.moved[: cuts.used[0].moved]:
-        first_row, last_row = row_span(mesh.edges, grid, face)
-        lowest, highest = min(lowest, first_row), max(highest, last_row)
-        for row in range(first_row, last_row + 1):
-            first, last = cell_span(mesh.edges, grid, face, row)
-            entries += last + 1 - first
-    return max(lowest - 1, 0) * grid.columns, min(highest + 2, grid.rows) * grid.columns, entries
-
-
-@entry
-def _file_moved(mesh: Mesh, cuts: Cuts, first: int, end: int, cells: Ints) -> int:
-    """Write the grid to `cells`, where only those from `first` to `end` differ. Returns the length used."""
-    old, count = mesh.cells, mesh.cells[0]
-    _copy(old[: old[first]], cells, 0)
-    for cell in range(first, end):
-        cells[cell] = 0
-    _enter_moved(mesh, cuts, cells, False)
-    at = old[first] + 0
-    for cell in range(first, end):  # the moved faces go in front, from the back
-        at += cells[cell]
-        cells[cell] = at
-        for k in range(old[cell], old[cell + 1]):
-            if not cuts.pieces[old[k]].moved:
-                cells[at], at = old[k], at + 1
-    _enter_moved(mesh, cuts, cells, True)
-    _copy(old[end:count], cells[end:], at - old[end])
-    _copy(old[old[end] :], cells[at:], 0)
-    for face in cuts.moved[: cuts.used[0].moved]:
-        cuts.pieces[face].moved = False
-    cuts.used[0].moved = 0
-    return int(cells[count - 1])
-
-
-@kernel
-def _enter_moved(mesh: Mesh, cuts: Cuts, cells: Ints, counted: bool) -> None:
-    for face in cuts.moved[: cuts.used[0].moved]:
-        if not cuts.pieces[face].unused:
-            file_face(mesh.edges, mesh.frame[0], face, cells, counted)
-
-
-@kernel
-def _copy(source: Ints, target: Ints, shift: int) -> None:
-    for k in range(np.uint64(len(source))):  # unsigned, so that the loop is vectorised
-        target[k] = source[k] + shift
-
-
-_CUT_ALONG, _REPAINT, _RECONNECT = Direct(cut_along), Direct(repaint), Direct(reconnect)
-_MOVED_CELLS, _FILE_MOVED = Direct(_moved_cells), Direct(_file_moved)

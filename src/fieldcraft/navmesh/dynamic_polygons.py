@@ -35,6 +35,7 @@ class DynamicPolygons:
         corner_of = np.empty(len(base.corners), np.int32)
         corner_of[base.corners["vertex"]] = np.arange(len(corner_of))
         self._convex, self._snapshots = base, Snapshots()
+        self._changed = [none]
         self._ledger = _Ledger(
             corner_of, none, none, none, np.zeros(0, RING_LINK), np.zeros(0, heap.HEAP_ENTRY), counts
         )
@@ -47,10 +48,15 @@ class DynamicPolygons:
             self._make_room(mesh, max(len(mesh.weights), len(self._convex.polygons)))
         while not _REMERGE.call(mesh, cuts, self._convex, self._ledger):
             self._make_room(mesh, 2 * len(self._convex.polygons))
+        self._changed.append(self._ledger.listed[: self._ledger.counts["listed"][0]].copy())
 
-    def snapshot(self) -> ConvexPolygons:
-        """To go with a snapshot of the mesh. No side leads to the rows in it that are not in use."""
-        return ConvexPolygons(*self._snapshots.take(self._convex, self._ledger.counts[0].tolist()[:4]))
+    def snapshot(self) -> tuple[ConvexPolygons, Ints]:
+        """The polygons to go with a snapshot of the mesh, and those among them that differ from the last call's.
+
+        No side leads to the rows that are not in use.
+        """
+        changed, self._changed = np.concatenate(self._changed), [np.zeros(0, np.int32)]
+        return ConvexPolygons(*self._snapshots.take(self._convex, self._ledger.counts[0].tolist()[:4])), changed
 
     def _make_room(self, mesh: Mesh, polygons: int) -> None:
         convex, ledger, faces, vertices = self._convex, self._ledger, len(mesh.weights), len(mesh.vertices)

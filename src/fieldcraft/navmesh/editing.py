@@ -33,6 +33,7 @@ PIECE = row_type(
 USED = row_type(
     faces=np.int64,  # no later row has ever been in use
     vertices=np.int64,
+    cells=np.int64,  # slots of the grid
     permanent=np.int64,  # the vertices of the uncut mesh
     spare_faces=np.int64,  # this and the next three are the lengths of the lists of those names
     spare_vertices=np.int64,

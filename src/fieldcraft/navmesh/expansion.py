@@ -40,6 +40,7 @@ INTERVAL = row_type(
 SEEN = row_type(distance=np.float64, corner=np.uint32)
 
 # An interval enters polygon r if entry_keys[r] >= key. The last key, entry_keys[NONE], stands for the walls.
+# Dead ends are shut to any key above ALL_POLYGONS.
 NEVER, ALL_POLYGONS, ALWAYS = -1, 0, 2**62
 
 
@@ -50,14 +51,24 @@ class Expansion(NamedTuple):
     bend_keys: NDArray[np.int64]  # likewise for each corner: a path through the open polygons can bend at it
 
 
-def new_expansion(polygons: ConvexPolygons, spare: int) -> Expansion:
-    """Tables with `spare` rows more than one call can fill. Dead ends are shut to any key above ALL_POLYGONS."""
-    entry_keys = np.append(np.where(polygons.polygons["way_out"] == NONE, ALWAYS, ALL_POLYGONS), NEVER).astype(np.int64)
-    bend_keys = np.where(
-        polygons.corners["juts"], ALWAYS, np.where(polygons.corners["side"] == NONE, NEVER, ALL_POLYGONS)
-    )
-    size = len(polygons.sides) + spare
-    return Expansion(np.empty(size, INTERVAL), np.empty(size, SEEN), entry_keys, bend_keys.astype(np.int64))
+def new_expansion(convex: ConvexPolygons, spare: int, room: int = 0) -> Expansion:
+    """Tables with `spare` rows more than one call can fill, and keys for `room` more polygons and corners."""
+    size = len(convex.sides) + spare
+    entry_keys, bend_keys = (np.full(len(table) + room + 1, NEVER, np.int64) for table in convex[1:3])
+    entry_keys[: len(convex.polygons)] = np.where(convex.polygons["way_out"] == NONE, ALWAYS, ALL_POLYGONS)
+    may_bend = np.where(convex.corners["side"] == NONE, NEVER, ALL_POLYGONS)
+    bend_keys[: len(may_bend)] = np.where(convex.corners["juts"], ALWAYS, may_bend)
+    return Expansion(np.empty(size, INTERVAL), np.empty(size, SEEN), entry_keys, bend_keys)
+
+
+@kernel
+def reset_keys(convex: ConvexPolygons, expansion: Expansion, polygon: int) -> None:
+    """Give a polygon that has changed, and its corners, the keys that `new_expansion` would."""
+    expansion.entry_keys[polygon] = ALWAYS if convex.polygons[polygon].way_out == NONE else ALL_POLYGONS
+    for e in range(convex.polygons[polygon].first, convex.polygons[polygon].end):
+        index = convex.sides[e].corner
+        corner = convex.corners[index]
+        expansion.bend_keys[index] = ALWAYS if corner.juts else NEVER if corner.side == NONE else ALL_POLYGONS
 
 
 @kernel

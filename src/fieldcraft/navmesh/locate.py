@@ -23,8 +23,13 @@ def faces_near(mesh: Mesh, p: Point) -> tuple[int, int]:
     column, row = (p[0] - grid.left) * grid.cells_per_unit, (p[1] - grid.bottom) * grid.cells_per_unit
     if not (0.0 <= column < grid.columns and 0.0 <= row < grid.rows):
         return 0, 0
-    cell = int(row) * grid.columns + int(column)
-    return wide(mesh.cells[cell]), wide(mesh.cells[cell + 1])
+    return faces_in(mesh, int(row), int(column))
+
+
+@kernel
+def faces_in(mesh: Mesh, row: int, column: int) -> tuple[int, int]:
+    at = 2 * (row * mesh.frame[0].columns + column)
+    return wide(mesh.cells[at]), wide(mesh.cells[at + 1])
 
 
 @kernel

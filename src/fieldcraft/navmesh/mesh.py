@@ -46,7 +46,7 @@ class Mesh(NamedTuple):
     edges: Table
     vertices: Table
     weights: Floats  # a face's cost for a unit of distance; infinite where it is blocked
-    cells: Ints  # the faces that touch grid cell c are cells[cells[c]:cells[c + 1]]
+    cells: Ints  # the faces that touch grid cell c are cells[cells[2 * c]:cells[2 * c + 1]]
     frame: Table  # one row: the grid's place and size
 
 

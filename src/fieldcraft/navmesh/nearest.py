@@ -3,7 +3,7 @@
 import math
 
 from fieldcraft.jit.decorators import Direct, entry, kernel
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.locate import faces_in, locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.primitives.geometry import Point, distance, distance_squared, lerp, nearest_on_segment, orient
 from fieldcraft.primitives.tables import Table
@@ -51,7 +51,8 @@ def nearest_wall(mesh: Mesh, p: Point, component: int) -> int:
         for r in range(max(row - ring, 0), min(row + ring + 1, grid.rows)):
             for c in range(column - ring, column + ring + 1, 1 if abs(r - row) == ring else 2 * ring):
                 if 0 <= c < grid.columns:
-                    for k in range(mesh.cells[r * grid.columns + c], mesh.cells[r * grid.columns + c + 1]):
+                    first, end = faces_in(mesh, r, c)
+                    for k in range(first, end):
                         for e in range(3 * mesh.cells[k], 3 * mesh.cells[k] + 3):
                             own = edges[e].component
                             if edges[e].twin == NONE and own != NONE and (component == ANY or own == component):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import shapely
-from shapely import MultiPolygon
+from shapely import MultiPolygon, Polygon
 from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.levels.level import Level
@@ -15,7 +15,8 @@ from fieldcraft.navmesh.mesh import Mesh, centroids
 
 def offset(shape: BaseGeometry, distance: float) -> MultiPolygon:
     """`shape` grown by `distance`, or shrunk if that is negative. Corners are bevelled outside the true arc."""
-    return polygons_of(shape.buffer(distance, join_style="mitre", mitre_limit=1.0) if distance else shape)
+    grown = shape.buffer(distance, join_style="mitre", mitre_limit=1.0) if distance else shape
+    return shapely.multipolygons([grown]) if isinstance(grown, Polygon) and grown.area else polygons_of(grown)
 
 
 def walking_region(level: Level, radius: float, obstacles: Sequence[BaseGeometry] = ()) -> MultiPolygon:

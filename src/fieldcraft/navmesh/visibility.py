@@ -3,16 +3,9 @@
 Wedges of sight are followed from face to face, the right one first, so the walls in view come out in order of angle.
 """
 
-import math
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
-import shapely
-from shapely import MultiPolygon, Polygon
 
-from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.levels.shapes import polygons_of
+from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.locate import depth, locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, arriving_wall, head, tail, wall_normal
 from fieldcraft.navmesh.nearest import step_inside
@@ -29,32 +22,10 @@ from fieldcraft.primitives.geometry import (
     sub,
     unit,
 )
-from fieldcraft.primitives.tables import Floats, Row, Table, put, row_type
+from fieldcraft.primitives.tables import Row, Table, row_type
 
 # Two rays from the eye, as offsets, and the edge that they have come to.
 WEDGE = row_type(right_x=np.float64, right_y=np.float64, left_x=np.float64, left_y=np.float64, edge=np.int64)
-
-
-class Sight:
-    """What can be seen on a level: over pits, but not through walls or `screens`, the shut doors and obstacles."""
-
-    def __init__(self, mesh: Mesh, screens: Mapping[Any, MultiPolygon]) -> None:
-        self.mesh, self.screens = mesh, screens
-
-    def polygon(self, eye: Point, reach: float) -> Polygon:
-        """The visibility polygon of `eye` within `reach`; empty if it is off the mesh."""
-        pending, walls = new_wedges(self.mesh)
-        ring = np.empty((2 * len(walls), 2))
-        ring = ring[: _outline(self.mesh, pending, walls, eye, reach, ring)]
-        ring = ring[np.abs(ring - np.roll(ring, 1, axis=0)).max(axis=1) > self.mesh.frame[0].tolerance]
-        if len(ring) < 3:
-            return Polygon()
-        seen = shapely.make_valid(Polygon(ring), method="structure", keep_collapsed=False)
-        if reach < math.inf:
-            seen = seen.intersection(shapely.Point(eye).buffer(reach, quad_segs=32))
-        if isinstance(seen, Polygon):
-            return seen
-        return max(polygons_of(seen).geoms, key=lambda part: part.area, default=Polygon())  # less what rounding cut off
 
 
 def new_wedges(mesh: Mesh) -> tuple[Table, Table]:
@@ -117,12 +88,3 @@ def _push(wedges: Table, size: int, edge: int, right: Point, left: Point) -> int
     wedge = wedges[size]
     wedge.edge, wedge.right_x, wedge.right_y, wedge.left_x, wedge.left_y = edge, right[0], right[1], left[0], left[1]
     return size + 1
-
-
-@entry
-def _outline(mesh: Mesh, pending: Table, walls: Table, p: Point, reach: float, ring: Floats) -> int:
-    count, eye = sweep(mesh, pending, walls, p, reach)
-    for k in range(count):
-        right, left = wall_ends(mesh.edges, walls[k], eye)
-        put(ring, put(ring, 2 * k, right), left)
-    return 2 * count

@@ -17,8 +17,8 @@ from fieldcraft.levels.shapes import Shapes, merged
 from fieldcraft.navmesh.build import build_mesh
 from fieldcraft.navmesh.dynamic import DynamicMesh
 from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.sight import Sight
 from fieldcraft.navmesh.surfaces import seeing_region
-from fieldcraft.navmesh.visibility import Sight
 from fieldcraft.paths.checks import as_flag
 from fieldcraft.primitives.tables import Floats
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fieldcraft.core.checks import MAX_COORDINATE, as_positive
+from fieldcraft.core.checks import MAX_COORDINATE, as_point, as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.levels.level import Level
 from fieldcraft.primitives.tables import Floats
@@ -44,6 +44,29 @@ def as_points(value: Any, name: str) -> Floats:
         i = int(is_sound.all(axis=1).argmin())
         raise ArgumentError(f"{name}[{i}] must be finite and within ±{MAX_COORDINATE:g}, not {points[i].tolist()}.")
     return points
+
+
+def as_pairs(starts: Any, ends: Any, name: str) -> tuple[Floats, Floats]:
+    """New arrays of as many starts as ends, which are called `name`. A single one of either serves for all."""
+    starts, ends = as_points(starts, "starts"), as_points(ends, name)
+    if len(starts) != len(ends) and 1 not in (len(starts), len(ends)):
+        raise ArgumentError(
+            f"There are {len(starts)} starts and {len(ends)} {name}. Give as many of each, or a single one of either."
+        )
+    starts, ends = np.broadcast_arrays(starts, ends)
+    return starts.copy(), ends.copy()
+
+
+def as_view(facing: Any, angle: Any) -> tuple[float, float]:
+    """The heading and the width of a view cone, in radians."""
+    if facing is None or angle is None:
+        raise ArgumentError("A view cone needs both a facing and an angle, such as facing=(1, 0), angle=90.")
+    (x, y), degrees = as_point(facing, "facing"), as_positive(angle, "angle", or_zero=True)
+    if x == y == 0.0:
+        raise ArgumentError("facing must be a direction, such as (1, 0), not (0, 0).")
+    if degrees > 360.0:
+        raise ArgumentError(f"angle is the whole width of the view in degrees, at most 360, not {degrees:g}.")
+    return math.atan2(y, x), math.radians(degrees)
 
 
 def as_costs(level: Level, changes: Mapping[int, float] | None) -> Costs:

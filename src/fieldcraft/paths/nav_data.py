@@ -106,6 +106,7 @@ class AgentType(_Memo):
         self.doors: dict[Key, MultiPolygon] = {name: offset(shape, radius) for name, shape in changes.doors.items()}
         self._plain = NavData(self, {}, {}, weighted_mesh(self.region, self.terrain, self.level._precision))
         self._grown: dict[Key, MultiPolygon] = {}  # the blockers that the dynamic mesh holds
+        self._idle: list[Any] = []  # the buffers of the exact planner on the dynamic mesh's last snapshot
         self._baked: NavData | None = None
         self._recent: dict[frozenset[Key], NavData] = {}
         self._lock = threading.Lock()
@@ -129,7 +130,7 @@ class AgentType(_Memo):
     def expect_changes(self) -> None:
         """Do now the work that the first change would bring."""
         with self._lock:
-            self._lay_out(self.changes.now)
+            self._lay_out(self.changes.now).exact.route((0.0, 0.0), (0.0, 0.0))  # which makes buffers to hand on
 
     def bake(self, budget: float) -> bool:
         """Index the ground as it is now, within `budget` bytes. Returns whether that was enough."""
@@ -176,9 +177,13 @@ class AgentType(_Memo):
             key: grown[key] if key in grown else self.doors.get(key) or offset(shape, self.radius)
             for key, shape in moment.blockers.items()
         }
+        idle, self._idle = self._idle, []  # so that an interruption cannot leave them a change behind
         self._dynamic.catch_up(blockers, moment.patches)
-        mesh, polygons = self._dynamic.snapshot(), self._dynamic.polygons
-        return NavData(self, blockers, moment.patches, mesh, polygons.snapshot() if polygons else None)
+        assert self._dynamic.polygons is not None
+        convex, changed = self._dynamic.polygons.snapshot()
+        nav_data = NavData(self, blockers, moment.patches, self._dynamic.snapshot(), convex)
+        self._idle = nav_data.exact.inherit(idle, changed)
+        return nav_data
 
 
 def _forbidden(layers: Sequence[Patch]) -> list[BaseGeometry]:

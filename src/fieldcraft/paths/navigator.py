@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
-from shapely import Polygon
+from numpy.typing import ArrayLike, NDArray
+from shapely import MultiPolygon, Polygon
 
 from fieldcraft.core.checks import as_index, as_point, as_positive
 from fieldcraft.core.errors import ArgumentError
@@ -18,8 +18,9 @@ from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.queries import Hit, cast_ray, closest_wall, connected, snapped
 from fieldcraft.navmesh.random_points import Sampler
 from fieldcraft.paths.changes import Changes
-from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_points
+from fieldcraft.paths.checks import Costs, as_costs, as_flag, as_length, as_pairs, as_points, as_view
 from fieldcraft.paths.field_dstar.plan import Plan
+from fieldcraft.paths.field_dstar.planner import shared_dynamic_mesh
 from fieldcraft.paths.layers import CostModel, planner_under
 from fieldcraft.paths.nav_data import AgentType, NavData
 from fieldcraft.paths.planners import planner_for
@@ -125,7 +126,7 @@ class Navigator:
         tactical = None if tactics is None else planner_under(tactics, nav_data, planner)
         options = as_options(tactical or planner_for(nav_data, planner), partial, snap, within, max_steps)
         threads = None if threads is None else as_index(threads, "threads", 1, 256)
-        routes = find_routes(nav_data, as_points(starts, "starts"), as_points(goals, "goals"), options, threads)
+        routes = find_routes(nav_data, *as_pairs(starts, goals, "goals"), options, threads)
         routes._find_exposure = tactical.find_exposure if tactical else None
         routes._level = nav_data.transient_level
         return routes
@@ -196,10 +197,24 @@ class Navigator:
         """Whether one point sees the other. Sight crosses pits, and ignores the radius."""
         return self.raycast(start, end, sight=True) is None
 
-    def visibility_polygon(self, point: Place, *, within: float | None = None) -> Polygon:
-        """All that can be seen from `point`, up to a distance `within`, as a Shapely polygon; empty inside a wall."""
-        reach = math.inf if within is None else as_length(within, "within")
-        return self._changes.sight().polygon(as_point(point, "point"), reach)
+    def lines_of_sight(self, starts: ArrayLike, ends: ArrayLike) -> NDArray[np.bool_]:
+        """A `line_of_sight` for each start and end, as an array; a single one of either serves for all."""
+        return self._changes.sight().lines(*as_pairs(starts, ends, "ends"))
+
+    def visibility_polygon(
+        self, point: Place, *, within: float | None = None, facing: Place | None = None, angle: float | None = None
+    ) -> Polygon | MultiPolygon:
+        """All that can be seen from `point`, as a Shapely polygon; empty inside a wall.
+
+        Args:
+            within: the furthest that the eye sees.
+            facing, angle: a view cone: its direction as a vector, and its whole width in degrees. From a point that
+                is on a wall and faces it, a cone may be a MultiPolygon of two parts.
+        """
+        eye, reach = as_point(point, "point"), math.inf if within is None else as_length(within, "within")
+        heading, width = (0.0, math.tau) if facing is None and angle is None else as_view(facing, angle)
+        sight = self._changes.sight()
+        return sight.cone(eye, reach, heading, width) if width < math.tau else sight.polygon(eye, reach)
 
     def nearest_wall(self, point: Place) -> Hit:
         """The nearest edge of anything that stops the agent, radius aside. From inside it the distance is negative."""
@@ -250,6 +265,8 @@ class Navigator:
     def _expect_changes(self) -> None:
         """Do now the work that the first change would bring."""
         self._agent_type.expect_changes()
+        if self._nav_data().weighted:
+            shared_dynamic_mesh(self._agent_type)
 
     def _nav_data(self) -> NavData:
         return self._agent_type.nav_data()

@@ -20,6 +20,7 @@ from fieldcraft.navmesh.expansion import (
     new_expansion,
     open_dead_end,
     polygons_at,
+    reset_keys,
     within_interval,
 )
 from fieldcraft.navmesh.locate import clamp_to_face, locate
@@ -64,13 +65,14 @@ class PolyanyaScratch(NamedTuple):
     state: Table
 
 
-def new_search(convex: ConvexPolygons, spare: int) -> PolyanyaScratch:
-    expansion = new_expansion(convex, spare)
-    marks = np.zeros(len(convex.corners) + 1, _MARK)
-    marks["x"][:-1], marks["y"][:-1] = convex.corners["x"], convex.corners["y"]
-    holders = 2 * len(convex.polygons) + spare
-    queue = np.empty(len(expansion.intervals) + len(convex.sides) + 1, heap.HEAP_ENTRY)
-    stamps = np.zeros(len(convex.polygons), np.int64)
+def new_search(convex: ConvexPolygons, spare: int, room: int = 0) -> PolyanyaScratch:
+    """With `spare` rows more than one step can need, even once the polygons' tables have grown by `room` rows."""
+    expansion, corners = new_expansion(convex, spare + room, room), len(convex.corners)
+    marks = np.zeros(corners + room + 1, _MARK)
+    marks["x"][:corners], marks["y"][:corners] = convex.corners["x"], convex.corners["y"]
+    holders = 2 * (len(convex.polygons) + room) + spare
+    queue = np.empty(len(expansion.intervals) + len(convex.sides) + room + 1, heap.HEAP_ENTRY)
+    stamps = np.zeros(len(convex.polygons) + room, np.int64)
     return PolyanyaScratch(
         expansion,
         queue,
@@ -81,6 +83,16 @@ def new_search(convex: ConvexPolygons, spare: int) -> PolyanyaScratch:
         np.empty((holders, 3)),
         np.zeros(1, _STATE),
     )
+
+
+@entry
+def follow_changes(convex: ConvexPolygons, work: PolyanyaScratch, changed: Ints) -> None:
+    """Make scratch that was for an earlier snapshot of dynamic polygons fit this one."""
+    for polygon in changed:
+        reset_keys(convex, work.expansion, polygon)
+        for e in range(convex.polygons[polygon].first, convex.polygons[polygon].end):
+            index = convex.sides[e].corner
+            work.marks[index].x, work.marks[index].y = convex.corners[index].x, convex.corners[index].y
 
 
 @kernel

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fieldcraft.core.checks import as_index
-from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.system import core_count
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.nearest import component_at, nearest_border
@@ -63,11 +62,6 @@ def find_route(nav_data: NavData, start: Point, goal: Point, options: PathOption
 
 
 def find_routes(nav_data: NavData, starts: Floats, goals: Floats, options: PathOptions, threads: int | None) -> Routes:
-    if len(starts) != len(goals) and 1 not in (len(starts), len(goals)):
-        raise ArgumentError(
-            f"There are {len(starts)} starts and {len(goals)} goals. Give as many of each, or a single one of either."
-        )
-    starts, goals = (ends.copy() for ends in np.broadcast_arrays(starts, goals))
     if threads is None:
         is_quick = options.planner is nav_data.exact and nav_data.exact.index is not None
         threads = min(core_count(), len(starts) // (_LOOKUPS_A_THREAD if is_quick else _SEARCHES_A_THREAD))

@@ -1,5 +1,6 @@
 """This module answers shortest-path queries: from the hub labels if they are baked, and by Polyanya otherwise."""
 
+import contextlib
 import math
 import threading
 from functools import cached_property
@@ -12,34 +13,33 @@ from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.polygons import ConvexPolygons, merge_faces
 from fieldcraft.navmesh.raycast import MOST_SKIPS, polyline_cost, raycast
-from fieldcraft.paths.batches import QUERY, BatchPlanner
+from fieldcraft.paths.batches import QUERY, BatchPlanner, QueryBuffers
 from fieldcraft.paths.hub_labels.index import HubIndex, bake_index
 from fieldcraft.paths.hub_labels.lookup import NEEDS_SEARCH, Lookup, look_up_all, new_lookup
-from fieldcraft.paths.polyanya import NO_SPACE, PolyanyaScratch, new_search, search_all
+from fieldcraft.paths.polyanya import NO_SPACE, PolyanyaScratch, follow_changes, new_search, search_all
 from fieldcraft.paths.route import STATUSES, Route, Routes
 from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Floats, Table, point
+from fieldcraft.primitives.tables import Floats, Ints, Table, point
 
 _SPARE = 4096  # rows that a search starts with, beyond what one step can need
 _NO_TARGETS = np.empty((0, 2))
 
 
 class _Scratch:
-    def __init__(self, convex: ConvexPolygons) -> None:
-        self.convex, self.spare = convex, _SPARE
+    """It does not hold the polygons, so that it can outlive them."""
+
+    def __init__(self) -> None:
+        self.spare, self.most_rows = _SPARE, [0, 0, 0]
+        self.search: PolyanyaScratch | None = None
         self.lookup: Lookup | None = None
 
-    @cached_property
-    def search(self) -> PolyanyaScratch:
-        return new_search(self.convex, self.spare)
+    def equip_search(self, convex: ConvexPolygons, room: int) -> PolyanyaScratch:
+        self.search, self.most_rows = new_search(convex, self.spare, room), [len(table) + room for table in convex[:3]]
+        return self.search
 
-    def equip(self, index: HubIndex) -> Lookup:
-        self.lookup = new_lookup(self.convex, index)
+    def equip_lookup(self, convex: ConvexPolygons, index: HubIndex) -> Lookup:
+        self.lookup = new_lookup(convex, index)
         return self.lookup
-
-    def enlarge(self) -> None:
-        self.spare *= 4
-        del self.search
 
 
 class ExactPlanner(BatchPlanner[_Scratch]):
@@ -52,6 +52,7 @@ class ExactPlanner(BatchPlanner[_Scratch]):
     def __init__(self, mesh: Mesh, weighted: bool, convex: ConvexPolygons | None = None) -> None:
         super().__init__()
         self.mesh, self.weighted, self._convex = mesh, weighted, convex
+        self._room = len(convex.sides) // 2 + _SPARE if convex else 0  # for polygons that will change again
         self.index: HubIndex | None = None
         self.guide: ExactPlanner | None = None
         self._baking = threading.Lock()
@@ -61,7 +62,22 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         return self._convex or merge_faces(self.mesh)
 
     def _new_scratch(self) -> _Scratch:
-        return _Scratch(self.convex)
+        return _Scratch()
+
+    def inherit(self, idle: list[QueryBuffers[_Scratch]], changed: Ints) -> list[QueryBuffers[_Scratch]]:
+        """Take over the buffers of the planner on the last snapshot of the same dynamic polygons.
+
+        New ones would take as long to make as the mesh is large. Returns the list to hand to the next planner.
+        """
+        convex = self.convex
+        with contextlib.suppress(IndexError):
+            while True:
+                buffers = idle.pop()  # at once, since that planner may still be in use
+                search, most_rows = buffers.scratch.search, buffers.scratch.most_rows
+                if search and all(len(table) <= most for table, most in zip(convex[:3], most_rows, strict=True)):
+                    _follow.call(convex, search, changed)
+                    self._idle_buffers.append(buffers)
+        return self._idle_buffers
 
     def bake(self, budget: float) -> bool:
         with self._baking:
@@ -100,8 +116,8 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         scratch, row, route = buffers.scratch, buffers.row, None
         row[0], row[1] = start
         row[2], row[3] = goal
-        lookup = scratch.lookup or scratch.equip(index)
-        if _look_up.call(self.mesh, scratch.convex, index, lookup, buffers.request, buffers.points) > 0:
+        lookup = scratch.lookup or scratch.equip_lookup(self.convex, index)
+        if _look_up.call(self.mesh, self.convex, index, lookup, buffers.request, buffers.points) > 0:
             if self.weighted:
                 _price.call(self.mesh, buffers.request, buffers.points, False)
             route = Route(STATUSES[int(row[4])], buffers.points[: int(row[5])].copy(), row[6], row[7])
@@ -116,18 +132,20 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         return queries["cost"].copy()
 
     def _solve(self, scratch: _Scratch, requests: Table, points: Floats, steps: int, *options: Any) -> int:
-        count, convex = NEEDS_SEARCH, scratch.convex
+        count, convex = NEEDS_SEARCH, self.convex
         if self.index is not None and not options:
-            lookup = scratch.lookup or scratch.equip(self.index)
+            lookup = scratch.lookup or scratch.equip_lookup(convex, self.index)
             count = _look_up.call(self.mesh, convex, self.index, lookup, requests, points)
             requests = requests[:1] if count == NEEDS_SEARCH else requests
         if count == NEEDS_SEARCH:
             targets, radius, reached = options or (_NO_TARGETS, 0.0, None)
             arguments = requests, points, targets, radius, steps
-            while (count := _search.call(self.mesh, convex, scratch.search, *arguments)) == NO_SPACE:
-                scratch.enlarge()
+            search = scratch.search or scratch.equip_search(convex, self._room)
+            while (count := _search.call(self.mesh, convex, search, *arguments)) == NO_SPACE:
+                scratch.spare *= 4
+                search = scratch.equip_search(convex, self._room)
             if reached is not None:
-                reached.append(int(scratch.search.state[0].target))
+                reached.append(int(search.state[0].target))
         if self.weighted:
             _price.call(self.mesh, requests if count == len(requests) else requests[:count], points, False)
         return count
@@ -148,3 +166,4 @@ def _price_answers(mesh: Mesh, queries: Table, points: Floats, on_trial: bool) -
 
 
 _search, _look_up, _price = Direct(search_all), Direct(look_up_all), Direct(_price_answers)
+_follow = Direct(follow_changes)

@@ -41,6 +41,7 @@ def _paths() -> Iterator[object]:
     yield nav.add_obstacle([(2, 4), (4, 4), (4, 6)])
     yield plan.path(_START)
     yield nav.visibility_polygon(_START)
+    yield nav.lines_of_sight(_START, [_GOAL])
     yield nav.random_points(1, near=_START, within=1.0)
 
 

@@ -38,6 +38,11 @@ def dynamic_mesh(agent_type: AgentType) -> DynamicMesh:
     return DynamicMesh(refined_mesh(agent_type), longest=_spacing(agent_type) or math.inf)
 
 
+def shared_dynamic_mesh(agent_type: AgentType) -> tuple[DynamicMesh, "threading.Lock"]:
+    """The one that follows the Navigator's changes for single queries, and its lock."""
+    return agent_type.cached("field dynamic mesh", lambda: (dynamic_mesh(agent_type), threading.Lock()))
+
+
 def _spacing(agent_type: AgentType) -> float | None:
     region = agent_type.region
     return spacing_for(region, max(_FACES, 2 * len(agent_type.terrain))) if region.area else None
@@ -51,7 +56,7 @@ def _planner_for(nav_data: NavData) -> "FieldPlanner":
     agent_type = nav_data.agent_type
     if not (nav_data.blockers or nav_data.patches):
         return FieldPlanner(refined_mesh(agent_type))
-    dynamic, lock = agent_type.cached("field dynamic mesh", lambda: (dynamic_mesh(agent_type), threading.Lock()))
+    dynamic, lock = shared_dynamic_mesh(agent_type)
     with lock:
         dynamic.catch_up(nav_data.blockers, nav_data.patches)
         return FieldPlanner(dynamic.snapshot())

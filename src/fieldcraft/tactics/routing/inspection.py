@@ -6,7 +6,7 @@ import shapely
 from fieldcraft.jit.decorators import entry
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.raycast import GRAZE, MOST_SKIPS, polyline_cost
-from fieldcraft.navmesh.visibility import Sight
+from fieldcraft.navmesh.sight import Sight
 from fieldcraft.paths.route import Stretch
 from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.tactics.influences import THREAT
