@@ -1,14 +1,16 @@
 """A squad's frame beside a match's tick, and how soon sentries find an intruder who hides.
 
-python -m benchmarks.squad [frames] [search]
+python -m benchmarks.squad [frames] [changes] [search]
 """
 
+import itertools
 import math
 import statistics
 import sys
 import time
 
 import numpy as np
+import shapely
 
 import fieldcraft as fc
 from fieldcraft.lab.statistics import bootstrap
@@ -53,6 +55,37 @@ def frames():
         cells = [f"{1e6 * seconds:,.0f}" for seconds in (tick, mean, passing, np.quantile(times, 0.99), max(times))]
         cells.insert(3, f"{(mean - passing) / tick:.2f}")
         print(f"| {team} | {size} | {' | '.join(cells)} |")
+
+
+def changes(sources=("keep", "random:1:outdoor:400x300")):
+    """The worst update in the two seconds after a change, the Navigator's own share of the work included."""
+    fc.warm_up("squads").result()
+    print("| Level | Team | Making the squad, ms | Change | Worst update, median, ms | Worst of all |")
+    print("|---|---|--:|---|--:|--:|")
+    for source, team in itertools.product(sources, ("sentry", "commando")):
+        level, crates = fc.load_level(source), []
+        for _ in range(2):  # the first time stores the analysis
+            nav, began = fc.Navigator(level, 0.4), time.thread_time()
+            squad, making = fc.Squad(nav, team, **SENSES), time.thread_time() - began
+        bots, worst = dict(enumerate(nav.random_points(10, seed=0))), {}
+        for k, (x, y) in enumerate(nav.random_points(41, seed=1)):
+            kind = "none" if k == 0 else "a door" if level.doors and k % 2 else "a crate"
+            if kind == "a door":
+                nav.set_door(level.doors[0].name, not nav.door_is_open(level.doors[0].name))
+            elif kind == "a crate" and k % 8 == 0:
+                nav.remove(crates.pop(0))
+            elif kind == "a crate":
+                crates.append(nav.add_obstacle(shapely.box(x, y, x + 1.2, y + 1.2)))
+            times = []
+            for _ in range(60):
+                began = time.thread_time()
+                intents = squad.update(1 / 30, bots, {"thief": None})
+                times.append(time.thread_time() - began)
+                bots = {key: at + np.array(intents[key].velocity) / 30 for key, at in bots.items()}
+            worst.setdefault(kind, []).append(1e3 * max(times))
+        for kind in sorted(worst.keys() - {"none"}):
+            figures = f"{statistics.median(worst[kind]):.1f} | {max(worst[kind]):.1f}"
+            print(f"| {source} | {team} | {1e3 * making:.0f} | {kind} | {figures} |")
 
 
 def along(points, walked):
@@ -143,7 +176,7 @@ def search(levels=LEVELS, team="sentry", reaches=(10.0, 17.0, 25.0)):
         print(f"| wander within {reach:g} m | {np.mean(rows, axis=0)[k]:.1f} | {share.text()} |")
 
 
-PARTS = {"frames": frames, "search": search}
+PARTS = {"frames": frames, "changes": changes, "search": search}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -24,12 +24,12 @@ def distance_field(mesh: Mesh, goal: Point, face: int) -> Floats:
     """The cost to `goal` from every vertex."""
     costs = solve_field(mesh, goal, face)
     order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()].astype(np.int32)
-    _pull_tight(mesh, (float(goal[0]), float(goal[1])), face, order, np.full(len(costs), NONE, np.int32), costs)
+    pull_tight(mesh, (float(goal[0]), float(goal[1])), face, order, np.full(len(costs), NONE, np.int32), costs)
     return costs
 
 
 @entry
-def _pull_tight(mesh: Mesh, goal: Point, goal_face: int, order: Ints, anchors: Ints, costs: Floats) -> None:
+def pull_tight(mesh: Mesh, goal: Point, goal_face: int, order: Ints, anchors: Ints, costs: Floats) -> None:
     """From the goal outwards, each vertex tries a straight line to its neighbours and to the anchors of theirs."""
     edges = mesh.edges
     for e in range(3 * goal_face, 3 * goal_face + 3):

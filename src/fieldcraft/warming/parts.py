@@ -84,8 +84,11 @@ def _matches() -> Iterator[object]:
 def _squads() -> Iterator[object]:
     from fieldcraft.brain.squad.squad import Squad
 
-    yield (squad := Squad(_yard()))
+    yield (squad := Squad(nav := _yard()))
     yield squad.update(0.1, {"guard": _START}, {"thief": _GOAL}, [((10.0, 10.0), 30)])
+    yield (other := Squad(nav, "rookie", sight="raster"))
+    yield nav.add_obstacle([(2, 4), (4, 4), (4, 6)])
+    yield other.update(0.1, {"guard": _START})
 
 
 def _env() -> Iterator[object]:

@@ -138,6 +138,20 @@ def test_a_hit_gives_the_shooter_away():
     assert game.intents["ann"].shoot == "thief"
 
 
+def test_a_hit_may_name_somebody_whom_it_has_taken_out_of_the_game():
+    game, thief = guards(positions={"ann": (15, 5), "bob": (15, 25)}), {"thief": fc.Player((5, 5))}
+    game.frame(0.1, thief)
+    del game.positions["ann"]
+    game.frame(0.1, thief, hits=[("ann", "thief")])
+    assert np.array_equal(game.squad.belief("thief")[0], [(5, 5)])
+    with pytest.raises(fc.FieldcraftError, match="no bot 'ann'"):
+        game.frame(0.1, thief, hits=[("ann", "thief")])
+
+
+def test_guards_without_routes_patrol_from_the_first_frame():
+    assert guards().frame(0.01)["ann"].rule == "patrol"
+
+
 def test_rules_use_the_games_own_names(tmp_path):
     team = team_file(
         tmp_path,

@@ -1,4 +1,4 @@
-"""This module makes a squad's map data from its Navigator, as that stands, and spreads posts to patrol over it."""
+"""This module makes a squad's map data for the level as it is built, and spreads posts to patrol over it."""
 
 import numpy as np
 
@@ -20,21 +20,19 @@ _FEWEST_POSTS, _MOST_POSTS = 6, 24
 _SETTLING = 3  # rounds of Lloyd's method, which draw the posts out of the corners
 
 
-def map_data_for(nav: Navigator, settings: Settings) -> MapData:
-    """With the analysis, and no places yet. The Navigator keeps it with its last few states, for any squad."""
-    nav_data, level = nav._standing_data(), nav.level
-    screens = nav._changes.now.screens
+def plain_map_data(nav: Navigator, settings: Settings) -> MapData:
+    """With every door open, no obstacle and no places yet. The Navigator keeps it, for any squad."""
+    agent_type, level = nav._standing_data().agent_type, nav.level
 
     def make() -> MapData:
-        region, seeing = nav_data.region, build_mesh(seeing_region(level, list(screens.values())), level._precision)
-        terrain = [*nav_data.agent_type.terrain, *nav_data.patches.values()]
-        walking = weighted_mesh(region, terrain, level._precision, field_spacing(region))
-        ground, sight_range = nav.with_radius(0.0)._nav_data().region, max(settings.sight_range, 1.0) * level.scale
-        is_lasting = not nav_data.patches and all(isinstance(key, str) for key in nav_data.blockers)  # only doors
-        graph = analyse(level, ground, region, walking, seeing, sight_range, key_places(level), is_lasting)[0]
+        region, seeing = agent_type.region, build_mesh(seeing_region(level), level._precision)
+        walking = weighted_mesh(region, agent_type.terrain, level._precision, field_spacing(region))
+        ground = nav.with_radius(0.0)._nav_data().agent_type.region
+        sight_range = max(settings.sight_range, 1.0) * level.scale
+        graph = analyse(level, ground, region, walking, seeing, sight_range, key_places(level))[0]
         return with_analysis(new_map_data(walking, occluders_for(level, seeing, settings), np.zeros((0, 0))), graph)
 
-    return nav_data.cached(("squad", settings.sight_range, settings.sight, settings.raster_cell_size, *screens), make)
+    return agent_type.cached(("squad", settings.sight_range, settings.sight, settings.raster_cell_size), make)
 
 
 def standing_place(walking: Mesh, p: Point) -> tuple[Point, int]:

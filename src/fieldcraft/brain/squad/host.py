@@ -7,8 +7,7 @@ import numpy as np
 
 from fieldcraft.brain import vocabulary as words
 from fieldcraft.brain.blackboard import A_ROUTE, AT_START, BY_HAND, FIGHTING, NEVER, ON_THE_HILL, PLACE, changing_tables
-from fieldcraft.brain.context import new_brain_scratch, with_ways
-from fieldcraft.brain.distance_fields import distance_fields
+from fieldcraft.brain.context import MapData, new_brain_scratch
 from fieldcraft.brain.event_log import FRAME, new_log
 from fieldcraft.brain.items import Weapon
 from fieldcraft.brain.opening import new_blackboard, new_bots, new_crowd, new_situation
@@ -16,20 +15,22 @@ from fieldcraft.brain.rule_files.compiling import new_rule_set
 from fieldcraft.brain.rule_files.team import RuleTeam
 from fieldcraft.brain.settings import TICK_SECONDS, Settings
 from fieldcraft.brain.squad.game_data import GamePlaces
-from fieldcraft.brain.squad.ground import map_data_for, spread_posts, standing_place
-from fieldcraft.brain.squad.tick import ALERT, AWARENESS, BODY, Percepts, SquadContext, SquadState, run_frame
+from fieldcraft.brain.squad.ground import plain_map_data, spread_posts, standing_place
+from fieldcraft.brain.squad.live_map import LiveMap
+from fieldcraft.brain.squad.place_fields import PlaceFields
+from fieldcraft.brain.squad.tick import ALERT, AWARENESS, BODY, VX, VY, Percepts, SquadContext, SquadState, run_frame
 from fieldcraft.brain.vocabulary import FLAG_MOVED, HEARTBEAT
 from fieldcraft.crowd.mesh_set import join
 from fieldcraft.crowd.state import ABSENT, ARRIVED, MOVING, new_scratch
 from fieldcraft.jit.decorators import Direct
 from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Table
-from fieldcraft.tactics.spatial.scores import spots_at
+from fieldcraft.primitives.tables import Floats, Table
 
 _RUN_FRAME = Direct(run_frame)
-_NO_LIMIT = 10**9  # ticks
+_NO_LIMIT, _LONG_AGO = 10**9, -20  # ticks
 
 
 class SquadHost:
@@ -51,9 +52,12 @@ class SquadHost:
             record,
         )
         self._lots = random.Random(settings.seed)
-        self._posts = [] if places.named(A_ROUTE) else spread_posts(map_data_for(nav, settings).graph)
-        self._survey()
+        self._map = LiveMap(nav, settings, bool(team.tactics))
+        self._posts = [] if places.named(A_ROUTE) else spread_posts(plain_map_data(nav, settings).graph)
+        self._stand_places()
+        self._fields = PlaceFields(self._map.data, self._rows, bool(team.belief.guesses and team.belief.purpose))
         self.state = self._new_state(1, 1)
+        self.state.board.news["seen"][len(places.points) :] = _LONG_AGO  # or no post would be due at first
         self.state.board.rng[0] = int(self._lots.random() * 2**53)
         self._equip()
 
@@ -61,18 +65,12 @@ class SquadHost:
         return _RUN_FRAME.call(self.state, self.context, percepts, stages)
 
     def stand(self, p: Point) -> tuple[Point, int]:
-        return standing_place(self._map_data.walking, p)
+        return standing_place(self._map.data.walking, p)
 
-    def _survey(self) -> None:
-        """Make the map data for the ground and the places as they are now."""
-        self._revision, self._map_data = self.nav._revision, map_data_for(self.nav, self.settings)
+    def _stand_places(self) -> None:
         self._rows = np.array([self._place(p) for p in (*self.places.points, *self._posts)], PLACE)
         first, codes = self.places.first_item, self.places.item_codes
         self._rows["holds"][first : first + len(codes)] = codes
-        fields, self._walks = distance_fields(self._map_data.walking, self._rows)
-        self._map_data = self._map_data._replace(fields=fields)
-        if self.team.belief.guesses:
-            self._map_data = with_ways(self._map_data, self._rows)
 
     def _place(self, p: Point) -> tuple[float, ...]:
         stand, face = self.stand(p)
@@ -86,7 +84,7 @@ class SquadHost:
         row.first_item, row["items"], row.time_limit = places.first_item, len(places.item_codes), _NO_LIMIT
         row.phase = FIGHTING if row.flag == NONE or row.deathmatch else ON_THE_HILL if row.hill else AT_START
         allies, bodies = new_bots(bots, row), new_bots(enemies, row)
-        board = new_blackboard(allies, enemies, self._rows.copy(), self._walks, situation, self.team)
+        board = new_blackboard(allies, enemies, self._rows.copy(), self._fields.walks, situation, self.team)
         board.team[0].base, board.team[0].enemy_base = places.row("base"), places.row("enemy_base")
         board.names[...] = places.name_table(self.team.names.places)
         crowd = new_crowd(allies, settings, scale, 1)
@@ -107,11 +105,18 @@ class SquadHost:
         )
 
     def _equip(self) -> None:
-        board, map_data = self.state.board, self._map_data
+        board, map_data = self.state.board, self._map_data()
         bots, situation = len(board.allies), board.situation[0]
         rule_set = new_rule_set(self.team, bots, map_data, situation, self.stand)
         scratch = new_brain_scratch(map_data, bots, len(board.enemies))
-        self.context = SquadContext(rule_set, map_data, join([map_data.walking]).spans, scratch, new_scratch(bots))
+        spans = join([map_data.walking]).spans
+        self.context = SquadContext(rule_set, map_data, self._guides(), spans, scratch, new_scratch(bots))
+
+    def _map_data(self) -> MapData:
+        return self._map.data._replace(fields=self._fields.fields, ways=self._fields.ways)
+
+    def _guides(self) -> Floats:
+        return self._fields.fields if self._fields.is_current else np.zeros((len(self._rows), 0))
 
     def _carry_over(self, tables: list[Table], bots: int, enemies: int) -> None:
         """Into fresh tables, which may be larger."""
@@ -148,61 +153,74 @@ class SquadHost:
 
     def move_place(self, row: int, p: Point) -> None:
         """A flag that is carried about has no distance field, as in a match."""
-        board, map_data = self.state.board, self._map_data
+        board = self.state.board
         if self.places.points[row] == p:
             return
         self.places.points[row] = p
         board.places[row] = self._rows[row] = self._place(p)
         board.team[0].triggers |= FLAG_MOVED if row == board.situation[0].flag else HEARTBEAT
         if row != board.situation[0].flag:
-            map_data.fields[row], walks = distance_fields(map_data.walking, self._rows[row : row + 1])
-            board.walks[:, row] = walks[:, 0]
-            if map_data.ways.size:
-                map_data.ways[row] = with_ways(map_data, self._rows[row : row + 1]).ways[0]
+            self._fields.place_moved(row)
         elif board.situation[0].hill:
             self.move_place(self.places.row("flag_start"), p)
 
+    def catch_up(self) -> None:
+        """Before a tick, do its share of the work that changes have left."""
+        if self._map.look_again() or not self._fields.is_current:
+            self._fields.work(self._map.data, self._rows)
+            self.context = self.context._replace(map_data=self._map_data(), guides=self._guides())
+
     def follow_navigator(self) -> None:
-        """After a change to doors, obstacles or terrain, find every face and spot that the tables hold again."""
-        if self.nav._revision == self._revision:
+        """After a change to doors, obstacles or terrain, find every face that the tables hold again."""
+        if self.nav._revision == self._map.revision:
             return
-        before, (bots, enemies) = self._map_data.graph.spots, self.state.in_view.shape
-        self._survey()
-        self._carry_over(changing_tables(self.state), bots, enemies)
+        faces, old_faces = self._map.follow()
+        self._fields.ground_changed(self._map.data, faces, old_faces)
+        self._stand_places()
+        self.state = self.state._replace(board=self.state.board._replace(walks=self._fields.walks))
         self._equip()
-        board, agents, map_data = self.state.board, self.state.crowd.agents, self._map_data
+        board, agents = self.state.board, self.state.crowd.agents
         board.places[...] = self._rows
+        self._halt_the_blocked()
         for table, prefix in (
             (board.allies, ""),
             (board.allies, "place_"),
             (board.enemies, "stand_"),
             (board.noises, ""),
         ):
-            x, y, face = f"{prefix}x", f"{prefix}y", f"{prefix}face".removeprefix("stand_")
-            for row in table:
-                (row[x], row[y]), row[face] = self.stand((row[x], row[y]))
-        guessed = before[board.guesses["spot"].ravel()]
-        found = spots_at(map_data.graph, map_data.walking, np.column_stack([guessed["x"], guessed["y"]]))
-        board.guesses["spot"] = found.reshape(board.guesses.shape)
-        board.allies["eye"] = board.enemies["eye"] = self.state.enemies["eye"] = self.state.enemies["face"] = NONE
-        picked = np.isin(board.allies["target"], (words.SEARCH, words.POSITION))  # their subjects are spots
+            self._stand_rows(table, f"{prefix}x", f"{prefix}y", f"{prefix}face".removeprefix("stand_"))
+        self._forget_eyes()
+        self.state.enemies["face"] = NONE
+        picked = np.isin(board.allies["target"], (words.SEARCH, words.POSITION))  # their spots may have moved
         board.allies["target"][picked], board.allies["subject"][picked] = words.POINT, NONE
         board.answers["tick"] = board.allies["last_plan"] = NEVER
         agents["state"][agents["state"] == ARRIVED] = MOVING
         agents["wants_route"], agents["aim_face"] = True, NONE
         board.team[0].triggers |= HEARTBEAT
 
+    def _stand_rows(self, table: Table, x: str, y: str, face: str) -> None:
+        table[face] = faces = cast_rays(self._map.data.walking, np.column_stack([table[x], table[y]]))[0]
+        for k in np.flatnonzero(faces == NONE).tolist():
+            (table[x][k], table[y][k]), table[face][k] = self.stand((table[x][k], table[y][k]))
+
+    def _halt_the_blocked(self) -> None:
+        """A step that is under way ends here if something now stands in it. The next tick finds a way round."""
+        ends = (np.column_stack([table["x"], table["y"]]) for table in (self.state.bodies, self.state.crowd.agents))
+        self.state.intents[cast_rays(self._map.data.walking, *ends)[1] < np.inf, VX : VY + 1] = 0.0
+
+    def _forget_eyes(self) -> None:
+        """Their faces in the mesh for sight, which is the Navigator's own."""
+        board = self.state.board
+        board.allies["eye"] = board.enemies["eye"] = self.state.enemies["eye"] = NONE
+
     def __getstate__(self) -> dict[str, Any]:
-        self.follow_navigator()
-        kept = ("nav", "team", "settings", "places", "weapons", "record", "_lots", "_posts")
-        return {name: getattr(self, name) for name in kept} | {
-            "tables": changing_tables(self.state),
-            "size": self.state.in_view.shape,
-        }
+        kept = {name: value for name, value in vars(self).items() if name not in ("state", "context", "_rows")}
+        return kept | {"tables": changing_tables(self.state), "size": self.state.in_view.shape}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         tables, size = state.pop("tables"), state.pop("size")
         vars(self).update(state)
-        self._survey()
+        self._stand_places()
         self._carry_over(tables, *size)
+        self._forget_eyes()
         self._equip()

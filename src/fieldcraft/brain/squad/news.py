@@ -39,7 +39,9 @@ def read_news(
     places: Any,
     items: Any,
     carrier: Any,
+    before: tuple[Present, Present],
 ) -> News:
+    """`before` holds the last frame's bots and enemies, since a hit may be what took one of them out of this one."""
     if carrier is not None:
         known.rows("flag", A_PLACE, "place")
         check_key(
@@ -53,7 +55,7 @@ def read_news(
             (*as_point(p, "a noise"), as_number(metres, "a noise's metres", 0, 1e6))
             for p, metres in _pairs(noises, "noises", "((30, 9), 20)")
         ],
-        [_hit(bot, enemy, bots, enemies) for bot, enemy in _pairs(hits, "hits", '("ann", "thief")')],
+        [_hit(bot, enemy, bots, enemies, before) for bot, enemy in _pairs(hits, "hits", '("ann", "thief")')],
         None if sightings is None else _sightings(sightings, bots, enemies),
         [change for name, value in _entries(variables, "variables") for change in _changes(name, value, names, bots)],
         [
@@ -81,9 +83,11 @@ def _entries(given: Any, name: str) -> Any:
     return given.items()
 
 
-def _hit(bot: Any, enemy: Any, bots: Present, enemies: Present) -> tuple[Hashable, Hashable]:
-    for key, present, what in ((bot, bots, "bot"), (enemy, enemies, "enemy")):
-        if key is not None:
+def _hit(
+    bot: Any, enemy: Any, bots: Present, enemies: Present, before: tuple[Present, Present]
+) -> tuple[Hashable, Hashable]:
+    for key, present, earlier, what in ((bot, bots, before[0], "bot"), (enemy, enemies, before[1], "enemy")):
+        if key is not None and not (isinstance(key, Hashable) and key in earlier):
             check_key(key, present, what, "hits")
     return bot, enemy
 

@@ -169,12 +169,13 @@ class Squad:
         """
         dt = as_number(as_positive(dt, "dt"), "dt", 1e-9, _LONGEST_FRAME)
         own, theirs = self._bots.read(bots, False), self._enemies.read(enemies, True)
-        news = read_news(
-            self._host.places, self._values, own, theirs, noises, hits, sightings, variables, places, items, carrier
+        told, before = (
+            (noises, hits, sightings, variables, places, items, carrier),
+            (self._bots.slots, self._enemies.slots),
         )
+        news = read_news(self._host.places, self._values, own, theirs, *told, before)
         ticks = math.floor((self._time + dt / 2) / TICK_SECONDS + 1e-9) + 1 - self._ticks
-        if ticks > 0:
-            self._host.follow_navigator()
+        self._host.follow_navigator()
         self._seat(own, theirs)
         self._take_in(news)
         self._alerts = []
@@ -277,6 +278,7 @@ class Squad:
         for left in reversed(range(ticks)):
             now, stages = self._with_waiting(percepts), tick.ACT | (0 if left else tick.STEER)
             self._ticks += 1
+            host.catch_up()
             if self._controller:
                 self._note_alerts(host.run(now, tick.SENSE))
                 self._consult(self._controller)

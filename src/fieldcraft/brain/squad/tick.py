@@ -37,15 +37,14 @@ from fieldcraft.brain.perception.senses import (
     watch_places,
 )
 from fieldcraft.brain.perception.vision import OUT_OF_VIEW, can_touch, look
+from fieldcraft.brain.squad.spot_repair import footing
 from fieldcraft.crowd.mesh_set import MeshSet
 from fieldcraft.crowd.state import CrowdScratch, CrowdState, velocity
 from fieldcraft.crowd.stepping import move_agents, update_goals
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.line_of_sight import relocate
-from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
-from fieldcraft.navmesh.nearest import ANY, nearest_wall, step_inside
-from fieldcraft.primitives.geometry import Point, along, capped, distance, dot, nearest_on_segment, norm, scale, sub
-from fieldcraft.primitives.tables import Floats, Ints, Row, Table, point, position, row_type, wide
+from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.primitives.geometry import along, capped, distance, dot, norm, scale, sub
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table, point, position, row_type
 
 SENSE, ACT, STEER = 1, 2, 4  # the stages of a frame
 ALERT_KINDS = ("suspicious", "spotted", "lost")
@@ -92,6 +91,7 @@ class SquadState(NamedTuple):
 class SquadContext(NamedTuple):
     rule_set: RuleSet
     map_data: MapData
+    guides: Floats  # the distance fields that routes follow; of no vertices while those are out of date
     spans: Table
     scratch: BrainScratch
     crowd: CrowdScratch
@@ -113,20 +113,6 @@ def run_frame(state: SquadState, context: SquadContext, percepts: Percepts, stag
         for me in range(len(state.board.allies)):
             _steer(state, context.map_data.sight, percepts, me, stages & ACT != 0)
     return alerts
-
-
-@kernel
-def _footing(walking: Mesh, before: int, p: Point) -> tuple[Point, int]:
-    """The nearest point to p where a bot can stand. Physics may well have pushed a body into a wall."""
-    face = relocate(walking, before, p)
-    if face != NONE:
-        return p, face
-    wall = nearest_wall(walking, p, ANY)
-    face, foot = (
-        wide(walking.edges[wall].face),
-        nearest_on_segment(p, tail(walking.edges, wall), head(walking.edges, wall)),
-    )
-    return step_inside(walking.edges, face, foot, 4.0 * walking.frame[0].tolerance), face
 
 
 @kernel
@@ -152,7 +138,7 @@ def _place_bots(state: SquadState, map_data: MapData, players: Floats) -> None:
             if bot.alive:
                 lose_ally(board, bot, agent)
             continue
-        (bot.x, bot.y), bot.face = _footing(map_data.walking, bot.face, point(players, me))
+        (bot.x, bot.y), bot.face = footing(map_data.walking, bot.face, point(players, me))
         if not bot.alive:
             regain_ally(board, bot, agent)
             bot.health = body.blocked = 0.0
@@ -186,7 +172,7 @@ def _sense(state: SquadState, context: SquadContext, percepts: Percepts) -> None
     for k in range(len(percepts.hits)):
         _note_hit(state, int(percepts.hits[k, 0]), int(percepts.hits[k, 1]))
     for k in range(len(percepts.noises)):
-        p, face = _footing(map_data.walking, NONE, point(percepts.noises, k))
+        p, face = footing(map_data.walking, NONE, point(percepts.noises, k))
         hear(board, map_data, context.scratch, p, face, percepts.noises[k, 2])
     perceive(board, enemies, state.in_view)
     for j in range(len(enemies)):
@@ -194,7 +180,7 @@ def _sense(state: SquadState, context: SquadContext, percepts: Percepts) -> None
             board.enemies[j].stand_x, board.enemies[j].stand_y = enemies[j].place_x, enemies[j].place_y
     noise = latest_noise(board)
     if noise.tick == situation.tick:  # a glimpse may be of someone where no bot can stand
-        (noise.x, noise.y), noise.face = _footing(map_data.walking, noise.face, position(noise))
+        (noise.x, noise.y), noise.face = footing(map_data.walking, noise.face, position(noise))
     watch_places(board, state.stock, map_data.sight)
     if board.guesses.size > 0:
         update_belief(board, map_data, log)
@@ -214,7 +200,7 @@ def _place_enemy(board: Blackboard, j: int, enemy: Row, walking: Mesh, player: F
     contact.alive, enemy.alive, enemy.health = is_alive, is_alive and not math.isnan(player[X]), 0.0
     if enemy.alive:
         enemy.x, enemy.y = player[X], player[Y]
-        (enemy.place_x, enemy.place_y), enemy.face = _footing(walking, enemy.face, position(enemy))
+        (enemy.place_x, enemy.place_y), enemy.face = footing(walking, enemy.face, position(enemy))
         enemy.facing_x = enemy.facing_y = 0.0
         _read_player(enemy, player, board.situation[0])
 
@@ -292,7 +278,9 @@ def _step(state: SquadState, context: SquadContext, percepts: Percepts) -> None:
     dt = max(situation.dt, percepts.dt)
     set_goals(board, crowd.agents, map_data, context.scratch)
     update_goals(meshes, crowd, dt)
-    plan_routes(board, crowd.agents, crowd.routes, context.rule_set.tactical, map_data, context.scratch, log)
+    walking, sight, _, graph, samples, ways, cheapest = map_data
+    guided = MapData(walking, sight, context.guides, graph, samples, ways, cheapest)
+    plan_routes(board, crowd.agents, crowd.routes, context.rule_set.tactical, guided, context.scratch, log)
     move_agents(meshes, crowd, context.crowd, dt)
     for me in range(len(board.allies)):
         crowd.agents[me].waited = max(crowd.agents[me].waited, state.bodies[me].blocked)
