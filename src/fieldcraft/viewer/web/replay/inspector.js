@@ -99,7 +99,10 @@ export class Inspector {
     const why = "An enemy's line of fire is near, so footwork picks each step, to hit and not be hit. Since ";
     return [
       ["Steps", el("i.steps"), why, this.time(first)],
-      ["Fires at", ...(shot ? [botName(this.recording, shot.other), " ", this.time(shot.tick)] : ["nobody yet"])],
+      this.recording.mode !== "squad" && [
+        "Fires at",
+        ...(shot ? [botName(this.recording, shot.other), " ", this.time(shot.tick)] : ["nobody yet"]),
+      ],
     ];
   }
 
@@ -148,6 +151,7 @@ export class Inspector {
   target(decision, rule, route) {
     const { recording } = this;
     const name = decision?.other >= 0 && botName(recording, decision.other);
+    if (recording.hill && rule?.target === "flag") return ["the live zone"];
     if (rule) return rule.targets_bot ? [name, el("span.muted", ` ${spaced(rule.target)}`)] : [spaced(rule.target)];
     return [name || (route?.count ? recording.ground.coordinates(...route.parts.at(-1)) : "where it stands")];
   }

@@ -129,9 +129,7 @@ export class Scoreboard {
 
   /** Both teams learn of every kill and of the flag, but not of the items that a hidden enemy takes. */
   fillFeed(viewpoint) {
-    this.news = this.allNews.filter(
-      ({ kind, bot, tick }) => kind !== "item" || this.player.isShown(bot, tick),
-    );
+    this.news = this.allNews.filter(({ kind, bot, tick }) => kind !== "item" || this.player.isShown(bot, tick));
     Object.assign(this, { viewpoint, told: null, lines: this.news.map(({ line }) => line) });
     byId("feed").replaceChildren();
     for (const line of this.lines) byId("feed").append(line);
