@@ -106,7 +106,9 @@ def test_a_pool_is_reported_by_opponent_and_weak_opponents_are_warned_of(command
     Path("pool").mkdir()
     Path("pool/asleep.toml").write_text(SLEEPER.replace("0.7", "1").replace("# mine", 'name = "asleep"'))
     usual = ("tune", "regular", *SMALL, "--test-level", "marsh", "--generations", 1, "--population", 4)
-    (warning,) = command(*usual, "--against", "pool")["warnings"]
+    found = command(*usual, "--against", "pool")
+    (warning,), (low, high) = found["warnings"], found["gain_interval_over_levels"]
+    assert low < -0.1 < found["gain"] < 0.1 < high  # two levels that agree prove little
     assert "100% against asleep. The opponents are so weak that almost nothing can be gained" in warning
 
     found = command(*usual, "--against", "pool", "--against", "regular")

@@ -11,7 +11,7 @@ from fieldcraft.core.errors import TeamError, suggest
 from fieldcraft.core.files import PathLike
 from fieldcraft.lab.running.jobs import Entrant, MatchJob, Outcome, PackedLevel, digest_of, engine_digest
 from fieldcraft.lab.running.runner import Runner, play_all
-from fieldcraft.lab.statistics import bootstrap, mean_of, widened
+from fieldcraft.lab.statistics import Estimate, bootstrap, mean_of, over_levels, widened
 from fieldcraft.lab.tournament.entries import Entry
 from fieldcraft.lab.tuning.search import ParameterRange, TrainingPlan, Validation
 from fieldcraft.primitives.tables import Floats
@@ -34,8 +34,9 @@ class TeamObjective:
         self._levels, self._test_levels = [*map(PackedLevel.of, plan.levels)], [*map(PackedLevel.of, plan.test_levels)]
         self._by_kills, self._on_hill = plan.settings.mode == "deathmatch", plan.settings.mode == "hill"
         self.space: Mapping[str, ParameterRange] = _space(team, names)
-        self._name = "share of kills" if self._by_kills else "score (a draw counts a half)"
-        self.statement = f"{self._name} against {', '.join(opponent.label for opponent in opponents)}; higher is better"
+        self._name = "share of kills" if self._by_kills else "score"
+        measure = self._name if self._by_kills else "score (a draw counts a half)"
+        self.statement = f"{measure} against {', '.join(opponent.label for opponent in opponents)}; higher is better"
         texts = [file.text for file in team.sources]
         self.digest = digest_of(engine_digest(), texts, [opponent.digest for opponent in opponents], plan.facts)
 
@@ -65,7 +66,7 @@ class TeamObjective:
         before, after = self._play([{}, values], self._test_levels, self._plan.seeds_of(None), "Test matches")
         both = np.hstack([before, after])
         gain, by_level = bootstrap(both, self._gain), both.reshape(len(self._test_levels), -1, both.shape[1])
-        wider = widened(gain, mean_of([*map(self._gain, by_level.mean(axis=1))])) if len(by_level) > 1 else None
+        wider = widened(gain, _over_levels([*map(self._gain, by_level.mean(axis=1))])) if len(by_level) > 1 else None
         old, new = self._by_opponent(before), self._by_opponent(after)
         parts = {f"against {label}": (old[label], new[label]) for label in old} if len(old) > 1 else {}
         if self._on_hill:
@@ -113,6 +114,13 @@ def _row(outcome: Outcome, side: int, on_hill: bool) -> tuple[float, float, floa
         raise TeamError(f"A team forfeited, and that would teach the search nothing. {fault}")
     tallies = outcome.hill_seconds if on_hill else outcome.kills
     return outcome.points(side), tallies[side], tallies[1 - side]
+
+
+def _over_levels(gains: Sequence[float]) -> Estimate:
+    """Student's interval has no width if the levels happen to agree. They are then taken as scores from 0 to 1."""
+    if min(gains) < max(gains):
+        return mean_of(gains)
+    return Estimate(*(2 * end - 1 for end in over_levels((np.array(gains) + 1) / 2)))
 
 
 def _share(row: Floats) -> float:
