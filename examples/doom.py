@@ -121,10 +121,12 @@ def survey(map_name):
     with doom(map_name, 0, survey=True) as game:
         state = game.get_state()
     level, items = build_level(state.sectors, state.objects, map_name), defaultdict(list)
+    kinds = {"Medikit": "health", "Stimpack": "health"} | {weapon.name: weapon.name for weapon in WEAPONS.values()}
+    if not any(thing.category == "Weapon" for thing in state.objects):  # all are given a launcher, so rockets rearm
+        kinds |= {"RocketAmmo": LAUNCHER.name, "RocketBox": LAUNCHER.name}
     for thing in state.objects:
-        spot = complex(thing.position_x, thing.position_y)
-        if thing.category in ("Health", "Weapon") and level.walkable.intersects(shapely.Point(xy(spot))):
-            items["health" if thing.category == "Health" else thing.name].append(spot)
+        if thing.name in kinds and level.walkable.intersects(shapely.Point(thing.position_x, thing.position_y)):
+            items[kinds[thing.name]].append(complex(thing.position_x, thing.position_y))
     return level, items
 
 
@@ -139,8 +141,12 @@ class Body:
         self.velocity = complex(read("VELOCITY_X"), read("VELOCITY_Y"))
         self.facing, self.pitch = cmath.rect(1, math.radians(read("ANGLE"))), read("PITCH")
         self.health, self.frags, self.deaths = (int(read(name)) for name in ("HEALTH", "FRAGCOUNT", "DEATHCOUNT"))
-        self.weapon = WEAPONS.get(read("SELECTED_WEAPON"), PISTOL)
-        self.rounds = {weapon: read(f"AMMO{slot}") for slot, weapon in WEAPONS.items() if read(f"WEAPON{slot}")}
+        self.loaded = {
+            slot: weapon
+            for slot, weapon in WEAPONS.items()
+            if read(f"WEAPON{slot}") and read(f"AMMO{slot}") >= weapon.cost
+        }
+        self.weapon = self.loaded.get(read("SELECTED_WEAPON"), PISTOL)  # the weakest stands for none at all
 
     def player(self):
         health = max(self.health, 0) / 50  # a squad wants health packs up to 2, and Doom's stop at 100
@@ -151,7 +157,7 @@ class Senses:
     """Turns the labels on the screen into what a squad is told of enemies and items."""
 
     def __init__(self, items):
-        self.items, self.trodden = items, defaultdict(lambda: -math.inf)
+        self.items, self.trodden = items, {}
         self.strangers = itertools.count(-1, -1)  # keys for enemies that have not been seen since they spawned
         self.keys = []  # the one seen longest ago comes first
 
@@ -168,15 +174,19 @@ class Senses:
         return seen, players
 
     def stock(self, labels, body, now):
-        """Whether each item is there to take. One at the player's feet is below the screen, and is taken on trust."""
-        shown, owned = {place(label) for label in labels}, {weapon.name for weapon in body.rounds}
+        """Whether each item is there to take. One at the player's feet is below the screen, and is taken on trust.
+
+        One that it has just trodden on is gone, or else was of no use to it.
+        """
+        shown = {place(label) for label in labels}
+        spare = {weapon.name for weapon in body.loaded.values() if weapon != body.weapon}
 
         def is_there(kind, spot):
             apart = abs(spot - body.at)
-            if apart < METRE and kind == "health":  # weapons stay
+            if apart < METRE:
                 self.trodden[spot] = now
-            is_due = now - self.trodden[spot] > ITEM_RESPAWN
-            return kind not in owned and is_due and (spot in shown or apart < 3 * METRE)
+            is_fresh = now - self.trodden.get(spot, -math.inf) > (5 if spot in shown else ITEM_RESPAWN)
+            return kind not in spare and is_fresh and (spot in shown or apart < 3 * METRE)
 
         return {kind: [is_there(kind, spot) for spot in spots] for kind, spots in self.items.items()}
 
@@ -207,8 +217,7 @@ def aim(body, facing, target, depth):
 
 def draw_weapon(body):
     """As in a match, a bot holds its strongest loaded weapon."""
-    loaded = [weapon for weapon, rounds in body.rounds.items() if rounds >= weapon.cost]
-    best = max(loaded, key=lambda weapon: weapon.strength, default=None)
+    best = max(body.loaded.values(), key=lambda weapon: weapon.strength, default=None)
     return [weapon == best != body.weapon for weapon in WEAPONS.values()]
 
 
