@@ -78,6 +78,11 @@ class Changes:
                 sight = self._sight = Sight(self._screened.snapshot() if screens else self._unscreened, screens)
         return sight
 
+    def expect_screens(self) -> None:
+        """Do now the work that the first change to sight would bring."""
+        with self._sight_lock:
+            self._screened.catch_up(self.now.screens, {})
+
     @cached_property
     def _unscreened(self) -> Mesh:
         return build_mesh(seeing_region(self.level), self.level._precision)

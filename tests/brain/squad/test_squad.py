@@ -148,6 +148,31 @@ def test_a_hit_may_name_somebody_whom_it_has_taken_out_of_the_game():
         game.frame(0.1, thief, hits=[("ann", "thief")])
 
 
+def test_keys_and_numbers_may_be_of_any_kind():
+    squad = guards(variables={"alarm": np.float32(1)}, routes={"round": [(5, 5)]}).squad
+    bots = {np.int64(3): np.array([5, 9], np.float32), (1, 2): (9, 9), frozenset(): (9, 5)}
+    assert squad.update(np.float32(0.016), bots).keys() == bots.keys()
+
+
+@pytest.mark.parametrize("skill", ["easy", "hard", None])
+def test_a_sentry_says_once_that_it_gives_up(skill):
+    game = guards(skill=skill)
+    game.frame(0.1, {"thief": None}, [((15, 5), 30)])
+    game.play(65, {"thief": None})
+    assert game.said("ann") == ["suspicious", "investigating", "searching", "giving_up"]
+
+
+def test_a_bot_that_dies_between_ticks_has_no_rule():
+    squad = guards().squad
+    rules = [squad.update(0.01, {"ann": fc.Player((5, 5), health=health)})["ann"].rule for health in (1, 0)]
+    assert rules == ["patrol", None]
+
+
+def test_a_bad_skill_is_named_in_its_own_words():
+    with pytest.raises(fc.FieldcraftError, match=r"skill\['reaction'\] must be a number from 0 to 60"):
+        guards(skill={"reaction": 100})
+
+
 def test_guards_without_routes_patrol_from_the_first_frame():
     assert guards().frame(0.01)["ann"].rule == "patrol"
 

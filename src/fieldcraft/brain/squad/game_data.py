@@ -24,6 +24,7 @@ SKILLS = {
     "normal": {"reaction": 0.5, "aim": 4.0, "memory": 25.0},
     "hard": {"reaction": 0.2, "aim": 1.0, "memory": 60.0},
 }
+_SKILL_LIMITS = {"reaction": (0, 60), "aim": (0, 180), "memory": (0.1, 86400)}
 BUILT_IN = ("base", "enemy_base", "flag", "next_zone")  # the places that the rule language has words for already
 
 
@@ -36,6 +37,8 @@ def read_skill(skill: Any) -> tuple[dict[str, float], float]:
     given = SKILLS["normal"] | (
         SKILLS[skill] if isinstance(skill, str) else as_weights(skill, "skill", SKILLS["normal"], 0, 86400)
     )
+    for name, limits in _SKILL_LIMITS.items():
+        as_number(given[name], f"skill['{name}']", *limits)
     return {"spot_time": given["reaction"], "suspicion_time": given["reaction"] / 2, "memory": given["memory"]}, given[
         "aim"
     ]
@@ -55,7 +58,10 @@ def as_named(given: Any, what: str) -> dict[str, Any]:
 
 def as_value(value: Any, name: str) -> float:
     return as_number(
-        float(value) if isinstance(value, bool | np.bool_) else value, f"the variable '{name}'", -1e300, 1e300
+        float(value) if isinstance(value, bool | np.bool_ | np.floating) else value,
+        f"the variable '{name}'",
+        -1e300,
+        1e300,
     )
 
 

@@ -29,7 +29,7 @@ _NOTHING = np.zeros(0, np.int32)
 
 
 class LiveMap:
-    """Until something stands on the level, it shares the plain map data with every other squad.
+    """It begins as a copy of the plain map data, which all squads share.
 
     Args:
         weighs_ground: whether the team has tactical costs, which need sample points on each face.
@@ -43,17 +43,16 @@ class LiveMap:
         self._nav, self._settings, self._weighs_ground = nav, settings, weighs_ground
         self.data = self._plain = plain_map_data(nav, settings)
         self.revision = NONE
-        self._dynamic: DynamicMesh | None = None
         self._boxes: dict[Any, tuple[float, ...]] = {}  # of the shapes that stand
         self._moved = self._stale = _NOTHING  # the spots that are covered, and those whose sight is out of date
-        self._runs_used = 0
-        if nav.level.doors:
-            nav._expect_changes()
-            self._take_copies()
+        self._take_copies()
         self.follow()
         self.look_again(len(self._stale))
 
     def _take_copies(self) -> None:
+        """Outside a frame, so that the first change costs no more than the others."""
+        self._nav._expect_changes()
+        self._nav._changes.expect_screens()
         graph, walking = self._plain.graph, self._plain.walking
         self._dynamic = DynamicMesh(walking, longest=field_spacing(self._nav._nav_data().agent_type.region))
         spots, steps = (lengthened(table, len(table)) for table in (graph.spots, graph.steps))
@@ -71,10 +70,7 @@ class LiveMap:
         if shapes.keys() == self._boxes.keys():
             self.data = self.data._replace(sight=self._mend_raster([]))
             return _NOTHING, _NOTHING
-        if self._dynamic is None:
-            self._take_copies()
         dynamic, boxes, touched = self._dynamic, [], []
-        assert dynamic is not None
         for key in [key for key in self._boxes if key not in shapes] + [
             key for key in shapes if key not in self._boxes
         ]:
@@ -162,18 +158,21 @@ class LiveMap:
 
     def __getstate__(self) -> dict[str, Any]:
         """The mesh's faces depend on the order of the changes so far, so it is saved and not made again."""
-        state = {name: value for name, value in vars(self).items() if name not in ("data", "_plain")}
-        return state | {"data": (self.data.graph, self.data.sight.opaque) if self._dynamic else None}
+        state, graph = {name: value for name, value in vars(self).items() if name != "_plain"}, self.data.graph
+        if self.data.walking is self._plain.walking:
+            return state | {"data": None, "_dynamic": None}
+        return state | {"data": (graph._replace(runs=graph.runs[: self._runs_used]), self.data.sight.opaque)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.data = self._plain = plain = plain_map_data(self._nav, self._settings)
-        if self._dynamic is not None:
-            graph, opaque = state["data"]
-            dynamic, blank = self._dynamic, DynamicMesh(plain.walking)
-            dynamic.mesh, dynamic.cuts = retyped(dynamic.mesh, blank.mesh), retyped(dynamic.cuts, blank.cuts)
-            sight = Occluders(self._nav._seeing(), opaque, plain.sight.raster)
-            self._assemble(_in_use(dynamic), retyped(graph, plain.graph), sight)
+        if state["data"] is None:
+            self._take_copies()
+            return
+        graph, dynamic, blank = retyped(state["data"][0], plain.graph), self._dynamic, DynamicMesh(plain.walking)
+        dynamic.mesh, dynamic.cuts = retyped(dynamic.mesh, blank.mesh), retyped(dynamic.cuts, blank.cuts)
+        sight = Occluders(self._nav._seeing(), state["data"][1], plain.sight.raster)
+        self._assemble(_in_use(dynamic), graph._replace(runs=lengthened(graph.runs, 2 * len(graph.runs))), sight)
 
 
 def retyped(tables: Any, like: Any) -> Any:

@@ -69,7 +69,7 @@ class Alert(NamedTuple):
     """Something that a bot might say aloud.
 
     Attributes:
-        kind: "suspicious", "spotted", "lost", "searching", "flanking", or what a rule gives as its `announce`.
+        kind: "suspicious", "spotted", "lost", "searching", "giving_up", "flanking", or a rule's `announce`.
         bot, enemy: the game's keys. The enemy is None but for "spotted" and "lost".
         position: of the noise, of the enemy as last known, or of the bot's goal.
     """
@@ -167,7 +167,7 @@ class Squad:
             items: for a kind, whether each is there. The squad learns that by sight.
             carrier: the key of whoever has the flag.
         """
-        dt = as_number(as_positive(dt, "dt"), "dt", 1e-9, _LONGEST_FRAME)
+        dt = as_number(as_positive(float(dt) if isinstance(dt, np.floating) else dt, "dt"), "dt", 1e-9, _LONGEST_FRAME)
         own, theirs = self._bots.read(bots, False), self._enemies.read(enemies, True)
         told, before = (
             (noises, hits, sightings, variables, places, items, carrier),
@@ -213,7 +213,7 @@ class Squad:
         routes = self._host.places.named(A_ROUTE)
         if key in routes:
             return names.index(key)
-        taken = [allies[slot].route for other, slot in self._bots.slots.items() if other != key]
+        taken = [allies[slot].route for slot in self._bots.slots.values() if slot != self._bots.slots[key]]
         numbers = sorted(map(names.index, routes), key=lambda k: taken.count(k) + (names[k] in own))
         return numbers[0] if numbers else NONE
 
@@ -320,7 +320,7 @@ class Squad:
         for key, slot in self._bots.slots.items():
             vx, vy, face_x, face_y, victim, number, awareness = rows[slot]
             enemy = aim = name = said = None
-            if number >= 0:
+            if number >= 0 and own[key][tick.HEALTH_LEFT] > 0:
                 name, said = rules[int(number)].name, self._announcements[int(number)]
             if victim >= 0:
                 enemy = self._enemies.keys[int(victim)]
@@ -338,7 +338,11 @@ class Squad:
         return math.cos(angle), math.sin(angle)
 
     def _announce(self, key: Hashable, said: str | None) -> None:
-        self._announced[key], bot = said, self._host.state.board.allies[self._bots.slots[key]]
+        board, before = self._host.state.board, self._announced.get(key)
+        self._announced[key], bot = said, board.allies[self._bots.slots[key]]
+        if before == "searching" and said is None and bot["alive"]:
+            latest = max(board.enemies["tick"].max(), interpreted(latest_noise)(board)["tick"])
+            said = "giving_up" if latest == NEVER else None  # its memory has run out
         if said is not None:
             self._alerts.append(Alert(said, key, None, (float(bot["place_x"]), float(bot["place_y"]))))
 
