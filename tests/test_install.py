@@ -33,14 +33,20 @@ AT_THE_LOWER_BOUNDS = (
 
 # Runs in the frozen game before its own code: it plays 100 frames, and says what had to be compiled.
 SPECTATOR = """
-import atexit, itertools, json, numba.core.event, pygame
+import atexit, itertools, json, numba.core.event, pygame, sys
 
 compiles, frames, get = numba.core.event.RecordingListener(), itertools.count(), pygame.event.get
 numba.core.event.register("numba:compile", compiles)
 
+def meddle(frame):
+    "Shut a gate, and throw a stone."
+    if frame == 40:
+        sys._getframe(2).f_locals["nav"].set_door("west gate", False)
+    return [pygame.event.Event(pygame.MOUSEBUTTONDOWN, button=1, pos=(300, 300))] * (frame == 40)
+
 def events():
-    if next(frames) < 100:
-        return get()
+    if (frame := next(frames)) < 100:
+        return get() + [pygame.event.Event(pygame.KEYDOWN, key=pygame.K_TAB)] * (frame == 20) + meddle(frame)
     pygame.image.save(pygame.display.get_surface(), "frame.png")
     return [pygame.event.Event(pygame.QUIT)]
 

@@ -5,12 +5,15 @@ import importlib.util
 from pathlib import Path
 
 import pytest
+import shapely
 
 import fieldcraft as fc
 
 pygame = pytest.importorskip("pygame")
+Vector2 = pygame.Vector2
 SOURCE = Path(__file__).parents[2] / "examples" / "hunt.py"
-STILL, EAST = pygame.Vector2(), pygame.Vector2(1, 0)
+STILL, EAST = Vector2(), Vector2(1, 0)
+YARD = fc.Level(shapely.box(0, 0, 60, 30), [shapely.box(29.95, 0, 30.05, 20)], flag=(10, 25))
 
 
 @pytest.fixture
@@ -23,48 +26,76 @@ def example(monkeypatch):
     return module
 
 
-def wait(hunt, seconds):
-    """Stand still, facing east."""
+def heist_on(example, level, you=None, guards=None, skill="normal"):
+    heist = example.Heist(fc.Navigator(level, 0.4 * level.scale), skill)
+    heist.you = heist.you if you is None else Vector2(you)
+    if guards is not None:
+        heist.guards = {name: fc.Player(at, facing=EAST) for name, at in guards.items()}
+    return heist
+
+
+def play(heist, seconds, move=STILL, runs=False):
+    """Returns all that was said."""
+    said = []
     for _ in range(round(seconds * 20)):
-        hunt.step(0.05, STILL, hunt.where(hunt.player) + EAST, False)
+        heist.step(0.05, move, runs)
+        said += [alert.kind for alert in heist.squad.alerts]
+    return said
 
 
-@pytest.mark.parametrize("level", ["keep", "random:2:outdoor"])
-def test_the_squad_gets_behind_the_player(example, level):
-    hunt = example.Hunt(fc.load_level(level), seed=1)
-    hunt.health = 100.0
-    wait(hunt, 35)
-    you = hunt.where(hunt.player)
-    places = [hunt.where(hunter.agent) for hunter in hunt.hunters]
-    assert sum(place.x < you.x and hunt.nav.line_of_sight(place, you) for place in places) >= 3
-    assert hunt.health < 99
+@pytest.mark.parametrize("source", ["keep", "random:2:outdoor", "town"])
+def test_a_thief_who_loiters_at_the_gold_is_shot(example, source):
+    town = SOURCE.with_name("town.tmx")
+    level = fc.load_level(town, walls="Buildings", pits="Water") if source == "town" else fc.load_level(source)
+    heist = heist_on(example, level)
+    assert play(heist, 1) == []
+    heist.you = heist.gold
+    heist.sound(heist.you, 60)
+    assert "spotted" in play(heist, 40)
+    assert heist.outcome == "They got you."
 
 
-def test_a_hunter_that_is_hit_takes_cover(example):
-    hunt = example.Hunt(fc.load_level("keep"), seed=1)
-    hunt.health = 100.0
-    wait(hunt, 30)
-    hunt.step(0.05, STILL, hunt.where(hunt.hunters[0].agent), True)
-    (hurt,) = [hunter for hunter in hunt.hunters if hunter.health < 1]
-    assert hurt.doing == "taking cover"
-    for _ in range(40):
-        wait(hunt, 0.1)
-        if not hunt.nav.line_of_sight(hunt.where(hurt.agent), hunt.where(hunt.player)):
-            return
-    pytest.fail("it stayed in sight")
+@pytest.mark.parametrize("runs", [False, True])
+def test_a_guard_hears_running_and_not_sneaking(example, runs):
+    heist = heist_on(example, YARD, (35, 10), {"Ann": (40, 10)})
+    assert ("suspicious" in play(heist, 0.2, Vector2(0, 1), runs)) == runs
+    assert bool(heist.barks) == runs
 
 
-def test_the_player_walks_and_walls_stop_it(example):
-    hunt = example.Hunt(fc.Level([(0, 0), (30, 0), (30, 30), (0, 30)], flag=(25, 5)), seed=0)
-    for _ in range(60):
-        hunt.step(0.05, pygame.Vector2(1, 1), STILL, False)
-    assert hunt.where(hunt.player).x == pytest.approx(29.6, abs=0.1)
-    assert hunt.where(hunt.player).y > 11
+def test_a_stone_stops_at_a_wall_and_draws_a_guard(example):
+    heist = heist_on(example, YARD, (25, 5), {"Ann": (20, 18)})
+    heist.throw(Vector2(50, 5))
+    assert tuple(heist.noises[0][0]) == pytest.approx((29.55, 5))
+    heist.you = Vector2(55, 5)
+    play(heist, 3)
+    assert Vector2(heist.guards["Ann"].position).distance_to((29.55, 5)) < 10
 
 
-def test_the_window_draws_and_closes(example, monkeypatch):
-    keys = [pygame.event.Event(pygame.KEYDOWN, key=key) for key in (pygame.K_TAB, pygame.K_r, pygame.K_ESCAPE)]
-    frames, colours = iter([[], [], *([key] for key in keys)]), set()
+def test_the_gold_must_be_fetched_and_walls_stop_the_thief(example):
+    heist = heist_on(example, YARD, (25, 5), {})
+    for _ in range(20):
+        heist.step(0.1, EAST, True)
+    assert tuple(heist.you) == pytest.approx((29.55, 5), abs=0.01)
+    for place, outcome in [(heist.exit, None), (heist.gold, None), (heist.exit, "You got away with it.")]:
+        heist.you = place
+        play(heist, 0.05)
+        assert heist.outcome == outcome
+
+
+def test_a_door_hides_the_thief(example):
+    heist = heist_on(example, fc.load_level("keep"), (40, 34), {"Ann": (34, 34)})
+    play(heist, 0.2)
+    assert heist.intents["Ann"].awareness > 0
+    heist.work_door()
+    play(heist, 0.6)
+    assert heist.intents["Ann"].awareness == 0
+
+
+def test_the_window_draws_takes_every_key_and_closes(example, monkeypatch):
+    keys = pygame.K_p, pygame.K_3, pygame.K_TAB, pygame.K_e, pygame.K_p, pygame.K_ESCAPE
+    events = [pygame.event.Event(pygame.KEYDOWN, key=key) for key in keys]
+    events.insert(3, pygame.event.Event(pygame.MOUSEBUTTONDOWN, button=pygame.BUTTON_LEFT, pos=(300, 300)))
+    frames, colours, replays = iter([event] for event in events), set(), []
 
     def look():
         window = pygame.display.get_surface()
@@ -74,13 +105,15 @@ def test_the_window_draws_and_closes(example, monkeypatch):
 
     monkeypatch.setattr(pygame.event, "get", lambda: next(frames))
     monkeypatch.setattr(pygame.display, "flip", look)
+    monkeypatch.setattr(fc.Replay, "show", lambda replay: replays.append(replay._repr_html_()))
     example.main()
-    assert colours >= {example.WALL, example.GROUND, example.SEEN, example.PIT, example.YOU, example.HUNTER}
+    assert colours >= {getattr(example, name) for name in ("WALL", "PIT", "GOLD", "YOU", "GUARD", "CALM", "GUESS")}
+    assert len(replays) == 2
 
 
-def test_it_uses_only_the_public_library():
+def test_it_uses_only_the_public_library_and_finds_no_path_of_its_own():
     nodes = list(ast.walk(ast.parse(SOURCE.read_text())))
     attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
     assert {node.attr for node in attributes if getattr(node.value, "id", "") == "fc"} <= set(fc.__all__) - {"Match"}
-    assert not [node.attr for node in attributes if node.attr.startswith("_")]
+    assert not [node.attr for node in attributes if node.attr.startswith("_") or node.attr in ("path", "line_of_sight")]
     assert not [node for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("fieldcraft")]
