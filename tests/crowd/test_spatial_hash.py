@@ -19,7 +19,7 @@ def test_the_index_finds_the_nearest_neighbours_and_every_contact(count, size):
     assert index_agents(agents, scratch, 0.1)[0] == count
     contacts = 0
     for k, i in enumerate(scratch.entries["agent"]):
-        found, contacts = find_neighbours(agents[i], scratch, k, 0.5, contacts)
+        found, contacts = find_neighbours(agents[i], scratch, k, 0.5, contacts, None)
         nearest = [j for j in np.argsort(gaps[i])[: state.NEIGHBOURS] if gaps[i, j] < 8 * radii[i]]
         assert scratch.neighbours["agent"][:found].tolist() == nearest
     pairs = sorted(sorted(pair) for pair in scratch.contacts[:contacts].tolist())

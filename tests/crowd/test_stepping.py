@@ -118,8 +118,7 @@ def test_one_pushed_behind_a_rock_steps_back_onto_its_leg_and_not_to_the_last_co
     crowd.set_goal(crowd.add((2, 4), speed=SPEED), (27, -3))
     while crowd.positions[0, 0] < 12:
         crowd.step(0.05)
-    agent = crowd._state.agents[0]
-    agent.y, agent.on_route, agent.steps, crowd._scratch = -0.2, False, 0, None  # without scratch, it is located anew
+    crowd.set_position(0, (crowd.positions[0, 0], -0.2))
     tracks = run(crowd)
     assert crowd.arrived.all()
     assert np.diff(tracks[:, 0, 0]).min() >= 0

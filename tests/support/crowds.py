@@ -115,3 +115,60 @@ def reversals(tracks):
     lengths = np.linalg.norm(steps, axis=-1)
     visible = (lengths[1:] > 0.05 * RADIUS) & (lengths[:-1] > 0.05 * RADIUS)
     return 20 * (visible & ((steps[1:] * steps[:-1]).sum(-1) < 0)).mean()
+
+
+class Frame:
+    """Turns and scales a scene, so that no test depends on axes or on metres."""
+
+    def __init__(self, degrees=0.0, scale=1.0):
+        self.scale, self._turn = scale, scale * np.exp(1j * np.radians(degrees))
+
+    def __call__(self, points):
+        return self._times(points, self._turn)
+
+    def back(self, points):
+        return self._times(points, 1 / self._turn)
+
+    def shape(self, shape):
+        return shapely.transform(shape, self)
+
+    def crowd(self, floor, walls=(), radius=RADIUS, **options):
+        level = fc.Level(self.shape(floor), [self.shape(wall) for wall in walls])
+        return fc.Crowd(fc.Navigator(level, radius * self.scale), **options)
+
+    def add(self, crowd, points, speed=SPEED, radius=RADIUS, **options):
+        return [crowd.add(p, speed=speed * self.scale, radius=radius * self.scale, **options) for p in self(points)]
+
+    @staticmethod
+    def _times(points, factor):
+        turned = np.asarray(points, float) @ (1, 1j) * factor
+        return np.stack([turned.real, turned.imag], axis=-1)
+
+    def __repr__(self):
+        return f"{np.degrees(np.angle(self._turn)):.0f}deg-x{self.scale:g}"
+
+
+FRAMES = [Frame(), Frame(37, 32), Frame(200, 0.5)]
+
+
+def wall_with_doors(middles, width, thickness=1.0, reach=25):
+    """A wall along x = 0."""
+    doors = shapely.union_all([shapely.box(-thickness, y - width / 2, thickness, y + width / 2) for y in middles])
+    return shapely.box(-thickness / 2, -reach, thickness / 2, reach).difference(doors)
+
+
+def seconds_until(crowd, is_done, dt=0.1, limit=120):
+    """Infinite if that takes longer than `limit`."""
+    for step in range(round(limit / dt)):
+        if is_done():
+            return step * dt
+        crowd.step(dt)
+    return np.inf
+
+
+def settle(crowd, limit=120):
+    return seconds_until(crowd, lambda: crowd.arrived.all(), 0.5, limit)
+
+
+def statuses(crowd):
+    return np.array([crowd.status(agent) for agent in crowd.agents])

@@ -1,26 +1,30 @@
 """`Crowd` moves agents through anyone's game, and needs only a Navigator."""
 
-import bisect
+import copy
 import math
-import numbers
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from fieldcraft.core.checks import as_point, as_positive
+from fieldcraft.core.checks import as_index, as_point, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.crowd import flocking_defaults, state
-from fieldcraft.crowd.navmeshes import AgentNavmeshes, advance
-from fieldcraft.crowd.state import ARRIVED, IDLE, MOVING, CrowdState, new_agents, new_scratch
+from fieldcraft.crowd.arguments import as_area, as_direction, as_label, as_traits, as_waypoints, is_area
+from fieldcraft.crowd.simulation import CrowdSimulation
+from fieldcraft.crowd.state import ARRIVED, DRIVEN, IDLE, MOVING
+from fieldcraft.crowd.steering.formations import FORMATIONS
+from fieldcraft.levels.shapes import Shapes
 from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.paths.checks import as_flag, as_length, as_points
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.primitives.tables import Floats, Row, Table
+from fieldcraft.paths.route import Route
+from fieldcraft.primitives.tables import Floats, Ints, Table
 
 _LONGEST_STEP = 3600.0
-_SUBSTEP_SECONDS = 0.1
-_SUBSTEP_GIRTHS = 1.25
 _SEPARATION_GIRTHS = 4.0
+_MOST_LAYERS = 64
 
 
 class Crowd:
@@ -34,6 +38,7 @@ class Crowd:
         avoidance: whether agents have bodies. Without it they pass through each other, though never through a wall.
         separation_distance: the distance that the members of a group keep; by default four radii.
         attraction, repulsion, alignment: the weights of "particles", beside a pull of 1 along the path.
+        budget: the steps of search that one step of the crowd may spend; by default 40 an agent, and at least 20,000.
     """
 
     def __init__(
@@ -46,6 +51,7 @@ class Crowd:
         attraction: float = flocking_defaults.ATTRACTION,
         repulsion: float = flocking_defaults.REPULSION,
         alignment: float = flocking_defaults.ALIGNMENT,
+        budget: int | None = None,
     ) -> None:
         if not isinstance(nav, Navigator):
             raise ArgumentError(f"A Crowd needs a Navigator, not a {type(nav).__name__}: Crowd(Navigator(level)).")
@@ -59,22 +65,26 @@ class Crowd:
             1,
             *(as_positive(v, k, or_zero=True) for k, v in weights.items()),
         )
-        self._steering = np.array([row], state.STEERING)
         self._separation = (
             None if separation_distance is None else as_positive(separation_distance, "separation_distance")
         )
-        self._radius = nav.radius
-        self._navmeshes = AgentNavmeshes(nav)
-        self._handles: list[int] = []
-        self._issued = 0
+        budget = None if budget is None else as_index(budget, "budget", least=1)
+        self._nav, self._sim = nav, CrowdSimulation(nav, np.array([row], state.STEERING), budget)
+        self._roster = self._sim.roster
         self._groups: dict[Hashable, int] = {}
-        self._table, self._routes = new_agents(16)
-        self._scratch: state.CrowdScratch | None = None  # made again, with the substep, when agents come or go
-        self._substep = _SUBSTEP_SECONDS
-        self._resized()
+        self._layers: dict[int, tuple[int, int]] = {}  # for a group, its own bit and those that it ignores
 
     def add(
-        self, position: Sequence[float], *, speed: float, radius: float | None = None, group: Hashable = None
+        self,
+        position: Sequence[float],
+        *,
+        speed: float,
+        radius: float | None = None,
+        group: Hashable = None,
+        acceleration: float = math.inf,
+        turn_rate: float = math.inf,
+        priority: int = 0,
+        facing: Sequence[float] = (1.0, 0.0),
     ) -> int:
         """Add an agent, and return its handle. One that is placed too near a wall is moved clear of it.
 
@@ -82,149 +92,242 @@ class Crowd:
             speed: in units a second, on plain ground; terrain divides it by its cost.
             radius: by default the Navigator's. Agents of radius 0 have no bodies.
             group: any label. Agents that share one flock together; with None, the agent travels alone.
+            acceleration: the most that its velocity changes in a second.
+            turn_rate: the most that it turns, in degrees a second.
+            priority: of two that are moving, the lower gives way.
+            facing: the direction that it has to turn from.
         """
-        speed = as_positive(speed, "speed")
-        radius = self._radius if radius is None else as_positive(radius, "radius", or_zero=True)
-        if not isinstance(group, Hashable):
-            raise ArgumentError(f"group must be a label such as a string or a number, not a {type(group).__name__}.")
-        ground, point = self._navmeshes.place(as_point(position, "position"), radius)
-
-        row = len(self._handles)
-        if row == len(self._table):
-            table, routes = new_agents(2 * row)
-            table[:row], routes[:row] = self._table, self._routes
-            self._table, self._routes = table, routes
-        self._table[row] = new_agents(1)[0][0]
-        agent = self._table[row]
-        (agent.x, agent.y), agent.ground, agent.state = point, ground, IDLE
-        agent.speed, agent.radius, agent.girth = speed, radius, state.girth_of(radius, speed)
-        agent.group, agent.tiebreak = NONE, state.tiebreak_of(self._issued)
+        traits = as_traits(as_positive(speed, "speed"), acceleration, turn_rate, priority, facing)
+        radius = self._nav.radius if radius is None else as_positive(radius, "radius", or_zero=True)
+        group = as_label(group)
+        handle, agent = self._sim.add(as_point(position, "position"), radius, traits)
         if group is not None:
-            agent.group, agent.flocks = self._groups.setdefault(group, len(self._groups)), state.FULLY
-            agent.separation = self._separation or _SEPARATION_GIRTHS * agent.girth
-        self._handles.append(self._issued)
-        self._issued += 1
-        self._resized()
-        return self._handles[-1]
+            agent["group"], agent["flocks"] = self._groups.setdefault(group, len(self._groups)), state.FULLY
+            agent["separation"] = self._separation or _SEPARATION_GIRTHS * agent["girth"]
+            agent["layer"], agent["ignores"] = self._layers.get(self._groups[group], (0, 0))
+        return handle
 
     def remove(self, agent: int) -> None:
         """Take an agent out. Its handle is never used again, and its escorts stop."""
-        row, count = self.index(agent), len(self._handles)
-        leaders = self._state.agents["leader"]
-        for escort in np.flatnonzero(leaders == row):
-            self.stop(self._handles[escort])
-        leaders[leaders > row] -= 1
-        for table in (self._table, self._routes):
-            table[row : count - 1] = table[row + 1 : count]
-        del self._handles[row]
-        self._resized()
+        self._sim.remove(agent)
 
-    def set_goal(self, agent: int, goal: Sequence[float], *, within: float = 0.0) -> None:
-        """Send an agent to a point, or to `within` that distance of it. For a moving goal, call this every frame."""
-        it, point = self._row(agent), as_point(goal, "goal")
-        within = as_positive(within, "within", or_zero=True)
-        self._navmeshes.check_on_floor(point, "The goal")
-        if it.state == IDLE or it.leader != NONE or within != it.within:
-            self._set_off(it, NONE, within)
-        if (it.aim_x, it.aim_y) != point:
-            (it.aim_x, it.aim_y), it.aim_face, it.yields = point, NONE, False
+    def configure(
+        self,
+        agent: int,
+        *,
+        speed: float | None = None,
+        acceleration: float | None = None,
+        turn_rate: float | None = None,
+        priority: int | None = None,
+        facing: Sequence[float] | None = None,
+    ) -> None:
+        """Change some of what `add` was told. The agent keeps its order, and `math.inf` lifts a limit."""
+        self._sim.set_traits(self._roster.agent(agent), as_traits(speed, acceleration, turn_rate, priority, facing))
+
+    def ignore(self, group: Hashable, other: Hashable, ignore: bool = True) -> None:
+        """Let the agents of two groups, or of one group named twice, pass through each other; or no longer."""
+        labels, ignore = (as_label(group), as_label(other)), as_flag(ignore, "ignore")
+        if group is None or other is None:
+            raise ArgumentError("None is no group. Give the agents a label, as in add(..., group='air').")
+        new = {label for label in labels if self._groups.get(label) not in self._layers}
+        if len(self._layers) + len(new) > _MOST_LAYERS:
+            raise ArgumentError(f"At most {_MOST_LAYERS} groups of a crowd can be named in `ignore`.")
+        a, b = (self._groups.setdefault(label, len(self._groups)) for label in labels)
+        for each in (a, b):
+            self._layers.setdefault(each, (1 << len(self._layers), 0))
+        agents = self._roster.state.agents
+        for own, theirs in ((a, b), (b, a)):
+            (bit, mask), members = self._layers[own], agents["group"] == own
+            mask = mask | self._layers[theirs][0] if ignore else mask & ~self._layers[theirs][0]
+            self._layers[own] = agents["layer"][members], agents["ignores"][members] = bit, mask
+
+    def set_goal(self, agent: int, goal: Sequence[float] | Shapes, *, within: float = 0.0) -> None:
+        """Send an agent to a point or into a polygon, or to `within` that distance of it.
+
+        For a moving goal, call this every frame. Agents with one goal share a search, and fill the ground round it.
+        """
+        self._send(self._sim.one(agent), goal, within)
+
+    def send(
+        self,
+        agents: Iterable[int],
+        goal: Sequence[float] | Shapes,
+        *,
+        within: float = 0.0,
+        formation: str | None = None,
+        spacing: float | None = None,
+        facing: Sequence[float] | None = None,
+    ) -> None:
+        """Give many agents one goal, as `set_goal` does, or march them to a point in formation.
+
+        Args:
+            formation: "line", "column", "box" or "wedge". It keeps the pace of its slowest, narrows for a gap, and
+                ends centred on the goal. A member whose place there has no room takes the nearest free ground.
+            spacing: between the centres of its members; by default three times the largest radius.
+            facing: its direction at the goal; by default, that in which it came.
+        """
+        if not np.iterable(agents):
+            raise ArgumentError(f"agents must be a list of handles, not {agents!r}. `set_goal` takes a single one.")
+        rows = np.array(list(dict.fromkeys(map(self._roster.row_of, agents))), np.int32)
+        if formation is None:
+            if spacing is not None or facing is not None:
+                raise ArgumentError("spacing and facing belong to a formation. Name one, as in formation='box'.")
+            return self._send(rows, goal, within)
+        if not isinstance(formation, str) or formation not in FORMATIONS:
+            raise ArgumentError(f"There is no formation {formation!r}. {suggest(str(formation), FORMATIONS)}")
+        if is_area(goal) or as_length(within, "within"):
+            raise ArgumentError("A formation goes to a point, not into an area or to `within` a range.")
+        point, direction = as_point(goal, "goal"), (0.0, 0.0) if facing is None else as_direction(facing, "facing")
+        self._sim.navmeshes.check_on_floor(point, "The goal")
+        girth, radius = (self._roster.state.agents[name][rows].max(initial=0.0) for name in ("girth", "radius"))
+        spacing = 3.0 * girth if spacing is None else as_length(as_positive(spacing, "spacing"), "spacing")
+        if spacing < 2.0 * radius:
+            raise ArgumentError(f"spacing must be at least {2 * radius:g}, the widest member's width, not {spacing:g}.")
+        return self._sim.march(rows, point, formation, spacing, direction) if len(rows) else None
+
+    def follow(self, agent: int, route: Route | ArrayLike) -> None:
+        """Send an agent along a `Route` or through a list of points, with no short cuts.
+
+        It finds its own way to the first point, and round whatever bars a leg.
+        """
+        row, points = self._sim.one(agent), as_waypoints(route)
+        self._sim.navmeshes.check_all_on_floor(points, "Point {} of the route")
+        self._sim.follow(row, points)
 
     def escort(self, agent: int, leader: int, *, distance: float | None = None) -> None:
         """Keep an agent beside another. The escorts of one leader ring it, by default at twice their two radii."""
-        it, followed = self._row(agent), self._row(leader)
+        it, followed = self._roster.agent(agent), self._roster.agent(leader)
         if agent == leader:
             raise ArgumentError(f"Agent {agent} cannot escort itself.")
         ring = 2 * (it.girth + followed.girth) if distance is None else as_positive(distance, "distance", or_zero=True)
-        if it.leader != self.index(leader):
-            self._set_off(it, self.index(leader), 0.0)
-        it.ring = ring
+        if it["leader"] != self._roster.row_of(leader):
+            self._sim.begin(self._sim.one(agent), MOVING, (float(it["x"]), float(it["y"])))
+        it["leader"], it["ring"] = self._roster.row_of(leader), ring
 
     def stop(self, agent: int) -> None:
         """Take an agent's goal away. It stands still, but lets others push past."""
-        it = self._row(agent)
-        it.state, it.leader, it.wants_route, it.hindered = IDLE, NONE, False, False
+        self._sim.begin(self._sim.one(agent), IDLE)
+
+    def hold(self, agent: int) -> None:
+        """Make an agent stand its ground until its next order. Nobody can push it, and others walk round it."""
+        self.stop(agent)
+        self._roster.agent(agent)["holding"] = True
+
+    def set_velocity(self, agent: int, velocity: Sequence[float]) -> None:
+        """Drive an agent at this velocity until its next order. It slides along walls, and terrain slows it."""
+        self._sim.begin(self._sim.one(agent), DRIVEN, as_point(velocity, "velocity"))
+
+    def knock_back(self, agent: int, velocity: Sequence[float], *, seconds: float = 0.25) -> None:
+        """Throw an agent at a velocity that falls evenly to nothing. Walls and bodies stop it. It keeps its order."""
+        it, (x, y), seconds = self._roster.agent(agent), as_point(velocity, "velocity"), as_positive(seconds, "seconds")
+        if it["knock_seconds"] > 0.0:
+            x, y, seconds = x + it["knock_x"], y + it["knock_y"], max(seconds, it["knock_seconds"])
+        it["knock_x"], it["knock_y"], it["knock_seconds"] = x, y, seconds
+
+    def set_position(self, agent: int, position: Sequence[float]) -> None:
+        """Say where the game's own physics has put an agent. It keeps its velocity and its order."""
+        self._sim.move(self._sim.one(agent), np.array([as_point(position, "position")]))
+
+    def set_positions(self, positions: ArrayLike) -> None:
+        """`set_position` for everybody, from an array like `positions`. If one is refused, nobody is moved."""
+        points = as_points(positions, "positions")
+        if len(points) != len(self):
+            raise ArgumentError(f"positions must have a row for each of the {len(self)} agents, not {len(points)}.")
+        self._sim.move(self._roster.rows, points)
+
+    def teleport(self, agent: int, position: Sequence[float]) -> None:
+        """Put an agent elsewhere, at rest. It goes on to its goal from there."""
+        self._sim.teleport(self._sim.one(agent), as_point(position, "position"))
 
     def step(self, dt: float) -> None:
         """Move everybody on by `dt` seconds. A long step is taken as several short ones."""
-        dt = as_positive(dt, "dt")
-        if not 1e-9 <= dt <= _LONGEST_STEP:
-            raise ArgumentError(f"dt must be from a nanosecond to {_LONGEST_STEP:g} seconds, not {dt:g}.")
-        if not self._handles:
-            return
-        crowd = self._state
-        meshes = self._navmeshes.meshes_for(crowd, relocate=self._scratch is None)
-        if self._scratch is None:
-            self._scratch = new_scratch(len(crowd.agents))
-            self._substep = min(
-                _SUBSTEP_SECONDS, _SUBSTEP_GIRTHS * (crowd.agents["girth"] / crowd.agents["speed"]).min()
-            )
-        steps = math.ceil(dt / self._substep * (1 - 1e-9))
-        left = advance(meshes, crowd, self._scratch, dt / steps, steps, False)
-        while left:
-            self._navmeshes.plan(crowd)
-            left = advance(meshes, crowd, self._scratch, dt / steps, left, True)
+        self._sim.step(_as_dt(dt), moves=True)
+
+    def steer(self, dt: float) -> Floats:
+        """The velocities that the agents wish to have for the next `dt` seconds, as a new (n, 2) array.
+
+        It moves nobody. Call it in place of `step`, move the bodies yourself, and report back with `set_positions`.
+        """
+        self._sim.step(_as_dt(dt), moves=False)
+        return self.velocities
 
     @property
     def agents(self) -> tuple[int, ...]:
         """The handles, oldest first. The arrays have a row for each, in this order."""
-        return tuple(self._handles)
+        return tuple(self._roster.handles)
 
     def index(self, agent: int) -> int:
         """An agent's row in the arrays. It equals the handle until an older agent is removed."""
-        if isinstance(agent, numbers.Integral) and not isinstance(agent, bool):
-            row = bisect.bisect_left(self._handles, agent)
-            if self._handles[row : row + 1] == [agent]:
-                return row
-            if 0 <= agent < self._issued:
-                raise ArgumentError(f"Agent {agent} has been removed from the crowd.")
-        raise ArgumentError(f"{agent!r} is not an agent of this crowd. Use a handle that `Crowd.add` returned.")
+        return self._roster.index(agent)
 
     @property
     def positions(self) -> Floats:
         """A new (n, 2) array."""
-        return np.column_stack([self._state.agents["x"], self._state.agents["y"]])
+        return self._roster.pairs("x", "y")
 
     @property
     def velocities(self) -> Floats:
         """A new (n, 2) array, in units a second."""
-        return np.column_stack([self._state.agents["vx"], self._state.agents["vy"]])
+        return self._roster.pairs("vx", "vy")
+
+    @property
+    def facings(self) -> Floats:
+        """A new (n, 2) array of unit vectors: the way that each agent last steered."""
+        return self._roster.pairs("facing_x", "facing_y")
 
     @property
     def arrived(self) -> NDArray[np.bool_]:
         """For each agent, whether its status is "arrived"."""
-        return np.asarray(_at_rest(self._state.agents) & ~self._state.agents["cut_off"])
+        agents = self._roster.state.agents
+        return np.asarray(_at_rest(agents) & ~_is_blocked(agents))[self._roster.rows]
 
     def status(self, agent: int) -> str:
         """What an agent is doing.
 
-        "idle": it has no goal. "moving". "arrived": it rests at its goal, or against those that got there first.
-        "stuck": it has got nowhere for 3 s, and goes on trying. "blocked": there is no way to its goal, so it goes as
-        near as it can and waits for one.
+        "idle": it has no goal. "holding". "moving". "arrived": it rests at its goal, or in its place in the group
+        round it. "stuck": it has got nowhere for 3 s, and goes on trying. "blocked": there is no way to its goal, or
+        no room in its range or area, so it goes as near as it can and waits.
         """
-        it = self._row(agent)
-        if it.state == IDLE:
-            return "idle"
-        if it.cut_off:
+        it = self._roster.agent(agent)
+        if it["state"] == IDLE:
+            return "holding" if it["holding"] else "idle"
+        if _is_blocked(it):
             return "blocked"
-        return "arrived" if _at_rest(it) else "stuck" if it.waited >= state.STUCK_SECONDS else "moving"
+        return "arrived" if _at_rest(it) else "stuck" if it["waited"] >= state.STUCK_SECONDS else "moving"
 
     def __len__(self) -> int:
-        return len(self._handles)
+        return len(self._roster.handles)
 
-    def _row(self, agent: int) -> Row:
-        return self._table[self.index(agent)]
+    def __copy__(self) -> Self:
+        """A crowd of its own on the same Navigator."""
+        shared = [self._nav, *self._sim.navmeshes.navs, *self._sim.navmeshes.current]
+        return copy.deepcopy(self, {id(each): each for each in shared})
 
-    def _set_off(self, it: Row, leader: int, within: float) -> None:
-        it.state, it.leader, it.within, it.wants_route = MOVING, leader, within, True
-        it.yields = it.cut_off = False
-        it.waited = it.bearing_x = it.bearing_y = 0.0
+    def _send(self, rows: Ints, goal: Sequence[float] | Shapes, within: float) -> None:
+        within = as_positive(within, "within", or_zero=True)
+        if is_area(goal):
+            margin = 0.25 * self._roster.state.agents["girth"][rows].min(initial=math.inf)
+            sides, point = as_area(goal, self._nav.level.walkable, within, margin if len(rows) else 0.0)
+            self._sim.send(rows, point, 0.0, *self._roster.add_outline(sides))
+        else:
+            point = as_point(goal, "goal")
+            self._sim.navmeshes.check_on_floor(point, "The goal")
+            self._sim.send(rows, point, within, 0, 0)
 
-    def _resized(self) -> None:
-        count = len(self._handles)
-        self._state = CrowdState(self._table[:count], self._routes[:count], self._steering)
-        self._scratch = None
+
+def _as_dt(dt: float) -> float:
+    if type(dt) is not float or not 1e-9 <= dt <= _LONGEST_STEP:
+        dt = as_positive(dt, "dt")
+        if not 1e-9 <= dt <= _LONGEST_STEP:
+            raise ArgumentError(f"dt must be from a nanosecond to {_LONGEST_STEP:g} seconds, not {dt:g}.")
+    return dt
 
 
 def _at_rest(agents: Table) -> NDArray[np.bool_]:
-    same_goal = (agents["aim_x"] == agents["goal_x"]) & (agents["aim_y"] == agents["goal_y"])
-    return np.asarray((agents["state"] == ARRIVED) & same_goal)
+    same_goal = (agents["target_x"] == agents["known_x"]) & (agents["target_y"] == agents["known_y"])
+    same_aim = (agents["aim_x"] == agents["goal_x"]) & (agents["aim_y"] == agents["goal_y"])
+    return np.asarray((agents["state"] == ARRIVED) & same_goal & same_aim & (agents["guide"] == NONE))
+
+
+def _is_blocked(agents: Table) -> NDArray[np.bool_]:
+    return np.asarray(agents["cut_off"] | agents["shut_out"] | agents["stranded"] | (agents["face"] == NONE))

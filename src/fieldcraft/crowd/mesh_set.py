@@ -1,42 +1,34 @@
-"""The navmeshes for several radii are laid end to end, so that one kernel can take them all."""
+"""The navmeshes for several radii are gathered into one value, so that one kernel can take them all."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fieldcraft.jit.addresses import fetch
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.primitives.tables import Table, row_type
 
-SPAN = row_type(face=np.int64, vertex=np.int64, cell=np.int64, uniform=np.bool_)
+SPAN = row_type(uniform=np.bool_)  # whether all of a mesh's open ground costs the same
 
 
 class MeshSet(NamedTuple):
-    joined: Mesh  # indices inside each mesh stay its own
-    spans: Table  # where each mesh starts, and a last row for the end
+    first: Mesh
+    spans: Table  # a row for each mesh
+    slots: Any  # of a `TupleArray` that holds them all; 0 if there is only one
 
 
 def join(meshes: Sequence[Mesh]) -> MeshSet:
-    spans = np.zeros(len(meshes) + 1, SPAN)
-    spans["face"][1:] = np.cumsum([len(mesh.weights) for mesh in meshes])
-    spans["vertex"][1:] = np.cumsum([len(mesh.vertices) for mesh in meshes])
-    spans["cell"][1:] = np.cumsum([len(mesh.cells) for mesh in meshes])
-    spans["uniform"][:-1] = [len(mesh.weights) == 0 or np.ptp(mesh.weights) == 0 for mesh in meshes]
-    if len(meshes) == 1:
-        return MeshSet(meshes[0], spans)
-    return MeshSet(Mesh(*(np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*meshes, strict=True))), spans)
+    """The set of a single mesh."""
+    (mesh,) = meshes
+    weights = mesh.weights[mesh.weights < np.inf]
+    return MeshSet(mesh, np.array([(len(weights) == 0 or np.ptp(weights) == 0,)], SPAN), 0)
 
 
 @kernel
 def mesh_of(meshes: MeshSet, ground: int) -> Mesh:
-    if len(meshes.spans) == 2:
-        return meshes.joined
-    joined, start, end = meshes.joined, meshes.spans[ground], meshes.spans[ground + 1]
-    return Mesh(
-        joined.edges[3 * start.face : 3 * end.face],
-        joined.vertices[start.vertex : end.vertex],
-        joined.weights[start.face : end.face],
-        joined.cells[start.cell : end.cell],
-        joined.frame[ground : ground + 1],
-    )
+    if ground == 0:
+        return meshes.first
+    mesh: Mesh = fetch(meshes.slots, ground, meshes.first)
+    return mesh

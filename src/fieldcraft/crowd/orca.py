@@ -77,7 +77,8 @@ def avoid(
 
 @kernel
 def _overrules(agent: Row, other: Row) -> bool:
-    return bool(agent.hindered and goes_first(agent, other) and not holds_goal(other, agent))
+    insists = agent.hindered or agent.priority > other.priority
+    return bool(insists and goes_first(agent, other) and not holds_goal(other, agent))
 
 
 @kernel

@@ -29,6 +29,8 @@ def rank_of(agent: Row) -> float:
 @kernel
 def goes_first(a: Row, b: Row) -> bool:
     """A leader goes before its follower, so that queues do not press. Rank decides where each is in the other's way."""
+    if a.priority > b.priority or a.priority < b.priority:
+        return bool(a.priority > b.priority)
     if a.state == MOVING and b.state == MOVING and not (a.yields or b.yields):
         offset = sub(position(b), position(a))
         a_blocked, b_blocked = dot((a.way_x, a.way_y), offset) > 0.0, dot((b.way_x, b.way_y), offset) < 0.0

@@ -1,6 +1,6 @@
 """An agent holds the next waypoints of its route, like Detour's path corridor, and bends them to a moving goal."""
 
-from fieldcraft.crowd.state import ARRIVED, MOVING, ROUTE_WINDOW
+from fieldcraft.crowd.state import ARRIVED, MOVING
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
@@ -19,7 +19,7 @@ def aim_at(agent: Row, point: Point, face: int) -> None:
 @kernel
 def adopt_route(agent: Row, route: Table, points: Floats, count: int) -> None:
     """Follow the first `count` of `points`, which lead from the agent to its aim, or as near as can be."""
-    held = min(count, ROUTE_WINDOW)
+    held = min(count, len(route))
     for k in range(held):
         route[k].x, route[k].y = points[k, 0], points[k, 1]
     if held < 2:
@@ -30,12 +30,13 @@ def adopt_route(agent: Row, route: Table, points: Floats, count: int) -> None:
     beyond = 0.0
     if count > held:
         beyond = distance(position(route[held - 1]), (agent.goal_x, agent.goal_y)) + agent.girth
-    _measure(agent, route, beyond)
+    measure_route(agent, route, beyond)
     agent.drift, agent.wants_route, agent.on_route, agent.state = 0.0, False, True, MOVING
 
 
 @kernel
-def _measure(agent: Row, route: Table, beyond: float) -> None:
+def measure_route(agent: Row, route: Table, beyond: float) -> None:
+    """Work out how much of the route lies after each waypoint, given how much lies after the last."""
     route[agent.corners - 1].beyond = beyond
     for k in range(agent.corners - 2, -1, -1):
         route[k].beyond = route[k + 1].beyond + distance(position(route[k]), position(route[k + 1]))
@@ -59,13 +60,13 @@ def track_goal(mesh: Mesh, agent: Row, route: Table) -> None:
     if route[last].beyond == 0.0:  # otherwise the goal lies past the waypoints held
         before = position(agent) if agent.corner >= last else position(route[last - 1])
         if not raycast(mesh, agent.aim_face, aim, before).clear:
-            if last + 1 == ROUTE_WINDOW or not raycast(mesh, agent.aim_face, aim, position(route[last])).clear:
+            if last + 1 == len(route) or not raycast(mesh, agent.aim_face, aim, position(route[last])).clear:
                 agent.wants_route = True
                 return
             last += 1
         route[last].x, route[last].y = aim
         agent.corners, agent.on_route = last + 1, False
-        _measure(agent, route, 0.0)
+        measure_route(agent, route, 0.0)
     agent.goal_x, agent.goal_y, agent.goal_face = aim[0], aim[1], agent.aim_face
     if agent.state == ARRIVED and agent.remaining > agent.within:
         agent.state = MOVING

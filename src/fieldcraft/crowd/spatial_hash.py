@@ -50,10 +50,13 @@ def _cell(agent: Row, density: float, side: int) -> int:
 
 
 @kernel
-def find_neighbours(agent: Row, scratch: CrowdScratch, k: int, touching: float, contacts: int) -> tuple[int, int]:
+def find_neighbours(
+    agent: Row, scratch: CrowdScratch, k: int, touching: float, contacts: int, layered: Table | None
+) -> tuple[int, int]:
     """List the nearest to entry k, nearest first, and add a contact for each later entry within a gap of `touching`.
 
-    Returns the number of neighbours and the new number of contacts.
+    Returns the number of neighbours and the new number of contacts. `layered` is the agents, if they have layers, and
+    then those on a layer that this one ignores are left out.
     """
     entries, me = scratch.entries, scratch.entries[k]
     side = int(math.sqrt(len(scratch.starts)))
@@ -66,6 +69,8 @@ def find_neighbours(agent: Row, scratch: CrowdScratch, k: int, touching: float, 
                 it = entries[other]
                 squared, bodies = (it.x - me.x) ** 2 + (it.y - me.y) ** 2, it.radius + me.radius
                 if squared >= (max(reach, touching) + bodies) ** 2 or other == k:
+                    continue
+                if layered is not None and agent.ignores != 0 and agent.ignores & layered[it.agent].layer:
                     continue
                 gap = math.sqrt(squared) - bodies
                 if other > k and gap < touching and contacts < room and bodies > 0.0:

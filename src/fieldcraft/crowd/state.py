@@ -18,7 +18,7 @@ NO_FLOCKING, DEFLECT, PARTICLES = range(3)
 # How far an agent joins in with its group.
 ALONE, IN_POSITION, FULLY = range(3)
 
-ROUTE_WINDOW = 32  # waypoints held at a time; a longer route is asked for again when they run out
+ROUTE_WINDOW = 32  # waypoints that a bot holds at a time; a longer route is asked for again when they run out
 NEIGHBOURS = 8
 CONTACTS_PER_AGENT = 20
 MAX_WALLS = 6
@@ -34,6 +34,7 @@ AGENT = row_type(
     rank=np.float64,  # the lower has the right of way
     way_x=np.float64,  # the direction of the route
     way_y=np.float64,
+    priority=np.float32,  # the higher goes first, whatever the rank; NaN leaves it to the rank
     group=np.int32,
     side=np.int32,  # agents of different sides collide, but do not see each other coming
     state=np.int8,

@@ -19,20 +19,17 @@ from fieldcraft.crowd.state import (
     DRIVEN,
     MOVING,
     PARTICLES,
-    ROUTE_WINDOW,
     CrowdScratch,
     CrowdState,
     destination,
     holds_goal,
 )
-from fieldcraft.jit.decorators import kernel, prefetch
+from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, along, capped, scale, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position
 
-_SETTLE_SECONDS = 0.5
-_FITS_IN_CACHE = 2000  # agents
-_LEAD = 6  # how many agents ahead a row is fetched
+SETTLE_SECONDS = 0.5
 
 
 @kernel
@@ -62,21 +59,17 @@ def move_agents(meshes: MeshSet, crowd: CrowdState, scratch: CrowdScratch, dt: f
     agents, steering = crowd.agents, crowd.steering[0]
     (present, step_allowed), longest_step = index_agents(agents, scratch, 0.0), 0.0
     for k in range(present):  # by place: neighbours walk on the same faces
-        if len(agents) > _FITS_IN_CACHE:
-            _prefetch_agents(meshes, crowd, scratch.entries, k, present)
         i = scratch.entries[k].agent
-        _prefer_velocity(meshes, agents[i], crowd.routes[i], dt)
+        prefer_velocity(meshes, agents[i], crowd.routes[i], dt)
         longest_step = max(longest_step, agents[i].top_speed * dt)
     if longest_step > step_allowed:
         index_agents(agents, scratch, longest_step)
 
     contacts = 0
     for k in range(present):
-        if len(agents) > _FITS_IN_CACHE:
-            _prefetch_agents(meshes, crowd, scratch.entries, k, present)
         agent = agents[scratch.entries[k].agent]
         touching = agent.top_speed * dt + longest_step if steering.avoidance else -math.inf
-        count, contacts = find_neighbours(agent, scratch, k, touching, contacts)
+        count, contacts = find_neighbours(agent, scratch, k, touching, contacts, None)
         want = (agent.want_x, agent.want_y)
         if agent.state == MOVING:
             want = _steer(meshes, crowd, agent, scratch, count, dt)
@@ -90,23 +83,11 @@ def move_agents(meshes: MeshSet, crowd: CrowdState, scratch: CrowdScratch, dt: f
 
     for i in range(len(agents)):
         if agents[i].state != ABSENT:
-            _take_step(agents[i], crowd.routes[i], dt)
+            take_step(agents[i], crowd.routes[i], dt)
 
 
 @kernel
-def _prefetch_agents(meshes: MeshSet, crowd: CrowdState, entries: Table, k: int, present: int) -> None:
-    """An agent's row, and once that has come, its next waypoints and the face that it stands on."""
-    prefetch(crowd.agents[entries[min(k + _LEAD, present - 1)].agent])
-    i = entries[min(k + _LEAD // 2, present - 1)].agent
-    prefetch(crowd.routes[i, crowd.agents[i].corner])
-    prefetch(crowd.routes[i, min(crowd.agents[i].corner + 1, ROUTE_WINDOW - 1)])
-    face = meshes.spans[crowd.agents[i].ground].face + crowd.agents[i].face
-    for e in range(3 * face, 3 * face + 3):
-        prefetch(meshes.joined.edges[e])
-
-
-@kernel
-def _prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> None:
+def prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> None:
     mesh, uniform = mesh_of(meshes, agent.ground), meshes.spans[agent.ground].uniform
     agent.push_x, agent.push_y, agent.pushes, agent.settles = 0.0, 0.0, 0, False
     if agent.state == MOVING:
@@ -122,10 +103,18 @@ def _prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> No
 
 @kernel
 def _steer(meshes: MeshSet, crowd: CrowdState, agent: Row, scratch: CrowdScratch, count: int, dt: float) -> Point:
-    agents, steering, want = crowd.agents, crowd.steering[0], (agent.want_x, agent.want_y)
-    if agent.waited >= _SETTLE_SECONDS and _is_crowded_out(agents, agent, scratch.neighbours, count):
+    if agent.waited >= SETTLE_SECONDS and is_crowded_out(crowd.agents, agent, scratch.neighbours, count):
         agent.settles = True
         return 0.0, 0.0
+    return flock_and_avoid(meshes, crowd, agent, scratch, count, dt)
+
+
+@kernel
+def flock_and_avoid(
+    meshes: MeshSet, crowd: CrowdState, agent: Row, scratch: CrowdScratch, count: int, dt: float
+) -> Point:
+    """The velocity of a moving agent among its `count` neighbours."""
+    agents, steering, want = crowd.agents, crowd.steering[0], (agent.want_x, agent.want_y)
     if agent.flocks != ALONE and not (agent.hindered and steering.avoidance):
         if steering.flocking == DEFLECT:
             want = deflect(agents, agent, scratch.neighbours, count)
@@ -137,18 +126,18 @@ def _steer(meshes: MeshSet, crowd: CrowdState, agent: Row, scratch: CrowdScratch
 
 
 @kernel
-def _is_crowded_out(agents: Table, agent: Row, neighbours: Table, count: int) -> bool:
+def is_crowded_out(agents: Table, agent: Row, neighbours: Table, count: int) -> bool:
     """Whether the agent has come up against one that already rests at the same goal."""
     for k in range(count):
         other = agents[neighbours[k].agent]
-        nearer = other.remaining < agent.remaining or agent.waited >= 2.0 * _SETTLE_SECONDS
+        nearer = other.remaining < agent.remaining or agent.waited >= 2.0 * SETTLE_SECONDS
         if neighbours[k].gap < agent.girth and holds_goal(other, agent) and nearer:
             return True
     return False
 
 
 @kernel
-def _take_step(agent: Row, route: Table, dt: float) -> None:
+def take_step(agent: Row, route: Table, dt: float) -> None:
     if agent.settles:
         agent.on_route = False
         come_to_rest(agent, destination(agent))

@@ -274,7 +274,7 @@ def _think(state: SquadState, context: SquadContext) -> None:
 def _step(state: SquadState, context: SquadContext, percepts: Percepts) -> None:
     """A frame that is longer than a tick is one long step, so that a bot does not overshoot a corner or its goal."""
     board, crowd, map_data, log = state.board, state.crowd, context.map_data, state.log
-    situation, meshes = board.situation[0], MeshSet(map_data.walking, context.spans)
+    situation, meshes = board.situation[0], MeshSet(map_data.walking, context.spans, 0)
     dt = max(situation.dt, percepts.dt)
     set_goals(board, crowd.agents, map_data, context.scratch)
     update_goals(meshes, crowd, dt)

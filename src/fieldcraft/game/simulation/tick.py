@@ -105,7 +105,7 @@ def _play(world: World, context: MatchContext) -> None:
 def _move(world: World, context: MatchContext) -> None:
     """Both teams are one crowd, so that their bodies collide."""
     crowd, map_data, size, dt = world.crowd, context.map_data, len(world.bots) // 2, world.situation[0].dt
-    meshes = MeshSet(map_data.walking, context.spans)
+    meshes = MeshSet(map_data.walking, context.spans, 0)
     for side in range(2):
         set_goals(world.boards[side], crowd.agents[side * size : (side + 1) * size], map_data, context.scratch)
     update_goals(meshes, crowd, dt)
