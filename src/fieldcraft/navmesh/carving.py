@@ -31,7 +31,7 @@ from fieldcraft.navmesh.editing import (
 from fieldcraft.navmesh.locate import depth, faces_in
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, inset, tail
 from fieldcraft.primitives.geometry import Point, distance, dot, lerp, nearest_on_segment, orient, sub
-from fieldcraft.primitives.tables import Floats, Table, row_type
+from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 
 SHAPE = row_type(
     left=np.float64,
@@ -44,7 +44,20 @@ SHAPE = row_type(
     sides=np.int64,  # how many its outline has
 )
 
-MARGIN = 4.0  # in tolerances: how far from a shape's bounds its faces may reach
+_MARGIN = 4.0  # in tolerances: how far from a shape's bounds its faces may reach
+
+
+@entry
+def begin_change(mesh: Mesh, cuts: Cuts, shapes: Table, low: Point, high: Point, near: Ints) -> int:
+    """Forget what the last change touched, and list in `near` the shapes that meet a box. Returns how many do."""
+    for face in cuts.touched[: cuts.used[0].touched]:
+        cuts.pieces[face].touched = False
+    cuts.used[0].touched, count, margin = 0, 0, _MARGIN * mesh.frame[0].tolerance
+    for row in range(len(shapes)):
+        in_x = shapes[row].left <= high[0] + margin and shapes[row].right >= low[0] - margin
+        if in_x and shapes[row].bottom <= high[1] + margin and shapes[row].top >= low[1] - margin:
+            near[count], count = row, count + 1
+    return count
 
 
 @entry
@@ -67,7 +80,7 @@ def cut_along(mesh: Mesh, cuts: Cuts, sides: Floats) -> bool:
 @kernel
 def _gather(mesh: Mesh, cuts: Cuts, a: Point, b: Point) -> int:
     """List in `cuts.work` the faces whose bounds meet the box with corners a and b. Returns how many there are."""
-    grid, margin, count = mesh.frame[0], MARGIN * mesh.frame[0].tolerance, 0
+    grid, margin, count = mesh.frame[0], _MARGIN * mesh.frame[0].tolerance, 0
     low, high = (
         (min(a[0], b[0]) - margin, min(a[1], b[1]) - margin),
         (max(a[0], b[0]) + margin, max(a[1], b[1]) + margin),
@@ -196,7 +209,7 @@ def repaint(mesh: Mesh, cuts: Cuts, shapes: Table, sides: Floats, low: Point, hi
 
     Returns what `cut_along` does.
     """
-    edges, margin = mesh.edges, MARGIN * mesh.frame[0].tolerance
+    edges, margin = mesh.edges, _MARGIN * mesh.frame[0].tolerance
     for k in range(_gather(mesh, cuts, low, high)):
         face = cuts.work[k]
         a, b, c = tail(edges, 3 * face), tail(edges, 3 * face + 1), tail(edges, 3 * face + 2)

@@ -11,7 +11,7 @@ from shapely import MultiPolygon
 
 from fieldcraft.jit.decorators import Direct
 from fieldcraft.navmesh.build import frame_for, grid_of
-from fieldcraft.navmesh.carving import MARGIN, SHAPE, cut_along, reconnect, repaint
+from fieldcraft.navmesh.carving import SHAPE, begin_change, cut_along, reconnect, repaint
 from fieldcraft.navmesh.dynamic_grid import refiled
 from fieldcraft.navmesh.dynamic_polygons import DynamicPolygons
 from fieldcraft.navmesh.editing import LINK, PIECE, USED, Cuts
@@ -21,9 +21,10 @@ from fieldcraft.navmesh.snapshots import Snapshots
 from fieldcraft.primitives.tables import Floats, lengthened
 
 _ON_TOP = 2**62  # the rank of whatever blocks
-_LEAST_SPARE = 1024  # rows
+_LEAST_SPARE = 2048  # rows
 _SIDES_AT_ONCE = 32  # each looks through all the faces that the grid has not taken up yet
-_CUT_ALONG, _REPAINT, _RECONNECT = Direct(cut_along), Direct(repaint), Direct(reconnect)
+_BEGIN, _CUT_ALONG = Direct(begin_change), Direct(cut_along)
+_REPAINT, _RECONNECT = Direct(repaint), Direct(reconnect)
 
 
 class DynamicMesh:
@@ -31,7 +32,8 @@ class DynamicMesh:
 
     The mesh heals where a shape is taken off, so its size follows the shapes that stand, and not their history. Faces
     that are blocked or not in use weigh infinity, and have no twins and no component. With `convex`, the polygons of
-    `base`, it keeps those too. No edge along a shape's outline is longer than `longest`.
+    `base`, it keeps those too. No edge along a shape's outline is longer than `longest`. The tables start with
+    about `room` times as many spare rows as `base` has rows.
 
     Attributes:
         mesh: the ground as it is now, with rows to spare.
@@ -39,8 +41,10 @@ class DynamicMesh:
         changed: the bounds of the shape that came or went last.
     """
 
-    def __init__(self, base: Mesh, convex: ConvexPolygons | None = None, longest: float = math.inf) -> None:
-        self._base, self._base_convex, self._longest = base, convex, longest
+    def __init__(
+        self, base: Mesh, convex: ConvexPolygons | None = None, longest: float = math.inf, room: float = 1.0
+    ) -> None:
+        self._base, self._base_convex, self._longest, self._room = base, convex, longest, room
         self._plain_cheapest = float(base.weights.min(initial=math.inf))
         self._start()
 
@@ -52,7 +56,7 @@ class DynamicMesh:
         used["cells"], used["longest"] = len(base.cells), self._longest
         base = base._replace(cells=lengthened(base.cells, 2 * len(base.cells)))
         self.mesh, self.cuts = base, Cuts(np.zeros(0, LINK), np.zeros(0, PIECE), *[none] * 6, used)  # type: ignore[call-arg]
-        self._make_room()
+        self._make_room(self._room)
         links = self.cuts.links[: 3 * faces]
         links["across"], links["site"] = base.edges["twin"], base.edges["vertex"]
         self.cuts.pieces["plain"][:faces] = base.weights
@@ -105,9 +109,9 @@ class DynamicMesh:
         mesh, (faces, vertices, cells, *_) = self.mesh, self.cuts.used[0].tolist()
         return Mesh._make([*self._snapshots.take(mesh[:4], (3 * faces, vertices, faces, cells)), mesh.frame])
 
-    def _make_room(self) -> None:
+    def _make_room(self, room: float = 1.0) -> None:
         mesh, cuts = self.mesh, self.cuts
-        faces, vertices = (2 * len(table) + _LEAST_SPARE for table in (mesh.weights, mesh.vertices))
+        faces, vertices = (int((1 + room) * len(table)) + _LEAST_SPARE for table in (mesh.weights, mesh.vertices))
         edges, weights = lengthened(mesh.edges, 3 * faces), lengthened(mesh.weights, faces)
         self.mesh = Mesh(edges, lengthened(mesh.vertices, vertices), weights, mesh.cells, mesh.frame)
         self.cuts = Cuts(
@@ -125,21 +129,16 @@ class DynamicMesh:
     def _carve(self, sides: Floats) -> None:
         """Cut along `sides`, and bring all within `changed` up to date. `cuts.touched` then lists what is different."""
         self.mesh = Mesh._make([*self._snapshots.writable(self.mesh[:4]), self.mesh.frame])
-        used = self.cuts.used
-        self.cuts.pieces["touched"][self.cuts.touched[: used["touched"][0]]] = False
-        used["touched"] = 0
+        low, high, near = self.changed[:2], self.changed[2:], np.empty(len(self._shapes), np.int32)
+        near = near[: _BEGIN.call(self.mesh, self.cuts, self._shapes, low, high, near)]
         for first in range(0, len(sides), _SIDES_AT_ONCE):
             if first:
                 self._refile()
             while not _CUT_ALONG.call(self.mesh, self.cuts, sides[first : first + _SIDES_AT_ONCE]):
                 self._make_room()
 
-        (left, bottom, right, top), shapes = self.changed, self._shapes
-        margin = MARGIN * self.mesh.frame["tolerance"][0]
-        in_x = (shapes["left"] <= right + margin) & (shapes["right"] >= left - margin)
-        near = np.flatnonzero(in_x & (shapes["bottom"] <= top + margin) & (shapes["top"] >= bottom - margin))
         outlines = np.concatenate([sides[:0], *(self._outlines[row] for row in near.tolist())])
-        while not _REPAINT.call(self.mesh, self.cuts, shapes[near], outlines, (left, bottom), (right, top)):
+        while not _REPAINT.call(self.mesh, self.cuts, self._shapes.take(near), outlines, low, high):
             self._make_room()
         while not _RECONNECT.call(self.mesh, self.cuts):
             self._make_room()

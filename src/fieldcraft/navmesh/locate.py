@@ -48,21 +48,23 @@ def locate(mesh: Mesh, p: Point) -> int:
         if inside >= -near and mesh.weights[face] < math.inf:
             if inside > near:
                 return face
-            lean = _signed_distance(mesh.edges, face, nudged)
+            lean = depth(mesh.edges, face, nudged)
             if lean > best_lean and within_box(mesh.edges, face, p, 2.0 * near):
-                best, best_lean = face, lean
+                if lean > near:
+                    return face
+                # The true distance, so that the nearest ground does not depend on how it is cut into faces.
+                lean = lean if lean >= 0.0 else -_distance_to(mesh.edges, face, nudged)
+                if lean > best_lean:
+                    best, best_lean = face, lean
     return best
 
 
 @kernel
-def _signed_distance(edges: Table, face: int, p: Point) -> float:
-    """`depth`, but outside the face the true distance, so that the nearest ground does not depend on how it is cut."""
-    inside, least = depth(edges, face, p), math.inf
-    if inside >= 0.0:
-        return inside
+def _distance_to(edges: Table, face: int, p: Point) -> float:
+    least = math.inf
     for e in range(3 * face, 3 * face + 3):
         least = min(least, distance_squared(p, nearest_on_segment(p, tail(edges, e), head(edges, e))))
-    return -math.sqrt(least)
+    return math.sqrt(least)
 
 
 @kernel

@@ -31,6 +31,8 @@ class Snapshots:
         The rows of a copy beyond those of the snapshot hold anything.
         """
         tables = list(tables)
+        if not self._views:
+            return tables
         for k, view in {k: view for k, reference in self._views if (view := reference()) is not None}.items():
             tables[k] = np.empty_like(tables[k])
             tables[k][: len(view)].view(np.uint8)[...] = view.view(np.uint8)

@@ -20,6 +20,7 @@ from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Table
 
 _FACES = 3000  # the least that a level is refined to
+_ROOM = 0.125  # little, since a search's tables are as long as the mesh's
 _RIM_POINTS = 48
 _ANSWER_ALL = Direct(answer_all)
 
@@ -35,7 +36,7 @@ def refined_mesh(agent_type: AgentType) -> Mesh:
 
 def dynamic_mesh(agent_type: AgentType) -> DynamicMesh:
     """`refined_mesh` to cut shapes into. Their outlines are as finely divided, since interpolation needs that."""
-    return DynamicMesh(refined_mesh(agent_type), longest=_spacing(agent_type) or math.inf)
+    return DynamicMesh(refined_mesh(agent_type), longest=_spacing(agent_type) or math.inf, room=_ROOM)
 
 
 def shared_dynamic_mesh(agent_type: AgentType) -> tuple[DynamicMesh, "threading.Lock"]:
