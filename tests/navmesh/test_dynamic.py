@@ -126,6 +126,18 @@ def test_a_change_is_made_in_place_unless_somebody_holds_the_old_ground(planner)
     assert all((column == copy).all() for column, copy in zip(held, copies, strict=True))
 
 
+@pytest.mark.parametrize("radius", [0, 0.4, 30])
+def test_getting_ready_for_changes_changes_nothing(radius):
+    nav = fc.Navigator(SCENES["anyhow"](1)[0], radius)
+    points = fc.Navigator(nav.level).random_points(40, seed=0)
+    for shape in (shapely.box(5, 5, 9, 30), shapely.box(20, 5, 29, 9)):
+        before = nav.paths(points, points[0], planner="shortest").lengths
+        nav._expect_changes()
+        nav.add_obstacle(shapely.box(-9, -9, -8, -8))
+        assert nav.paths(points, points[0], planner="shortest").lengths == pytest.approx(before)
+        nav.add_obstacle(shape)
+
+
 def test_threads_see_the_level_wholly_before_a_change_or_wholly_after_it():
     nav = fc.Navigator(fc.Level(shapely.box(0, 0, 20, 10)))
     nav.add_obstacle(shapely.box(1, 8, 2, 9))

@@ -12,7 +12,7 @@ from shapely import MultiPolygon
 from fieldcraft.jit.decorators import Direct
 from fieldcraft.navmesh.build import frame_for, grid_of
 from fieldcraft.navmesh.carving import SHAPE, begin_change, cut_along, reconnect, repaint
-from fieldcraft.navmesh.dynamic_grid import refiled
+from fieldcraft.navmesh.dynamic_grid import packed, refiled
 from fieldcraft.navmesh.dynamic_polygons import DynamicPolygons
 from fieldcraft.navmesh.editing import LINK, PIECE, USED, Cuts
 from fieldcraft.navmesh.mesh import NONE, Mesh
@@ -103,6 +103,14 @@ class DynamicMesh:
         for key in [key for key in blockers if key not in self._rows]:
             self.add(key, blockers[key], math.inf, 0)
         self._is_whole = True
+
+    def warm_up(self) -> None:
+        """Load every kernel that a change may need, with a change that leaves the ground as it is."""
+        grid = self.mesh.frame[0]
+        span = max(grid.columns, grid.rows) / grid.cells_per_unit
+        self.add(None, MultiPolygon([shapely.box(grid.left - 2 * span, 0, grid.left - span, span)]), math.inf, 0)
+        self.remove(None)
+        self.mesh = packed(self.mesh, self.cuts)
 
     def snapshot(self) -> Mesh:
         """The mesh without its spare rows. Later changes leave it alone, at the cost of a copy if it is still held."""

@@ -12,16 +12,25 @@ from fieldcraft.navmesh.locate import cell_span, row_span
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.tables import Ints, Row
 
+_LEAST_ROOM = 1.5
 _GROWTH = 2  # free slots after a list that has moved
 
 
 def refiled(mesh: Mesh, cuts: Cuts) -> Mesh:
     """The mesh with the moved faces in their cells. It is the same one, unless the grid needed more room."""
-    room = 2
+    room = _LEAST_ROOM
     while not _REFILE.call(mesh, cuts):
-        cells = np.empty(room * len(mesh.cells), np.int32)
-        cuts.used["cells"] = top = _PACK.call(mesh, cells)
-        mesh, room = mesh._replace(cells=cells[: room * top]), 2 * room
+        mesh, room = packed(mesh, cuts, room), 2 * room
+    return mesh
+
+
+def packed(mesh: Mesh, cuts: Cuts, room: float = _LEAST_ROOM) -> Mesh:
+    """The mesh with its lists packed: where they are if the array is `room` times what they take, or in a new one."""
+    lists = np.empty(int(cuts.used["cells"][0]), np.int32)
+    cuts.used["cells"] = top = _PACK.call(mesh, lists)
+    if len(mesh.cells) < room * top:
+        mesh = mesh._replace(cells=np.empty(int(2 * room * top), np.int32))
+    mesh.cells[:top] = lists[:top]
     return mesh
 
 

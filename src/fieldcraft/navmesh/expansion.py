@@ -4,7 +4,7 @@ An interval is the part of a polygon's side that a root point sees, held as the 
 rays, so a vertex on one is seen, but an interval without width goes no further. Each function here appends to an
 `Expansion` and returns its new counts of intervals and of vertices seen; it needs space for one of each a side.
 
-`visibility.sweep` does the like on triangles, on which Polyanya takes 1.5 times as long (`benchmarks.field twins`).
+`visibility.sweep` does the like on triangles, on which Polyanya takes 1.3 times as long (`benchmarks.field twins`).
 """
 
 from typing import NamedTuple

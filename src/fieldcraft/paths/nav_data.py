@@ -130,7 +130,9 @@ class AgentType(_Memo):
     def expect_changes(self) -> None:
         """Do now the work that the first change would bring."""
         with self._lock:
-            self._lay_out(self.changes.now).exact.route((0.0, 0.0), (0.0, 0.0))  # which makes buffers to hand on
+            self._dynamic.warm_up()
+            for _ in range(2):  # to make a search's buffers, and to hand them on
+                self._lay_out(self.changes.now).exact.route((0.0, 0.0), (0.0, 0.0))
 
     def bake(self, budget: float) -> bool:
         """Index the ground as it is now, within `budget` bytes. Returns whether that was enough."""

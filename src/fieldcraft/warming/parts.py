@@ -34,6 +34,7 @@ def _paths() -> Iterator[object]:
     yield nav.line_of_sight(_START, _GOAL)
     yield nav.bake()
     yield nav.path(_START, _GOAL)
+    nav._expect_changes()
     yield nav.add_terrain(_BAND, 2.0)
     for planner in PLANNERS:
         yield nav.path(_START, _GOAL, planner=planner)
