@@ -122,12 +122,28 @@ def test_places_for_ambush_watching_and_hiding(door):
     assert 1 < abs(y - 10) < 9  # beside the door, and out of the line through it
     watcher = door.best_spots("watch", 1)[0]
     assert math.dist(watcher, (20, 10)) > 5
-    assert nav.line_of_sight(watcher, door.spots.points[door.spot_at((20, 10))])
+    assert nav.lines_of_sight(watcher, [(17, 10), (23, 10)]).sum() == 1  # the way on its own side of the door
 
     closet = [box(0, 0, 40, 20), box(2, 20, 3.5, 22), box(2, 22, 9, 26)]
     analysis = fc.Analysis(fc.Level(closet), places=[(3, 10), (37, 10)], cache=False)
     assert analysis.best_spots("hiding", 1)[0][1] > 22
     assert analysis.best_spots("cover", 1)[0][1] > 20
+
+
+def test_a_spot_that_traffic_reaches_from_both_sides_is_poor_to_hold():
+    """A road with a side room, from whose mouth walkers are seen only as they pass."""
+    level = fc.Level([box(0, 0, 70, 3), box(34, 3, 37, 14)])
+    analysis = fc.Analysis(level, places=[(2, 1.5), (68, 1.5)], cache=False)
+    assert score(analysis, "ambush", (20, 1.5)) == score(analysis, "watch", (35, 1.5)) == 0
+    for use in ("ambush", "watch"):
+        assert analysis.best_spots(use, 1)[0][1] > 4
+
+
+def test_nothing_is_worth_holding_out_of_sight_of_all_traffic():
+    level = fc.Level([box(0, 0, 40, 20), box(2, 20, 3.5, 26), box(2, 26, 12, 30)])
+    analysis = fc.Analysis(level, places=[(10, 5), (37, 5)], cache=False)
+    assert score(analysis, "ambush", (10, 28)) == score(analysis, "watch", (10, 28)) == 0
+    assert analysis.spots.ambush.max() == analysis.spots.watch.max() == 1
 
 
 def test_best_spots_keep_apart(door):

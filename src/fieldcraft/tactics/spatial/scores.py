@@ -9,14 +9,14 @@ from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.primitives.tables import Floats, Ints, Table
 from fieldcraft.tactics.spatial.spot_graph import STEP, SpotGraph, SpotScratch, new_scratch, spot_at
+from fieldcraft.tactics.spatial.vantage import vantage
 from fieldcraft.tactics.spatial.visibility import sum_in_sight
 from fieldcraft.tactics.spatial.walking import spread
 
-_MOST_PLACES = 24
+_MOST_PLACES, _MOST_WATCHED = 24, 12  # for traffic; for `watch` and `ambush`
 _MADE_UP_PLACES = 8
 _SLACK_METRES, _SLACK_SHARE = 4.0, 0.12  # a way this much longer than the best carries no traffic
-_AMBUSH_METRES = 12.0
-_WATCH_METRES = 6.0, 22.0  # any nearer is not watching a choke point but standing in it
+_FUNNEL_METRES = 6.0  # from a choke point, within which traffic counts for more against a place to hide
 
 
 def score_spots(graph: SpotGraph, walking: Mesh, places: Floats, chokes: Floats) -> None:
@@ -24,27 +24,22 @@ def score_spots(graph: SpotGraph, walking: Mesh, places: Floats, chokes: Floats)
     spots, scale = graph.spots, graph.frame[0].scale
     area = spots["area"].astype(float)
     exposure = _relative(np.add(*sum_in_sight(graph, area, 0.0)))
-    traffic = _traffic(graph, walking.weights, spots_at(graph, walking, places))
-    at_chokes = spots_at(graph, walking, chokes)
-    to_choke = _walks_from_any(graph, at_chokes)
-    shelter = 0.25 + 0.75 * spots["cover"].astype(float)
+    timed = graph._replace(steps=_timed_steps(graph, walking.weights))
+    ends, walks, ways = _journeys(timed, spots_at(graph, walking, places))
+    traffic = _traffic(graph, ends, walks)
+    to_choke = _walks_from_any(graph, spots_at(graph, walking, chokes))
+    cover = spots["cover"].astype(float)
 
-    # Prey should come close, best of all through a choke point, and not have seen the spot on its way.
-    funnelled = 1.0 + 2.0 * np.clip(1.0 - to_choke / (0.5 * _AMBUSH_METRES * scale), 0.0, 1.0)
-    close, distant = sum_in_sight(graph, area * traffic * funnelled, _AMBUSH_METRES * scale)
-    surprise = close / np.maximum(close + distant, 1e-300)
-    ambush = np.sqrt(_relative(close)) * surprise * surprise * shelter * (1.0 - 0.8 * traffic)
-    ambush *= 0.4 + 0.6 * np.clip(1.0 - to_choke / (_AMBUSH_METRES * scale), 0.0, 1.0)
+    # In play, a wall close by and a place off the way itself each add to what the first sightings promise.
+    watch, ambush = vantage(graph, np.array(ends[:_MOST_WATCHED], np.int32), ways[:_MOST_WATCHED])
+    standing = (0.6 + 0.4 * cover) * (1.0 - 0.5 * traffic)
 
-    worth = np.bincount(at_chokes, 0.03 + traffic[at_chokes], len(spots)).astype(float)
-    too_near, near_enough = (sum_in_sight(graph, worth, metres * scale)[0] for metres in _WATCH_METRES)
-    watch = np.sqrt(_relative(np.maximum(near_enough - too_near, 0.0))) * shelter
-    watch *= (1.0 - 0.5 * exposure) * (1.0 - 0.5 * traffic)
-
-    unseen = (1.0 - np.sqrt(exposure)) * (1.0 - np.sqrt(_relative(close + distant)))
+    funnelled = 1.0 + 2.0 * np.clip(1.0 - to_choke / (_FUNNEL_METRES * scale), 0.0, 1.0)
+    passing = np.add(*sum_in_sight(graph, area * traffic * funnelled, 0.0))
+    unseen = (1.0 - np.sqrt(exposure)) * (1.0 - np.sqrt(_relative(passing)))
     spots["exposure"], spots["traffic"], spots["choke_distance"] = exposure, traffic, to_choke
-    spots["ambush"], spots["watch"] = _relative(ambush), _relative(watch)
-    spots["hiding"] = _relative(unseen * shelter * (1.0 - traffic))
+    spots["ambush"], spots["watch"] = _relative(ambush * standing), _relative(watch * standing)
+    spots["hiding"] = _relative(unseen * (0.25 + 0.75 * cover) * (1.0 - traffic))
 
 
 def spots_at(graph: SpotGraph, walking: Mesh, points: Floats) -> Ints:
@@ -90,13 +85,23 @@ def _walks_from_any(graph: SpotGraph, sources: Ints) -> Floats:
     return walks_from(graph._replace(spots=spots, steps=steps), len(spots) - 1)[:-1]
 
 
-def _traffic(graph: SpotGraph, terrain: Floats, places: Ints) -> Floats:
-    """How much each spot lies on the good ways between pairs of places, with slow ground counted as longer."""
-    timed = graph._replace(steps=_timed_steps(graph, terrain))
+def _journeys(timed: SpotGraph, places: Ints) -> tuple[list[int], list[Floats], Ints]:
+    """The spots that people travel between, the walks from each, and a flow field to each."""
     ends = list(dict.fromkeys(places.tolist()))[:_MOST_PLACES]
-    walks = [walks_from(timed, spot) for spot in ends]
+    floods = [_flood_from(timed, spot) for spot in ends]
     if len(ends) < 2:
-        ends, walks = _far_flung(timed)
+        ends, floods = _far_flung(timed)
+    ways = np.array([way for _, way in floods], np.int32).reshape(len(ends), len(timed.spots))
+    return ends, [walks for walks, _ in floods], ways
+
+
+def _flood_from(graph: SpotGraph, spot: int) -> tuple[Floats, Ints]:
+    marks = _flooded(graph, spot)
+    return np.array(marks["walk"]), np.array(marks["before"])
+
+
+def _traffic(graph: SpotGraph, ends: list[int], walks: list[Floats]) -> Floats:
+    """How much each spot lies on the good ways between pairs of places, with slow ground counted as longer."""
     traffic = np.zeros(len(graph.spots))
     for a, b in itertools.combinations(range(len(ends)), 2):
         best = walks[a][ends[b]]
@@ -116,7 +121,7 @@ def _timed_steps(graph: SpotGraph, terrain: Floats) -> Table:
     return steps
 
 
-def _far_flung(graph: SpotGraph) -> tuple[list[int], list[Floats]]:
+def _far_flung(graph: SpotGraph) -> tuple[list[int], list[tuple[Floats, Ints]]]:
     """For a level without markers: spots of its largest part, each as far as can be from those before it."""
     unvisited, area = np.ones(len(graph.spots), bool), graph.spots["area"].astype(float)
     nearest, largest = area, -1.0
@@ -127,11 +132,11 @@ def _far_flung(graph: SpotGraph) -> tuple[list[int], list[Floats]]:
         if area[part].sum() > largest:
             nearest, largest = np.where(part, walks, -1.0), area[part].sum()
     ends: list[int] = []
-    found: list[Floats] = []
+    found: list[tuple[Floats, Ints]] = []
     while len(ends) < _MADE_UP_PLACES and nearest.max() > 0:
         ends.append(int(nearest.argmax()))
-        found.append(walks_from(graph, ends[-1]))
-        nearest = np.minimum(nearest, found[-1]) if len(ends) > 1 else np.where(nearest < 0, -1.0, found[-1])
+        found.append(_flood_from(graph, ends[-1]))
+        nearest = np.minimum(nearest, found[-1][0]) if len(ends) > 1 else np.where(nearest < 0, -1.0, found[-1][0])
     return ends, found
 
 

@@ -12,7 +12,7 @@ const ROOM_COLOURS = ["#8fa3c4", "#58c4a3", "#b48ae6", "#c9cf7a", "#e08ab8", "#6
 const USES = {
   cover: [MINT, "cover"],
   ambush: [LOST, "ambush"],
-  watch: [GOLD, "watch a choke point"],
+  watch: [GOLD, "watch the traffic"],
   hiding: [VIOLET, "hide"],
 };
 
