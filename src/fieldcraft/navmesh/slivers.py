@@ -25,7 +25,7 @@ def without_slivers(points: Floats, corners: Ints, across: Ints, tolerance: floa
     waiting = deque(thin[: _find_slivers(points, corners, tolerance, thin)].tolist())
     if not waiting:
         return points, corners, across
-    repair = _Repair(points, corners, across, tolerance)
+    repair = _Triangles(points, corners, across, tolerance)
     for _ in range(_TRIES * len(waiting)):
         if not waiting:
             break
@@ -52,7 +52,7 @@ def _is_sliver(points: Floats, corners: Ints, face: int, tolerance: float) -> bo
     return orient(a, b, c) <= tolerance * math.sqrt(longest)
 
 
-class _Repair:
+class _Triangles:
     """Edge k of a face runs from its corner k to the next. A face that has been dropped has NONE for its corners."""
 
     def __init__(self, points: Floats, corners: Ints, across: Ints, tolerance: float) -> None:
