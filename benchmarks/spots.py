@@ -130,7 +130,8 @@ def report(combat, own_places=0, levels=LEVELS):
         for kind, spots in candidates(duels).items():
             rows.setdefault(kind, []).append(sum(map(duels.hold, spots), np.zeros(3)) / max(len(spots), 1))
     control = list(rows.values())[1]
-    print(f"| Spots, {combat} combat | Share of the kills | Lead over the second row | Journeys stopped |")
+    title = f"Spots, {combat} combat" + ", six random places" * bool(own_places)
+    print(f"| {title} | Share of the kills | Lead over the second row | Journeys stopped |")
     print("|---|--:|--:|--:|")
     for kind, own in rows.items():
         both = np.hstack([own, control])

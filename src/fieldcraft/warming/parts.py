@@ -92,7 +92,9 @@ def _matches() -> Iterator[object]:
 
 def _squads() -> Iterator[object]:
     from fieldcraft.brain.squad.squad import Squad
+    from fieldcraft.tactics.analysis import Analysis
 
+    yield Analysis(_yard(), cache=False)  # a squad's own may come from the cache, and run no kernel
     yield (squad := Squad(nav := _yard()))
     yield squad.update(0.1, {"guard": _START}, {"thief": _GOAL}, [((10.0, 10.0), 30)])
     yield (other := Squad(nav, "rookie", sight="raster"))
