@@ -63,6 +63,15 @@ def test_the_planners_agree_and_end_within_a_bound(scene, radius, seed):
             assert repaired.length >= nav.path(start, plan.goal, planner="shortest").length * (1 - 1e-6) - 1e-6
 
 
+@pytest.mark.parametrize("seed", [0, 2])
+def test_field_dstar_ends_within_the_bound_among_needles(seed):
+    rng = np.random.default_rng(seed)
+    for nav, standing in run_of_changes("single precision", 0.5, seed, 120):
+        *starts, goal = awkward_points(nav, standing, rng, 7)
+        bound = STEPS_A_VERTEX * len(field_planner(nav._nav_data()).mesh.vertices)
+        assert nav.paths(starts, goal, planner="field", max_steps=bound)._steps.max() < bound
+
+
 def test_a_plan_and_its_navigator_do_not_grow():
     def held():
         gc.collect()

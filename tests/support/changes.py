@@ -25,6 +25,12 @@ def tiles(seed, tile=0.1, angle=0, terrain=0):
     return fc.Level(placed(shapely.box(0, 0, SIZE, SIZE)), walls, terrain=patches), box
 
 
+def single_precision(seed):
+    """Tiles as an engine with 32-bit floats gives them, which leaves needles a little wider than the tolerance."""
+    level, box = tiles(seed, angle=17 * (seed % 2))
+    return level, lambda rng: shapely.Polygon(shapely.get_coordinates(box(rng)).astype(np.float32))
+
+
 def anyhow(seed):
     def shape(rng):
         disc = shapely.Point(rng.uniform(0, 40, 2)).buffer(rng.uniform(0.5, 5), int(rng.integers(1, 4)))
@@ -34,7 +40,7 @@ def anyhow(seed):
 
 
 SCENES = {"tiles": tiles, "slanting tiles": lambda seed: tiles(seed, 0.7, 31, terrain=6), "anyhow": anyhow}
-TILE = {"tiles": 0.1, "slanting tiles": 0.7, "anyhow": 1.0}
+TILE = {"tiles": 0.1, "slanting tiles": 0.7, "anyhow": 1.0, "single precision": 0.1}
 
 
 def run_of_changes(scene, radius, seed, count, most=14):
@@ -42,7 +48,7 @@ def run_of_changes(scene, radius, seed, count, most=14):
 
     `radius` is in tiles.
     """
-    level, new_shape = SCENES[scene](seed)
+    level, new_shape = (SCENES | {"single precision": single_precision})[scene](seed)
     nav, rng, standing = fc.Navigator(level, radius * TILE[scene]), np.random.default_rng([seed, 1]), {}
     for _ in range(count):
         if rng.random() * most < len(standing) - most / 3:

@@ -15,6 +15,7 @@ from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 UNSEEN, IDLE = -2, -1  # slots outside the queue: never listed in `seen`; listed, but not waiting
 
 _REOPEN = 0.02  # a vertex is expanded again for a gain of this share of an edge's cost
+_NEEDLE = 1e-3  # of another side of its face: an edge this short is all but a point
 _TRUST = 0.995  # a field is only this sure not to overestimate
 _DESCENT = 1e-3  # a vertex costs more than its cheaper parent by this share of an edge's cost, so descent always ends
 _LEAST_STEP = 1e-11  # of the cost so far, or rounding would lose that share where ground is all but free
@@ -136,7 +137,9 @@ def _expand(mesh: Mesh, field: CostField, v: int) -> None:
                 if across < cost:
                     cost, radius, other = max(across, lower + _DESCENT * step), front, a + b - v
             node = nodes[u]
-            if cost + (_REOPEN * step if node.slot == IDLE else 0.0) < costs[u]:
+            # Two vertices that all but coincide would go on lowering each other by a hair, so the long side counts.
+            stride = weight * edges[far].length if edges[link].length < _NEEDLE * edges[far].length else 0.0
+            if cost + (_REOPEN * max(step, stride) if node.slot == IDLE else 0.0) < costs[u]:
                 costs[u], node.radius, node.parent, node.other_parent = cost, radius, v, other
                 enqueue(field, u, p)
         spoke = turn(edges, spoke, first)
