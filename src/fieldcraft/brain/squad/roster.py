@@ -1,4 +1,4 @@
-"""A `Roster` gives each of a game's keys a slot in the squad's tables, for as long as the game goes on naming it."""
+"""A `SquadRoster` gives each of a game's keys a slot in the squad's tables, for as long as the game goes on naming it."""
 
 import math
 import reprlib
@@ -15,7 +15,7 @@ _ABSENT: PlayerRow = (math.nan,) * 4 + (0.0, 0.0, 1.0, math.nan, math.nan)
 _SOMEWHERE: PlayerRow = (math.nan,) * 4 + (1.0, 0.0, 1.0, math.nan, math.nan)
 
 
-class Roster:
+class SquadRoster:
     """One side's keys.
 
     Attributes:

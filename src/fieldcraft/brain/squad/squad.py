@@ -26,7 +26,7 @@ from fieldcraft.brain.squad.game_data import GamePlaces, as_named, as_value, rea
 from fieldcraft.brain.squad.host import SquadHost
 from fieldcraft.brain.squad.news import News, read_news
 from fieldcraft.brain.squad.recorder import SquadRecorder
-from fieldcraft.brain.squad.roster import PlayerRow, Roster, check_key
+from fieldcraft.brain.squad.roster import PlayerRow, SquadRoster, check_key
 from fieldcraft.brain.squad.tick import Percepts
 from fieldcraft.brain.vocabulary import HEARTBEAT, PHASE_CHANGED
 from fieldcraft.core.checks import as_positive
@@ -130,7 +130,9 @@ class Squad:
         if self._controller:
             self._controller.context = TeamContext(nav.level, vars(chosen), 0, arms)
         self._host = SquadHost(nav, rules, chosen, located, arms, bool(record))
-        self._bots, self._enemies = (Roster(side, [weapon.name for weapon in arms]) for side in ("bots", "enemies"))
+        self._bots, self._enemies = (
+            SquadRoster(side, [weapon.name for weapon in arms]) for side in ("bots", "enemies")
+        )
         self._announcements = [_announcement(rule, rules) for rule in rules.rules]
         self._announced: dict[Hashable, str | None] = {}
         self._time, self._ticks, self._has_carrier = 0.0, 0, False
