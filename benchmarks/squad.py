@@ -47,7 +47,7 @@ def frames():
         squad, times, idle = fc.Squad(fc.Navigator(level, 0.4), team, mode="deathmatch", combat="tactical"), [], []
         squad.update(DT, *fed[0])
         for bots, enemies in fed[1:]:
-            for dt, kept in ((DT, times), (1e-9, idle)):  # no tick falls in the second, which only passes arguments
+            for dt, kept in ((DT / 2, times), (DT / 2, idle)):  # the tick falls in the first; the second only steers
                 began = time.thread_time()
                 squad.update(dt, bots, enemies)
                 kept.append(time.thread_time() - began)

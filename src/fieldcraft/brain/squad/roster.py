@@ -1,4 +1,4 @@
-"""A `SquadRoster` gives each of a game's keys a slot in the squad's tables, for as long as the game goes on naming it."""
+"""A `SquadRoster` gives each of a game's keys a slot in the squad's tables, while the game goes on naming it."""
 
 import math
 import reprlib
