@@ -1,14 +1,16 @@
-"""Crowds beside DetourCrowd, how their cost grows, and how they move in matches.
+"""Crowds beside DetourCrowd, their worst frames, how their cost grows, and how they move in matches.
 
-    python -m benchmarks.crowd [detour] [growth] [lone] [stuck]
+    python -m benchmarks.crowd [detour] [battle] [physics] [buildings] [doors] [growth] [lone] [stuck]
 
 FIELDCRAFT_TEST_DATA names the folder of public maps. Without it, only generated levels are used.
 """
 
+import copy
 import math
 import os
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,8 @@ from fieldcraft.crowd.state import MOVING
 
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
 RADIUS, SPEED, DT = 0.4, 3.5, 0.05
+FRAME = 1 / 30
+ORDER, BUILD, DEMOLISH, ORDER_ONE = range(4)  # as in detour_battle.cpp
 AREA_EACH = 16.0  # m² of level for an agent
 
 
@@ -42,13 +46,11 @@ def scene(count):
 
 def ours(nav, starts, goals, steps):
     """Microseconds and positions for each step. The first step plans every route."""
-    crowd, micros, tracks = fc.Crowd(nav), [], []
+    crowd, micros, tracks = fc.Crowd(nav, budget=10**12), [], []
     for start, goal in zip(starts, goals, strict=True):
         crowd.set_goal(crowd.add(start, speed=SPEED), goal)
     for _ in range(steps):
-        began = time.perf_counter()
-        crowd.step(DT)
-        micros.append(1e6 * (time.perf_counter() - began))
+        micros.append(timed(crowd.step, DT))
         tracks.append(crowd.positions)
     return np.array(micros), np.array(tracks)
 
@@ -84,6 +86,162 @@ def beside_detour():
                 ]
                 quality = f"{arrived.mean():.1%} | {deepest:.2f} r | {share:.2%}"
                 print(f"| {count:,} | {name} | {' | '.join(times)} | {quality} |")
+
+
+def battlefield():
+    """500 units of three sizes in one camp, as rows of x, y, radius and speed; and points that all can reach."""
+    level = fc.load_level(Path(DATA, "movingai", "AcrosstheCape.map") if DATA else "random:1:outdoor:300x300")
+    nav = fc.Navigator(fc.Level(level.walkable), 0.5)
+    ground = max(nav.with_radius(2.0)._nav_data().region.geoms, key=lambda part: part.area)
+    places = np.random.default_rng(0).uniform(ground.bounds[:2], ground.bounds[2:], (20_000, 2))
+    places = places[shapely.contains_xy(ground, *places.T)]
+    camp, units = places[np.argsort(np.linalg.norm(places - places[0], axis=1))], np.zeros((0, 4))
+    for x, y in camp:
+        radius, speed = (2.0, 5.0) if len(units) < 20 else (1.0, 6.0) if len(units) < 100 else (0.5, 8.0)
+        if len(units) < 500 and (np.hypot(units[:, 0] - x, units[:, 1] - y) > units[:, 2] + radius).all():
+            units = np.vstack([units, (x, y, radius, speed)])
+    return nav, units, places
+
+
+def play_battle(nav, units, events, frames):
+    """For each frame its microseconds, events included, and how many units move."""
+    nav = fc.Navigator(nav.level, nav.radius)
+    crowd, standing, rows = fc.Crowd(nav, flocking="none"), [], []
+    for x, y, radius, speed in units:
+        crowd.add((x, y), speed=speed, radius=radius)
+    for frame in range(frames):
+        due = events(frame, crowd)
+        began = time.thread_time()
+        for kind, a, b, c, d in due:
+            if kind == ORDER:
+                crowd.send(crowd.agents, (a, b))
+            elif kind == ORDER_ONE:
+                crowd.set_goal(c, (a, b))
+            elif kind == BUILD:
+                standing.append(nav.add_obstacle(shapely.box(a, b, c, d)))
+            else:
+                nav.remove(standing.pop(0))
+        crowd.step(FRAME)
+        rows.append((1e6 * (time.thread_time() - began), np.count_nonzero(np.hypot(*crowd.velocities.T) > 0.5)))
+    return np.array(rows)
+
+
+def detour_battle(run, nav, units, script, frames):
+    """On one mesh, for the smallest radius, since a DetourCrowd has only one."""
+    region = nav._nav_data().region
+    left, bottom, right, top = region.bounds
+    x, y = np.arange(left, right, 0.5) + 0.25, np.arange(bottom, top, 0.5) + 0.25
+    grid = ["".join(map(str, row)) for row in shapely.contains_xy(region, x, y[:, None]).astype(int).tolist()]
+    events = [(frame, *event) for frame, due in sorted(script.items()) for event in due]
+    events = [
+        (f, kind, a - 0.5, b - 0.5, c + 0.5, d + 0.5) if kind == BUILD else (f, kind, a, b, c, d)
+        for f, kind, a, b, c, d in events
+    ]
+    rows = [(len(x), len(y), 0.5, left, bottom), grid, (len(units), frames, FRAME), *units.tolist(), *events]
+    return run(detour.as_text(rows))
+
+
+def battle():
+    """An order to all every 10 s, and every second a building, in a unit's way, goes up or comes down.
+
+    Runs repeat exactly, so each frame counts at the least of three, which leaves out the machine's own hiccups.
+    """
+    (nav, units, places), frames = battlefield(), 1200
+    worst = "Worst after an order | Worst after building | Worst after demolishing"
+    print(f"| Orders | Crowd | Ordinary frame, µs | 99th percentile | {worst} | Moving 1 s after an order |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    with detour.program("detour_battle.cpp", ["DetourCrowd", "DetourTileCache", "Detour"]) as run:
+        for name, is_shared in (("One goal", True), ("A goal each", False)):
+            rng, script = np.random.default_rng(1), {}
+
+            def compose(frame, crowd, rng=rng, script=script, is_shared=is_shared):
+                if frame % 300 == 0:
+                    goals = rng.choice(places, len(units)).tolist()
+                    each = [(ORDER_ONE, x, y, i, 0) for i, (x, y) in enumerate(goals)]
+                    script[frame] = [(ORDER, *goals[0], 0, 0)] if is_shared else each
+                elif frame % 30 == 0:
+                    x, y = rng.choice(crowd.positions + crowd.velocities).tolist()
+                    is_building = frame % 60 == 30
+                    script[frame] = [(BUILD, x - 3, y - 3, x + 3, y + 3) if is_building else (DEMOLISH, 0, 0, 0, 0)]
+                return script.get(frame, [])
+
+            play_battle(nav, units, compose, frames)
+            results = {
+                "Fieldcraft": [play_battle(nav, units, lambda f, _, s=script: s.get(f, []), frames) for _ in range(3)],
+                "DetourCrowd": [detour_battle(run, nav, units, script, frames) for _ in range(3)],
+            }
+            after = np.array([script[frame - frame % 30][0][0] for frame in range(frames)]) % ORDER_ONE
+            for crowd, runs in results.items():
+                micros, moving = np.min(runs, axis=0).T
+                usual = np.median(micros)
+                peaks = [np.percentile(micros, 99), *(micros[after == kind].max() for kind in (ORDER, BUILD, DEMOLISH))]
+                cells = " | ".join(f"{peak:,.0f} (× {peak / usual:.1f})" for peak in peaks)
+                print(f"| {name} | {crowd} | {usual:,.0f} | {cells} | {moving[30::300].mean() / len(units):.0%} |")
+
+
+def physics():
+    """What `set_positions` and `remove` cost beside a step, while nearly everybody walks."""
+    for count in (100, 1000):
+        nav, starts, goals = scene(count)
+        crowd, rng, rows = fc.Crowd(nav), np.random.default_rng(0), []
+        for start, goal in zip(starts, goals, strict=True):
+            crowd.set_goal(crowd.add(start, speed=SPEED), goal)
+        twin = copy.copy(crowd)
+        for _ in range(200):
+            nudged = crowd.positions + rng.uniform(-0.01, 0.01, (count, 2))
+            rows.append([timed(twin.step, DT), timed(crowd.set_positions, nudged) + timed(crowd.step, DT)])
+        plain, told = np.median(rows, axis=0)
+        removal = np.median([timed(crowd.remove, agent) for agent in range(0, count, 2)])
+        print(
+            f"{count:,} agents: a step takes {plain:,.0f} µs. Setting all positions first adds {told / plain - 1:.0%}. "
+            f"Removing an agent takes {removal:.0f} µs."
+        )
+
+
+def timed(function, *arguments):
+    began = time.thread_time()
+    function(*arguments)
+    return 1e6 * (time.thread_time() - began)
+
+
+def buildings():
+    """Memory that Python and NumPy hold, while buildings come and go among 100 walkers, twenty standing at a time."""
+    nav, starts, goals = scene(100)
+    crowd, standing, rng, marks = fc.Crowd(nav), [], np.random.default_rng(0), []
+    for k, start in enumerate(starts):
+        crowd.add(start, speed=SPEED, radius=(0.2, 0.3, 0.4)[k % 3])
+    tracemalloc.start()
+    for count in range(1, 10_001):
+        x, y = rng.choice(starts) + rng.uniform(-1, 1, 2)
+        standing.append(nav.add_obstacle(shapely.box(x, y, x + 1.5, y + 1.5)))
+        if len(standing) > 20:
+            nav.remove(standing.pop(0))
+        crowd.set_goal(count % 100, rng.choice(goals))
+        crowd.step(DT)
+        if count in (1000, 2000, 5000, 10_000):
+            marks.append(f"{tracemalloc.get_traced_memory()[0] / 1e6:.1f} MB after {count:,}")
+    tracemalloc.stop()
+    print(f"Memory taken since the first building: {', '.join(marks)}.")
+
+
+def doors():
+    """200 agents stand before one door, with and without a second beside it."""
+
+    def seconds(width, middles):
+        gaps = shapely.union_all([shapely.box(-1, y - width / 2, 1, y + width / 2) for y in middles])
+        level = fc.Level(shapely.box(-30, -25, 45, 25), [shapely.box(-0.5, -25, 0.5, 25) - gaps])
+        crowd = fc.Crowd(fc.Navigator(level, RADIUS))
+        crowd.send([crowd.add((-5 - 1.1 * (k // 14), 1.1 * (k % 14 - 6.5)), speed=SPEED) for k in range(200)], (30, 0))
+        for step in range(20_000):
+            if crowd.positions[:, 0].min() > 0.5:
+                return step * DT
+            crowd.step(DT)
+        return math.inf
+
+    for width in (1.2, 2.0, 3.0):
+        one = seconds(width, [0])
+        shares = ", ".join(f"{seconds(width, [0, apart]) / one:.2f} at {apart} m" for apart in (4, 8, 12))
+        print(f"Doors {width} m wide: {one:.0f} s through one. With a second, that share of the time: {shares}.")
 
 
 def growth():
@@ -144,7 +302,16 @@ def stuck():
     )
 
 
-PARTS = {"detour": beside_detour, "growth": growth, "lone": lone, "stuck": stuck}
+PARTS = {
+    "detour": beside_detour,
+    "battle": battle,
+    "physics": physics,
+    "buildings": buildings,
+    "doors": doors,
+    "growth": growth,
+    "lone": lone,
+    "stuck": stuck,
+}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -2,8 +2,7 @@
 // Prints a row a step: its microseconds, and then every agent's x and y.
 #include <recastnavigation/DetourCrowd.h>
 
-#include <chrono>
-
+#include "cpu_time.h"
 #include "detour_mesh.h"
 
 int main() {
@@ -46,9 +45,9 @@ int main() {
     crowd.requestMoveTarget(crowd.addAgent(start, &params), polygon, nearest);
   }
   for (int step = 0; step < steps; step++) {
-    auto began = std::chrono::steady_clock::now();
+    double began = microseconds();
     crowd.update(dt, nullptr);
-    printf("%f", std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - began).count());
+    printf("%f", microseconds() - began);
     for (int i = 0; i < count; i++) printf(" %.3f %.3f", crowd.getAgent(i)->npos[0], crowd.getAgent(i)->npos[2]);
     printf("\n");
   }

@@ -81,7 +81,7 @@ def test_only_the_routes_that_a_change_touches_are_planned_again():
 
     def cost_of(change):
         before, handle = crowd._sim.planner.spent, change()
-        crowd.step(0.1)
+        crowd.step(0.2)
         return crowd._sim.planner.spent - before, handle
 
     nav = crowd._nav

@@ -63,6 +63,8 @@ def _as_limit(value: Any, name: str) -> float:
 
 def is_area(goal: Any) -> bool:
     """A Shapely shape, or a ring of points, as opposed to one point."""
+    if type(goal) is tuple and len(goal) == 2 and type(goal[0]) is float:
+        return False
     if isinstance(goal, BaseGeometry):
         return True
     return isinstance(goal, list | tuple | np.ndarray) and np.iterable(goal) and len(goal) > 0 and np.iterable(goal[0])

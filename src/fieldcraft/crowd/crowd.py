@@ -38,7 +38,7 @@ class Crowd:
         avoidance: whether agents have bodies. Without it they pass through each other, though never through a wall.
         separation_distance: the distance that the members of a group keep; by default four radii.
         attraction, repulsion, alignment: the weights of "particles", beside a pull of 1 along the path.
-        budget: the steps of search that one step of the crowd may spend; by default 40 an agent, and at least 20,000.
+        budget: the steps of search that one step of the crowd may spend; by default 24 an agent, and at least 16,000.
     """
 
     def __init__(
@@ -304,7 +304,7 @@ class Crowd:
         return copy.deepcopy(self, {id(each): each for each in shared})
 
     def _send(self, rows: Ints, goal: Sequence[float] | Shapes, within: float) -> None:
-        within = as_positive(within, "within", or_zero=True)
+        within = within if type(within) is float and within == 0.0 else as_positive(within, "within", or_zero=True)
         if is_area(goal):
             margin = 0.25 * self._roster.state.agents["girth"][rows].min(initial=math.inf)
             sides, point = as_area(goal, self._nav.level.walkable, within, margin if len(rows) else 0.0)

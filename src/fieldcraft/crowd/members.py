@@ -20,6 +20,7 @@ MEMBER = row_type(
     shut_out=np.bool_,  # that spot is outside its range or area, which is full
     rejected=np.bool_,  # it cannot get to that spot, and wants another
     stranded=np.bool_,  # its formation has no way to its goal
+    expects_wait=np.bool_,  # the queue on its route will outlast its walk there
     displaced=np.bool_,  # it is idle, has made way, and means to go back
     routeless=np.bool_,  # it waits for the first route of a new order
     given=np.bool_,  # the route is the caller's own
@@ -149,7 +150,7 @@ def point_along(route: Table, first: int, count: int, start: Point, length: floa
 @kernel
 def route_changed(agent: Row) -> None:
     agent.routeless = agent.in_search = agent.sliced = agent.faithful = False
-    agent.asked = agent.kept = 0
+    agent.asked, agent.kept, agent.expects_wait = 0, 0, False
     agent.queue = agent.pivot_corner = NONE
     agent.pivot_side = agent.lane = 0.0
 

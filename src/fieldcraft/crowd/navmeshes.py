@@ -41,7 +41,6 @@ class AgentNavmeshes:
         self.current: list[Mesh] = []
         self._even: list[bool] = []
         self.cheapest, self.has_buried = 1.0, False
-        self._on_floor: Point | None = None
         shapely.prepare(nav.level.walkable)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -58,7 +57,7 @@ class AgentNavmeshes:
         return self._revision != self._nav._revision
 
     def check_on_floor(self, point: Point, what: str) -> None:
-        if point == self._on_floor:  # an order to many is given one agent at a time
+        if self.current and self.current[0] is not _LET_GO and component_at(self.current[0], *point) != NONE:
             return
         floor, slack = self._nav.level.walkable, 8 * self._nav.level._precision
         if not shapely.intersects_xy(floor, *point) and not floor.dwithin(shapely.Point(point), slack):
@@ -66,7 +65,6 @@ class AgentNavmeshes:
                 f"{what} ({point[0]:g}, {point[1]:g}) is not on the floor. `Navigator.snap` gives the nearest point "
                 "that is."
             )
-        self._on_floor = point
 
     def check_all_on_floor(self, points: Floats, what: str) -> None:
         """`what` has a {} for the number of the point."""

@@ -148,6 +148,7 @@ class CrowdSimulation:
         while left:
             self.planner.plan(self._clock - left * dt)
             left = _ADVANCE.call(meshes, roster.state, roster.scratch, roster.outlines, dt, left, True, moves)
+        self.planner.end_step()
 
     def _step_without_the_buried(self, dt: float, moves: bool) -> None:
         """An agent with no floor under it, and none to step out on, waits out of the way until there is some."""

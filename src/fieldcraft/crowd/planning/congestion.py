@@ -32,6 +32,7 @@ BOTTLENECK = row_type(
     bx=np.float64,
     by=np.float64,
     width=np.float64,
+    seconds=np.float64,  # that its whole queue needs
     expires=np.float64,  # on the crowd's clock
 )
 HELD_UP = 0.6  # a pace
@@ -52,30 +53,46 @@ def new_bottlenecks() -> Table:
 @kernel
 def count_queues(crowd: CrowdState, bottlenecks: Table, clock: float) -> None:
     """Find each agent's next bottleneck. One lasts as long as somebody is held up before it."""
+    for g in range(len(bottlenecks)):
+        bottlenecks[g].seconds = 0.0
     for i in range(len(crowd.agents)):
         agent = crowd.agents[i]
         agent.queue = NONE
         if agent.state == MOVING and not agent.routeless and not agent.placed:
             _join_queue(agent, crowd.routes[i], bottlenecks, clock)
-            if agent.queue != NONE and agent.pace < HELD_UP:
-                bottlenecks[agent.queue].expires = clock + _LIFE_SECONDS
+        if agent.queue != NONE:
+            it = bottlenecks[agent.queue]
+            it.seconds += _seconds_to_pass(agent, it)
+            it.expires = clock + _LIFE_SECONDS if agent.pace < HELD_UP else it.expires
+    for i in range(len(crowd.agents)):
+        agent = crowd.agents[i]
+        seconds = 0.0 if agent.queue == NONE else bottlenecks[agent.queue].seconds
+        agent.expects_wait = seconds > agent.queue_distance / agent.speed + 2.0 * _WORTH_SECONDS if seconds else False
+
+
+@kernel
+def _seconds_to_pass(agent: Row, bottleneck: Row) -> float:
+    seconds: float = _AREA_EACH * agent.radius**2 / (agent.speed * bottleneck.width)
+    if agent.until_detour > 1.0:  # it has found no way past those who hold the passage
+        seconds += 3.0 * agent.waited
+    return seconds
 
 
 @kernel
 def _join_queue(agent: Row, route: Table, bottlenecks: Table, clock: float) -> None:
-    agent.queue, agent.queue_distance = NONE, _FAR * agent.girth
-    for g in range(len(bottlenecks)):
-        it, p, walked = bottlenecks[g], position(agent), 0.0
-        for k in range(agent.corner, agent.corners if it.expires > clock else 0):
-            share, leg = (
-                crossing_share(p, position(route[k]), (it.ax, it.ay), (it.bx, it.by)),
-                distance(p, position(route[k])),
-            )
-            if share >= 0.0 and walked + share * leg < agent.queue_distance:
-                agent.queue, agent.queue_distance = g, walked + share * leg
-            p, walked = position(route[k]), walked + leg
-            if walked >= agent.queue_distance:
-                break
+    agent.queue, agent.queue_distance, p, walked = NONE, _FAR * agent.girth, position(agent), 0.0
+    for k in range(agent.corner, agent.corners):
+        q = position(route[k])
+        leg, left, right = distance(p, q), min(p[0], q[0]), max(p[0], q[0])
+        for g in range(len(bottlenecks)):
+            it = bottlenecks[g]
+            if (it.expires > clock) & (min(it.ax, it.bx) <= right) & (max(it.ax, it.bx) >= left):
+                share = crossing_share(p, q, (it.ax, it.ay), (it.bx, it.by))
+                if share >= 0.0 and walked + share * leg < agent.queue_distance:
+                    agent.queue, agent.queue_distance = g, walked + share * leg
+        p, walked = q, walked + leg
+        if walked >= agent.queue_distance:
+            return
 
 
 @kernel
@@ -125,10 +142,7 @@ def _set_tolls(agents: Table, agent: Row, bottlenecks: Table, search: PortalSear
         if it.expires > clock and other.queue_distance <= (
             agent.queue_distance if other.queue == agent.queue else mine
         ):
-            seconds = _AREA_EACH * other.radius**2 / (other.speed * it.width)
-            if other.until_detour > 1.0:  # it has found no way past those who hold the passage
-                seconds += 3.0 * other.waited
-            toll.opens += agent.speed * seconds
+            toll.opens += agent.speed * _seconds_to_pass(other, it)
 
 
 @kernel

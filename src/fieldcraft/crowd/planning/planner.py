@@ -20,10 +20,10 @@ from fieldcraft.paths.route import Status
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints
 
-_LEAST_BUDGET, _BUDGET_EACH = 20_000, 40
+_LEAST_BUDGET, _BUDGET_EACH = 16_000, 24
 _GROUP = 8  # so many with one goal share a search
 _CALL_STEPS = 300  # what asking the Navigator costs, beside its search
-_FIELD_STEP = 4  # one step of Field D*, in those of Polyanya
+_POLYANYA_STEP, _FIELD_STEP = 2, 4  # what one step of each costs
 _RECOUNT_SECONDS = 0.5
 
 _PENDING, _ADOPT = Direct(requests.pending_work), Direct(requests.adopt_points)
@@ -41,6 +41,7 @@ class CrowdPlanner:
         self._roster, self._navmeshes, self._budget = roster, navmeshes, budget
         self._search = new_portal_search(1)
         self._under_way: tuple[int, Point, bool] | None = None  # its ground, its aim, and whether that is out of reach
+        self._has_changed = self._has_rested = self._planned_now = False
         self._restarts = self._calls = self.spent = 0
         self._bottlenecks, self._counted = new_bottlenecks(), -np.inf
         self._lead = np.zeros(64, WAYPOINT)
@@ -51,6 +52,7 @@ class CrowdPlanner:
         if self._under_way is not None:
             self._under_way, self._restarts = None, min(self._restarts + 1, 20)
             self._roster.state.agents["in_search"] = False
+        self._has_changed = True
         self.make_room()
 
     def make_room(self) -> None:
@@ -72,7 +74,15 @@ class CrowdPlanner:
         if isinstance(state["_search"], int):
             self._search = new_portal_search(state["_search"])
 
+    def end_step(self) -> None:
+        self._has_rested, self._has_changed = self._has_rested and self._planned_now, False
+        self._planned_now = False
+
     def plan(self, clock: float) -> None:
+        self._has_rested, self._has_changed = self._has_changed and not self._has_rested, False
+        self._planned_now = True
+        if self._has_rested:  # cutting the meshes has taken this step's share, though never twice running
+            return
         roster, meshes = self._roster, self._navmeshes.meshes
         budget = self._budget or max(_LEAST_BUDGET, _BUDGET_EACH * len(roster.handles))
         steps = allowed = min(budget << max(0, self._restarts - 1), 2**60)
@@ -137,12 +147,14 @@ class CrowdPlanner:
         ground = agent["ground"]
         nav, here = self._navmeshes.navs[ground], (float(agent["x"]), float(agent["y"]))
         aim = self._navmeshes.beside((float(agent["aim_x"]), float(agent["aim_y"])), ground)
-        route = nav.path(here, aim, partial=True, snap=True, max_steps=budget)
-        if route.status is Status.PARTIAL and route._steps >= budget:
+        is_even = self._navmeshes.meshes.spans[ground]["uniform"]
+        most = max(1, budget // _POLYANYA_STEP) if is_even else budget
+        route = nav.path(here, aim, partial=True, snap=True, max_steps=most)
+        if route.status is Status.PARTIAL and route._steps >= most:
             agent["sliced"] = True
         else:
             self._adopt(row, route.points if route else np.array([here]), route.status is not Status.COMPLETE)
-        return _CALL_STEPS + route._steps * (1 if self._navmeshes.meshes.spans[ground]["uniform"] else _FIELD_STEP)
+        return _CALL_STEPS + route._steps * (_POLYANYA_STEP if is_even else _FIELD_STEP)
 
     def _adopt(self, row: int, points: Floats, is_cut_off: bool) -> None:
         self._roster.widen(len(points) + requests.SPARE_WAYPOINTS)

@@ -37,7 +37,7 @@ from fieldcraft.primitives.tables import Floats, Row, Table, position
 
 _SURVEY_SECONDS = 0.1
 _PACE_SECONDS = 1.0
-_FITS_IN_CACHE = 2000  # agents
+_FITS_IN_CACHE = 600  # agents
 _LEAD = 6  # how many agents ahead a row is fetched
 
 

@@ -40,9 +40,11 @@ def survey(mesh: Mesh, agents: Table, agent: Row, route: Table, neighbours: Tabl
     if has_station:
         agent.lane = 0.0
     else:
-        choose_lane(agents, agent, neighbours, count)
+        if agent.pivot_side != 0.0:
+            choose_lane(agents, agent, neighbours, count)
+        is_held_up = agent.pace < HELD_UP and count > 0 and neighbours[0].gap < 2.0 * agent.girth
         is_free_to = agent.leader == NONE and not (agent.given or agent.wants_route) and agent.until_bypass <= 0.0
-        if is_free_to and (agent.queue != NONE or (agent.pace < HELD_UP and count > 0)):
+        if is_free_to and (agent.expects_wait or is_held_up):
             agent.wants_bypass = agent.remaining > agent.within + 4.0 * agent.girth
 
 
