@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.core.checks import as_point, as_positive
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.levels.shapes import merged, polygons_of
+from fieldcraft.levels.shapes import merged
 from fieldcraft.paths.checks import as_points
 from fieldcraft.paths.route import Route
 from fieldcraft.primitives.geometry import Point
@@ -75,7 +75,7 @@ def as_area(goal: Any, floor: BaseGeometry, within: float, margin: float) -> tup
 
     It is grown by `within`, and then shrunk by `margin` if that leaves any, so that agents end well inside.
     """
-    area = merged(goal, "goal")
+    area: BaseGeometry = merged(goal, "goal")
     if area.is_empty:
         raise ArgumentError("The goal has no area. Give a point as (x, y), or a polygon.")
     area = area.buffer(within) if within else area
@@ -83,7 +83,7 @@ def as_area(goal: Any, floor: BaseGeometry, within: float, margin: float) -> tup
         raise ArgumentError("The goal is an area that has no floor in it.")
     while (inner := area.buffer(-margin, join_style="mitre")).is_empty:
         margin /= 2
-    points, rings = shapely.get_coordinates(shapely.get_rings(polygons_of(inner).geoms), return_index=True)
+    points, rings = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(inner)), return_index=True)
     inside = inner.representative_point()
     return np.hstack([points[:-1], points[1:]])[rings[:-1] == rings[1:]], (inside.x, inside.y)
 

@@ -106,16 +106,23 @@ class AgentNavmeshes:
         for ground, nav in enumerate(self.navs):
             changes = nav._changed_since(self._revision)
             boxes = np.array([_EVERYWHERE] if changes is None else changes, float, order="C")
-            before: Mesh | None = self.current[ground]
-            if before is _LET_GO or not _FORESEE.call(before, roster.state.agents, ground, boxes):
-                before, self.current[ground] = None, _LET_GO
+            is_beside_wall = self.current[ground] is not _LET_GO and _FORESEE.call(
+                self.current[ground], roster.state.agents, ground, boxes
+            )
+            is_held = is_beside_wall and self._has_neighbours(boxes, nav.radius)
+            before, self.current[ground] = self.current[ground] if is_held else nav._agent_type._plain.mesh, _LET_GO
             mesh = self.current[ground] = nav._mesh()
-            arguments = before or mesh, before is not None, mesh, roster.state, ground, boxes, roster.lattice
-            self.has_buried |= _ADAPT.call(*arguments) > 0
+            self.has_buried |= _ADAPT.call(before, mesh, roster.state, ground, boxes, roster.lattice) > 0
             self._weigh(ground)
         self._revision = revision
         if self.current:
             self._gather()
+
+    def _has_neighbours(self, boxes: Floats, radius: float) -> bool:
+        """Whether other obstacles or shut doors stand by a change. If not, the level's own mesh knows every wall."""
+        bounds = shapely.bounds(list(self._nav._changes.now.blockers.values())).reshape(-1, 4)
+        low, high = boxes[:, :2].min(axis=0) - 3 * radius, boxes[:, 2:4].max(axis=0) + 3 * radius
+        return bool(((bounds[:, :2] <= high) & (bounds[:, 2:] >= low)).all(axis=1).sum() > 1)
 
     def for_search(self, ground: int) -> Mesh:
         """Where terrain bends the routes, a search needs the finer faces of Field D*'s mesh."""

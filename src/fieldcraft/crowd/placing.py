@@ -58,7 +58,7 @@ def move_to(agents: Table, rows: Ints, points: Floats, faces: Ints) -> None:
 
 @entry
 def foresee(before: Mesh, agents: Table, ground: int, changes: Floats) -> bool:
-    """Look at the old mesh once more. Returns whether `adapt` needs it, for one who has to step out beside a wall.
+    """Look at the old mesh once more. Returns whether anybody may have to step out from beside a wall.
 
     Each change is a box, and whether it may have opened a way. One that can only help the routes that meet it is
     marked with a half.
@@ -81,10 +81,11 @@ def foresee(before: Mesh, agents: Table, ground: int, changes: Floats) -> bool:
 
 
 @entry
-def adapt(
-    before: Mesh, has_before: bool, mesh: Mesh, crowd: CrowdState, ground: int, changes: Floats, lattice: Lattice
-) -> int:
-    """Carry the agents of one ground over to its new mesh. Returns how many are left without any floor."""
+def adapt(before: Mesh, mesh: Mesh, crowd: CrowdState, ground: int, changes: Floats, lattice: Lattice) -> int:
+    """Carry the agents of one ground over to its new mesh. Returns how many are left without any floor.
+
+    Those under an obstacle step out, but through no wall of `before`.
+    """
     buried, is_eased = 0, False
     for c in range(len(changes)):
         is_eased |= changes[c, 4] > 0.0
@@ -95,7 +96,7 @@ def adapt(
         old_face, agent.face, agent.aim_face = agent.face + 0, locate(mesh, position(agent)), NONE
         is_moved = agent.face == NONE and not agent.is_guide
         if is_moved and old_face != NONE:
-            face = old_face if has_before else NONE
+            face = locate(before, position(agent)) + 0
             (agent.x, agent.y), agent.face = _step_out(before, mesh, lattice, position(agent), face, agent.girth)
             agent.on_route, agent.displaced = False, False
             agent.rest_x, agent.rest_y = agent.from_x, agent.from_y = position(agent)

@@ -84,7 +84,7 @@ class Roster:
             index = bisect.bisect_left(self.handles, handle)
             if self.handles[index : index + 1] == [handle]:
                 return index
-            if 0 <= handle < self.issued:
+            if 0 <= int(handle) < self.issued:
                 raise ArgumentError(f"Agent {handle} has been removed from the crowd.")
         raise ArgumentError(f"{handle!r} is not an agent of this crowd. Use a handle that `Crowd.add` returned.")
 

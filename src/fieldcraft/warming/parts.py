@@ -51,15 +51,16 @@ def _crowds() -> Iterator[object]:
 
     yield (crowd := Crowd(nav := _yard()))
     crowd.set_goal(crowd.add(_START, speed=5.0), _GOAL)
-    yield crowd.step(0.1)
+    crowd.step(0.1)
     yield nav.add_terrain(_BAND, 2.0)
-    yield crowd.step(0.1)
+    crowd.step(0.1)
     crowd.send([crowd.add((2.0 + k % 3, 3.0 + k // 3), speed=5.0) for k in range(9)], _GOAL)
     yield crowd.steer(0.1)
-    yield crowd.set_positions(crowd.positions)
+    crowd.set_positions(crowd.positions)
     for _ in range(30):  # long enough for those who are kept still to look for a way round each other
         crowd.steer(0.1)
-    yield crowd.step(10.0)
+    yield crowd
+    crowd.step(10.0)
     crowd.stop(0)
     crowd.remove(0)
 

@@ -36,7 +36,7 @@ BOTTLENECK = row_type(
     expires=np.float64,  # on the crowd's clock
 )
 HELD_UP = 0.6  # a pace
-_AREA_EACH = 8.0  # in radii squared: an agent takes as long to pass as this much floor would at its speed
+_AREA_EACH = 10.0  # in radii squared: an agent takes as long to pass as this much floor would at its speed
 _WIDEST = 32.0  # in girths: anything wider is open ground
 _NEAR, _FAR = 40, 200  # in girths: how far ahead a bottleneck is looked for, and how far back its queue reaches
 _LIFE_SECONDS = 5.0

@@ -33,7 +33,7 @@ def plan_detour(mesh: Mesh, agents: Table, agent: Row, route: Table, lattice: La
     agent.wants_detour, agent.until_detour = False, _RETRY_SECONDS
     _list_holders(agents, lattice, agent)
     end, rejoin = _past_the_holders(lattice, agent, route)
-    steps = len(agents) // 2
+    steps: int = len(agents) // 2
     if rejoin == NONE:
         return steps
     for spacing in (agent.girth, 3.0 * agent.girth):  # a fine lattice finds gaps, and a coarse one reaches further

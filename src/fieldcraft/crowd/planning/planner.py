@@ -97,8 +97,8 @@ class CrowdPlanner:
         if kinds & requests.BYPASS and steps > 0 and self._under_way is None:
             recount = clock >= self._counted + _RECOUNT_SECONDS
             self._counted = clock if recount else self._counted
-            tables = roster.state, self._bottlenecks, self._search, self._navmeshes.cheapest, clock, recount
-            steps = _BYPASSES.call(meshes, *tables, first, steps)
+            queues = roster.state, self._bottlenecks, self._search, self._navmeshes.cheapest, clock, recount
+            steps = _BYPASSES.call(meshes, *queues, first, steps)
             roster.widen(self._search.state[0].width)
         self.spent += allowed - steps
 
@@ -121,7 +121,8 @@ class CrowdPlanner:
                 elif sizes[order] >= _GROUP or agent["sliced"] or (agent["area_end"] and not agent["placed"]):
                     self._start(row, rows[orders == order])
                     steps = self._continue(steps - _CALL_STEPS)
-                    agent["wants_route"] &= self._under_way is not None
+                    if self._under_way is None and agent["wants_route"]:  # the search had no way for it
+                        self._adopt(row, np.array([[agent["x"], agent["y"]]]), is_cut_off=True)
                 else:
                     steps -= self._find_route(row, budget)
             if steps <= 0:
@@ -154,7 +155,7 @@ class CrowdPlanner:
             agent["sliced"] = True
         else:
             self._adopt(row, route.points if route else np.array([here]), route.status is not Status.COMPLETE)
-        return _CALL_STEPS + route._steps * (_POLYANYA_STEP if is_even else _FIELD_STEP)
+        return _CALL_STEPS + int(route._steps) * (_POLYANYA_STEP if is_even else _FIELD_STEP)
 
     def _adopt(self, row: int, points: Floats, is_cut_off: bool) -> None:
         self._roster.widen(len(points) + requests.SPARE_WAYPOINTS)

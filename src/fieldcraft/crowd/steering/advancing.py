@@ -256,6 +256,7 @@ def _steer_among_bodies(
         survey(mesh, agents, agent, crowd.routes[i], neighbours, count)
     if agent.leader != NONE and agent.waited >= SETTLE_SECONDS and is_crowded_out(agents, agent, neighbours, count):
         agent.settles = True
+    if agent.settles:
         return 0.0, 0.0
     if agent.hindered or agent.yields or agent.urge > 0.0:
         room = take_turns(agents, agent, neighbours, count, dt)

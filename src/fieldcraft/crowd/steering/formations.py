@@ -14,7 +14,7 @@ from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
-from fieldcraft.primitives.geometry import Point, along, distance, left_of, norm, sub, unit
+from fieldcraft.primitives.geometry import Point, along, distance, dot, left_of, norm, sub, unit
 from fieldcraft.primitives.tables import Floats, Row, Table, position
 
 FORMATIONS = ("line", "column", "box", "wedge")
@@ -32,7 +32,7 @@ def slots_of(formation: str, count: int) -> Floats:
     for row, width in enumerate(widths):
         abreast = min(width, count - len(slots))
         slots += [(-row, k - (abreast - 1) / 2) for k in range(abreast)]
-    return np.array(slots, float) - (slots[-1][0] / 2, 0.0)
+    return np.array([(ahead - slots[-1][0] / 2, aside) for ahead, aside in slots], float)
 
 
 @kernel
@@ -70,7 +70,7 @@ def keep_station(mesh: Mesh, own_mesh: Mesh, agent: Row, own_route: Table, guide
     if face != NONE and raycast(mesh, face, centre, spot).clear:
         slot, fits = spot, True
     if fits:
-        agent.placed, agent.depth, agent.wants_route = True, distance(slot, centre), False
+        agent.placed, agent.depth = True, distance(slot, centre)
         redirect(own_mesh, agent, own_route, slot)
     else:  # it takes the nearest free ground, as in any other group
         give_up_spot(agent)
@@ -113,7 +113,18 @@ def _marching_slot(mesh: Mesh, agent: Row, guide: Row, route: Table) -> tuple[Po
             left, right = min(left, room[0]), min(right, room[1])
     half = min(guide.aside, 0.5 * (left + right))
     shift = min(max(0.0, half - right), left - half)
-    return along(middle, left_of(heading), shift + agent.aside * half / guide.aside), fits and half == guide.aside
+    aside = shift + agent.aside * half / guide.aside
+    squeeze = 1.0 - half / guide.aside * guide.separation / (2.2 * guide.girth)
+    if squeeze > 0.0:  # the row has no room for its bodies, so its wings fall back
+        length -= min(1.0, 2.0 * squeeze) * (abs(agent.aside) + 0.25 * math.copysign(guide.separation, agent.aside))
+        behind = _on_route(guide, route, length)
+        face = locate(mesh, behind)
+        if dot(sub(behind, position(agent)), heading) < -agent.girth:
+            return position(agent), False  # it waits for its slot to come by
+        if face != NONE:
+            reach = raycast(mesh, face, behind, along(behind, left_of(heading), aside)).reach
+            middle, aside = behind, math.copysign(0.99 * reach, aside)
+    return along(middle, left_of(heading), aside), fits and half == guide.aside
 
 
 @kernel

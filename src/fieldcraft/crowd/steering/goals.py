@@ -13,7 +13,7 @@ from fieldcraft.crowd.members import (
 )
 from fieldcraft.crowd.path_following import come_to_rest, return_if_displaced
 from fieldcraft.crowd.routes import aim_at
-from fieldcraft.crowd.state import ARRIVED, MOVING, CrowdState
+from fieldcraft.crowd.state import ABSENT, ARRIVED, MOVING, CrowdState
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
@@ -141,7 +141,8 @@ def trade_spots(mesh: Mesh, crowd: CrowdState, i: int) -> None:
     agent, j = crowd.agents[i], crowd.agents[i].partner + 0
     other, agent.partner = crowd.agents[j], NONE
     mine, theirs = aim_of(agent), aim_of(other)
-    if gain_from_trade(agent, other) <= 0.1 * agent.girth**2:
+    is_current = agent.state == MOVING and other.state != ABSENT and (agent.placed or agent.guide != NONE)
+    if not is_current or gain_from_trade(agent, other) <= 0.1 * agent.girth**2:
         return
     if not raycast(mesh, agent.face, position(agent), theirs).clear:
         return

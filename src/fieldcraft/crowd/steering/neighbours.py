@@ -1,6 +1,6 @@
 """An agent reads its neighbours: what it must ask the planner for, whom to trade with, and which lane to take."""
 
-from fieldcraft.crowd.members import same_order, way_of
+from fieldcraft.crowd.members import aim_of, has_range, same_order, way_of
 from fieldcraft.crowd.orca import add_plane, nearest_allowed
 from fieldcraft.crowd.planning.congestion import HELD_UP
 from fieldcraft.crowd.state import ARRIVED, CrowdScratch, velocity
@@ -9,7 +9,7 @@ from fieldcraft.crowd.steering.goals import contests_goal, gain_from_trade, is_f
 from fieldcraft.crowd.steering.lanes import choose_lane
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.primitives.geometry import Point, cross, dot, sub, unit
+from fieldcraft.primitives.geometry import Point, distance, dot, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position
 
 _PATIENCE = 1.0  # seconds in which one has got no nearer to its spot, before it takes another
@@ -21,19 +21,25 @@ def survey(mesh: Mesh, agents: Table, agent: Row, route: Table, neighbours: Tabl
     """What a moving agent does a few times a second."""
     has_station = agent.placed or agent.guide != NONE
     may_claim = not (has_station or agent.wants_route or agent.leader != NONE or agent.until_spot > 0.0)
-    best = 0.0
+    best, is_spot_taken = 0.0, False
     for k in range(count):
         other = agents[neighbours[k].agent]
-        if other.holding and agent.until_detour <= 0.0 and not agent.wants_route and _bars_way(agent, other):
+        if other.holding and agent.until_detour <= 0.0 and not agent.wants_route and _may_bar_way(agent, other):
             agent.wants_detour = True
         if may_claim and contests_goal(agent, other):
             agent.wants_spot = True
+        if agent.placed and other.placed and (other.state == ARRIVED or other.tiebreak < agent.tiebreak):
+            is_spot_taken |= distance(aim_of(agent), aim_of(other)) < 0.98 * (agent.radius + other.radius)
+        elif agent.radius == 0.0 and other.radius > 0.0 and other.state == ARRIVED and same_order(agent, other):
+            # It needs no room, so it claims none, and stops against the group.
+            is_beside = neighbours[k].gap < other.girth and (agent.yields or agent.hindered)
+            agent.settles |= is_beside and not has_range(agent) and agent.remaining < other.depth + 4.0 * other.girth
         gain = gain_from_trade(agent, other) if has_station else 0.0
         if gain > best:
             best, agent.partner = gain, neighbours[k].agent
         if agent.placed and other.state == ARRIVED and not other.placed and other.leader == other.guide == NONE:
             other.wants_spot |= same_order(agent, other)  # it came first, and needed no spot, so it has none to trade
-    if agent.placed and agent.waited > _PATIENCE and agent.until_spot <= 0.0:
+    if agent.placed and (agent.waited > _PATIENCE or is_spot_taken) and agent.until_spot <= 0.0:
         agent.wants_spot = agent.rejected = True
     if not agent.placed:
         read_traffic(mesh, agents, agent, route, neighbours, count)
@@ -68,9 +74,9 @@ def jostle(agents: Table, agent: Row, scratch: CrowdScratch, count: int, dt: flo
 
 
 @kernel
-def _bars_way(agent: Row, other: Row) -> bool:
+def _may_bar_way(agent: Row, other: Row) -> bool:
+    """One that holds to the side of the route may be the end of a line that crosses it."""
     offset, bodies = sub(position(other), position(agent)), agent.radius + other.radius
-    ahead, aside = dot(way_of(agent), offset), abs(cross(way_of(agent), offset))
     if agent.corner < agent.kept and not agent.given:  # it is on a detour already
         return bool(agent.hindered)
-    return bool(0.0 < ahead < agent.remaining - agent.within + bodies and aside < bodies)
+    return bool(0.0 < dot(way_of(agent), offset) < agent.remaining - agent.within + bodies)
