@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK
+from fieldcraft.tactics.footwork import USUAL_WEIGHTS
 from fieldcraft.tactics.positioning.terms import TERMS
 from fieldcraft.tactics.tactics import DEFAULT_WEIGHTS
 
@@ -18,5 +18,5 @@ def test_the_examples_show_what_the_page_says(capsys):
 
 def test_every_term_and_default_is_there():
     assert [term for term in TERMS if f"`{term}`" not in PAGE.split("| Term,")[1]] == []
-    weights = [*DEFAULT_WEIGHTS.items(), *DEFAULT_FOOTWORK.items()]
+    weights = [*DEFAULT_WEIGHTS.items(), *USUAL_WEIGHTS.items()]
     assert [name for name, value in weights if f"| `{name}` | {value:g} |" not in PAGE] == []

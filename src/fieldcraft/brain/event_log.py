@@ -1,4 +1,4 @@
-"""The log of what bots decide and do, and the frames of a recording. Bots are in the host's numbering."""
+"""This module logs what bots decide and do, and fills a recording's frames. Bots are in the host's numbering."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Items and weapons, and how much a bot needs each."""
+"""This module defines items and weapons, and says how much a bot needs each."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Commands from outside a team's rules: an order with a behaviour, or move, turn and shoot by hand.
+"""A command comes from outside a team's rules. It is an order with a behaviour, or to move, turn and shoot by hand.
 
 The environments run these kernels compiled, and Python's callers run the same ones interpreted.
 """

@@ -1,1 +1,1 @@
-"""The game: a `Match`, its settings, and the kernels of its tick."""
+"""This package is our own game: a `Match`, its set-up, and the kernels of its tick."""

@@ -1,4 +1,4 @@
-"""The match's forward model, for look-ahead: a second world, filled in from one team's blackboard and played on.
+"""The forward model for look-ahead is a second match, filled in from one team's blackboard and played on.
 
 It is handed that blackboard and the team's own agents, and never the match's world. The enemy is taken to play as the
 team itself does under its first plan.

@@ -1,4 +1,4 @@
-"""A moment of a match as a picture, for notebooks."""
+"""This module draws a moment of a match, for notebooks."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What a match reports: its result, events and decisions."""
+"""This module defines what a match reports: its result and its events."""
 
 from dataclasses import dataclass
 

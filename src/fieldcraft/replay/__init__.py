@@ -1,1 +1,1 @@
-"""What happened in a match, and the file that holds it."""
+"""This package records what happened in a match, and reads and writes the file that holds it."""

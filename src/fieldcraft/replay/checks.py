@@ -1,4 +1,4 @@
-"""Whether a recording that was read from a file is whole, so that nothing that shows it need check again."""
+"""This module checks that a recording from a file is whole, so that nothing that shows it need check again."""
 
 from typing import Any
 

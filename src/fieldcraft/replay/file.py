@@ -1,4 +1,4 @@
-"""The replay file: a ZIP archive of `replay.json`, `level.geojson` and one NumPy array for each column."""
+"""A replay file is a ZIP archive of `replay.json`, `level.geojson` and one NumPy array for each column."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""A `Recording`: all that happened in a match, as plain data that owes nothing to the code that played it."""
+"""A `Recording` is all that happened in a match, as plain data that owes nothing to the code that played it."""
 
 from dataclasses import dataclass
 from typing import Any, TypeAlias

@@ -1,1 +1,1 @@
-"""Spatial analysis, position picking and tactical path costs."""
+"""This package has the spatial analysis, position queries, footwork and tactical path costs."""

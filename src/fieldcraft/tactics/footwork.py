@@ -31,7 +31,7 @@ from fieldcraft.tactics.players import (
 from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK, FIGHTER, FOE, STEP_TERMS, pick_step
 
 _STRIDE_METRES = 0.5
-_USUAL_WEIGHTS = DEFAULT_FOOTWORK | {"commit": 0.5, "cover": 1.0}
+USUAL_WEIGHTS = DEFAULT_FOOTWORK | {"commit": 0.5, "cover": 1.0}
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Footwork:
     ) -> None:
         if not isinstance(nav, Navigator):
             raise ArgumentError(f"Footwork needs a Navigator, not {reprlib.repr(nav)}. Make one with Navigator(level).")
-        self._nav, self._weights = nav, step_weights(weights, "weights", _USUAL_WEIGHTS)
+        self._nav, self._weights = nav, step_weights(weights, "weights", USUAL_WEIGHTS)
         self._combat = as_combat(combat)
         self._radius = nav.radius or (BODY_METRES * nav.level.scale if combat == "tactical" else 0.0)
         self._range = _length(shoot_range, "shoot_range", SIGHT_METRES * nav.level.scale)

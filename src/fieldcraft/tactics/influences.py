@@ -1,4 +1,4 @@
-"""The players and places that bear on a route or on a choice of position, one row each."""
+"""An influence is a player or a place that bears on a route or on a choice of position."""
 
 import math
 

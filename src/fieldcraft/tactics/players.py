@@ -1,4 +1,4 @@
-"""`Player`, and the checks on what users say about players, items and weights."""
+"""This module defines `Player`, and checks what users say about players, items and weights."""
 
 import math
 import numbers

@@ -1,4 +1,4 @@
-"""`Tactics`: what a bot knows and needs, as costs for a Navigator's paths."""
+"""A `Tactics` turns what a bot knows and needs into costs for a Navigator's paths."""
 
 import reprlib
 from collections.abc import Iterable, Mapping

@@ -1,1 +1,1 @@
-"""Behaviours: how a bot's order becomes a velocity, a facing and a target."""
+"""Behaviours turn a bot's order into a velocity, a facing and a target."""

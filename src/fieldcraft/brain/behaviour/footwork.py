@@ -1,4 +1,4 @@
-"""A team's footwork: its contacts are dead reckoned, and handed to the same `pick_step` that `Footwork` uses."""
+"""This module dead reckons a team's contacts, and hands them to the same `pick_step` that `Footwork` uses."""
 
 from fieldcraft.brain.blackboard import Blackboard, ticks_in
 from fieldcraft.brain.context import BrainScratch

@@ -1,4 +1,4 @@
-"""Movement: orders become goals for the crowd, Field D* finds the routes that it asks for, and bots turn.
+"""This module turns orders into goals for the crowd, finds the routes that it asks for by Field D*, and turns bots.
 
 Each tick a host calls `set_goals`, the crowd's `update_goals`, `plan_routes`, the crowd's `move_agents`, and then
 `follow_bodies` and `turn_bots`. `agents` and `routes` are the team's own rows of the crowd.

@@ -1,1 +1,1 @@
-"""Decision making: rules turn what the blackboard holds into an order for each bot."""
+"""Rules turn what the blackboard holds into an order for each bot."""

@@ -1,4 +1,4 @@
-"""Conditions: parsed into postfix code, which one kernel evaluates. Nothing in a rule file is ever executed."""
+"""A condition is parsed into postfix code, which one kernel evaluates. Nothing in a rule file is ever executed."""
 
 import ast
 import math

@@ -1,4 +1,4 @@
-"""Target selection: which enemy, ally or place a target word means, for one bot."""
+"""Target selection finds the enemy, ally or place that a target word means for one bot."""
 
 import math
 

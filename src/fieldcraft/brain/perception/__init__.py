@@ -1,1 +1,1 @@
-"""Perception: how what is true becomes what a team knows. Nothing else in the brain is shown the truth."""
+"""Perception turns what is true into what a team knows. Nothing else in the brain is shown the truth."""

@@ -1,4 +1,4 @@
-"""Hearing: a noise carries for some distance on foot, round walls and not through them. It does not say who made it."""
+"""A noise is heard for some distance on foot, round walls and not through them. It does not say who made it."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Vision: the view cone, and the two kinds of line of sight, an exact ray and Bresenham's line on a raster."""
+"""Vision is a view cone and a line of sight, which is an exact ray or Bresenham's line on a raster."""
 
 import math
 

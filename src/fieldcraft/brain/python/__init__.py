@@ -1,1 +1,1 @@
-"""Teams written in Python."""
+"""This package runs teams that are written in Python."""

@@ -1,4 +1,4 @@
-"""Python teams in files: `file.py:Class`. A file is kept as text, so it can be stored, and run where it is not."""
+"""This module loads a Python team from `file.py:Class`. The file is kept as text, so it can be run where it is not."""
 
 import functools
 import hashlib

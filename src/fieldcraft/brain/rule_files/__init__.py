@@ -1,1 +1,1 @@
-"""Rule files: reading, checking and turning them into tables."""
+"""This package reads and checks rule files, and turns them into tables."""

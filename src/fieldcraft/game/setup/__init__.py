@@ -1,1 +1,1 @@
-"""Making a match ready: the arena and its markers, the opening state, and the scratch."""
+"""This package makes a match ready: the arena and its markers, the opening state, and the scratch."""

@@ -1,1 +1,1 @@
-"""The compiled tick and its stages."""
+"""This package holds the compiled tick and its stages."""

@@ -1,4 +1,4 @@
-"""Capture the flag: carrying, dropping, picking up and winning."""
+"""This is the referee of capture the flag, who sees to carrying, dropping, picking up and winning."""
 
 from fieldcraft.brain.blackboard import CARRIED_BY_RED, DROPPED
 from fieldcraft.brain.event_log import DROP, PICKUP, SCORE

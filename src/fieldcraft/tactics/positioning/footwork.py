@@ -1,4 +1,4 @@
-"""Footwork: position picking at the scale of one step, for a bot in a fight.
+"""Footwork is a position query at the scale of one step, for a bot in a fight.
 
 The bot may stand, or step in one of eight directions. Each choice is scored where the step ends and again a few strides
 further on, so that a corner draws the bot before it can reach it. Sight comes from five rays for each enemy, to points

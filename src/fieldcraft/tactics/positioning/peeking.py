@@ -1,4 +1,4 @@
-"""Peeking: where to stand by a corner so as to see the whole of an enemy, who sees only a part in return.
+"""To peek is to stand by a corner so as to see the whole of an enemy, who sees only a part in return.
 
 A corner casts a shadow line from the enemy's eye. A bot whose centre is on the lit side of it, by less than its radius,
 has partial cover. The enemy has none if the corner is much nearer to the bot.

@@ -1,1 +1,1 @@
-"""Routes under tactical costs."""
+"""This package finds routes under the costs of an influence map."""

@@ -1,4 +1,4 @@
-"""Tactical weights for the faces of a walking mesh, and the detours that items are worth.
+"""This module defines the tactical weights of a walking mesh's faces, and the detours that items are worth.
 
 A face weighs terrain × (1 + exposure + lack of cover) × (1 + threats − allies). Each factor is rounded to a rung of a
 short ladder, because a route is straightened sooner across a few even patches than across a gradient. Allies attract by

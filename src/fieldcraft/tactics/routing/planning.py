@@ -1,4 +1,4 @@
-"""Routes under tactical costs: the weights for one ground, a search across them, and detours for items."""
+"""This module plans under tactical costs: it weighs the navmesh, searches it, and adds detours for items."""
 
 import math
 from array import array

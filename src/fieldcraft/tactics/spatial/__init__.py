@@ -1,1 +1,1 @@
-"""The spatial analysis: making it, keeping it, and the tables that it comes in."""
+"""This package makes the spatial analysis, keeps it on disk, and defines its tables."""

@@ -1,4 +1,4 @@
-"""The whole analysis of a level, made once and kept on disk."""
+"""This module runs the whole spatial analysis of a level once, and keeps the result on disk."""
 
 import hashlib
 import math

@@ -1,4 +1,4 @@
-"""The analysis as flat tables that kernels read: sample spots, what each sees, and how they lie on a walking mesh.
+"""The spot graph is the analysis as kernels read it: sample spots, what each sees, and the steps between them.
 
 Spots are numbered in horizontal bands, left to right, so what one sees is a short list of runs of numbers. Every table
 grows with the level's area and no faster.
