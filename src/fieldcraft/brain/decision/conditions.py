@@ -1,6 +1,7 @@
 """A condition is parsed into postfix code, which one kernel evaluates. Nothing in a rule file is ever executed."""
 
 import ast
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 
@@ -16,6 +17,7 @@ STACK_SIZE = 2 * MAX_DEPTH + 4
 _MAX_LENGTH = 2000
 
 (CONSTANT, VARIABLE, NOT, AND, OR, PLUS, MINUS, TIMES, OVER, LESS, AT_MOST, EQUAL, LEAST, GREATEST) = range(14)
+SKIP_IF_FALSE = 14  # past that many instructions, which leaves an `and` false without working out the rest
 
 Instruction = tuple[int, int, float]
 
@@ -74,8 +76,13 @@ class _Emitter:
                 yield NOT, 0, 0.0
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 yield from self._fold(MINUS, [ast.Constant(0), operand], depth)
-            case ast.BoolOp(op=op, values=values):
-                yield from self._fold(AND if isinstance(op, ast.And) else OR, values, depth)
+            case ast.BoolOp(op=ast.And(), values=[first, *others]):
+                yield from self.emit(first, depth + 1)
+                for other in others:
+                    rest = list(itertools.islice(self.emit(other, depth + 1), 2 * _MAX_LENGTH))
+                    yield from [(SKIP_IF_FALSE, len(rest) + 1, 0.0), *rest, (AND, 0, 0.0)]
+            case ast.BoolOp(values=values):
+                yield from self._fold(OR, values, depth)
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
                 yield from self._fold(_ARITHMETIC[type(op)], [left, right], depth)
             case ast.Call(func=ast.Name(id=name), args=[_, _, *_] as args, keywords=[]) if name in _FUNCTIONS:
@@ -105,8 +112,8 @@ class _Emitter:
 @kernel
 def evaluate(code: Table, start: int, end: int, values: Floats, more: Floats, stack: Floats) -> float:
     """Variables are numbered through `values`, and on through `more`."""
-    top = -1
-    for k in range(start, end):
+    top, k = -1, start
+    while k < end:
         op = code[k].op
         if op <= VARIABLE:
             top, number = top + 1, code[k].variable
@@ -114,11 +121,15 @@ def evaluate(code: Table, start: int, end: int, values: Floats, more: Floats, st
                 stack[top] = values[number] if op == VARIABLE else code[k].constant
             else:
                 stack[top] = more[number - len(values)]
+        elif op == SKIP_IF_FALSE:
+            if not is_true(stack[top]):
+                stack[top], k = 0.0, k + code[k].variable
         elif op == NOT:
             stack[top] = not is_true(stack[top])
         else:
             top -= 1
             stack[top] = _apply(op, stack[top], stack[top + 1])
+        k += 1
     result: float = stack[0]
     return result
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from numba.core import ir, lowering, types
 
-from fieldcraft.jit.compiler.by_reference import DATA, SHAPE, by_reference, holds_arrays, member, pointer_to
+from fieldcraft.jit.compiler.by_reference import DATA, SHAPE, by_reference, holds_arrays, member, pointer_to, read
 
 
 class Lowering(lowering.Lower):  # type: ignore[misc]
@@ -62,10 +62,19 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
         return self.context.cast(self.builder, result, signature.return_type, resty)
 
     def lower_getitem(self, resty: Any, expr: Any, value: Any, index: Any, signature: Any) -> Any:
+        kind = self.typeof(value.name)
+        if isinstance(kind, types.UniTuple) and holds_arrays(kind) and not self.context.enable_boundscheck:
+            return self._nth(value, index, len(kind))
         if (address := self._element(value, index)) is None:
             return super().lower_getitem(resty, expr, value, index, signature)
         item = self.context.unpack_value(self.builder, self.typeof(value.name).dtype, address)
         return self.context.cast(self.builder, item, signature.return_type, resty)
+
+    def _nth(self, owner: Any, index: Any, count: int) -> Any:
+        """Numba would copy every member of the tuple, and then pick one."""
+        builder, i = self.builder, self._as(index, types.intp)
+        i = builder.select(builder.icmp_signed("<", i, i.type(0)), builder.add(i, i.type(count)), i)
+        return read(builder, builder.gep(pointer_to(builder, self.loadvar(owner.name)), [i.type(0), i], inbounds=True))
 
     def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> None:
         if not isinstance(signature.args[2], types.Number | types.Boolean) or not (at := self._element(target, index)):

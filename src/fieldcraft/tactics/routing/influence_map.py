@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldcraft.jit.decorators import Direct, entry, kernel
-from fieldcraft.navmesh.mesh import Mesh, centroids
+from fieldcraft.navmesh.mesh import NONE, Mesh, centroids
 from fieldcraft.navmesh.sight import Sight
-from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position
+from fieldcraft.navmesh.visibility import Sight
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position, row_type
 from fieldcraft.tactics.influences import THREAT
 from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES
 from fieldcraft.tactics.routing.costs import felt, force_of, rung
@@ -29,6 +30,9 @@ _SAMPLE_SQUARE_METRES = 4.0
 _MOST_CUTS = 4  # of a face's side
 _TOUCHED = 1e-300  # tells a face whose influences cancel from one that has none
 
+_SWEEP = row_type(x=np.float64, y=np.float64, reach=np.float64, count=np.int64, age=np.int64)
+_SWEEPS_KEPT = 16
+
 
 class Samples(NamedTuple):
     bands: Bands
@@ -40,6 +44,8 @@ class InfluenceScratch(NamedTuple):
     visibility: VisibilityScratch
     amounts: Floats  # of influence on each face; zero between queries
     touched: Ints  # the faces where it is not
+    sweeps: Table  # the latest, since bots that plan together ask about the same enemies
+    seen: Ints  # [sweep, k]: the samples that each found
 
 
 class InfluenceMap:
@@ -85,7 +91,11 @@ def sample_faces(mesh: Mesh, faces: Ints, scale: float) -> Samples:
 
 def new_influence_scratch(seeing: Mesh, samples: Samples, faces: int) -> InfluenceScratch:
     return InfluenceScratch(
-        new_visibility_scratch(seeing, samples.bands), np.zeros(faces), np.empty(faces + 1, np.int32)
+        new_visibility_scratch(seeing, samples.bands),
+        np.zeros(faces),
+        np.empty(faces + 1, np.int32),
+        np.zeros(_SWEEPS_KEPT, _SWEEP),
+        np.empty((_SWEEPS_KEPT, len(samples.faces)), np.int32),
     )
 
 
@@ -105,8 +115,8 @@ def weigh(
         player = players[k]
         force = force_of(player, weighting)
         if force != 0.0:
-            for j in range(find_visible(seeing, scratch.visibility, samples.bands, position(player), player.range)):
-                seen = scratch.visibility.found[j]
+            sweep = _sweep_from(seeing, samples, scratch, player)
+            for seen in scratch.seen[sweep][: scratch.sweeps[sweep].count]:
                 amount = force * samples.shares[seen] * felt(player, (points[seen, 0], points[seen, 1]))
                 count = _deposit(scratch, count, samples.faces[seen], amount)
     for face in range(len(calm)):
@@ -117,6 +127,24 @@ def weigh(
         weights[face] *= factor
         scratch.amounts[face], least = 0.0, min(least, factor)
     return least
+
+
+@kernel
+def _sweep_from(seeing: Mesh, samples: Samples, scratch: InfluenceScratch, player: Row) -> int:
+    """The number of a kept sweep from this player. A new one replaces the least lately used."""
+    sweeps, same, oldest = scratch.sweeps, NONE, 0
+    for k in range(len(sweeps)):
+        sweeps[k].age += 1
+        same = k if sweeps[k].x == player.x and sweeps[k].y == player.y and sweeps[k].reach == player.range else same
+        oldest = k if sweeps[k].age > sweeps[oldest].age else oldest
+    if same == NONE:
+        same, sweep = oldest, sweeps[oldest]
+        sweep.x, sweep.y, sweep.reach = player.x, player.y, player.range
+        sweep.count = find_visible(seeing, scratch.visibility, samples.bands, position(player), player.range)
+        for k in range(sweep.count):
+            scratch.seen[same, k] = scratch.visibility.found[k]
+    sweeps[same].age = 0
+    return same
 
 
 @kernel
