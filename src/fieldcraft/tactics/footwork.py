@@ -121,6 +121,7 @@ class Footwork:
         foes = np.zeros(len(players), FOE)
         for foe, player in zip(foes, players, strict=True):
             (foe.x, foe.y), foe.range = player.position, player.range or self._range
+            (foe.facing_x, foe.facing_y), foe.reloads = player.facing or (0.0, 0.0), bool(player.reload)
             foe.threat, foe.worth, foe.wounds = player.strength, 1.0, max(0.0, 1.0 - player.health)
         mates = np.array([friend.position for friend in friends], np.float64).reshape(-1, 2)
         direction, enemy = _step(self._nav._mesh(), self._nav._seeing(), fighter, foes, mates, weights)

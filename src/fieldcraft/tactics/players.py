@@ -39,7 +39,7 @@ class Player:
         facing: the direction that it looks in. Ground more than 60° from that is less dangerous.
         health: the share of its health that it has left. `Footwork` prefers to shoot the wounded.
         weapon: for a `Squad`, the name of one of its `weapons`.
-        reload: for a `Squad`, the seconds until it can fire. By default it is taken to fire whenever it is told to.
+        reload: the seconds until it can fire. By default a `Squad` takes its bots to fire whenever they are told to.
     """
 
     position: Place

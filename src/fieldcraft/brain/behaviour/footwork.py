@@ -1,6 +1,6 @@
 """This module dead reckons a team's contacts, and hands them to the same `pick_step` that `Footwork` uses."""
 
-from fieldcraft.brain.blackboard import Blackboard, ticks_in
+from fieldcraft.brain.blackboard import Blackboard, facing, ticks_in
 from fieldcraft.brain.context import BrainScratch
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.line_of_sight import line_of_sight, relocate
@@ -30,6 +30,7 @@ def predict_enemies(board: Blackboard, seeing: Mesh, foes: Table) -> bool:
             foe.x, foe.y = guess if ray.clear else here
             foe.face = ray.face if ray.clear else foe.face
             foe.worth, foe.wounds = 1.0 - (age - 1) / memory, _wounds(contact.health, situation.max_health)
+            (foe.facing_x, foe.facing_y), foe.reloads = facing(contact), situation.tick < contact.next_shot
             foe.threat, foe.range, any_in_mind = foe.worth * contact.power, contact.reach, True
     return any_in_mind
 

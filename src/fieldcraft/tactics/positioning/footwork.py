@@ -45,10 +45,12 @@ STEP_TERMS = {
     "onward": "less the distance to the goal in a straight line, in shooting ranges",
     "commit": "less 1 for turning back on its last step, and a part of that for a lesser turn",
     "cover": "how far partial cover, its own and the enemies', counts in the damage of a shot: 0 not at all, 1 in full",
+    "opening": "the share of its danger that an enemy loses on a step while it reloads, or faces away",
 }
-LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ROOM, ONWARD, COMMIT, COVER = range(len(STEP_TERMS))
+LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ROOM, ONWARD = range(10)
+COMMIT, COVER, OPENING = range(10, len(STEP_TERMS))
 STEP_TERM_COUNT = len(STEP_TERMS)
-DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.5, 1.0, 0.7, 0.0, 0.4, 0.8, 0.6, 0.2, 0.3, 1.0, 0.0, 0.0), strict=True))
+DEFAULT_FOOTWORK = dict(zip(STEP_TERMS, (0.5, 1.0, 0.7, 0.0, 0.4, 0.8, 0.6, 0.2, 0.3, 1.0, 0.0, 0.0, 0.0), strict=True))
 
 _CHOICES, _POINTS = 10, 20  # two points for each choice
 _STAND, _TO_PEEK = 0, 9
@@ -95,6 +97,9 @@ FOE = row_type(
     threat=np.float64,  # what its shots count for
     worth=np.float64,  # what a shot at it counts for
     wounds=np.float64,
+    facing_x=np.float64,  # zero if it is not known
+    facing_y=np.float64,
+    reloads=np.bool_,
     face=np.int32,  # of the seeing mesh; NONE for a row that is not in use
     # Its sight of the ground round the fighter in hand.
     matters=np.bool_,
@@ -248,11 +253,15 @@ def _trade_shots(fighter: Row, foe: Row, number: int, weights: Floats) -> None:
     liking = weights[LINE_OF_FIRE] + weights[FOCUS] * foe.wounds + weights[TARGET] * (number == fighter.target)
     now, later = (weights[FIRE], 0.5 * weights[FIRE]) if fighter.ready else (0.0, weights[FIRE])
     threat, worth, its_range, falloff = foe.threat, foe.worth, foe.range, falloff_of(fighter)
+    is_open = foe.reloads or dot((foe.facing_x, foe.facing_y), sub(position(fighter), position(foe))) < 0.0
+    at_once = threat * (1.0 - weights[OPENING]) if is_open else threat
     own_range, best_range, best_power = fighter.range, fighter.best_range, fighter.best_power
     for k in range(_POINTS):
         apart = fighter.apart[k]
         fire, shot = shot_value(apart, its_range, falloff), shot_value(apart, own_range, falloff)
-        fighter.danger[k] += threat * fire * fighter.incoming[k] if fire >= _LONG_SHOT else 0.0
+        fighter.danger[k] += (
+            (at_once if k < _CHOICES else threat) * fire * fighter.incoming[k] if fire >= _LONG_SHOT else 0.0
+        )
         in_range = (fighter.outgoing[k] > 0.0) & (shot >= _LONG_SHOT)
         shot = max(shot, best_power * shot_value(apart, best_range, falloff)) * fighter.outgoing[k]
         shot *= worth * (liking + (now if k < _CHOICES else later))

@@ -12,7 +12,6 @@ import numpy as np
 from fieldcraft.jit.decorators import Direct, entry, kernel
 from fieldcraft.navmesh.mesh import NONE, Mesh, centroids
 from fieldcraft.navmesh.sight import Sight
-from fieldcraft.navmesh.visibility import Sight
 from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position, row_type
 from fieldcraft.tactics.influences import THREAT
 from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES
