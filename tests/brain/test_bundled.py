@@ -3,8 +3,9 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 import shapely
-from support.matches import of_kind, play, stage
+from support.matches import of_kind, play, stage, teleport
 
 import fieldcraft as fc
 
@@ -51,3 +52,35 @@ def test_streetsmart_outkills_regular():
         kills = match.kills.reshape(2, 2).sum(axis=1)[::order]
         ours, theirs = ours + kills[0], theirs + kills[1]
     assert ours > 1.1 * theirs
+
+
+@pytest.mark.parametrize("game", [{"mode": "hill", "combat": "tactical"}, {"mode": "ctf"}, {"mode": "deathmatch"}])
+def test_moving_an_enemy_that_nobody_sees_changes_nothing_that_commando_does(game):
+    """One enemy is shut in a far room, while the other is fought in the open, with look-ahead in classic combat."""
+    walls = [shapely.box(-50, -32, 44, -30), shapely.box(2, 8, 6, 10)]
+    level, tracks, plans = {"zones": [(0, 0), (20, 20)]}, [], set()
+    for hideout in [(-40, -40), (-10, -45)]:
+        red, blue, teams = [(0, 20), (3, 22)], [(0, -6), (-40, -40)], ("commando", "rookie")
+        match = stage(red, blue, walls=walls, flag=(0, 0), level=level, teams=teams, still=False, items=False, **game)
+        match.drive(3)
+        teleport(match, 3, hideout)
+        tracks.append([])
+        while match.tick < 60 and match.alive.all():
+            match.step()
+            tracks[-1].append((match.positions[:3].tolist(), match.facings[:2].tolist(), match.rules, match.plans))
+            plans.add(match.plans["red"])
+    assert tracks[0] == tracks[1]
+    assert match.health[2] < 100
+    assert (len(plans) > 1) == ("combat" not in game)
+
+
+def test_commando_wins_the_hill_by_the_ground():
+    def score(levels):
+        matches = [
+            fc.Match(level, *("commando", "soldier")[:: 1 - 2 * (seed % 2)], seed=seed, mode="hill", combat="tactical")
+            for level in levels
+            for seed in range(24 // len(levels))
+        ]
+        return np.mean([match.run().winner == ("red", "blue")[match.settings["seed"] % 2] for match in matches])
+
+    assert score(["keep", "quarry", "random:3"]) > score([fc.Level(shapely.box(0, 0, 100, 60))]) + 0.2

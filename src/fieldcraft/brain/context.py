@@ -23,6 +23,7 @@ StandingPlace: TypeAlias = Callable[[Point], tuple[Point, int]]
 
 SIGHTING = row_type(x=np.float64, y=np.float64, apart=np.float64, weight=np.float64)  # (x, y) is a direction
 MOST_SIGHTINGS = 60
+_SAMPLED_GUESSES = 96
 
 
 class Occluders(NamedTuple):
@@ -58,6 +59,7 @@ class BrainScratch(NamedTuple):
     foes: Table
     mates: Floats
     sightings: Table  # where enemies are expected, for a bot that chooses what to watch
+    sample: Table  # of the guesses, for a bot that chooses where to search
 
 
 def new_brain_scratch(map_data: MapData, allies: int, enemies: int) -> BrainScratch:
@@ -72,6 +74,7 @@ def new_brain_scratch(map_data: MapData, allies: int, enemies: int) -> BrainScra
         np.zeros(enemies, FOE),
         np.zeros((allies, 2)),
         np.zeros(MOST_SIGHTINGS + enemies + 1, SIGHTING),
+        np.zeros(_SAMPLED_GUESSES, row_type(spot=np.int64, weight=np.float64)),
     )
 
 

@@ -331,3 +331,13 @@ def test_a_level_in_pixels_plays_as_it_does_in_metres():
         return game.time
 
     assert spotted_at(32) == pytest.approx(spotted_at(1), abs=0.2)
+
+
+def test_guards_without_routes_spread_out_and_go_on_after_a_noise_that_nobody_made():
+    game, gaps = guards(positions={"ann": (5, 5), "bob": (7, 5)}), []
+    game.frame(0.1, noises=[((9, 9), 20)])
+    for _ in range(30):
+        game.play(1)
+        gaps.append(math.dist(*game.positions.values()))
+    assert {intent.rule for intent in game.intents.values()} == {"patrol"}
+    assert np.median(gaps) > 8

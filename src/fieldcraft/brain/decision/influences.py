@@ -5,14 +5,14 @@ from fieldcraft.brain.context import MapData
 from fieldcraft.brain.perception.belief import first_sighting
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import Point, distance
-from fieldcraft.primitives.tables import Row, Table, position
+from fieldcraft.primitives.geometry import Point, distance, sub, unit
+from fieldcraft.primitives.tables import Row, Table, position, wide
 from fieldcraft.tactics.influences import ALLY, THREAT
 
 _MEMORY_SECONDS = 6.0  # after which an enemy could be anywhere
 _NEAR_METRES = 10.0
 _FRESH_SECONDS = 1.0  # for which news of an enemy is better than guesses
-_STEPS_AHEAD = 30  # from spot to spot
+_STEPS_AHEAD, _STEPS_FOR_HEADING = 30, 3  # from spot to spot
 
 
 @kernel
@@ -67,11 +67,23 @@ def note_expected(board: Blackboard, me: int, map_data: MapData, eye: int, unsee
                 there, strength = graph.spots[guess.spot if spot == NONE else spot], 0.5 * unseen * contact.power
                 strength *= 1.0 - 0.5 * steps / _STEPS_AHEAD
                 count = note(influences, count, THREAT, position(there), there.face, strength, contact.reach)
+                if spot != NONE and guess.goal != NONE:
+                    expected = influences[count - 1]
+                    expected.facing_x, expected.facing_y = _heading(map_data, spot, guess.goal)
     for j in range(len(board.allies)):
         ally = board.allies[j]
         if ally.alive and j != me:
             count = note(influences, count, ALLY, position(ally), ally.face, 1.0, _NEAR_METRES * situation.scale)
     return count
+
+
+@kernel
+def _heading(map_data: MapData, spot: int, goal: int) -> Point:
+    """Of someone who walks on from a spot to a place."""
+    ahead = spot
+    for _ in range(_STEPS_FOR_HEADING):
+        ahead = ahead if map_data.ways[goal, ahead] == NONE else wide(map_data.ways[goal, ahead])
+    return unit(sub(position(map_data.graph.spots[ahead]), position(map_data.graph.spots[spot])))
 
 
 @kernel

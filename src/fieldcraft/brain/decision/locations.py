@@ -40,7 +40,7 @@ def locate_target(
     elif word == words.NOISE and latest_noise(board).tick != NEVER:
         return NONE, position(latest_noise(board)), wide(latest_noise(board).face)
     elif word == words.SEARCH:
-        subject = pick_search(board, me, map_data, scratch.spots)
+        subject = pick_search(board, me, map_data, scratch)
         if subject != NONE:
             return subject, position(map_data.graph.spots[subject]), wide(map_data.graph.spots[subject].face)
     return NONE, (0.0, 0.0), NONE

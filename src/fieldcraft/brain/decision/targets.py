@@ -22,7 +22,7 @@ from fieldcraft.primitives.tables import Row, position, wide
 from fieldcraft.tactics.shots import falloff_of, shot_value
 
 _SHOTS_TO_TURN = 3.0  # through a right angle
-_WHIM_SECONDS = 20.0
+_WHIM_SECONDS, _TAKEN_SECONDS = 20.0, 600.0
 _WORTH_A_WALK = 0.15  # of need: below this an item is taken only in passing
 
 
@@ -150,6 +150,10 @@ def _least_lately_seen(board: Blackboard, me: int) -> int:
         whim = (1.0 + bot.chance) * (seen + 37 * place)
         score = seen + 2.0 * walk_to(board, bot, place) / (situation.speed * situation.dt)
         score += ticks_in(_WHIM_SECONDS, situation) * (whim - math.floor(whim))
+        for j in range(len(board.allies) if situation.patrols_apart else 0):
+            ally = board.allies[j]
+            is_taken = ally.alive and j != me and ally.target == words.PATROL and ally.subject == place
+            score += is_taken * ticks_in(_TAKEN_SECONDS, situation)
         if place != situation.flag and seen < situation.tick - ticks_in(1.0, situation) and score < least:
             best, least = place, score
     return best

@@ -82,6 +82,7 @@ class SquadHost:
         row = situation[0]
         row.flag, row.flag_start, row.next_zone = map(places.row, ("flag", "flag_start", "next_zone"))
         row.first_item, row["items"], row.time_limit = places.first_item, len(places.item_codes), _NO_LIMIT
+        row.patrols_apart = not row.deathmatch
         row.phase = FIGHTING if row.flag == NONE or row.deathmatch else ON_THE_HILL if row.hill else AT_START
         allies, bodies = new_bots(bots, row), new_bots(enemies, row)
         board = new_blackboard(allies, enemies, self._rows.copy(), self._fields.walks, situation, self.team)
