@@ -96,7 +96,9 @@ class FlockingObjective:
     def _walk(self, trip: _Trip, values: Mapping[str, float]) -> tuple[float, float, float, float]:
         settings, scale = self._plan.settings, trip.nav.level.scale
         separation, speed = settings.separation_distance * scale, settings.speed * scale
-        crowd = Crowd(trip.nav, flocking="particles", avoidance=True, separation_distance=separation, budget=None, **values)
+        crowd = Crowd(
+            trip.nav, flocking="particles", avoidance=True, separation_distance=separation, budget=None, **values
+        )
         for start in trip.starts:
             crowd.set_goal(crowd.add(start, speed=speed, group=0), trip.goal)
         track, travel = [crowd.positions], 0
