@@ -44,6 +44,17 @@ def test_each_team_on_each_level(team, mode, pin):
     pin(f"{team}, {mode}", lines)
 
 
+@pytest.mark.parametrize("combat", ["classic", "tactical"])
+@pytest.mark.parametrize("team", ["soldier", "commando"])
+def test_the_later_teams_in_every_mode(team, combat, pin):
+    games = MODES | {"hill": {"mode": "hill", "time_limit": 70, "shot_noise": 30, "step_noise": 8}}
+    lines = [
+        line(f"{mode} on {level}", fc.Match(level, team, "brawler", seed=1, combat=combat, **game).run())
+        for (mode, game), level in zip(games.items(), LEVELS, strict=False)
+    ]
+    pin(f"{team}, {combat}", lines)
+
+
 def test_other_settings(pin):
     pin("settings", [line(changes, fc.Match("keep", "regular", "rookie", **changes).run()) for changes in SETTINGS])
 
