@@ -86,7 +86,7 @@ def try_straight_line(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> No
 def contests_goal(agent: Row, other: Row) -> bool:
     """Whether the agent is near its goal, and this neighbour shows that it will not have it to itself."""
     left = agent.remaining - (0.0 if has_area(agent) else agent.within) - _APPROACH * agent.girth
-    if agent.radius == 0.0 or other.radius == 0.0:
+    if agent.radius == 0.0:
         return False
     anchor, bodies = (agent.anchor_x, agent.anchor_y), agent.radius + other.radius
     if other.holding:
