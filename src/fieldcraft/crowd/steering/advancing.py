@@ -270,7 +270,8 @@ def _steer_among_bodies(
         want = avoid(mesh, crowd, agent, scratch, count, want, dt)
     else:
         want = flock_and_avoid(meshes, crowd, agent, scratch, count, dt)
-    if is_crowded and dot(want, velocity(agent)) < 0.0:  # it stops before it turns back, or a crush would shiver
+    # It stops before it turns back, or a crush would shiver. One that has all but stopped is free to.
+    if is_crowded and dot(want, velocity(agent)) < 0.0 and norm(velocity(agent)) > 0.01 * agent.top_speed:
         heading = unit(velocity(agent))
         want = along(want, heading, -dot(want, heading) + 1e-3 * norm(want))
     return want
