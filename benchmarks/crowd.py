@@ -10,7 +10,6 @@ import math
 import os
 import sys
 import time
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -205,12 +204,14 @@ def timed(function, *arguments):
 
 
 def buildings():
-    """Memory that Python and NumPy hold, while buildings come and go among 100 walkers, twenty standing at a time."""
+    """The process's peak memory, while buildings come and go among 100 walkers, twenty standing at a time."""
+    import resource  # which Windows lacks
+
+    unit = 1 if sys.platform == "darwin" else 1024
     nav, starts, goals = scene(100)
     crowd, standing, rng, marks = fc.Crowd(nav), [], np.random.default_rng(0), []
     for k, start in enumerate(starts):
         crowd.add(start, speed=SPEED, radius=(0.2, 0.3, 0.4)[k % 3])
-    tracemalloc.start()
     for count in range(1, 10_001):
         x, y = rng.choice(starts) + rng.uniform(-1, 1, 2)
         standing.append(nav.add_obstacle(shapely.box(x, y, x + 1.5, y + 1.5)))
@@ -219,9 +220,8 @@ def buildings():
         crowd.set_goal(count % 100, rng.choice(goals))
         crowd.step(DT)
         if count in (1000, 2000, 5000, 10_000):
-            marks.append(f"{tracemalloc.get_traced_memory()[0] / 1e6:.1f} MB after {count:,}")
-    tracemalloc.stop()
-    print(f"Memory taken since the first building: {', '.join(marks)}.")
+            marks.append(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6:.1f} MB after {count:,}")
+    print(f"Peak memory: {', '.join(marks)}.")
 
 
 def doors():
