@@ -8,13 +8,12 @@ FIELDCRAFT_TEST_DATA names. Sides are swapped, a draw counts a half, and the 95%
 
 import itertools
 import sys
-from pathlib import Path
 
 import numpy as np
 import shapely
 
 import fieldcraft as fc
-from benchmarks.teams import DATA, GAME_MAPS, extended
+from benchmarks.teams import extended, groups
 from fieldcraft.brain.rule_files.team import load_team
 from fieldcraft.brain.settings import TICK_SECONDS, gather_settings
 from fieldcraft.core.intervals import wilson
@@ -58,13 +57,6 @@ CHANGES = {
 }
 
 
-def groups():
-    sources = {"generated": LEVELS}
-    if DATA:
-        sources["MovingAI"] = [Path(DATA, "movingai", f"{name}.map") for name in GAME_MAPS]
-    return {title: [*map(fc.load_level, each)] for title, each in sources.items()}
-
-
 def results(runner, team, opponent, levels, seeds, settings):
     """[level, match, (score, seconds on the hill, the opponent's, kills, the opponent's)]."""
     own, other = (Entrant.of(load_team(each)) for each in (team, opponent))
@@ -88,7 +80,7 @@ def share(rows, column):
 
 
 def table(runner, pairs, settings):
-    found = groups()
+    found = groups(LEVELS)
     print(f"| Team | Against | {' | '.join(found)} |\n|---|---|{'--:|' * len(found)}")
     for team, opponent in pairs:
         cells = [score(results(runner, team, opponent, each, 100 // len(each), settings)) for each in found.values()]
@@ -108,7 +100,7 @@ def flag(runner):
     table(runner, [("commando", rival) for rival in (*RIVALS, "soldier")], FLAG)
     print("\nWithout look-ahead:\n")
     blind = extended("commando", 'name = "commando"\n[look_ahead]\nbudget = 0')
-    levels = groups()["generated"]
+    levels = groups(LEVELS)["generated"]
     for rival in (*RIVALS, "soldier"):
         print(f"- against `{rival}`: {score(results(runner, blind, rival, levels, 5, FLAG))}", flush=True)
 
@@ -117,7 +109,7 @@ def ingredients(runner):
     """Against `soldier` nearly every variant wins, so each also meets `commando` as it ships."""
     print("| `commando` | Score against `soldier` | Share of the points | Share of the points against `commando` |")
     print("|---|--:|--:|--:|")
-    levels = groups()["generated"]
+    levels = groups(LEVELS)["generated"]
     for title, change in CHANGES.items():
         team, seeds = extended("commando", change), 1 if "look_ahead" in change else 2
         rows, own = (results(runner, team, other, levels, seeds, HILL) for other in ("soldier", "commando"))
@@ -151,7 +143,7 @@ def signs_of_life(level, seed):
 
 def life(_):
     print("| Levels | 2 m cells used over 16 seeds | Reversals a second of life | Stalls |\n|---|--:|--:|--:|")
-    for title, levels in groups().items():
+    for title, levels in groups(LEVELS).items():
         used, rates, stalls = [], [], []
         for level in levels:
             cells, reversals, seconds, stalled = zip(*(signs_of_life(level, seed) for seed in range(16)), strict=True)

@@ -17,6 +17,7 @@ from pathlib import Path
 from unittest import mock
 
 import fieldcraft as fc
+from benchmarks.teams import extended
 
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
 LEVEL = str(Path(DATA, "movingai/den312d.map")) if DATA else "random:1:indoor"
@@ -27,11 +28,11 @@ ROUNDS, SECONDS = 7, 1.0
 
 
 def rate(play):
-    """Ticks a second. `play` sets up one episode, plays it and returns its ticks."""
-    began, ticks = time.perf_counter(), 0
-    while time.perf_counter() - began < SECONDS:
+    """Ticks in a second of processor time. `play` sets up one episode, plays it and returns its ticks."""
+    began, ticks = time.process_time(), 0
+    while time.process_time() - began < SECONDS:
         ticks += play()
-    return ticks / (time.perf_counter() - began)
+    return ticks / (time.process_time() - began)
 
 
 def magent():
@@ -61,6 +62,11 @@ def ticks():
     players = {"MAgent2 battle_v4, 12 agents": magent()}
     players |= {f"{team}, 5 v 5": matches(team) for team in ("regular", "veteran")}
     players |= {f"{team}, 5 v 5 deathmatch": matches(team, mode="deathmatch") for team in ("regular", "veteran")}
+    hill = {"mode": "hill", "combat": "tactical"}
+    players |= {f"{team}, tactical hill": matches(team, **hill) for team in ("soldier", "commando")}
+    players["commando, without look-ahead"] = matches(extended("commando", "[look_ahead]\nbudget = 0"))
+    players["commando, with look-ahead"] = matches("commando")
+    players["commando, deathmatch with look-ahead"] = matches("commando", mode="deathmatch")
     rounds = [[rate(play) for play in players.values()] for _ in range(ROUNDS)]
     medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
     print("| Against itself | Ticks a second | × MAgent2 |\n|---|--:|--:|")

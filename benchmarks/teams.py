@@ -31,15 +31,15 @@ CHANGES = {
 }
 
 
-def groups():
-    sources = {"generated": LEVELS}
+def groups(generated=LEVELS):
+    sources = {"generated": generated}
     if DATA:
         sources["MovingAI"] = [Path(DATA, "movingai", f"{name}.map") for name in GAME_MAPS]
-    return {title: [PackedLevel.of(fc.load_level(source)) for source in each] for title, each in sources.items()}
+    return {title: [*map(fc.load_level, each)] for title, each in sources.items()}
 
 
-def play(runner, team, opponent, venues, **settings):
-    teams = Entrant.of(team), Entrant.of(load_team(opponent))
+def play(runner, team, opponent, levels, **settings):
+    teams, venues = (Entrant.of(team), Entrant.of(load_team(opponent))), [*map(PackedLevel.of, levels)]
     return contests.independent_rows(
         contests.contest(runner, teams, venues, range(MATCHES // 2 // len(venues)), settings)
     )

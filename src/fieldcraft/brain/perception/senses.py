@@ -1,7 +1,7 @@
 """The senses turn percepts into contacts and triggers on the blackboard.
 
 A percept is something that the host reports: who is in whose view, a hit, a shot, whether an item is there. A new sense
-is one more module beside this one, as `hearing` is.
+gets a module beside this one, as `hearing` has; docs/architecture.md lists the steps.
 """
 
 import numpy as np

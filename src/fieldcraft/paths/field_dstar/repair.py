@@ -1,4 +1,4 @@
-"""This module is the Field D* repair, in the place of D* Lite's (Koenig and Likhachev, 2002).
+"""This module is the Field D* repair, which replaces that of D* Lite (Koenig and Likhachev, 2002).
 
 It invalidates the costs that a change has made wrong, and resumes the search towards wherever the agent now is.
 """

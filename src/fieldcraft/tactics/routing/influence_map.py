@@ -1,4 +1,4 @@
-"""The influence map: each player adds to the cost of the faces that it sees, or takes from it (after Cook).
+"""In the influence map, enemies raise the cost of the faces that they see and allies lower it (Cook, Street Smarts).
 
 A match's bots and `Tactics` both weigh the ground here. Sight is swept afresh from each player to sample points all
 over the walking mesh, so it needs no analysis and follows every door and obstacle.
