@@ -1,6 +1,6 @@
 """Whether the ground pays: `commando` against `soldier` and the rivals, with controls, and each ingredient's worth.
 
-    python -m benchmarks.commando [hill] [flag] [ingredients] [life]
+    python -m benchmarks.commando [hill] [flag] [look_ahead] [ingredients] [life]
 
 No tuning or setting by hand has seen the 20 generated levels. The MovingAI game maps are in the folder that
 FIELDCRAFT_TEST_DATA names. Sides are swapped, a draw counts a half, and the 95% intervals cover the choice of levels.
@@ -98,11 +98,14 @@ def hill(runner):
 
 def flag(runner):
     table(runner, [("commando", rival) for rival in (*RIVALS, "soldier")], FLAG)
-    print("\nWithout look-ahead:\n")
-    blind = extended("commando", 'name = "commando"\n[look_ahead]\nbudget = 0')
-    levels = groups(LEVELS)["generated"]
-    for rival in (*RIVALS, "soldier"):
-        print(f"- against `{rival}`: {score(results(runner, blind, rival, levels, 5, FLAG))}", flush=True)
+
+
+def look_ahead(runner):
+    print("| Classic combat | Against | Share of the kills | Without look-ahead |\n|---|---|--:|--:|")
+    levels, blind = groups(LEVELS)["generated"], extended("commando", "[look_ahead]\nbudget = 0")
+    for mode, rival, seeds in (("ctf", "brawler", 5), ("ctf", "soldier", 5), ("deathmatch", "soldier", 1)):
+        cells = [share(results(runner, team, rival, levels, seeds, {"mode": mode}), 3) for team in ("commando", blind)]
+        print(f"| {mode} | `{rival}` | {' | '.join(cells)} |", flush=True)
 
 
 def ingredients(runner):
@@ -154,7 +157,7 @@ def life(_):
         print(f"| {title} | {spread} | {over_levels(rates).text()} | {sum(stalls)} of {len(stalls)} |", flush=True)
 
 
-PARTS = {"hill": hill, "flag": flag, "ingredients": ingredients, "life": life}
+PARTS = {"hill": hill, "flag": flag, "look_ahead": look_ahead, "ingredients": ingredients, "life": life}
 
 if __name__ == "__main__":
     with open_runner(None) as runner:

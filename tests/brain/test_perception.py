@@ -92,3 +92,35 @@ def test_asking_for_a_belief_that_is_not_kept_says_how_to_keep_one():
             view.belief(view.enemies[0])
 
     assert "guesses = 24" in fc.Match("keep", Forgetful).run().fault
+
+
+def test_the_last_shot_of_an_enemy_that_dies_is_not_put_down_to_another():
+    settings = {"shot_noise": 60, "min_damage": 500, "max_damage": 500, "flag": (45, 0)}
+    match, team = listening([(-20, 0), (-20, -3)], [(-10, 0), (40, -40)], walls=WALL, **settings)
+    match.drive(2, face=(-1, 0))
+    play(match, 10)
+    match.drive(0, shoot=True)
+    match.drive(2, shoot=True)
+    play(match, 2)
+    assert match.alive.tolist() == [False, True, False, True]
+    assert team.view.noises[0][0] == (-10, 0)
+    assert np.linalg.norm(team.view.belief(3)[0] - (-10, 0), axis=1).min() > 20
+
+
+def test_the_shortest_memory_still_starts_the_belief_from_a_sighting():
+    match, team = listening([(-20, 20)], [(3, 14)], walls=WALL, memory=0.1)
+    match.drive(0, face=(1, 0))
+    play(match, 10)
+    teleport(match, 1, (3, -30))
+    play(match, 4)
+    assert np.linalg.norm(team.view.belief(1)[0] - (3, 14), axis=1).max() < 9
+
+
+def test_a_python_teams_analysis_of_the_hill_is_the_same_whichever_zone_is_live():
+    match = fc.Match("keep", team := Listener(), mode="hill", zone_time=1)
+    play(match, 1)
+    first = team.view.analysis.spots.traffic
+    play(match, 25)
+    twin = match.copy()
+    twin.step()
+    assert np.array_equal(twin._controllers[0].team.view.analysis.spots.traffic, first)

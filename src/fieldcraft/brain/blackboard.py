@@ -44,6 +44,7 @@ BOT = row_type(
     eye=np.int32,  # the face of the seeing mesh in which it was last found
     spot=np.int32,  # the nearest, if the team keeps a belief
     last_heard=np.int32,
+    noise=np.int32,  # the row of the noises that it heard then
     last_combat=np.int32,
     last_hit=np.int32,
     attacker=np.int32,

@@ -73,7 +73,7 @@ def new_brain_scratch(map_data: MapData, allies: int, enemies: int) -> BrainScra
         np.zeros(1, FIGHTER),
         np.zeros(enemies, FOE),
         np.zeros((allies, 2)),
-        np.zeros(MOST_SIGHTINGS + enemies + 1, SIGHTING),
+        np.zeros(MOST_SIGHTINGS + 2 * enemies + 1, SIGHTING),
         np.zeros(_SAMPLED_GUESSES, row_type(spot=np.int64, weight=np.float64)),
     )
 

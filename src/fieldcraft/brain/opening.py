@@ -54,6 +54,7 @@ def new_situation(settings: Settings, scale: float, dt: float, weapons: Sequence
         row[name] = getattr(settings, name)
     for name in ("regen_delay", "heartbeat", "time_limit", "respawn_delay", "item_respawn", "zone_time", "memory"):
         row[name] = math.ceil(round(getattr(settings, name) / dt, 6))
+    row.memory = max(row.memory, 2)  # so that the belief has begun from a sighting before that is forgotten
     row.carrier = row.flag = row.flag_start = row.next_zone = row.first_zone = row.holder = NONE
     row.hill, row.tactical = settings.mode == "hill", settings.combat == "tactical"
     row.spot_hold, row.zone_ends = max(settings.spot_hold, settings.spot_time), row.zone_time

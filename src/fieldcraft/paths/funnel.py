@@ -1,7 +1,7 @@
 """This module does string pulling: the funnel algorithm (Lee and Preparata, 1984) through a corridor of portals.
 
-The string is taut across ground of equal weight. It gets a waypoint wherever the weight changes, which `refract` then slides along
-its portal until the route obeys Snell's law (Mitchell and Papadimitriou, 1991).
+The string is taut across ground of equal weight. It gets a waypoint wherever the weight changes, which `refract` then
+slides along its portal until the route obeys Snell's law (Mitchell and Papadimitriou, 1991).
 """
 
 import math

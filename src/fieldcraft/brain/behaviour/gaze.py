@@ -64,7 +64,7 @@ def _eye_ahead(bot: Row, agent: Row, map_data: MapData) -> int:
 @kernel
 def _list_sightings(board: Blackboard, bot: Row, map_data: MapData, eye: int, sightings: Table) -> int:
     situation, graph, count = board.situation[0], map_data.graph, 0
-    guesses = min(board.guesses.shape[1], MOST_SIGHTINGS // len(board.enemies))
+    guesses = min(board.guesses.shape[1], max(1, MOST_SIGHTINGS // len(board.enemies)))
     for j in range(len(board.enemies)):
         contact = board.enemies[j]
         fresh = 1.0 - (situation.tick - contact.tick) / ticks_in(_LOST_SECONDS, situation)

@@ -15,7 +15,6 @@ from fieldcraft.brain.blackboard import (
     UNGUESSED,
     Blackboard,
     enemy_carrier,
-    is_known,
     ticks_in,
 )
 from fieldcraft.brain.context import MapData
@@ -35,7 +34,7 @@ _LEAST_WALK_METRES, _MOST_WALK_METRES = 3.0, 25.0  # before a guess chooses agai
 _LEAST_REST_SECONDS = 3.0  # it may rest for this long, and for longer the older the news is
 _STRAYING = 0.25  # the chance that a step towards a goal is not the best one
 _NEAR_GOAL_METRES = 9.0  # where a guess begins to look for a place to stop
-_SAME_METRES = 3.0  # a noise this near to a known enemy is no news
+_SAME_METRES = 3.0  # a noise this near to an enemy that is known, or has just died there, is no news
 _EARLY_SECONDS = 8.0  # before a zone goes live, when some set out for it
 _STEPS_TO_HIDE = 3, 60  # for an enemy that has just been lost; for one that is in none of the places guessed
 
@@ -97,7 +96,7 @@ def _take_in_noise(board: Blackboard, map_data: MapData, noise: Row) -> None:
     for j in range(len(board.enemies)):
         contact = board.enemies[j]
         if (
-            is_known(contact, situation)
+            contact.tick >= situation.tick - 1
             and distance(position(contact), position(noise)) < _SAME_METRES * situation.scale
         ):
             return

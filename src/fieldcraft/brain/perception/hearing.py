@@ -62,12 +62,13 @@ def note_noise(board: Blackboard, bot: Row, p: Point, face: int) -> None:
         noise = board.noises[team.noises % NOISES_KEPT]
         noise.x, noise.y, noise.face, noise.tick = p[0], p[1], face, tick
         team.noises += 1
-    bot.last_heard = tick
+    bot.last_heard, bot.noise = tick, (team.noises - 1) % NOISES_KEPT
     team.triggers |= NOISE_HEARD
 
 
 @kernel
 def log_noises(board: Blackboard, log: EventLog) -> None:
     for me in range(len(board.allies)):
-        if board.allies[me].last_heard == board.situation[0].tick:
-            log_note(log, HEARD, board.team[0].first + me, board.allies[me], NONE, 0.0, position(latest_noise(board)))
+        bot = board.allies[me]
+        if bot.last_heard == board.situation[0].tick:
+            log_note(log, HEARD, board.team[0].first + me, bot, NONE, 0.0, position(board.noises[bot.noise]))

@@ -306,7 +306,9 @@ class TeamView:
         context = self._context
         if context.analysis is None:
             places = [self.base, self.enemy_base][:: 1 - 2 * context.side]
-            places += [self.flag_start, *(item.position for item in self.items)]
+            first, count = self._board.situation[["first_zone", "zones"]][0].tolist()
+            places += [*map(self._place, range(first, first + count))] or [self.flag_start]
+            places += [item.position for item in self.items]
             sight_range = context.settings["sight_range"] * self.level.scale
             context.analysis = Analysis(context.navigator, places=places, sight_range=sight_range or None)
         return context.analysis
