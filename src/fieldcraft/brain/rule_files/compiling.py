@@ -22,6 +22,7 @@ from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_fac
 from fieldcraft.tactics.shots import COMBAT_FIELDS
 
 _INSIDE = 0.9  # of a zone's radius, so that a nudge does not put a bot out of it
+_SHAPES_QUERIES = ["scale", "zone_radius", "radius", *COMBAT_FIELDS]  # of the situation
 
 
 class _Program(NamedTuple):
@@ -34,28 +35,24 @@ class _Program(NamedTuple):
     look_ahead: Table
     code: Table
     questions: Table
-    queries: Table
     weighting: Table
     appetites: Floats
 
 
 def new_rule_set(team: RuleTeam, bots: int, map_data: MapData, situation: Row, stand: StandingPlace) -> RuleSet:
-    program = _compile(team, float(situation["scale"]), float(situation["dt"]))
-    targets, queries, weighting = program.targets.copy(), program.queries.copy(), program.weighting
+    program = _compile(team, float(situation["dt"]))
+    queries = np.frombuffer(bytearray(_queries(team, tuple(situation[name] for name in _SHAPES_QUERIES))), QUERY)
+    targets, weighting = program.targets.copy(), program.weighting
     for target in (targets[k] for k in np.flatnonzero(targets["word"] == words.POINT)):
         point, target.detail = stand((target.x, target.y))
         if target.is_goal:
             target.x, target.y = point
-    for query in queries:
-        query.place_radius = query.place_radius if query.place_radius >= 0 else _INSIDE * situation["zone_radius"]
-        for name in ("radius", *COMBAT_FIELDS):
-            query[name] = situation[name]
     calm = map_data.walking.weights
     if team.tactics and (weighting[0].exposure or weighting[0].cover):
         calm = calm * calm_factors(map_data.graph, map_data.graph.faces["spot"], weighting[0])
     tactical = TacticalSettings(program.questions, queries, weighting, program.appetites, calm)
-    facts = np.zeros(bots + 1, words.FACTS)
-    values, stack = facts.view(np.float64).reshape(bots + 1, len(words.VARIABLES)), np.empty(STACK_SIZE)
+    values, stack = np.zeros((bots + 1, len(words.VARIABLES))), np.empty(STACK_SIZE)
+    facts = np.frombuffer(values, words.FACTS)
     return RuleSet(
         program.rules,
         targets,
@@ -72,7 +69,7 @@ def new_rule_set(team: RuleTeam, bots: int, map_data: MapData, situation: Row, s
 
 
 @functools.lru_cache(maxsize=256)
-def _compile(team: RuleTeam, scale: float, dt: float) -> _Program:
+def _compile(team: RuleTeam, dt: float) -> _Program:
     code: list[Instruction] = []
     targets: list[tuple[int, int, float, float, bool]] = []
 
@@ -108,17 +105,10 @@ def _compile(team: RuleTeam, scale: float, dt: float) -> _Program:
     stances = [(len(code), added(stance.when), stance.weights) for stance in team.stances]
     look_ahead = [(len(code), added(team.look_ahead.when), round(team.look_ahead.every / dt))]
 
-    questions, queries = [], np.zeros(len(team.positions), QUERY)
-    for each, query in zip(team.positions, queries, strict=True):
+    questions = []
+    for each in team.positions:
         about = target(each.around), target(each.place), _word(each.enemy), math.ceil(each.keep / dt)
         questions.append((*about, each.inertia, -1.0 if each.unseen is None else each.unseen, each.for_squad))
-        query.within, query.range, query.weights, query.least = (
-            each.within * scale,
-            each.range * scale,
-            each.weights,
-            each.least,
-        )
-        query.place_radius = -1.0 if each.place_radius is None else each.place_radius * scale
     given = dict(team.tactics)
     return _Program(
         np.array(rules, RULE),
@@ -128,10 +118,23 @@ def _compile(team: RuleTeam, scale: float, dt: float) -> _Program:
         np.array(look_ahead * team.look_ahead.is_used, LOOK_AHEAD),
         np.array(code, INSTRUCTION),
         np.array(questions, QUESTION),
-        queries,
         np.array([tuple(given.get(cost, 0.0) for cost in CONSIDERATIONS)] if given else [], WEIGHTING),
         np.array([given.get(name, usual) for name, usual in words.DEFAULT_APPETITES.items()]),
     )
+
+
+@functools.lru_cache(maxsize=256)
+def _queries(team: RuleTeam, figures: tuple[float, ...]) -> bytes:
+    """As bytes, since each match needs its own, and NumPy is slow to copy records."""
+    scale, zone_radius, *shared = figures
+    queries = np.zeros(len(team.positions), QUERY)
+    for each, query in zip(team.positions, queries, strict=True):
+        query.within, query.range = each.within * scale, each.range * scale
+        query.weights, query.least = each.weights, each.least
+        query.place_radius = _INSIDE * zone_radius if each.place_radius is None else each.place_radius * scale
+    for name, value in zip(_SHAPES_QUERIES[2:], shared, strict=True):
+        queries[name] = value
+    return queries.tobytes()
 
 
 def _word(name: str | None) -> int:

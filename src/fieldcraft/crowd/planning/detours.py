@@ -38,7 +38,7 @@ def plan_detour(mesh: Mesh, agents: Table, agent: Row, route: Table, lattice: La
         return steps
     for spacing in (agent.girth, 3.0 * agent.girth):  # a fine lattice finds gaps, and a coarse one reaches further
         last = _search(mesh, lattice, agent, end, spacing)
-        steps += CELL_STEPS * lattice.state[0].used
+        steps += CELL_STEPS * int(lattice.state[0].used)
         if last != NONE:
             count = _pull_taut(mesh, lattice, agent, last, end, lead)
             if count > 0 and splice(agent, route, lead, count, rejoin):
