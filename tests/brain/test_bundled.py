@@ -9,6 +9,8 @@ from support.matches import of_kind, play, stage, teleport
 
 import fieldcraft as fc
 
+_RECORDED = {"items": False, "record": True}
+
 
 def rules_used(team, seeds, **settings):
     used = Counter()
@@ -58,20 +60,21 @@ def test_streetsmart_outkills_regular():
 def test_moving_an_enemy_that_nobody_sees_changes_nothing_that_commando_does(game):
     """One enemy is shut in a far room, while the other is fought in the open, with look-ahead in classic combat."""
     walls = [shapely.box(-50, -32, 44, -30), shapely.box(2, 8, 6, 10)]
-    level, tracks, plans = {"zones": [(0, 0), (20, 20)]}, [], set()
+    level, tracks, plans = {"zones": [(0, 0), (20, 20)]}, [], []
     for hideout in [(-40, -40), (-10, -45)]:
         red, blue, teams = [(0, 20), (3, 22)], [(0, -6), (-40, -40)], ("commando", "rookie")
-        match = stage(red, blue, walls=walls, flag=(0, 0), level=level, teams=teams, still=False, items=False, **game)
+        match = stage(red, blue, walls=walls, flag=(0, 0), level=level, teams=teams, still=False, **game | _RECORDED)
         match.drive(3)
         teleport(match, 3, hideout)
         tracks.append([])
         while match.tick < 60 and match.alive.all():
             match.step()
             tracks[-1].append((match.positions[:3].tolist(), match.facings[:2].tolist(), match.rules, match.plans))
-            plans.add(match.plans["red"])
+        plans.append(fc.Replay(match)._recording.tables["plans"]["score"].tolist())
     assert tracks[0] == tracks[1]
     assert match.health[2] < 100
-    assert (len(plans) > 1) == ("combat" not in game)
+    assert plans[0] == plans[1]
+    assert (len(set(plans[0])) > 2) == ("combat" not in game)
 
 
 def test_commando_wins_the_hill_by_the_ground():

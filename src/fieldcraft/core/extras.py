@@ -12,7 +12,7 @@ from fieldcraft.core.system import shell_word
 # was installed, and cannot fetch some other package of the same name.
 EXTRAS = {
     "cluster": ["distributed>=2024.8"],
-    "lab": ["cmaes>=0.11", "matplotlib>=3.8"],
+    "lab": ["cmaes>=0.12", "matplotlib>=3.8.4"],
     "rl": ["gymnasium>=1.1", "pettingzoo>=1.25"],
 }
 
