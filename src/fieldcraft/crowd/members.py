@@ -13,8 +13,10 @@ from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import Point, along, distance, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position, row_type
 
+# One shared field goes last. Numba takes a row that starts with all of AGENT for a subtype, and warns the user.
+*_SHARED, _LAST = AGENT.names or ("",)
 MEMBER = row_type(
-    **{name: AGENT[name] for name in AGENT.names or ()},
+    **{name: AGENT[name] for name in _SHARED},
     holding=np.bool_,
     placed=np.bool_,  # its aim is a spot of its own, on the ground round its target
     shut_out=np.bool_,  # that spot is outside its range or area, which is full
@@ -90,6 +92,7 @@ MEMBER = row_type(
     aside=np.float64,
     progress=np.float64,  # the guide's, along its route
     lag=np.float64,  # how far the guide's last member is from its slot; negative if it has none
+    **{_LAST: AGENT[_LAST]},
 )
 
 
