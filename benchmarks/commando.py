@@ -101,10 +101,12 @@ def flag(runner):
 
 
 def look_ahead(runner):
-    print("| Classic combat | Against | Share of the kills | Without look-ahead |\n|---|---|--:|--:|")
+    print("| Classic combat | Against | Score | Without look-ahead | Share of the kills | Without look-ahead |")
+    print("|---|---|--:|--:|--:|--:|")
     levels, blind = groups(LEVELS)["generated"], extended("commando", "[look_ahead]\nbudget = 0")
-    for mode, rival, seeds in (("ctf", "brawler", 5), ("ctf", "soldier", 5), ("deathmatch", "soldier", 1)):
-        cells = [share(results(runner, team, rival, levels, seeds, {"mode": mode}), 3) for team in ("commando", blind)]
+    for mode, rival, seeds in (("ctf", "brawler", 5), ("ctf", "soldier", 5), ("deathmatch", "soldier", 3)):
+        both = [results(runner, team, rival, levels, seeds, {"mode": mode}) for team in ("commando", blind)]
+        cells = [*map(score, both), *(share(rows, 3) for rows in both)]
         print(f"| {mode} | `{rival}` | {' | '.join(cells)} |", flush=True)
 
 
