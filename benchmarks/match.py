@@ -17,7 +17,6 @@ from pathlib import Path
 from unittest import mock
 
 import fieldcraft as fc
-from benchmarks.teams import extended
 
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
 LEVEL = str(Path(DATA, "movingai/den312d.map")) if DATA else "random:1:indoor"
@@ -59,6 +58,8 @@ def matches(team, **settings):
 
 
 def ticks():
+    from benchmarks.teams import extended  # not above: a child's peak memory in `start` begins at this process's
+
     players = {"MAgent2 battle_v4, 12 agents": magent()}
     players |= {f"{team}, 5 v 5": matches(team) for team in ("regular", "veteran")}
     players |= {f"{team}, 5 v 5 deathmatch": matches(team, mode="deathmatch") for team in ("regular", "veteran")}
