@@ -28,6 +28,26 @@ class Door:
 
 
 @dataclass(frozen=True)
+class Link:
+    """A way from one place to another that is not a walk, such as a jump or a teleporter.
+
+    Attributes:
+        start, end: points of the level. On a scene they have three coordinates.
+        cost: as a distance over plain ground. By default, the distance between the ends.
+        two_way: whether it also leads from `end` to `start`.
+        kind: any word. Bodies move in their own ways along a "jump", "pad", "drop", "ladder", "lift" and "teleporter".
+        name: its own name, or "".
+    """
+
+    start: tuple[float, ...]
+    end: tuple[float, ...]
+    cost: float | None = None
+    two_way: bool = False
+    kind: str = "jump"
+    name: str = ""
+
+
+@dataclass(frozen=True)
 class MapObject:
     """Something that the map's author placed, such as a spawn point, a trigger or a patrol route.
 

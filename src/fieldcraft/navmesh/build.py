@@ -59,7 +59,8 @@ def compacted(mesh: Mesh) -> Mesh:
     points = np.column_stack([mesh.vertices["x"], mesh.vertices["y"]])
     compact = linked_mesh(points, corners, renumbered[twins // 3], mesh.frame[0].tolerance / _TOLERANCE)
     compact.weights[:] = mesh.weights[kept]
-    return compact
+    layers = mesh.layers[kept] if len(mesh.rasters) else mesh.layers
+    return compact._replace(layers=layers, rasters=mesh.rasters, heights=mesh.heights)
 
 
 def faces_within(centroids: Floats, shape: BaseGeometry) -> Ints:

@@ -115,13 +115,13 @@ class DynamicMesh:
     def snapshot(self) -> Mesh:
         """The mesh without its spare rows. Later changes leave it alone, at the cost of a copy if it is still held."""
         mesh, (faces, vertices, cells, *_) = self.mesh, self.cuts.used[0].tolist()
-        return Mesh._make([*self._snapshots.take(mesh[:4], (3 * faces, vertices, faces, cells)), mesh.frame])
+        return Mesh._make([*self._snapshots.take(mesh[:4], (3 * faces, vertices, faces, cells)), *mesh[4:]])
 
     def _make_room(self, room: float = 1.0) -> None:
         mesh, cuts = self.mesh, self.cuts
         faces, vertices = (int((1 + room) * len(table)) + _LEAST_SPARE for table in (mesh.weights, mesh.vertices))
         edges, weights = lengthened(mesh.edges, 3 * faces), lengthened(mesh.weights, faces)
-        self.mesh = Mesh(edges, lengthened(mesh.vertices, vertices), weights, mesh.cells, mesh.frame)
+        self.mesh = mesh._replace(edges=edges, vertices=lengthened(mesh.vertices, vertices), weights=weights)
         self.cuts = Cuts(
             lengthened(cuts.links, 3 * faces),
             lengthened(cuts.pieces, faces),
@@ -136,7 +136,7 @@ class DynamicMesh:
 
     def _carve(self, sides: Floats) -> None:
         """Cut along `sides`, and bring all within `changed` up to date. `cuts.touched` then lists what is different."""
-        self.mesh = Mesh._make([*self._snapshots.writable(self.mesh[:4]), self.mesh.frame])
+        self.mesh = Mesh._make([*self._snapshots.writable(self.mesh[:4]), *self.mesh[4:]])
         low, high, near = self.changed[:2], self.changed[2:], np.empty(len(self._shapes), np.int32)
         near = near[: _BEGIN.call(self.mesh, self.cuts, self._shapes, low, high, near)]
         for first in range(0, len(sides), _SIDES_AT_ONCE):

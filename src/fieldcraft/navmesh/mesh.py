@@ -2,12 +2,16 @@
 
 Face f owns the half-edges 3f, 3f + 1 and 3f + 2, anticlockwise. A vertex where two walls touch is split, one copy for
 each fan of faces round it, so nothing that follows the links can slip between them.
+
+The triangles lie in plan, so on a scene they may overlap. A scene's faces are grouped in layers, none of which overlaps
+itself, and each layer has a raster of heights. A flat level is one layer at height 0, and needs neither table.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.primitives.geometry import Point, left_of, orient, sub, unit
@@ -40,6 +44,16 @@ FRAME = row_type(
     rows=np.int64,
     tolerance=np.float64,  # a point this close to a line is on it
 )
+LAYER = row_type(
+    left=np.float64,  # where sample (0, 0) of its raster is
+    bottom=np.float64,
+    per_unit=np.float64,  # samples
+    columns=np.int64,  # two at least, as are the rows
+    rows=np.int64,
+    first=np.int64,  # sample (column, row) is heights[first + row * columns + column]
+    step=np.float64,  # samples that differ by more than this lie on either side of a ledge
+    reach=np.float64,  # a point further than this above or below the ground is not on it
+)
 
 
 class Mesh(NamedTuple):
@@ -48,6 +62,14 @@ class Mesh(NamedTuple):
     weights: Floats  # a face's cost for a unit of distance; infinite where it is blocked
     cells: Ints  # the faces that touch grid cell c are cells[cells[2 * c]:cells[2 * c + 1]]
     frame: Table  # one row: the grid's place and size
+    layers: Ints = np.zeros(0, np.int32)  # of each face
+    rasters: Table = np.zeros(0, LAYER)  # a row for each layer
+    heights: NDArray[np.float32] = np.zeros(0, np.float32)  # beyond its layer, a raster repeats the nearest height
+
+
+@kernel
+def reweighted(mesh: Mesh, weights: Floats) -> Mesh:
+    return Mesh(mesh.edges, mesh.vertices, weights, mesh.cells, mesh.frame, mesh.layers, mesh.rasters, mesh.heights)
 
 
 @kernel

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from fieldcraft.jit.decorators import kernel
 
 Point: TypeAlias = tuple[float, float]
+Point3: TypeAlias = tuple[float, float, float]  # z is up
 
 
 @kernel

@@ -17,7 +17,7 @@ from fieldcraft.brain.vocabulary import ATTACK, REACHED_GOAL, STUCK
 from fieldcraft.crowd.routes import adopt_route
 from fieldcraft.crowd.state import ARRIVED, DRIVEN, MOVING, STUCK_SECONDS
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.mesh import NONE, reweighted
 from fieldcraft.paths.field_dstar.route import find_route, set_least_weight
 from fieldcraft.primitives.geometry import distance, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position
@@ -113,7 +113,7 @@ def _find_route(board: Blackboard, agent: Row, map_data: MapData, scratch: Brain
         if board.places[k].stand_x == goal[0] and board.places[k].stand_y == goal[1] and k != board.situation[0].flag:
             known = map_data.fields[k]
     weights = scratch.weights if least > 0.0 else walking.weights
-    mesh = Mesh(walking.edges, walking.vertices, weights, walking.cells, walking.frame)
+    mesh = reweighted(walking, weights)
     set_least_weight(scratch.search, map_data.cheapest * (least if least > 0.0 else 1.0))
     return find_route(mesh, scratch.search, known, position(agent), agent.face, goal, agent.aim_face, scratch.points)
 

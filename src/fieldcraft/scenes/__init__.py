@@ -1,0 +1,1 @@
+"""Levels with storeys: `Scene`, and one reader for each format."""

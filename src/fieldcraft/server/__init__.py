@@ -1,0 +1,1 @@
+"""One WebSocket server, on which people play against the bots and other programs call the library."""
