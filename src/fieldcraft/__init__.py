@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fieldcraft.game.records import Event as Event
     from fieldcraft.game.records import Result as Result
     from fieldcraft.levels.data import Door as Door
+    from fieldcraft.levels.data import Link as Link
     from fieldcraft.levels.data import MapObject as MapObject
     from fieldcraft.levels.level import Level as Level
     from fieldcraft.levels.load import load_level as load_level
@@ -51,6 +52,7 @@ _HOMES = {
     "Release": "brain.python.team",
     "TeamView": "brain.python.view",
     "Door": "levels.data",
+    "Link": "levels.data",
     "MapObject": "levels.data",
     "Level": "levels.level",
     "load_level": "levels.load",

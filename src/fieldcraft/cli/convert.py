@@ -88,7 +88,9 @@ def _lost(level: "Level", suffix: str) -> list[str]:
     parts = {
         "terrain costs": level.terrain and suffix == ".mesh",
         "pits (they become walls)": not level.pits.is_empty,
+        "low walls (they become walls)": level.low_walls,
         "doors": level.doors,
+        "links": level.links,
         "markers": level.bases or level.spawns or level.flag or level.items or level.zones,
         f"scale of {level.scale:g} units a metre": level.scale != 1,
     }

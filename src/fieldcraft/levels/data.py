@@ -89,8 +89,10 @@ class LevelData(Protocol):
     floor: MultiPolygon
     walls: MultiPolygon
     pits: MultiPolygon
+    low_walls: tuple[tuple[MultiPolygon, float], ...]
     terrain: tuple[tuple[MultiPolygon, float], ...]
     doors: tuple[Door, ...]
+    links: tuple[Link, ...]
     bases: dict[str, Point]
     spawns: dict[str, tuple[Point, ...]]
     flag: Point | None

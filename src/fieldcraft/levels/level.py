@@ -8,19 +8,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 import shapely
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from shapely import MultiPolygon
 from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.core.checks import as_point, as_positive
 from fieldcraft.core.errors import ArgumentError, LevelError, suggest
 from fieldcraft.core.files import PathLike, write_atomically
-from fieldcraft.levels.data import Door, MapObject
+from fieldcraft.levels.data import Door, Link, MapObject
 from fieldcraft.levels.geojson_writer import to_text
 from fieldcraft.levels.grid import grid_shapes
+from fieldcraft.levels.low_walls import checked_low_walls, extruded
 from fieldcraft.levels.picture import NOTEBOOK_SIZE, draw_level
-from fieldcraft.levels.shapes import Shapes, check_coordinates, is_rounded, merged, precision_for, without
+from fieldcraft.levels.shapes import Shapes, check_coordinates, is_rounded, merged, precision_for, united, without
 
 TEAMS = ("red", "blue")
 _UNNAMED = ("level", "grid")
@@ -35,8 +37,11 @@ class Level:
         floor: where bots may be.
         walls: stop bots and sight.
         pits: stop bots only.
+        low_walls: (shape, height) pairs. They stop bots, and sight below their height, which is in the level's units.
+            A shape alone is 1.1 m high: a standing bot sees over it, and a crouched one is hidden.
         terrain: (shape, cost) pairs. Cost is time for a unit of distance, 1 on plain ground. Later ones lie on top.
         doors: `Door`s, each with its own name.
+        links: `Link`s, such as jumps and teleporters.
         bases: a point for "red" and for "blue".
         spawns: a list of points for "red" and for "blue".
         flag: where the flag starts.
@@ -50,7 +55,7 @@ class Level:
     Each of these is an attribute too, with its shapes as Shapely geometry.
 
     Attributes:
-        walkable: the floor without the walls and pits, with every door open.
+        walkable: the floor without the walls, low walls and pits, with every door open.
         bounds: the least x and y of the floor, and then the greatest.
     """
 
@@ -71,6 +76,8 @@ class Level:
         name: str = "level",
         scale: float = 1.0,
         y_down: bool = False,
+        low_walls: Iterable[tuple[Shapes, float | None] | Shapes] = (),
+        links: Iterable[Link] = (),
     ) -> None:
         self.name = name
         self.scale = as_positive(scale, "scale")
@@ -80,11 +87,14 @@ class Level:
         self.floor = merged(floor, "floor")
         self.walls = merged(walls, "walls")
         self.pits = merged(pits, "pits")
+        given = [low_walls] if isinstance(low_walls, BaseGeometry) else _listed(low_walls, "low_walls")
+        self.low_walls = checked_low_walls(given, self.scale)
         self.terrain = tuple(
             (merged(shape, f"terrain[{i}]"), as_positive(cost, f"the cost of terrain[{i}]"))
             for i, (shape, cost) in enumerate(_pairs(terrain, "terrain", "(shape, cost)"))
         )
         self.doors = _doors(doors)
+        self.links = tuple(_link(link, f"links[{i}]") for i, link in enumerate(_listed(links, "links")))
         self.bases = {team: as_point(point, f"{team}'s base") for team, point in _by_team(bases, "bases")}
         self.spawns = {
             team: tuple(as_point(point, f"a spawn of {team}") for point in _listed(points, f"{team}'s spawns"))
@@ -102,7 +112,7 @@ class Level:
             raise LevelError(f"{name}: the floor has no area.")
         self.bounds: tuple[float, float, float, float] = self.floor.bounds
         self._precision = precision_for(self.bounds)
-        blocked = self.walls if self.pits.is_empty else shapely.union(self.walls, self.pits)
+        blocked = self.walls if self._seen_over.is_empty else shapely.union(self.walls, self._seen_over)
         exact = blocked.is_empty and is_rounded(self.floor, self._precision)
         self.walkable: MultiPolygon = self.floor if exact else without(self.floor, blocked, self._precision)
         if self.walkable.is_empty:
@@ -149,9 +159,19 @@ class Level:
             raise ArgumentError(f"{path}: the name must end in one of .geojson .json .png .svg.")
 
     @cached_property
+    def _seen_over(self) -> MultiPolygon:
+        """What stops bots but not sight in plan: the pits and the low walls."""
+        return united([self.pits, *(shape for shape, _ in self.low_walls)]) if self.low_walls else self.pits
+
+    @cached_property
+    def _occluders(self) -> NDArray[np.float64]:
+        """The low walls as (n, 3, 3) triangles, which stand on the ground at height 0."""
+        return np.concatenate([np.zeros((0, 3, 3)), *(extruded(shape, 0.0, top) for shape, top in self.low_walls)])
+
+    @cached_property
     def _see_through(self) -> MultiPolygon:
-        """Where sight passes: the walkable ground and the pits."""
-        return self.walkable if self.pits.is_empty else without(self.floor, self.walls, self._precision)
+        """Where sight passes: the walkable ground, the pits and the low walls."""
+        return self.walkable if self._seen_over.is_empty else without(self.floor, self.walls, self._precision)
 
     @cached_property
     def _digest(self) -> str:
@@ -165,7 +185,9 @@ class Level:
         digest = hashlib.sha256(ascii(facts).encode())
         if self.zones or self.objects:  # a level without them keeps the digest under which results are stored
             digest.update(ascii((self.zones, [(one.name, one.type, one.points) for one in self.objects])).encode())
-        shapes: list[Any] = [self.floor, self.walls, self.pits, *(shape for shape, _ in self.terrain)]
+        if self.links or self.low_walls:
+            digest.update(ascii((self.links, [height for _, height in self.low_walls])).encode())
+        shapes: list[Any] = [self.floor, self.walls, self.pits, *(shape for shape, _ in self.terrain + self.low_walls)]
         for shape in shapes + [door.shape for door in self.doors]:
             digest.update(shapely.to_wkb(cast(MultiPolygon, shape), byte_order=1, output_dimension=2))
         return digest.hexdigest()[:32]
@@ -222,6 +244,16 @@ def _doors(doors: Iterable[Door]) -> tuple[Door, ...]:
             raise LevelError(f"The door '{door.name}' has no area. Give it a thickness.")
         found[door.name] = Door(door.name, shape, bool(door.open))
     return tuple(found.values())
+
+
+def _link(link: Link, name: str) -> Link:
+    if not isinstance(link, Link) or not isinstance(link.kind, str) or not isinstance(link.name, str):
+        raise LevelError(f"{name} must be a Link(start, end) whose kind and name are texts, not {reprlib.repr(link)}.")
+    if not link.kind.strip():
+        raise LevelError(f"{name} has an empty kind. Give it a word, such as 'jump'.")
+    start, end = as_point(link.start, f"the start of {name}"), as_point(link.end, f"the end of {name}")
+    cost = None if link.cost is None else as_positive(link.cost, f"the cost of {name}", or_zero=True)
+    return Link(start, end, cost, bool(link.two_way), link.kind, link.name)
 
 
 def _objects(objects: Iterable[MapObject]) -> tuple[MapObject, ...]:

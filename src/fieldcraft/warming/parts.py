@@ -103,6 +103,13 @@ def _squads() -> Iterator[object]:
     yield other.update(0.1, {"guard": _START})
 
 
+def _scenes() -> Iterator[object]:
+    from fieldcraft.levels.level import Level
+    from fieldcraft.navmesh.bvh import build_bvh
+
+    yield build_bvh(Level([(0, 0), (20, 0), (20, 20), (0, 20)], low_walls=[_BAND])._occluders)
+
+
 def _env() -> Iterator[object]:
     from fieldcraft.env import parallel_env
 
@@ -118,6 +125,7 @@ PARTS: dict[str, Callable[[], Iterator[object]]] = {
     "tactics": _tactics,
     "matches": _matches,
     "squads": _squads,
+    "scenes": _scenes,
     "env": _env,
 }
 

@@ -213,7 +213,7 @@ def symmetries(level: Level, ground: Polygon) -> Iterator[Symmetry]:
         symmetry = Symmetry(centre, np.array(matrix, float))
         if norms(symmetry.image(middle) - middle) > _SLACK * size:
             continue  # which spares most levels the overlays
-        shapes = [ground, level.pits, *map(shapely.union_all, by_cost.values())]
+        shapes = [ground, level._seen_over, *map(shapely.union_all, by_cost.values())]
         misfits = (shape.symmetric_difference(shapely.transform(shape, symmetry.image)).area for shape in shapes)
         if all(misfit <= _SLACK * ground.area for misfit in misfits):
             yield symmetry

@@ -15,7 +15,7 @@ from fieldcraft.core.errors import LevelError, suggest
 from fieldcraft.levels import limits
 from fieldcraft.levels.data import MapObject
 from fieldcraft.levels.formats.geography import apply_crs
-from fieldcraft.levels.geojson_writer import VERSION
+from fieldcraft.levels.geojson_writer import VERSIONS
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.assembly import assemble
 from fieldcraft.levels.reading.common_names import KINDS
@@ -47,9 +47,9 @@ def read_json(document: Any, source: SourceFile) -> Level:
         raise LevelError("this is not GeoJSON, a Tiled map or an LDtk project: it has no 'type'.")
     with within("'fieldcraft'"):
         header = document.get("fieldcraft") or {}
-        if header.get("version", VERSION) != VERSION:
+        if header.get("version", 1) not in VERSIONS:
             advice = "Upgrade Fieldcraft, or correct the number."
-            raise LevelError(f"the format's version is {header['version']!r}, not {VERSION}. {advice}")
+            raise LevelError(f"the format's version is {header['version']!r}, not 1 or 2. {advice}")
         parsed = ParsedMap(y_down=header.get("y_down") is True, scale=as_positive(header.get("scale", 1), "scale"))
         cell_size = as_positive(header["cell_size"], "cell_size") if "cell_size" in header else None
         parsed.objects = list(map(_stored_object, header.get("objects", ())))
