@@ -7,7 +7,7 @@ import numpy as np
 
 from fieldcraft.brain import vocabulary as words
 from fieldcraft.brain.blackboard import BY_HAND, Blackboard
-from fieldcraft.crowd.state import ABSENT, DRIVEN, IDLE
+from fieldcraft.crowd.state import ABSENT, CROSSING, DRIVEN, IDLE
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Row, row_type
@@ -43,7 +43,9 @@ def obey(bot: Row, agent: Row, command: Row) -> bool:
     bot.place_x, bot.place_y = command.x, command.y
     if command.control == BY_HAND:
         agent.aim_x, agent.aim_y = command.move_x, command.move_y
-        if agent.state != ABSENT:
+        if agent.state == CROSSING:
+            agent.resumes, agent.leader = DRIVEN, NONE
+        elif agent.state != ABSENT:
             agent.state, agent.leader = DRIVEN, NONE
         return False
     bot.behaviour, bot.target, bot.subject = command.behaviour, command.target, command.subject
@@ -54,6 +56,8 @@ def obey(bot: Row, agent: Row, command: Row) -> bool:
         bot.footwork[term] = command.footwork[term]
     if agent.state == DRIVEN:
         agent.state = IDLE
+    elif agent.state == CROSSING and agent.resumes == DRIVEN:
+        agent.resumes = IDLE
     return not same
 
 

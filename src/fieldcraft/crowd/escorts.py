@@ -3,7 +3,7 @@
 from fieldcraft.crowd.routes import aim_at
 from fieldcraft.crowd.state import ABSENT
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import locate_at
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import along, cross, distance_squared, left_of, norm, sub, unit
@@ -55,7 +55,7 @@ def _torque(agents: Table, i: int) -> float:
 def aim_at_ring(mesh: Mesh, escort: Row, leader: Row) -> None:
     """Aim at the escort's place on the ring, drawn in where a wall is in the way."""
     centre, bearing = position(leader), (escort.bearing_x, escort.bearing_y)
-    face = leader.face if leader.ground == escort.ground else locate(mesh, centre)
+    face = leader.face if leader.ground == escort.ground else locate_at(mesh, centre, leader.z)
     place = along(centre, bearing, escort.ring)
     if face != NONE:
         ray = raycast(mesh, face, centre, place)
@@ -63,4 +63,4 @@ def aim_at_ring(mesh: Mesh, escort: Row, leader: Row) -> None:
         if not ray.clear:
             place = along(centre, bearing, ray.reach)
     aim_at(escort, place, face)
-    escort.yields = True
+    escort.aim_z, escort.yields = leader.z, True

@@ -99,7 +99,7 @@ MEMBER = row_type(
 def blank_member() -> Table:
     """One row, for an agent that has had no order yet."""
     row = np.zeros(1, MEMBER)
-    for name in ("leader", "guide", "partner", "queue", "group", "pivot_corner", "face", "aim_face"):
+    for name in ("leader", "guide", "partner", "queue", "group", "pivot_corner", "face", "aim_face", "link"):
         row[name] = NONE
     row["acceleration"] = row["turn_rate"] = math.inf
     row["facing_x"] = row["pace"] = 1.0

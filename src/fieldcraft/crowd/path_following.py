@@ -2,9 +2,11 @@
 
 import math
 
+from fieldcraft.crowd.routes import ray_to_waypoint
 from fieldcraft.crowd.state import ARRIVED, MOVING, destination
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.heights import has_heights, height_at
+from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import (
     Point,
@@ -87,7 +89,7 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
         near = distance(here, position(route[agent.corner])) < 5.0 * agent.girth
     if agent.corner > start or _advance_waypoint(mesh, uniform, agent, route):
         return
-    direct = raycast(mesh, agent.face, here, position(route[start]))
+    direct = ray_to_waypoint(mesh, agent.face, here, route[start])
     if direct.clear:
         if not uniform and not near:
             _return_to_leg(mesh, agent, route, direct.cost)
@@ -95,11 +97,11 @@ def _rejoin(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
     if _return_to_leg(mesh, agent, route, math.inf):
         return
     for k in range(start - 1, max(start - 4, 0), -1):
-        if raycast(mesh, agent.face, here, position(route[k])).clear:
+        if ray_to_waypoint(mesh, agent.face, here, route[k]).clear:
             agent.corner = k
             return
     # Sliding along a wall usually brings the waypoint back into sight, and costs far less than a plan.
-    if agent.waited > 0.0:
+    if agent.waited > 0.0 or direct.wall == NONE:  # with no wall in the way, it is on another storey
         agent.wants_route = True
 
 
@@ -112,10 +114,11 @@ def _return_to_leg(mesh: Mesh, agent: Row, route: Table, direct: float) -> bool:
     foot = nearest_on_segment(here, position(behind), position(waypoint))
     onto = along(foot, unit(sub(position(waypoint), foot)), agent.girth)
     first = raycast(mesh, agent.face, here, onto)
-    rest = raycast(mesh, first.face, onto, position(waypoint)) if first.clear else first
+    rest = ray_to_waypoint(mesh, first.face, onto, waypoint) if first.clear else first
     if not rest.clear or first.cost + rest.cost >= 0.9 * direct:
         return False
     behind.x, behind.y, behind.beyond = onto[0], onto[1], waypoint.beyond + rest.reach
+    behind.z = height_at(mesh, first.face, onto)
     agent.corner -= 1
     return True
 
@@ -135,21 +138,24 @@ def _advance_waypoint(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> bo
     ray = raycast(mesh, agent.face, here, ahead)
     if not ray.clear:
         return False
+    if has_heights(mesh) and not ray_to_waypoint(mesh, ray.face, ahead, route[agent.corner + 1]).clear:
+        return False
     if not uniform:  # beside a leg that skirts dear ground, a waypoint that kept receding would never be reached
         beyond = raycast(mesh, ray.face, ahead, along(ahead, unit(leg), agent.girth))
         if ray.cost * beyond.reach > 1.1 * beyond.cost * ray.reach:
             return False
     waypoint.x, waypoint.y, waypoint.beyond = ahead[0], ahead[1], waypoint.beyond - onward
+    waypoint.z = height_at(mesh, ray.face, ahead)
     return True
 
 
 @kernel
 def _can_skip(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> bool:
     here, corner, after = position(agent), position(route[agent.corner]), position(route[agent.corner + 1])
-    direct = raycast(mesh, agent.face, here, after)
+    direct = ray_to_waypoint(mesh, agent.face, here, route[agent.corner + 1])
     if uniform or not direct.clear:
         return direct.clear
-    first = raycast(mesh, agent.face, here, corner)
+    first = ray_to_waypoint(mesh, agent.face, here, route[agent.corner])
     if not first.clear:
         return True
     return bool(direct.cost <= first.cost + raycast(mesh, first.face, corner, after).cost + 0.1 * agent.girth)
@@ -175,7 +181,7 @@ def note_progress(agent: Row, route: Table, dt: float) -> None:
     agent.hindered = agent.waited >= _PATIENCE or (agent.hindered and not on_carrot and _is_slow(agent, dt))
 
     last = agent.corners - 1
-    if agent.corner == last:
+    if agent.corner == last and agent.link == NONE:
         left = distance(target, position(route[last]))
         if route[last].beyond > 0.0:
             agent.wants_route = True

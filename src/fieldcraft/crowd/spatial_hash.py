@@ -2,7 +2,7 @@
 
 import math
 
-from fieldcraft.crowd.state import ABSENT, CONTACTS_PER_AGENT, NEIGHBOURS, CrowdScratch
+from fieldcraft.crowd.state import CONTACTS_PER_AGENT, NEIGHBOURS, CrowdScratch, is_afoot, same_storey
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.primitives.tables import Row, Table
 
@@ -20,7 +20,7 @@ def index_agents(agents: Table, scratch: CrowdScratch, longest_step: float) -> t
     """Sort the agents into cells. Returns how many agents there are, and how long a step the cells allow for."""
     widest = max(1e-300, 4.0 * longest_step)
     for i in range(len(agents)):
-        if agents[i].state != ABSENT:
+        if is_afoot(agents[i]):
             widest = max(widest, _neighbour_range(agents[i]) + 2.0 * agents[i].radius)
     density = 1.0 / widest
 
@@ -28,17 +28,18 @@ def index_agents(agents: Table, scratch: CrowdScratch, longest_step: float) -> t
     for cell in range(len(starts)):
         starts[cell] = 0
     for i in range(len(agents)):
-        if agents[i].state != ABSENT:
+        if is_afoot(agents[i]):
             starts[_cell(agents[i], density, side)] += 1
     for cell in range(1, len(starts)):
         starts[cell] += starts[cell - 1]
     for i in range(len(agents) - 1, -1, -1):
         agent = agents[i]
-        if agent.state != ABSENT:
+        if is_afoot(agent):
             cell = _cell(agent, density, side)
             starts[cell] -= 1
             entry = scratch.entries[starts[cell]]
-            entry.x, entry.y, entry.radius, entry.agent, entry.cell = agent.x, agent.y, agent.radius, i, cell
+            entry.x, entry.y, entry.z = agent.x, agent.y, agent.z
+            entry.radius, entry.agent, entry.cell = agent.radius, i, cell
     return starts[len(starts) - 1], widest / 4.0
 
 
@@ -56,7 +57,7 @@ def find_neighbours(
     """List the nearest to entry k, nearest first, and add a contact for each later entry within a gap of `touching`.
 
     Returns the number of neighbours and the new number of contacts. `layered` is the agents, if they have layers, and
-    then those on a layer that this one ignores are left out.
+    then those on a layer that this one ignores are left out, as those on another storey always are.
     """
     entries, me = scratch.entries, scratch.entries[k]
     side = int(math.sqrt(len(scratch.starts)))
@@ -68,7 +69,7 @@ def find_neighbours(
             for other in range(scratch.starts[cell], scratch.starts[cell + 1]):
                 it = entries[other]
                 squared, bodies = (it.x - me.x) ** 2 + (it.y - me.y) ** 2, it.radius + me.radius
-                if squared >= (max(reach, touching) + bodies) ** 2 or other == k:
+                if squared >= (max(reach, touching) + bodies) ** 2 or other == k or not same_storey(agent, me.z, it.z):
                     continue
                 if layered is not None and agent.ignores != 0 and agent.ignores & layered[it.agent].layer:
                     continue

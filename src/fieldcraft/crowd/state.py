@@ -10,8 +10,9 @@ from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, distance
 from fieldcraft.primitives.tables import Ints, Row, Table, row_type
 
-# What an agent is doing. ABSENT is a free row, or a dead bot; DRIVEN takes its velocity from the caller.
-ABSENT, IDLE, MOVING, ARRIVED, DRIVEN = range(5)
+# What an agent is doing. ABSENT is a free row, or a dead bot; DRIVEN takes its velocity from the caller; CROSSING is
+# on a link, where it neither collides nor steers.
+ABSENT, IDLE, MOVING, ARRIVED, DRIVEN, CROSSING = range(6)
 
 NO_FLOCKING, DEFLECT, PARTICLES = range(3)
 
@@ -87,6 +88,18 @@ AGENT = row_type(
     away=np.float64,  # seconds since it was last at rest
     rest_x=np.float64,
     rest_y=np.float64,
+    # Heights, which are all 0 on a flat level.
+    z=np.float64,  # of its feet
+    aim_z=np.float64,  # follows from `aim_face`, if that is known
+    goal_z=np.float64,
+    headroom=np.float64,  # heights that differ by more than this are on different storeys
+    # Links.
+    body_x=np.float64,  # where it is while it crosses
+    body_y=np.float64,
+    body_z=np.float64,
+    crossed=np.float64,  # the share of the crossing's time that has passed
+    link=np.int32,  # the link that its route ends at, or that it is crossing; or NONE
+    resumes=np.int8,  # the state that it lands in
     # Escorting.
     leader=np.int32,
     first_escort=np.int32,
@@ -95,7 +108,7 @@ AGENT = row_type(
     bearing_x=np.float64,
     bearing_y=np.float64,
 )
-WAYPOINT = row_type(x=np.float64, y=np.float64, beyond=np.float64)  # beyond: the length of the route after it
+WAYPOINT = row_type(x=np.float64, y=np.float64, z=np.float64, beyond=np.float64)  # beyond: the length after it
 STEERING = row_type(
     flocking=np.int64,
     avoidance=np.bool_,
@@ -104,7 +117,7 @@ STEERING = row_type(
     repulsion=np.float64,
     alignment=np.float64,
 )
-HASH_ENTRY = row_type(x=np.float64, y=np.float64, radius=np.float64, agent=np.int32, cell=np.int32)
+HASH_ENTRY = row_type(x=np.float64, y=np.float64, z=np.float64, radius=np.float64, agent=np.int32, cell=np.int32)
 NEIGHBOUR = row_type(gap=np.float64, agent=np.int64)
 CONTACT = row_type(a=np.int32, b=np.int32)
 HALF_PLANE = row_type(nx=np.float64, ny=np.float64, bound=np.float64)  # allows the velocities v with n · v <= bound
@@ -132,7 +145,7 @@ class CrowdScratch(NamedTuple):
 def new_agents(count: int) -> tuple[Table, Table]:
     """Blank rows for `count` agents, and their routes."""
     agents = np.zeros(count, AGENT)
-    agents["leader"], agents["tiebreak"] = NONE, tiebreak_of(np.arange(count))
+    agents["leader"], agents["link"], agents["tiebreak"] = NONE, NONE, tiebreak_of(np.arange(count))
     return agents, np.zeros((count, ROUTE_WINDOW), WAYPOINT)
 
 
@@ -160,6 +173,18 @@ def girth_of(radius: float, speed: float) -> float:
 
 
 @kernel
+def is_afoot(agent: Row) -> bool:
+    """Whether it has a body on the ground."""
+    return bool(agent.state != ABSENT and agent.state != CROSSING)
+
+
+@kernel
+def same_storey(agent: Row, z: float, other_z: float) -> bool:
+    """Whether two heights that are near in plan are on one storey, for a body such as the agent's."""
+    return bool(abs(z - other_z) <= agent.headroom)
+
+
+@kernel
 def velocity(agent: Row) -> Point:
     return agent.vx, agent.vy
 
@@ -173,7 +198,7 @@ def destination(agent: Row) -> Point:
 @kernel
 def holds_goal(other: Row, agent: Row) -> bool:
     """Whether `other` has come to rest at a goal that leaves no room for `agent` at its own."""
-    if other.state != ARRIVED:
+    if other.state != ARRIVED or not same_storey(agent, agent.goal_z, other.goal_z):
         return False
     apart = distance((other.goal_x, other.goal_y), (agent.goal_x, agent.goal_y))
     return bool(apart < 0.98 * (other.radius + agent.radius))

@@ -9,10 +9,9 @@ from fieldcraft.crowd.mesh_set import MeshSet, mesh_of
 from fieldcraft.crowd.orca import avoid, is_in_the_way
 from fieldcraft.crowd.path_following import come_to_rest, follow_route, note_progress, return_if_displaced, speed_limit
 from fieldcraft.crowd.right_of_way import rank_of
-from fieldcraft.crowd.routes import track_goal
+from fieldcraft.crowd.routes import note_height, track_goal
 from fieldcraft.crowd.spatial_hash import find_neighbours, index_agents
 from fieldcraft.crowd.state import (
-    ABSENT,
     ALONE,
     ARRIVED,
     DEFLECT,
@@ -23,6 +22,7 @@ from fieldcraft.crowd.state import (
     CrowdState,
     destination,
     holds_goal,
+    is_afoot,
 )
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
@@ -38,6 +38,8 @@ def update_goals(meshes: MeshSet, crowd: CrowdState, dt: float) -> int:
     agents, wanting, escorting = crowd.agents, 0, False
     for i in range(len(agents)):
         escorting |= agents[i].leader != NONE
+        if is_afoot(agents[i]):  # the host may have put it elsewhere
+            note_height(mesh_of(meshes, agents[i].ground), agents[i])
     if escorting:
         spread_escorts(agents, dt)
     for i in range(len(agents)):
@@ -56,7 +58,7 @@ def update_goals(meshes: MeshSet, crowd: CrowdState, dt: float) -> int:
 @kernel
 def move_agents(meshes: MeshSet, crowd: CrowdState, scratch: CrowdScratch, dt: float) -> None:
     """Everybody chooses a step from the same picture of the crowd, and then all take it at once."""
-    agents, steering = crowd.agents, crowd.steering[0]
+    agents = crowd.agents
     (present, step_allowed), longest_step = index_agents(agents, scratch, 0.0), 0.0
     for k in range(present):  # by place: neighbours walk on the same faces
         i = scratch.entries[k].agent
@@ -68,22 +70,30 @@ def move_agents(meshes: MeshSet, crowd: CrowdState, scratch: CrowdScratch, dt: f
     contacts = 0
     for k in range(present):
         agent = agents[scratch.entries[k].agent]
-        touching = agent.top_speed * dt + longest_step if steering.avoidance else -math.inf
-        count, contacts = find_neighbours(agent, scratch, k, touching, contacts, None)
-        want = (agent.want_x, agent.want_y)
-        if agent.state == MOVING:
-            want = _steer(meshes, crowd, agent, scratch, count, dt)
-        elif agent.state != DRIVEN and steering.avoidance and is_in_the_way(agents, agent, scratch.neighbours, count):
-            want = avoid(mesh_of(meshes, agent.ground), crowd, agent, scratch, count, want, dt)
-        if agent.state == MOVING and want[0] == agent.want_x and want[1] == agent.want_y:
-            head_for(meshes, agent, (agent.carrot_x, agent.carrot_y))
-        else:
-            head_for(meshes, agent, along(position(agent), want, dt))
+        count, contacts = find_neighbours(
+            agent, scratch, k, contact_gap(crowd, agent, longest_step, dt), contacts, None
+        )
+        choose_step(meshes, agent, _steer(meshes, crowd, agent, scratch, count, dt), dt)
     resolve_contacts(meshes, agents, scratch, contacts, dt)
 
     for i in range(len(agents)):
-        if agents[i].state != ABSENT:
-            take_step(agents[i], crowd.routes[i], dt)
+        if is_afoot(agents[i]):
+            take_step(meshes, agents[i], crowd.routes[i], dt)
+
+
+@kernel
+def contact_gap(crowd: CrowdState, agent: Row, longest_step: float, dt: float) -> float:
+    """The widest gap to another that this step may close."""
+    return float(agent.top_speed * dt + longest_step) if crowd.steering[0].avoidance else -math.inf
+
+
+@kernel
+def choose_step(meshes: MeshSet, agent: Row, want: Point, dt: float) -> None:
+    """Head off at this velocity. If it is the one that the route asks for, the step ends exactly on the route."""
+    if agent.state == MOVING and want[0] == agent.want_x and want[1] == agent.want_y:
+        head_for(meshes, agent, (agent.carrot_x, agent.carrot_y))
+    else:
+        head_for(meshes, agent, along(position(agent), want, dt))
 
 
 @kernel
@@ -103,6 +113,11 @@ def prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> Non
 
 @kernel
 def _steer(meshes: MeshSet, crowd: CrowdState, agent: Row, scratch: CrowdScratch, count: int, dt: float) -> Point:
+    if agent.state != MOVING:
+        want, may_yield = (agent.want_x, agent.want_y), agent.state != DRIVEN and crowd.steering[0].avoidance
+        if may_yield and is_in_the_way(crowd.agents, agent, scratch.neighbours, count):
+            return avoid(mesh_of(meshes, agent.ground), crowd, agent, scratch, count, want, dt)
+        return want
     if agent.waited >= SETTLE_SECONDS and is_crowded_out(crowd.agents, agent, scratch.neighbours, count):
         agent.settles = True
         return 0.0, 0.0
@@ -137,7 +152,7 @@ def is_crowded_out(agents: Table, agent: Row, neighbours: Table, count: int) -> 
 
 
 @kernel
-def take_step(agent: Row, route: Table, dt: float) -> None:
+def take_step(meshes: MeshSet, agent: Row, route: Table, dt: float) -> None:
     if agent.settles:
         agent.on_route = False
         come_to_rest(agent, destination(agent))
@@ -145,4 +160,5 @@ def take_step(agent: Row, route: Table, dt: float) -> None:
         note_progress(agent, route, dt)
     agent.vx, agent.vy = scale(sub(destination(agent), position(agent)), 1.0 / dt)
     agent.x, agent.y, agent.face = agent.next_x, agent.next_y, agent.next_face
+    note_height(mesh_of(meshes, agent.ground), agent)
     agent.steps = (agent.steps + 1) & 0xFFFF

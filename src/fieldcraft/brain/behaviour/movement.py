@@ -67,7 +67,8 @@ def plan_routes(
         bot, agent = board.allies[me], agents[me]
         if _needs_plan(bot, agent, board.situation[0]):
             least = _weigh_ground(board, me, tactical, map_data, scratch)
-            adopt_route(agent, routes[me], scratch.points, _find_route(board, agent, map_data, scratch, least))
+            count = _find_route(board, agent, map_data, scratch, least)
+            adopt_route(map_data.walking, agent, routes[me], scratch.points, count)
             agent.yields, agent.faithful = False, least > 0.0
             bot.last_plan, bot.rethink = board.situation[0].tick, False
             for k in range(agent.corners):

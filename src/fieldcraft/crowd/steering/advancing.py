@@ -2,7 +2,7 @@
 
 import math
 
-from fieldcraft.crowd.collisions import head_for, resolve_contacts
+from fieldcraft.crowd.collisions import resolve_contacts
 from fieldcraft.crowd.escorts import aim_at_ring, spread_escorts
 from fieldcraft.crowd.members import aim_of, target_of, way_of
 from fieldcraft.crowd.mesh_set import MeshSet, mesh_of
@@ -28,7 +28,15 @@ from fieldcraft.crowd.steering.goals import check_arrival, follow_target, trade_
 from fieldcraft.crowd.steering.lanes import note_pivot, round_pivot
 from fieldcraft.crowd.steering.making_way import make_way, step_aside, take_turns
 from fieldcraft.crowd.steering.neighbours import jostle, survey
-from fieldcraft.crowd.stepping import SETTLE_SECONDS, flock_and_avoid, is_crowded_out, prefer_velocity, take_step
+from fieldcraft.crowd.stepping import (
+    SETTLE_SECONDS,
+    choose_step,
+    contact_gap,
+    flock_and_avoid,
+    is_crowded_out,
+    prefer_velocity,
+    take_step,
+)
 from fieldcraft.jit.decorators import entry, kernel, prefetch
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
@@ -130,7 +138,7 @@ def _review_orders(meshes: MeshSet, crowd: CrowdState, outlines: Floats, dt: flo
 @kernel
 def _choose_steps(meshes: MeshSet, crowd: CrowdState, scratch: CrowdScratch, dt: float) -> None:
     """Everybody chooses a step from the same picture of the crowd."""
-    agents, avoidance = crowd.agents, crowd.steering[0].avoidance
+    agents = crowd.agents
     (present, step_allowed), longest_step = index_agents(agents, scratch, 0.0), 0.0
     for k in range(present):  # by place: neighbours walk on the same faces
         if len(agents) > _FITS_IN_CACHE:
@@ -147,15 +155,10 @@ def _choose_steps(meshes: MeshSet, crowd: CrowdState, scratch: CrowdScratch, dt:
             _prefetch_agents(meshes, crowd, scratch.entries, k, present)
         i = scratch.entries[k].agent
         agent = agents[i]
-        touching = agent.top_speed * dt + longest_step if avoidance else -math.inf
-        count, contacts = find_neighbours(agent, scratch, k, touching, contacts, agents)
-        want = (agent.want_x, agent.want_y)
-        if agent.rank > -math.inf:
-            want = _steer(meshes, crowd, i, scratch, count, dt)
-        if agent.state == MOVING and want[0] == agent.want_x and want[1] == agent.want_y:
-            head_for(meshes, agent, (agent.carrot_x, agent.carrot_y))
-        else:
-            head_for(meshes, agent, along(position(agent), want, dt))
+        count, contacts = find_neighbours(
+            agent, scratch, k, contact_gap(crowd, agent, longest_step, dt), contacts, agents
+        )
+        choose_step(meshes, agent, _steer(meshes, crowd, i, scratch, count, dt), dt)
     resolve_contacts(meshes, agents, scratch, contacts, dt)
 
 
@@ -228,6 +231,8 @@ def _keep_to_waypoints(mesh: Mesh, agent: Row, route: Table) -> None:
 def _steer(meshes: MeshSet, crowd: CrowdState, i: int, scratch: CrowdScratch, count: int, dt: float) -> Point:
     agent, avoidance = crowd.agents[i], crowd.steering[0].avoidance
     want, is_on_its_way = (agent.want_x, agent.want_y), agent.state == MOVING and not agent.routeless
+    if agent.rank == -math.inf:
+        return want
     if is_on_its_way and avoidance:
         want = _steer_among_bodies(meshes, crowd, i, scratch, count, dt)
     elif is_on_its_way and agent.guide == NONE:
@@ -282,7 +287,7 @@ def _take_step(meshes: MeshSet, agent: Row, route: Table, dt: float) -> None:
     state, was_wanting = agent.state, agent.wants_route
     if agent.routeless:
         agent.state = IDLE
-    take_step(agent, route, dt)
+    take_step(meshes, agent, route, dt)
     agent.until_spot -= dt
     if agent.routeless:
         agent.state = state
