@@ -20,7 +20,7 @@ def experiment(
     load: LevelLoader,
     name: Annotated[str, typer.Argument(metavar="NAME", help=_NAME_HELP)],
     levels: Annotated[
-        list[str] | None, typer.Option("--level", metavar="LEVEL", help="In place of its own; repeat it for more.")
+        list[str] | None, typer.Option("--level", metavar="LEVEL", help="A level to use instead; repeat it for more.")
     ] = None,
     seeds: Annotated[int | None, typer.Option(metavar="N", min=1, max=MAX_SEEDS, help="Trials of each case.")] = None,
     assignments: SetOption = None,

@@ -8,7 +8,7 @@ import typer
 RedOption = Annotated[
     str, typer.Option("--red", metavar="TEAM", help="A bundled name, a .toml file, or file.py:Class.")
 ]
-BlueOption = Annotated[str, typer.Option("--blue", metavar="TEAM", help="Likewise.")]
+BlueOption = Annotated[str, typer.Option("--blue", metavar="TEAM", help="The other team, given as for --red.")]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A setting, such as team_size=3. May be repeated."),

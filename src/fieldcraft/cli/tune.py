@@ -32,18 +32,18 @@ def tune(
     against: Annotated[
         list[str] | None, _many("--against", "TEAM", "An opponent, or a folder of them; by default regular.")
     ] = None,
-    names: Annotated[list[str] | None, _many("--parameter", "NAME", "One to tune; by default all.")] = None,
-    levels: Annotated[list[str] | None, _many("--level", "LEVEL", "One to train on.")] = None,
-    test_levels: Annotated[list[str] | None, _many("--test-level", "LEVEL", "One to measure the gain on.")] = None,
+    names: Annotated[list[str] | None, _many("--parameter", "NAME", "A parameter to tune; by default all.")] = None,
+    levels: Annotated[list[str] | None, _many("--level", "LEVEL", "A level to train on.")] = None,
+    test_levels: Annotated[list[str] | None, _many("--test-level", "LEVEL", "A level to test the gain on.")] = None,
     generations: Annotated[int, _count(1, 10**5, "Steps of the search.")] = 20,
-    population: Annotated[int | None, _count(4, 10**4, "Candidates in each. Default: 12 or more.")] = None,
+    population: Annotated[int | None, _count(4, 10**4, "Candidates in a generation. Default: 12 or more.")] = None,
     seeds: Annotated[int, _count(1, MAX_SEEDS, "New seeds for each level in each generation.")] = 3,
     test_seeds: Annotated[int, _count(2, MAX_SEEDS, "Seeds for each test level.")] = 40,
     assignments: SetOption = None,
     settings: SettingsOption = None,
     workers: WorkersOption = None,
     cluster: ClusterOption = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: NAME-tuned.toml.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write. Default: NAME-tuned.toml.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Search for better parameters, write them to a new file, and measure the gain. Run again, it resumes."""

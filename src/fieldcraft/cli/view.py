@@ -12,8 +12,8 @@ from fieldcraft.core.errors import ArgumentError
 def view(
     replay: Annotated[Path, typer.Argument(metavar="REPLAY", help="A file from `fieldcraft play --replay`.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the page (.html) or a GIF (.gif).")] = None,
-    width: Annotated[int | None, typer.Option(metavar="PIXELS", help="Of a GIF. Default: 640.")] = None,
-    speed: Annotated[float | None, typer.Option(metavar="X", help="Of a GIF; 1 is real time.")] = None,
+    width: Annotated[int | None, typer.Option(metavar="PIXELS", help="A GIF's width. Default: 640.")] = None,
+    speed: Annotated[float | None, typer.Option(metavar="X", help="A GIF's speed; 1 is real time.")] = None,
     start: Annotated[int | None, typer.Option(metavar="TICK", help="Where a GIF starts.")] = None,
     end: Annotated[int | None, typer.Option(metavar="TICK", help="Where a GIF ends.")] = None,
     no_open: NoOpenFlag = False,

@@ -33,19 +33,19 @@ from fieldcraft.tactics.positioning.peeking import PEEK, flanking_corners
 from fieldcraft.tactics.shots import COMBAT_FIELDS, falloff_of, shot_value
 
 STEP_TERMS = {
-    "line_of_fire": "the damage of the best shot from there",
-    "fire": "the same again, if the weapon is ready",
-    "focus": "the same again, times the share of its health that the enemy has lost",
-    "target": "the same again, if that is the enemy that the bot was told to fight",
-    "hidden": "less the damage of all the shots that enemies have at it",
-    "wounds": "the same again, times the share of its health that the bot has lost",
-    "weakest": "the same again, if it has allies, and all have more health",
-    "allies": "less the distance to the middle of the allies, in shooting ranges, for each of them",
-    "room": "less how near it stands to each ally, from 1 on the same spot to 0 at three radii",
-    "onward": "less the distance to the goal in a straight line, in shooting ranges",
-    "commit": "less 1 for turning back on its last step, and a part of that for a lesser turn",
-    "cover": "how far partial cover, its own and the enemies', counts in the damage of a shot: 0 not at all, 1 in full",
-    "opening": "the share of its danger that an enemy loses on a step while it reloads, or faces away",
+    "line_of_fire": "rewards the damage of the best shot from the end of the step",
+    "fire": "rewards the best shot, if the weapon is ready",
+    "focus": "rewards the best shot, times the share of its health that the enemy has lost",
+    "target": "rewards the best shot, if it is at the enemy that the bot was told to fight",
+    "hidden": "penalises the danger: the damage of all the shots that enemies have at the bot, by their strength",
+    "wounds": "penalises the danger, times the share of its health that the bot has lost",
+    "weakest": "penalises the danger, if the bot has allies and all of them have more health",
+    "allies": "penalises the distance to the middle of the allies, in shooting ranges, once for each ally",
+    "room": "penalises standing near an ally, from 1 on the same spot to 0 at three radii",
+    "onward": "penalises the straight distance to the goal, in shooting ranges",
+    "commit": "penalises turning back on the last step by 1, and a lesser turn by a part of that",
+    "cover": "sets how far partial cover on either side counts in the damage of a shot, from 0 to 1",
+    "opening": "sets the share of its danger that an enemy loses while it reloads or faces away",
 }
 LINE_OF_FIRE, FIRE, FOCUS, TARGET, HIDDEN, WOUNDS, WEAKEST, ALLIES, ROOM, ONWARD = range(10)
 COMMIT, COVER, OPENING = range(10, len(STEP_TERMS))

@@ -100,8 +100,8 @@ class Spots:
         cover: how near such a wall is.
         exposure: how much ground sees it, beside the most exposed spot of the level.
         traffic: how much it lies on the good ways between the key places.
-        ambush: close to traffic, best of all at a choke point, but unseen from further along it.
-        watch: sees busy choke points from a distance, from beside a wall.
+        ambush: wins its fights: walkers first come into sight close by, in one direction, and looking elsewhere.
+        watch: stops the most walkers: many first come into sight in one direction, from 6 m or more.
         hiding: seen from little ground and little traffic.
     """
 
