@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 import tomllib
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from support.manual import PAGES, ROOT, blocks, rows, text_of
+from support.manual import PAGES, ROOT, blocks, text_of
 
 import fieldcraft as fc
 from fieldcraft.brain.settings import FIELDS
@@ -76,40 +77,33 @@ def test_the_examples_run(page, folder):
             assert language == "text", f"nothing checks a block of {language}"
 
 
-def test_the_first_team_beats_regular_and_the_first_level_is_unfair(folder, capsys):
-    (team,) = [save_team(text) for language, text, _ in blocks("docs/first-steps.md") if language == "toml"]
-    app(["tournament", team, "regular", "--seeds", "25", "--workers", "1", "--json"], standalone_mode=False)
-    assert json.loads(capsys.readouterr().out)["teams"]["mine"]["score_interval"][0] > 0.5
+def test_the_teams_of_the_tutorial_win_and_its_level_is_unfair(folder, capsys):
+    mine, peeker = [save_team(text) for language, text, _ in blocks("docs/for-teachers.md") if language == "toml"]
+    for match in (f"{mine} regular --seeds 25", f"{peeker} soldier --seeds 4 --set mode=hill --set combat=tactical"):
+        app(["tournament", *match.split(), "--workers", "1", "--json"], standalone_mode=False)
+        assert json.loads(capsys.readouterr().out)["teams"][match.split(".")[0]]["score_interval"][0] > 0.5
     town = fc.load_level("town.tmx", walls="Buildings", pits="Water")
     assert sum(fc.Match(town, seed=seed).run().winner == "red" for seed in range(30)) >= 24
 
 
-@pytest.mark.parametrize(
-    ("page", "heading", "names"),
-    [
-        ("game", "Settings", FIELDS),
-        ("teams", "Targets", TARGETS),
-        ("teams", "Triggers", TRIGGERS),
-        ("teams", "Variables", [name for name in VARIABLES if not name.startswith("on_")]),
-        ("install", "The first compile", PARTS),
-    ],
-)
-def test_the_lists_are_complete(page, heading, names):
-    assert list(rows(f"docs/{page}.md", heading)) == list(names)
+def test_the_reference_has_every_export_option_setting_and_word():
+    fill = runpy.run_path(str(ROOT / "scripts/reference.py"))["on_page_markdown"]
+    reference = "".join(fill(text_of(page)) for page in PAGES if page.startswith("docs/reference/"))
+    assert [name for name in fc.__all__ if f"::: fieldcraft.{name}\n" not in reference] == []
+    words = [*FIELDS, *TARGETS, *TRIGGERS, *(name for name in VARIABLES if not name.startswith("on_"))]
+    assert [word for word in words if f"| `{word}` |" not in reference] == []
+    commands = typer.main.get_command(app).commands.values()
+    flags = {flag for command in commands for option in command.params for flag in option.opts if flag[0] == "-"}
+    assert [flag for flag in flags if not re.search(rf"[` ]{flag}[`, ]", reference)] == []
 
 
-def test_the_settings_have_their_defaults():
-    for name, (stated, _) in rows("docs/game.md", "Settings").items():
-        default = FIELDS[name].default
-        assert stated.split()[0] == (f"{default:g}" if isinstance(default, float) else str(default).lower()), name
-
-
-def test_every_page_command_extra_and_layer_is_listed():
-    assert [page for page in PAGES[1:] if f"]({page})" not in text_of("README.md").split("## Manual")[1]] == []
+def test_every_page_command_extra_part_and_layer_is_listed():
+    topics = [page for page in PAGES[1:] if not page.startswith(("docs/reference/", "docs/index"))]
+    assert [page for page in topics if f"]({page})" not in text_of("README.md").split("## Manual")[1]] == []
     assert [
         name for name in typer.main.get_command(app).commands if f"`{name}" not in text_of("docs/commands.md")
     ] == []
-    assert [extra for extra in EXTRAS if f"| `{extra}` |" not in text_of("docs/install.md")] == []
+    assert [name for name in [*EXTRAS, *PARTS] if f"| `{name}` |" not in text_of("docs/install.md")] == []
     layers = " ".join(tomllib.loads(text_of("pyproject.toml"))["tool"]["importlinter"]["contracts"][0]["layers"])
     assert [name for name in re.findall(r"\w+", layers) if f"`{name}`" not in text_of("docs/architecture.md")] == []
 
