@@ -1,4 +1,4 @@
-// Reads the data that `pack` in page.py put into the page.
+// Reads the data that `pack` in page.py put into the page, or into a message.
 import { el } from "./dom.js";
 
 const ARRAYS = {
@@ -10,8 +10,8 @@ const ARRAYS = {
   u1: Uint8Array,
 };
 
-export async function loadData() {
-  const letters = atob(document.getElementById("data").textContent);
+export async function unpack(base64) {
+  const letters = atob(base64);
   const packed = new Uint8Array(letters.length).map((_, i) => letters.charCodeAt(i));
   const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
   const buffer = await new Response(stream).arrayBuffer();
@@ -34,7 +34,7 @@ function unshuffle(blob, { $array, start, length }) {
 /** Runs a page. What `main` returns becomes `window.fieldcraft`, for the console, tests and benchmarks. */
 export async function run(main) {
   try {
-    window.fieldcraft = main(await loadData());
+    window.fieldcraft = main(await unpack(document.getElementById("data").textContent));
     document.documentElement.dataset.ready = "";
   } catch (error) {
     const advice = "The file may be damaged, or the browser older than 2023. Make the page again.";

@@ -1,6 +1,6 @@
 // Draws bases, the flag, zones and items.
 
-import { circle, dashed, fill, inPixels, label, stroke, trace, write } from "./canvas.js";
+import { circle, dashed, fill, inPixels, label, stroke, TAU, trace, write } from "./canvas.js";
 import { alpha, GOLD, MINT, SIDES, TEAMS, VIOLET, VOID, WHITE } from "./palette.js";
 
 /** A team's shape about the origin: red's is round and blue's is square. */
@@ -58,6 +58,20 @@ export function paintZone(ctx, px, [x, y], radius, name, colour, state) {
       alpha(colour, state === "idle" ? 0.5 : 1),
       state === "idle" ? 0 : -14,
     );
+}
+
+/** `holder` is the side that scores, if any does, and `left` the share of the live zone's time that remains. */
+export function paintZones(ctx, px, centres, radius, { live, next, holder, left }) {
+  const colour = TEAMS[holder] ?? GOLD;
+  centres.forEach((centre, zone) => {
+    if (zone === live) paintZone(ctx, px, centre, radius, `zone ${zone + 1}`, colour, "live");
+    else if (zone === next) paintZone(ctx, px, centre, radius, `next: ${zone + 1}`, GOLD, "next");
+    else paintZone(ctx, px, centre, radius, zone + 1, WHITE, "idle");
+  });
+  if (left <= 0) return;
+  ctx.beginPath();
+  ctx.arc(...centres[live], radius + 4 * px, -TAU / 4, (left - 0.25) * TAU);
+  stroke(ctx, colour, 3 * px);
 }
 
 const ITEMS = { health: [MINT, "+"], adrenaline: [VIOLET, "»"], ammunition: ["#c9c2a0", "≡"] };

@@ -13,7 +13,7 @@ export class MapView {
   /**
    * `page` has `paintStill(ctx, px)` and `paint(ctx, px)`, and may have `home` (the box to show first),
    * `click(x, y, slack)`, `isClickable(x, y)`, `describe(x, y)`, `panned()`, and `scrolls` (the wheel zooms only after
-   * a click, or with Ctrl).
+   * a click, or with Ctrl). A page that `steers` moves the camera itself, and gets no buttons or gestures.
    */
   constructor(root, ground, page) {
     Object.assign(this, { ground, page, pointers: new Map(), pending: 0, ratio: 0 });
@@ -30,10 +30,11 @@ export class MapView {
       button("−", "Zoom out", () => this.zoomBy(1 / 1.5)),
       button("", "Fit to the window", () => this.fit()),
     ];
-    root.prepend(this.canvas, el("div.zoom", buttons), this.scale, this.readout);
-    this.listen();
+    root.prepend(this.canvas, ...(page.steers ? [] : [el("div.zoom", buttons), this.scale, this.readout]));
+    if (!page.steers) this.listen();
     this.resize();
-    new ResizeObserver(() => this.resize()).observe(root);
+    this.observer = new ResizeObserver(() => this.resize());
+    this.observer.observe(root);
   }
 
   resize() {

@@ -1,6 +1,7 @@
 // Draws what a team guesses and hears of enemies that it does not see.
-import { circle, fill, stroke } from "../map/canvas.js";
-import { alpha, TEAMS, WHITE } from "../map/palette.js";
+import { paintRipple } from "../map/bots.js";
+import { circle, fill } from "../map/canvas.js";
+import { alpha, TEAMS } from "../map/palette.js";
 import { latest, recent } from "./recording.js";
 
 const STALE_SECONDS = 1; // guesses are recorded more often than this while a team keeps them
@@ -63,9 +64,7 @@ export class Beliefs {
     for (const { tick, bot, at } of recent(this.recording.noises, player.time, span)) {
       if (!player.isOurs(bot) || drawn.has(`${tick} ${at}`)) continue;
       drawn.add(`${tick} ${at}`);
-      const age = (player.time - tick) / span;
-      circle(ctx, ...at, (10 + 18 * age) * px);
-      stroke(ctx, alpha(WHITE, 0.45 * (1 - age)), 1.2 * px);
+      paintRipple(ctx, px, at, (player.time - tick) / span);
     }
   }
 }

@@ -1,7 +1,5 @@
 // Looks up and draws the hill: its zones, which of them is live, who holds it, and the scores.
-import { stroke, TAU } from "../map/canvas.js";
-import { paintZone } from "../map/markers.js";
-import { GOLD, TEAMS, WHITE } from "../map/palette.js";
+import { paintZones } from "../map/markers.js";
 
 export class Hill {
   /** `history` has `zone`, `holder` and `points` by tick, the ticks of the `moves`, and the `period` between them. */
@@ -33,16 +31,6 @@ export class Hill {
   }
 
   paint(ctx, px, time) {
-    const { live, next, holder, left } = this.at(time);
-    const colour = TEAMS[holder] ?? GOLD;
-    this.centres.forEach((centre, zone) => {
-      if (zone === live) paintZone(ctx, px, centre, this.radius, `zone ${zone + 1}`, colour, "live");
-      else if (zone === next) paintZone(ctx, px, centre, this.radius, `next: ${zone + 1}`, GOLD, "next");
-      else paintZone(ctx, px, centre, this.radius, zone + 1, WHITE, "idle");
-    });
-    if (left <= 0) return;
-    ctx.beginPath();
-    ctx.arc(...this.centres[live], this.radius + 4 * px, -TAU / 4, (left - 0.25) * TAU);
-    stroke(ctx, colour, 3 * px);
+    paintZones(ctx, px, this.centres, this.radius, this.at(time));
   }
 }

@@ -55,7 +55,6 @@ export class Recording {
     this.mode = header.names ? "squad" : header.settings.mode;
     this.members = this.bots.filter((bot) => header.names?.[bot] !== null);
     this.hasRespawns = this.mode !== "ctf";
-    this.canMiss = header.settings.accuracy_falloff > 0 || header.settings.cover_factor < 1;
     this.hill = hill && new Hill(hill, header, ground);
     const place = ({ x, y }) => ground.place(x, y);
     this.bases = (header.bases ?? []).map((point) => ground.place(...point));
@@ -66,6 +65,9 @@ export class Recording {
     this.kills = this.eventsOf("kill");
     this.flagEvents = this.eventsOf("pickup", "drop", "capture");
     this.decisions = this.byBot(this.eventsOf("decision"));
+    const { accuracy_falloff, cover_factor, max_damage } = header.settings;
+    const hasMissed = this.mode !== "squad" && max_damage > 0 && this.shots.some(({ amount }) => amount === 0);
+    this.canMiss = accuracy_falloff > 0 || cover_factor < 1 || hasMissed;
     for (const shot of this.shots) shot.missed = this.canMiss && shot.amount === 0;
     this.hitsBy = this.byBot(this.shots.filter(({ missed }) => !missed));
     this.shotsBy = this.byBot(this.shots);

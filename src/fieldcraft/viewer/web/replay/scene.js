@@ -1,16 +1,17 @@
 // Draws one moment of the match on the map, layer by layer.
 import { clamp } from "../dom.js";
+import { paintBot, paintDead, paintGhost, paintRing } from "../map/bots.js";
 import { label } from "../map/canvas.js";
 import { paintBase, paintFlag, paintFlagStand, paintItem } from "../map/markers.js";
 import { Mesh } from "../map/mesh.js";
 import { Overlays } from "../map/overlays.js";
 import { TEAMS } from "../map/palette.js";
 import { encloses } from "../map/sight.js";
+import { Vision } from "../map/vision.js";
 import { Beliefs } from "./belief.js";
-import { paintBot, paintDead, paintGhost, paintRing, paintShots, paintTrail } from "./bots.js";
 import { Intents } from "./intent.js";
 import { latest } from "./recording.js";
-import { Vision } from "./vision.js";
+import { paintShots, paintTrail } from "./trails.js";
 
 const MOST_NAMED = 24; // bots on the map, beyond which their names would hide them
 const MOVING_LAYERS = [
@@ -95,7 +96,7 @@ export class Scene {
       if (marked) paintRing(ctx, px, marked, radius);
     }
     for (const ghost of ghosts) paintGhost(ctx, px, ghost, radius);
-    paintShots(ctx, px, recording, time, radius);
+    paintShots(ctx, px, recording, vision, time, radius);
     const lastIfSelected = (a, b) => (a.bot === selected) - (b.bot === selected);
     for (const bot of living.sort(lastIfSelected)) {
       paintBot(ctx, px, bot, radius, bot.health / recording.settings.max_health);

@@ -1,8 +1,8 @@
 // Draws view cones, fields of fire and the fog of war, all of them cut by walls.
 
-import { fill, newCanvas, stroke, trace } from "../map/canvas.js";
-import { alpha, TEAMS, WHITE } from "../map/palette.js";
-import { viewCone } from "../map/sight.js";
+import { fill, newCanvas, stroke, trace } from "./canvas.js";
+import { alpha, TEAMS, WHITE } from "./palette.js";
+import { viewCone } from "./sight.js";
 
 function fading(ctx, { x, y }, colour, range, near, far) {
   const gradient = ctx.createRadialGradient(x, y, 0, x, y, range);
@@ -22,6 +22,11 @@ export class Vision {
     const { sight_range, view_angle } = this.settings;
     bot.cone ??= viewCone(this.mesh, bot.x, bot.y, sight_range, bot.heading, (view_angle * Math.PI) / 180);
     return bot.cone;
+  }
+
+  /** Where a shot from a point meets a wall, or else the end of its range. */
+  shotEnd([x, y], heading, range) {
+    return viewCone(this.mesh, x, y, range, heading, 1e-4).at(-1) ?? [x, y];
   }
 
   /** `plain` cones have no colour, which is then left to mean threat. */
