@@ -30,6 +30,7 @@ AT_START, CARRIED_BY_RED, CARRIED_BY_BLUE, DROPPED, OVER, FIGHTING, ON_THE_HILL 
 # Who controls a bot: its team's rules, the caller's order, or the caller's move, turn and shoot.
 BY_RULES, BY_ORDER, BY_HAND = range(3)
 ANY_ENEMY = -2  # for a bot driven by hand: whoever it can hit
+STRAIGHT_AHEAD = -3  # likewise: an aimed shot, the way that it faces
 
 # Allies and enemies are numbered within their own team. A face is one of the walking mesh.
 BOT = row_type(
@@ -94,6 +95,9 @@ BOT = row_type(
     gaze_subject=np.int32,
     gaze_x=np.float64,
     gaze_y=np.float64,
+    shown=np.int32,  # for an aimed shot: an enemy that its player saw at this offset from it; or NONE
+    shown_x=np.float64,
+    shown_y=np.float64,
 )
 # A bot as the other team knows it.
 CONTACT = row_type(
@@ -220,6 +224,10 @@ TEAM = row_type(
     plan=np.int64,
     plan_due=np.int64,  # the tick from which it may look ahead again
     wants_plan=np.bool_,  # for a host that has a forward model
+    reaction=np.float64,  # this and the next three are its `Handicap`
+    misses=np.float64,
+    damage_loss=np.float64,
+    speed_loss=np.float64,
 )
 # Of a position query.
 ANSWER = row_type(

@@ -85,7 +85,7 @@ def new_bots(count: int, situation: Row) -> Table:
     bots["health"], bots["alive"], bots["behaviour"], bots["target"] = situation["max_health"], True, CAMP, HERE
     bots["last_combat"] = bots["last_hit"] = bots["last_plan"] = bots["boost_ends"] = NEVER
     bots["last_heard"] = bots["last_step"] = NEVER
-    bots["route"] = NONE
+    bots["route"] = bots["shown"] = NONE
     bots["attacker"] = bots["subject"] = bots["enemy"] = bots["rule"] = bots["via"] = bots["opponent"] = NONE
     bots["power"], bots["reach"] = 1.0, situation["shoot_range"]
     return bots

@@ -39,7 +39,7 @@ class MatchRenderer:
         for bot in np.flatnonzero(~alive).tolist():
             for arm in ((radius, radius), (radius, -radius)):
                 pen.line([*(places[bot] - arm), *(places[bot] + arm)], colours[bot] + "a0", _FINE + 1)
-        for shot in match.shots:
+        for shot in (shot for shot in match.shots if shot.target is not None):
             faint = "" if shot.damage else "50"
             pen.line([*places[shot.bot], *places[shot.target]], colours[shot.bot] + faint, _FINE + 1)
         noses = self._picture.pixels(match.positions + match.facings * match.level.scale) - places

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fieldcraft.brain.blackboard import BY_HAND, OVER, PHASES, scores_of
 from fieldcraft.brain.event_log import EVENT_KINDS
 from fieldcraft.brain.items import Item
-from fieldcraft.brain.python.commands import Commands, Target, Weights
+from fieldcraft.brain.python.commands import Commands, Target, Trigger, Weights
 from fieldcraft.brain.python.controller import TeamSource, enlist
 from fieldcraft.brain.python.view import TeamContext
 from fieldcraft.brain.settings import Settings, gather_settings
@@ -120,14 +120,15 @@ class Match:
         *,
         move: Sequence[float] = (0.0, 0.0),
         face: Sequence[float] | None = None,
-        shoot: int | bool | None = None,
+        shoot: Trigger = None,
     ) -> None:
         """Control a bot as a player would, under the same limits. The command holds until the next, or `release`.
 
         Args:
             move: a direction; a length of 1 or more is full speed.
             face: a direction to turn towards.
-            shoot: an enemy's number, or True for the nearest one that the bot can hit.
+            shoot: an enemy's number, or True for the nearest one that the bot can hit. With "ahead" it fires the way
+                that it faces, and hits the first enemy that is in the way, if any is.
         """
         self._commands(bot).drive(bot, move, face, shoot)
         self._taken |= {bot}

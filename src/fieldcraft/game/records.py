@@ -45,7 +45,7 @@ class Event:
 
     Attributes:
         kind: "decision", "shot", "kill", "pickup", "drop" or "capture" (of the flag), "item" or "respawn".
-        target: the bot that was shot or killed, or that a decision is about.
+        target: the bot that was shot or killed, or that a decision is about; None for an aimed shot at nobody.
         position: where `bot` stood, in the level's units.
         damage: of a shot, in points of health; 0 for a miss.
         rule, triggers: the name of the rule that made a decision, and of the triggers that it was made on.

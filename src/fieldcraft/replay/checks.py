@@ -98,8 +98,8 @@ def _fault_in_codes(recording: Recording) -> str | None:
             return f"{table}/{name} is out of range"
         if name == "tick" and (np.diff(column) < 0).any():
             return f"its {table} are out of order"
-    for kinds, end in ((("shot", "kill"), bots), (("item",), len(header["items"]))):
-        others = recording.events(*kinds)["other"]
-        if ((others < 0) | (others >= end)).any():
+    for kind, least, end in (("shot", -1, bots), ("kill", 0, bots), ("item", 0, len(header["items"]))):
+        others = recording.events(kind)["other"]
+        if ((others < least) | (others >= end)).any():
             return "events/other is out of range"
     return None

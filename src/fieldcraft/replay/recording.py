@@ -27,7 +27,7 @@ TABLES = {
         "role": "<i2",  # from 1; 0 is none
     },
     # `other` is a bot, or the item taken. `amount` is a shot's damage (0 for a miss), a decision's triggers as bits,
-    # or the ticks until an item is back. (x, y) is where `bot` stood.
+    # or the ticks until an item is back. (x, y) is where `bot` stood. A shot at nobody flew along the bot's heading.
     "events": {
         "tick": "<i4",
         "kind": "i1",

@@ -138,6 +138,8 @@ class _FrameRenderer:
                 pen.line(self.pixels[born : tick + 1, bot].ravel().tolist(), _TEAMS[bot // self.size] + "70", _FINE)
         shots = self.shots
         for k in np.flatnonzero((shots["tick"] <= tick) & (shots["tick"] > tick - self.stride))[-4 * self.size :]:
+            if shots["other"][k] < 0:  # an aimed shot at nobody
+                continue
             line = self.pixels[shots["tick"][k], [shots["bot"][k], shots["other"][k]]].ravel().tolist()
             colour = _TEAMS[shots["bot"][k] // self.size]
             if self.can_miss and shots["amount"][k] == 0:

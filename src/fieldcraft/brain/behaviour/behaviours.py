@@ -71,7 +71,7 @@ def pick_victim(board: Blackboard, me: int, bodies: Table, occluders: Occluders,
     bot, situation, best, nearest = board.allies[me], board.situation[0], NONE, math.inf
     for j in range(len(bodies)):
         is_target = bodies[j].alive and (board.sight[me, j] or not needs & SPOTTED)
-        if is_target and (bot.enemy == j or bot.enemy == ANY_ENEMY or bot.opponent != NONE):
+        if is_target and (bot.enemy == j or bot.enemy <= ANY_ENEMY or bot.opponent != NONE):
             p, q = position(bot), position(bodies[j])
             apart = distance(p, q)
             rank = -1.0 if bot.opponent == j else apart

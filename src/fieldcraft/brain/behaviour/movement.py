@@ -42,6 +42,7 @@ def set_goals(board: Blackboard, agents: Table, map_data: MapData, scratch: Brai
         agent.speed, bot.opponent = speed * BOOST_SPEED if situation.tick <= bot.boost_ends else speed, NONE
         if not bot.alive or bot.control == BY_HAND:
             continue
+        agent.speed *= 1.0 - board.team[0].speed_loss
         if bot.has_gaze:
             update_gaze(board, me, agent, map_data, scratch)
         if wary and bot.has_footwork:

@@ -2,12 +2,12 @@
 
 import numbers
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, BY_ORDER, BY_RULES, Blackboard
+from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, BY_ORDER, BY_RULES, STRAIGHT_AHEAD, Blackboard
 from fieldcraft.brain.context import StandingPlace
 from fieldcraft.brain.event_log import DECISION, EVENT
 from fieldcraft.brain.orders import COMMAND, obey, subject_of
@@ -20,6 +20,7 @@ from fieldcraft.primitives.tables import Table
 from fieldcraft.tactics.footwork import step_weights
 
 Target = int | str | Sequence[float]
+Trigger = int | bool | Literal["ahead"] | None
 Weights = bool | Mapping[str, float]
 
 _PLACES = list(TARGETS)[words.FLAG : words.HERE + 1]
@@ -38,14 +39,16 @@ class Commands:
         self.allies = range(first, first + len(board.allies))
         self._enemies = range(first_enemy, first_enemy + len(board.enemies))
 
-    def drive(self, bot: int, move: Sequence[float], face: Sequence[float] | None, shoot: int | bool | None) -> None:
+    def drive(self, bot: int, move: Sequence[float], face: Sequence[float] | None, shoot: Trigger) -> None:
         throttle, look = as_point(move, "move"), (0.0, 0.0) if face is None else as_point(face, "face")
         if isinstance(shoot, numbers.Integral) and not isinstance(shoot, bool):
             enemy = self._enemy(bot, shoot)
+        elif isinstance(shoot, str) and shoot == "ahead":
+            enemy = STRAIGHT_AHEAD
         elif shoot in (None, False, True):
             enemy = ANY_ENEMY if shoot else NONE
         else:
-            raise ArgumentError(f"shoot must be True, False or an enemy's number, not {shoot!r}.")
+            raise ArgumentError(f"shoot must be True, False or an enemy's number, or else 'ahead', not {shoot!r}.")
         self._give(bot, (BY_HAND, NONE, NONE, NONE, enemy, NONE, False, 0.0, *_NO_GAZE, *look, *throttle))
 
     def order(

@@ -37,7 +37,8 @@ class Drive:
         bot: one of the team's own, or its number.
         move: a direction; a length of 1 or more is full speed.
         face: a direction to turn towards.
-        shoot: an enemy or its number, or True for the nearest one that the bot can hit.
+        shoot: an enemy or its number, or True for the nearest one that the bot can hit. In a match, "ahead" fires
+            the way that it faces.
     """
 
     bot: Ally | int
