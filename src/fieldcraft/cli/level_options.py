@@ -44,6 +44,8 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "pits": (list[str], "NAME", "A name for the pits, which stop bots but not sight."),
     "terrain": (list[str], "NAME=COST", "A name for slow or quick ground, and its cost."),
     "doors": (list[str], "NAME", "A name for the doors."),
+    "low_walls": (list[str], "NAME", "A name for the low walls, which bots see over and crouch behind."),
+    "links": (list[str], "NAME", "A name for the lines that are links, such as jumps."),
     "ignore": (list[str], "NAME", "A name for what has no part in the level."),
     "smooth": (bool, None, "Turn the stair-steps of pixels and tiles into slopes."),
     "up": (str, "y|z", "The vertical axis of an OBJ file."),
@@ -67,7 +69,7 @@ def with_level_options(command: Callable[..., None]) -> Callable[..., None]:
     own = inspect.signature(command).parameters.values()
     parameters = [parameter.replace(kind=keyword) for parameter in own if parameter.name != "load"]
     for name, (kind, metavar, text) in _OPTIONS.items():
-        annotation = Annotated[kind | None, typer.Option(f"--{name}", metavar=metavar, help=text)]  # type: ignore[valid-type]
+        annotation = Annotated[kind | None, typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)]  # type: ignore[valid-type]
         parameters.append(inspect.Parameter(f"level_{name}", keyword, default=None, annotation=annotation))
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -18,7 +18,7 @@ from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.options import Names, ReadOptions, as_axis, as_costs, as_names, as_range
 from fieldcraft.levels.reading.source_file import SourceFile, parse_json, within
 
-_NAMES = {"walls", "floor", "pits", "terrain", "doors", "ignore"}
+_NAMES = {"walls", "floor", "pits", "terrain", "doors", "ignore", "low_walls", "links"}
 # Each reader's module, the extensions that it takes, and the options that it heeds.
 _READERS = {
     "geojson": ((".geojson",), {*_NAMES, "project"}),
@@ -49,6 +49,8 @@ def load_level(
     heights: tuple[float, float] | None = None,
     project: bool = False,
     doors: Names | None = None,
+    low_walls: Names | None = None,
+    links: Names | None = None,
 ) -> Level:
     """A level from a file, a bundled name, or "random:SEED[:indoor|outdoor][:WIDTHxHEIGHT]". A `Level` passes through.
 
@@ -69,6 +71,8 @@ def load_level(
         heights: the lowest and highest ground to take from an OBJ file.
         project: turn a GeoJSON file's longitude and latitude into metres from its middle.
         doors: the names of the doors. By default, common names such as "door".
+        low_walls: the names of the walls that bots can see over, besides common names such as "low wall".
+        links: the names of the lines, or objects with a target, that are links. By default, names such as "jump".
     """
     options = ReadOptions(
         scale=None if scale is None else as_positive(scale, "scale"),
@@ -76,6 +80,8 @@ def load_level(
         floor=() if floor is None else as_names(floor, "floor"),
         pits=() if pits is None else as_names(pits, "pits"),
         doors=() if doors is None else as_names(doors, "doors"),
+        low_walls=() if low_walls is None else as_names(low_walls, "low_walls"),
+        links=() if links is None else as_names(links, "links"),
         ignore=() if ignore is None else as_names(ignore, "ignore"),
         terrain={} if terrain is None else as_costs(terrain),
         smooth=bool(smooth),
@@ -162,4 +168,4 @@ def _module(reader: str) -> Any:
 def _mention_unused(file: SourceFile, heeded: set[str]) -> None:
     """This is only a warning, because one command may take levels of several formats with the same options."""
     if unused := sorted(file.options.given() - heeded - {"scale"}):
-        file.warn(f"this kind of level has no use for {' or '.join('--' + name for name in unused)}.")
+        file.warn(f"this kind of level has no use for {' or '.join('--' + name.replace('_', '-') for name in unused)}.")

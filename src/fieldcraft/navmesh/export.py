@@ -3,7 +3,7 @@
 The Dia writer is in this layer because Dia's polygons cannot have holes, so some have to be triangulated.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
@@ -11,9 +11,9 @@ import numpy as np
 import shapely
 
 from fieldcraft.core.errors import LevelError
-from fieldcraft.levels.formats.dia import VERSION
+from fieldcraft.levels.data import Link
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.picture import DOOR, GOLD, ITEM, PIT, TEAM_COLOURS, terrain_colour
+from fieldcraft.levels.picture import DOOR, GOLD, ITEM, LINK, LOW_WALL, PIT, TEAM_COLOURS, terrain_colour
 from fieldcraft.navmesh.build import build_mesh
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.surfaces import walking_mesh, walking_region
@@ -93,9 +93,10 @@ def to_dia(level: Level) -> str:
     markers += [marker(point, ITEM, kind="item", item=item) for item, point in level.items]
     markers += [marker(point, GOLD, kind="zone") for point in level.zones]
     markers += [marker(level.flag, GOLD, kind="flag")] if level.flag else []
-    header = {"fieldcraft": VERSION, "scale": level.scale, "y_down": level.y_down}
+    version = 2 if level.links or level.low_walls else 1
+    header = {"fieldcraft": version, "scale": level.scale, "y_down": level.y_down}
     corner = _attribute("poly_points", "point", *_pairs(np.array([level.bounds[:2]] * 3)))
-    layers = {
+    layers: dict[str, Iterable[_Object]] = {
         "floor": areas(level.floor, "#ffffff"),
         "terrain": (item for shape, cost in level.terrain for item in areas(shape, terrain_colour(cost), cost=cost)),
         "pits": areas(level.pits, PIT),
@@ -103,6 +104,10 @@ def to_dia(level: Level) -> str:
         "doors": (item for door in level.doors for item in areas(door.shape, DOOR, name=door.name, open=door.open)),
         "markers": [*markers, _object("Polygon", header, corner, _paint("#ffffff", size))],
     }
+    if level.low_walls:
+        layers["low walls"] = (item for shape, top in level.low_walls for item in areas(shape, LOW_WALL, height=top))
+    if level.links:
+        layers["links"] = map(_arrow, level.links)
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', '<dia:diagram xmlns:dia="http://www.lysator.liu.se/~alla/dia/">']
     for name, objects in layers.items():
         lines.append(f'<dia:layer name="{name}" visible="true">')
@@ -110,6 +115,14 @@ def to_dia(level: Level) -> str:
             lines.append(f'<dia:object type="Standard - {kind}" version="0" id="O{len(lines)}">{content}</dia:object>')
         lines.append("</dia:layer>")
     return "\n".join([*lines, "</dia:diagram>", ""])
+
+
+def _arrow(link: Link) -> _Object:
+    heads = [_attribute(end, "enum", 3) for end in ("end_arrow", "start_arrow")[: 1 + link.two_way]]
+    ends = _attribute("conn_endpoints", "point", *_pairs(np.array([link.start, link.end])))
+    meta: dict[str, object] = {"kind": "link", "link": link.kind, "two_way": link.two_way, "name": link.name}
+    meta |= {} if link.cost is None else {"cost": link.cost}
+    return _object("Line", meta, ends, _attribute("line_color", "color", LINK), *heads)
 
 
 def _pairs(points: Any) -> list[str]:

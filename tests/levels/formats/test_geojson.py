@@ -42,7 +42,7 @@ def test_a_fault_names_its_feature(load, odd, message):
 
 def test_a_newer_version_is_refused(load):
     with pytest.raises(fc.FieldcraftError, match="Upgrade"):
-        load(collection(FLOOR, fieldcraft={"version": 2}))
+        load(collection(FLOOR, fieldcraft={"version": 3}))
 
 
 def test_a_feature_with_no_kind_in_a_native_file_is_mentioned(load):

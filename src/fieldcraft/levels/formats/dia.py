@@ -16,13 +16,14 @@ from fieldcraft.levels.data import MapObject
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading import curves
 from fieldcraft.levels.reading.assembly import assemble
+from fieldcraft.levels.reading.links import link_claim
 from fieldcraft.levels.reading.paint import OPAQUE
 from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap, Stroke, is_area, lowered
 from fieldcraft.levels.reading.source_file import SourceFile, number, parse_xml, within
 from fieldcraft.levels.reading.strokes import Pen, Subpath, stroked
 from fieldcraft.levels.tracing import Points
 
-VERSION = 1  # of the meta data that describes a level which we wrote
+VERSIONS = ("1", "2")  # of the meta data that describes a level which we wrote; 2 has links or low walls
 _CAPTIONS = {"Text": "text", "Outline": "text", "Image": "images"}
 _OUR_KEYS = {"kind", "team", "item", "cost", "name", "open"}
 _LINE_WIDTH = 0.1
@@ -45,6 +46,10 @@ class _DiaObject:
 
     def points(self, name: str) -> Points:
         return np.array([_point(point.attrib["val"]) for point in self.values[name]])
+
+    def arrow_heads(self) -> list[bool]:
+        """Whether it has one at its start, and whether at its end."""
+        return [self.text(end) not in (None, "0") for end in ("start_arrow", "end_arrow")]
 
     def meta(self) -> dict[str, str]:
         entries = list(self.values["meta"][0]) if "meta" in self.values else []
@@ -75,6 +80,14 @@ def read(source: SourceFile) -> Level:
                 if "fieldcraft" in lowered(meta):
                     _read_header(lowered(meta), parsed)
                     is_ours = True
+                elif any(heads := obj.arrow_heads()):
+                    arrow = MapFeature(_shaft(obj, placed), xml.place(element), (layer.get("name", "Background"),))
+                    arrow.properties = ({"two_way": True} if all(heads) else {}) | lowered(meta)
+                    arrow.name = arrow.properties.get("name", "")
+                    if link_claim(arrow):
+                        parsed.add(arrow)
+                    else:
+                        parsed.unread["arrows"] += 1
                 elif element.tag == "object" and (feature := _feature(obj, placed, parsed.unread)):
                     feature.place, feature.layers = xml.place(element), (layer.get("name", "Background"),)
                     feature.properties, feature.visible = (
@@ -95,7 +108,10 @@ def read(source: SourceFile) -> Level:
     for layer in xml.root.findall("layer"):
         visit(layer, layer, curves.affine(), {})
     if is_ours:  # its borders and meta data only show the level
-        parsed.objects = [one for one in parsed.objects if lowered(one.properties).keys() - _OUR_KEYS]
+        ours = {"low walls": _OUR_KEYS | {"height"}}
+        parsed.objects = [
+            one for one in parsed.objects if lowered(one.properties).keys() - ours.get(one.layer, _OUR_KEYS)
+        ]
         for feature in parsed.features:
             if feature.stroke and feature.opacity and is_area(feature):
                 feature.stroke = None
@@ -109,17 +125,22 @@ def read(source: SourceFile) -> Level:
 
 
 def _read_header(meta: dict[str, str], parsed: ParsedMap) -> None:
-    if meta["fieldcraft"] != str(VERSION):
-        raise LevelError(f"the format's version is {meta['fieldcraft']!r}, not {VERSION}. Upgrade Fieldcraft.")
+    if meta["fieldcraft"] not in VERSIONS:
+        raise LevelError(f"the format's version is {meta['fieldcraft']!r}, not 1 or 2. Upgrade Fieldcraft.")
     parsed.scale = as_positive(number(meta.get("scale", 1), "scale"), "scale")
     parsed.y_down = meta.get("y_down") != "false"
 
 
+def _shaft(arrow: _DiaObject, matrix: curves.Matrix) -> BaseGeometry:
+    """An arrow's line, from its tail to its head."""
+    step = 1 if arrow.arrow_heads()[1] else -1
+    return curves.lines([curves.moved(path[::step], matrix) for path in _paths(arrow) if len(path) > 1])
+
+
 def _feature(obj: _DiaObject, matrix: curves.Matrix, unread: Counter[str]) -> MapFeature | None:
-    has_arrow = any(obj.text(end) not in (None, "0") for end in ("start_arrow", "end_arrow"))
-    paths = [] if obj.type in _CAPTIONS or has_arrow else [path for path in _paths(obj) if len(path) > 1]
+    paths = [] if obj.type in _CAPTIONS else [path for path in _paths(obj) if len(path) > 1]
     if not paths:
-        unread["arrows" if has_arrow else _CAPTIONS.get(obj.type, "objects with no outline")] += 1
+        unread[_CAPTIONS.get(obj.type, "objects with no outline")] += 1
         return None
     placed = [curves.moved(path, matrix) for path in paths]
     is_filled_path = obj.type == "Path" and int(obj.real("stroke_or_fill", 1)) & 2

@@ -20,6 +20,7 @@ from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.assembly import assemble
 from fieldcraft.levels.reading.common_names import KINDS
 from fieldcraft.levels.reading.curves import polygon
+from fieldcraft.levels.reading.links import link_claim
 from fieldcraft.levels.reading.naming import is_declared
 from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap, lowered
 from fieldcraft.levels.reading.source_file import SourceFile, parse_json, too_deep, within
@@ -30,6 +31,7 @@ _CLASSES = ("class", "type", "category")  # properties that say what a feature w
 _STOREYS = ("floor", "storey", "story", "level")
 _NUMBERS = re.compile(r"-?\d{1,4}(\.\d+)?(; ?-?\d{1,4}(\.\d+)?)*")
 _OUR_KEYS = {"kind", "team", "item", "cost", "open"}
+_KEYS_OF_KINDS = {"link": {"link", "two_way", "name"}, "low wall": {"height"}}
 
 
 def read(source: SourceFile) -> Level:
@@ -67,10 +69,10 @@ def read_json(document: Any, source: SourceFile) -> Level:
         is_declared(feature) and feature.properties["kind"] == "floor" for feature in parsed.features
     )
     apply_crs(document.get("crs"), parsed, source, is_native=bool(header))
-    parsed.objects += filter(None, (_own_object(feature, nodes[feature]) for feature in parsed.features))
+    parsed.objects += filter(None, (_own_object(one, nodes[one], header.get("version", 1)) for one in parsed.features))
     level = assemble(parsed, source)
     if not parsed.may_guess:
-        for feature in [feature for feature in parsed.features if feature.kind is None and not feature.marker][:1]:
+        for feature in [one for one in parsed.of_kind(None) if not one.marker and not link_claim(one)][:1]:
             kind = feature.properties.get("kind")
             if kind is not None:
                 raise LevelError(f"{feature.place}: there is no kind {kind!r}. {suggest(str(kind), KINDS)}")
@@ -86,9 +88,11 @@ def _stored_object(node: Any) -> MapObject:
     return MapObject(name, shape, kind, layer, dict(node.get("properties", {})), node.get("id"))
 
 
-def _own_object(feature: MapFeature, node: Any) -> MapObject | None:
+def _own_object(feature: MapFeature, node: Any, version: int) -> MapObject | None:
     """A feature is one of the map's objects if its properties say more than what part of the level it is."""
     keys = feature.properties.keys() - _OUR_KEYS
+    if version > 1:
+        keys -= _KEYS_OF_KINDS.get(str(feature.properties.get("kind")), set())
     is_only_door = keys == {"name"} and feature.properties.get("kind") == "door"
     if not keys or is_only_door or not isinstance(feature.shape, BaseGeometry) or feature.shape.is_empty:
         return None

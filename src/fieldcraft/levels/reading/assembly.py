@@ -15,10 +15,12 @@ from fieldcraft.core.errors import LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.data import Door
 from fieldcraft.levels.level import Level
+from fieldcraft.levels.low_walls import LOW_WALL_HEIGHT
 from fieldcraft.levels.reading.cells import CellMask, GridCells, masks
 from fieldcraft.levels.reading.classification import classify
-from fieldcraft.levels.reading.common_names import as_flag
+from fieldcraft.levels.reading.common_names import as_cost, as_flag
 from fieldcraft.levels.reading.explanation import explain
+from fieldcraft.levels.reading.links import links_of
 from fieldcraft.levels.reading.markers import markers_of
 from fieldcraft.levels.reading.naming import is_declared
 from fieldcraft.levels.reading.options import list_names
@@ -27,17 +29,18 @@ from fieldcraft.levels.reading.source_file import SourceFile
 from fieldcraft.levels.shapes import ValidPolygons, hairlines, merged, polygons_of, rounded, united
 
 _MARGIN = 0.05  # of open ground round walls that have no floor, as a share of their extent
+_KERB = 0.25  # metres: a low wall under this height hides nobody
 
 
 def assemble(parsed: ParsedMap, source: SourceFile) -> Level:
     classify(parsed, source)
-    source.account.extend(explain(parsed.features))
     by_kind: dict[str | None, list[MapFeature]] = defaultdict(list)
     for feature in parsed.features:
         if feature.may_block or feature.kind == "floor" or feature.cost:
             by_kind[feature.kind].append(feature)
     smooth = source.options.smooth
-    floors, walls = _floors(parsed, by_kind, source), by_kind["wall"]
+    floors = _floors(parsed, by_kind, source)
+    walls, low = ([wall for wall in by_kind["wall"] if wall.is_low == is_low] for is_low in (False, True))
     # A door that an option names is a way through, even where the author left wall beneath it.
     openings = [feature for feature in by_kind["door"] if feature.reason.basis == "option"]
 
@@ -59,14 +62,18 @@ def assemble(parsed: ParsedMap, source: SourceFile) -> Level:
             f"no floor is left to walk on. Name other layers with --walls or --floor. {list_names(parsed.features)}"
         )
     wall_shapes = _area(walls, smooth, floor.bounds)
+    low_walls = [(_area(some, smooth, floor.bounds), height) for some, height in _by_height(low, parsed, source)]
     if openings:
-        wall_shapes = polygons_of(wall_shapes - _area(openings, False, floor.bounds))
+        gaps = _area(openings, False, floor.bounds)
+        wall_shapes = polygons_of(wall_shapes - gaps)
+        low_walls = [(polygons_of(shape - gaps), height) for shape, height in low_walls]
 
     try:
         level = Level(
             ValidPolygons(floor),
             ValidPolygons(wall_shapes),
             pits=ValidPolygons(_area(by_kind["pit"], smooth)),
+            low_walls=[(ValidPolygons(shape), height) for shape, height in low_walls],
             terrain=_terrain([feature for feature in parsed.features if feature.cost], smooth),
             doors=_doors(by_kind["door"], floor.bounds),
             objects=parsed.objects,
@@ -77,7 +84,27 @@ def assemble(parsed: ParsedMap, source: SourceFile) -> Level:
         )
     except LevelError as error:
         raise LevelError(f"{str(error).removeprefix(source.name + ': ')} {list_names(parsed.features)}") from None
-    return level._with(_cell_size=cell_size)
+    links = links_of(parsed, level.walkable, source)
+    source.account.extend(explain(parsed.features))
+    return level._with(_cell_size=cell_size, links=links)
+
+
+def _by_height(walls: list[MapFeature], parsed: ParsedMap, source: SourceFile) -> list[tuple[list[MapFeature], float]]:
+    """Low walls in groups of one height. Those of a native file stay apart, as they were saved."""
+    scale = source.options.scale or parsed.scale
+    groups: dict[tuple[float, int], list[MapFeature]] = defaultdict(list)
+    for number, wall in enumerate(walls, 1):
+        written, is_native = wall.properties.get("height"), wall.properties.get("kind") == "low wall"
+        height = as_cost(written)
+        if height is None and written is not None:
+            source.warn(f"{wall.place}: the height {written!r} is left out, because it is not a number above zero.")
+        elif height and height < _KERB * scale and not is_native:
+            source.warn(
+                f"{wall.place}: a low wall's height is in the level's units, so {height:g} is only "
+                f"{height / scale:.2g} m. A metre is {scale:g} units."
+            )
+        groups[height or LOW_WALL_HEIGHT * scale, number * (is_native and not wall.layers)].append(wall)
+    return [(some, height) for (height, _), some in groups.items()]
 
 
 def _masks(features: Sequence[MapFeature]) -> list[CellMask]:
@@ -105,6 +132,7 @@ def _floors(parsed: ParsedMap, by_kind: dict[str | None, list[MapFeature]], sour
         floors = floors + [feature for feature in terrain if feature.fallback == "floor"]
     if floors:
         others = by_kind["terrain"] + by_kind["pit"] + by_kind["door"]
+        others += [wall for wall in by_kind["wall"] if wall.is_low]
         return floors + [feature for feature in others if isinstance(feature.shape, GridCells)]
     if parsed.page is not None:
         source.account.append("floor: the whole map or page, because no part of it is the floor")

@@ -36,7 +36,8 @@ def classify(parsed: ParsedMap, source: SourceFile) -> None:
     if parsed.is_drawing:
         leave_out_unseen(parsed, source)
         _doubt_black_floor(parsed, source)
-    if parsed.may_guess and not parsed.of_kind("wall") and not source.options.floor:
+    has_walls = any(not (wall.is_low and wall.reason.basis == "option") for wall in parsed.of_kind("wall"))
+    if parsed.may_guess and not has_walls and not source.options.floor:
         _guess_by_colour(parsed, source)
     if parsed.is_drawing:
         paint(parsed, source)
@@ -181,7 +182,8 @@ def _mention_lone_names(parsed: ParsedMap, source: SourceFile) -> None:
     lone = [
         feature
         for feature in blockers
-        if feature.reason.basis in ("name", "class") and is_doubtful(feature.reason) and not feature.fallback
+        if feature.reason.basis in ("name", "class") and is_doubtful(feature.reason)
+        if not feature.fallback and not feature.is_low
     ]
     if lone and any(feature.reason.basis in ("layer", "option") for feature in blockers):
         source.warn(

@@ -22,6 +22,17 @@ _WORDS = {
     "item": "item",
 }
 _MEANINGS = {word + plural: kind for kind, words in _WORDS.items() for word in words.split() for plural in ("", "s")}
+_LINK_WORDS = {
+    "jump": "jump",
+    "pad": "jumppad launchpad",
+    "drop": "drop dropdown",
+    "ladder": "ladder",
+    "lift": "lift elevator",
+    "teleporter": "teleporter teleport",
+    "link": "link offmeshlink navlink navmeshlink",
+}
+_LINKS = {word + end: kind for kind, words in _LINK_WORDS.items() for word in words.split() for end in ("", "s")}
+_LOW = {"low", "half", "waist"}
 _FILLER = re.compile(r"(layer|level|map|tile|object|shape|area|zone|box|polygon|point|group|copy)(e?s)?|red|blue|.")
 # After one of these, the last word is not what the thing is: "No collision", "Up to the second floor", "Key for door".
 _ASIDES = re.compile(r"no|non|not|above|over|behind|under|below|(in|on)?to|from|for|in|on|at|by|near|through")
@@ -49,6 +60,19 @@ def kind_named(name: str) -> str | None:
 def is_plain(name: str) -> bool:
     """Whether a name has one telling word at most, as "Walls 2" has, and "Secret wall" has not."""
     return len(_telling_words(name)) <= 1
+
+
+@functools.lru_cache(4096)
+def link_named(name: str) -> str | None:
+    """The kind of link that a whole name stands for: "Jump links" and "Ladder 2" do, but an "item drop" does not."""
+    words = "".join(_telling_words(name))
+    return _LINKS.get(words) or _LINKS.get(words.removesuffix("s").removesuffix("link"))
+
+
+@functools.lru_cache(4096)
+def is_low(name: str) -> bool:
+    """Whether it is a name such as "Low walls" or "half-height barrier"."""
+    return kind_named(name) == "wall" and not _LOW.isdisjoint(words_of(name))
 
 
 def is_aside(name: str) -> bool:

@@ -16,7 +16,7 @@ _BECAUSE = {
     "colour": "of the colour {}",
     "other": "{}",
 }
-_ORDER = (*KINDS, "left out")
+_ORDER = (*KINDS[:2], "low wall", *KINDS[2:], "link", "left out")
 _EXAMPLES = 3
 
 
@@ -28,7 +28,11 @@ def explain(features: list[MapFeature]) -> list[str]:
         kind = feature.kind if feature.kind != "ignore" else None
         if kind in ("wall", "pit", "door") and not feature.may_block:
             kind, basis, label = None, "other", "its collision shapes or its properties say what blocks"
-        groups[kind or feature.marker or "left out", feature.layers, basis, label * (basis != "name")].append(feature)
+        kind = "low wall" if kind == "wall" and feature.is_low else kind
+        title = kind or ("link" if feature.link else feature.marker) or "left out"
+        groups[title, feature.layers, basis, label * (basis != "name")].append(feature)
+        if kind and feature.link:
+            groups["link", feature.layers, "other", "it is called so"].append(feature)
         if kind and feature.marker:
             groups[feature.marker, feature.layers, "other", "it is called so"].append(feature)
     lines = []

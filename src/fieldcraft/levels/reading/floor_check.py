@@ -34,7 +34,8 @@ def check_floor(parsed: ParsedMap, source: SourceFile) -> None:
     walls = [feature for feature in parsed.of_kind("wall") if has_extent(feature)]
     evidence = walls
     if not walls and all(feature.reason.basis in ("name", "class") for feature in floors):
-        evidence = [one for one in parsed.of_kind(None) if one.visible and has_extent(one) and not one.marker]
+        others = [one for one in parsed.of_kind(None) if not one.marker and not one.link]
+        evidence = [one for one in others if one.visible and has_extent(one)]
     if not evidence:
         return
     ground = floors + [feature for feature in parsed.of_kind("terrain") if parsed.grey_is_cost or _is_cells(feature)]

@@ -13,11 +13,13 @@ from fieldcraft.levels.reading.common_names import (
     as_cost,
     as_flag,
     cost_in,
+    is_low,
     is_plain,
     is_storey,
     kind_named,
     words_of,
 )
+from fieldcraft.levels.reading.links import name_link
 from fieldcraft.levels.reading.options import Choice, NameSelection, layer_labels, own_labels
 from fieldcraft.levels.reading.paint import by_colour
 from fieldcraft.levels.reading.parsed_map import NO_REASON, MapFeature, ParsedMap, Reason, has_extent
@@ -41,15 +43,18 @@ def name_kinds(parsed: ParsedMap, source: SourceFile) -> None:
     selection = NameSelection(parsed.features, source.options)
     overridden = []
     for feature in parsed.features:
-        feature.kind = feature.cost = feature.marker = None
+        feature.kind = feature.cost = feature.marker = feature.link = None
         feature.reason = _ART if feature.is_art else NO_REASON
         if option := selection.ignoring(feature) or (selection.of(own_labels(feature)) if selection else None):
             _obey(feature, option)
         elif lost := _by_labels(feature, selection):
             overridden.append(lost)
-        if not feature.is_art:
+        name_link(feature, by_names="link" not in selection.overruled)
+        if not feature.is_art and not feature.link:
             _set_cost(feature, parsed, source)
         _fall_back(feature, selection)
+        if feature.kind == "wall" and feature.reason.basis != "option":
+            feature.is_low = _is_named_low(feature)
     _check_spelling(parsed.features)
     if overridden:
         source.warn(
@@ -71,6 +76,14 @@ def team_of(feature: MapFeature) -> str:
 
 def _obey(feature: MapFeature, option: Choice) -> None:
     feature.kind, feature.cost, feature.reason = option.kind, option.cost, Reason("option", option.option)
+    feature.is_low = option.is_low
+
+
+def _is_named_low(wall: MapFeature) -> bool:
+    """Whether its own labels say so, or the nearest layer of walls round it."""
+    flags = [key for key, value in wall.properties.items() if as_flag(value)]
+    layer = next((layer for layer in wall.layers if kind_named(layer) == "wall"), "")
+    return "low" in flags or any(map(is_low, (str(wall.properties.get("kind", "")), *flags, *wall.names, layer)))
 
 
 def _by_labels(feature: MapFeature, selection: NameSelection) -> _Claim | None:
@@ -184,7 +197,7 @@ def _check_spelling(features: list[MapFeature]) -> None:
     if any(map(is_declared, features)):
         for feature in features:
             written = feature.properties.get("kind")
-            is_unknown = feature.kind is None and not feature.marker and isinstance(written, str)
+            is_unknown = not (feature.kind or feature.marker or feature.link) and isinstance(written, str)
             if is_unknown and get_close_matches(str(written).lower(), KINDS, 1, 0.7):
                 raise LevelError(f"{feature.place}: there is no kind '{written}'. {suggest(str(written), KINDS)}")
 

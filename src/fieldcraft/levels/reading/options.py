@@ -28,6 +28,7 @@ class Choice(NamedTuple):
     kind: str  # or "ignore"
     cost: float | None
     option: str  # as it would be typed
+    is_low: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class ReadOptions:
     walls: tuple[str, ...] = ()
     floor: tuple[str, ...] = ()
     pits: tuple[str, ...] = ()
+    low_walls: tuple[str, ...] = ()
     doors: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     terrain: dict[str, float] = field(default_factory=dict)
     smooth: bool = False
@@ -102,6 +105,8 @@ class NameSelection:
             *(("terrain", name, "terrain", cost) for name, cost in options.terrain.items()),
             *(("pits", name, "pit", None) for name in options.pits),
             *(("walls", name, "wall", None) for name in options.walls),
+            *(("low-walls", name, "low wall", None) for name in options.low_walls),
+            *(("links", name, "link", None) for name in options.links),
             *(("doors", name, "door", None) for name in options.doors),
             *(("ignore", name, "ignore", None) for name in options.ignore),
         ]
@@ -122,7 +127,8 @@ class NameSelection:
                     nearest = difflib.get_close_matches(name, sorted(labels)[:5000], 1)
                     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
                     raise LevelError(f"--{option} '{name.strip()}' matches no shape.{hint} {list_names(features)}")
-                self._chosen.update(dict.fromkeys(found, Choice(kind, cost, f"--{option} '{name.strip()}'")))
+                choice = Choice(kind.removeprefix("low "), cost, f"--{option} '{name.strip()}'", kind == "low wall")
+                self._chosen.update(dict.fromkeys(found, choice))
 
     def __bool__(self) -> bool:
         return bool(self._chosen)

@@ -33,7 +33,7 @@ NO_REASON = Reason("other", "nothing says what it is")
 
 @dataclass(eq=False)
 class MapFeature:
-    """A shape or a set of cells, with all that the file says about it. `classify` sets the last four fields."""
+    """A shape or a set of cells, with all that the file says about it. `classify` sets the last six fields."""
 
     shape: BaseGeometry | GridCells
     place: str = ""
@@ -53,6 +53,8 @@ class MapFeature:
     kind: str | None = None  # one of `AREAS`, or "ignore"
     cost: float | None = None
     marker: str | None = None  # one of `MARKERS`. A room may be floor and a base at once.
+    link: str | None = None  # the kind of link that it draws
+    is_low: bool = False  # of a wall: whether bots can see over it
     reason: Reason = NO_REASON
 
     @property

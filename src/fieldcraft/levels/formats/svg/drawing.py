@@ -19,6 +19,7 @@ from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading import curves
 from fieldcraft.levels.reading.assembly import assemble
 from fieldcraft.levels.reading.common_names import kind_named
+from fieldcraft.levels.reading.links import link_claim
 from fieldcraft.levels.reading.paint import OPAQUE
 from fieldcraft.levels.reading.parsed_map import MapFeature, ParsedMap, Stroke, lowered
 from fieldcraft.levels.reading.source_file import SourceFile, XmlDocument, parse_xml, too_deep, within
@@ -188,7 +189,7 @@ class _DrawingReader:
         feature.classes, feature.name = tuple(own.get("class", "").split()), _name(own)
         feature.properties = lowered(scope.data)
         self.parsed.add(feature)
-        if element.tag not in _CONVEX and any(style[key] != "none" for key in _MARKERS):
+        if element.tag not in _CONVEX and any(style[key] != "none" for key in _MARKERS) and not link_claim(feature):
             self._mention("markers on lines", scope)
         if (feature.name or feature.classes or scope.data) and not shape.is_empty:
             kind, layer = " ".join(feature.classes), "/".join(reversed(scope.layers))
