@@ -1,15 +1,17 @@
 """Makes the pictures in docs/images again. It needs the `dev` extra, and Chromium on PATH.
 
-python scripts/pictures.py
+python scripts/pictures.py [NAME ...]
 """
 
 import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from diagrams import DIAGRAMS
 from playwright.sync_api import sync_playwright
 
 import fieldcraft as fc
@@ -49,22 +51,30 @@ def report_page(folder):
     return (folder / "town.html").as_uri()
 
 
-def main():
-    animation()
-    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+def screenshot(name, page_in, width, height, click=None):
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for file, address, width, height in (
-            ("replay.png", replay_page(Path(name)), 1440, 860),
-            ("report.png", report_page(Path(name)), 1280, 1560),
-        ):
-            page = browser.new_page(viewport={"width": width, "height": height})
-            page.goto(address)
-            page.wait_for_selector("html[data-ready]", state="attached")
-            if file == "report.png":
-                page.click("#layer-balance")
-            page.wait_for_timeout(300)  # for the first frame
-            page.screenshot(path=IMAGES / file)
+        page = browser.new_page(viewport={"width": width, "height": height})
+        page.goto(page_in(Path(folder)))
+        page.wait_for_selector("html[data-ready]", state="attached")
+        if click:
+            page.click(click)
+        page.wait_for_timeout(300)  # for the first frame
+        page.screenshot(path=IMAGES / f"{name}.png")
 
+
+def diagram(name):
+    DIAGRAMS[name]().save(IMAGES / f"{name}.png", optimize=True)
+
+
+PICTURES = {
+    "match": animation,
+    "replay": partial(screenshot, "replay", replay_page, 1440, 860),
+    "report": partial(screenshot, "report", report_page, 1280, 1560, "#layer-balance"),
+    "formations": partial(subprocess.run, [sys.executable, ROOT / "examples/formations.py"], cwd=IMAGES, check=True),
+    **{name: partial(diagram, name) for name in DIAGRAMS},
+}
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:] or PICTURES:
+        PICTURES[name]()
