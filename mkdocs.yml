@@ -7,13 +7,14 @@ hooks: [scripts/reference.py]
 watch: [src]
 
 theme:
-  name: material
-  font: false  # nothing is fetched from elsewhere
-  palette: {primary: blue grey, accent: deep orange}
-  features: [navigation.sections, navigation.footer, content.code.copy]
+  name: readthedocs
+  highlightjs: false  # it would be fetched from elsewhere
+  navigation_depth: 3
+extra_css: [manual.css]
 
 markdown_extensions:
-  - toc: {permalink: true, toc_depth: 3}
+  - toc: {toc_depth: 3}
+  - pymdownx.highlight: {noclasses: true}
   - pymdownx.superfences
 
 plugins:
@@ -73,15 +74,15 @@ nav:
       - reference/settings.md
       - reference/rules.md
       - reference/files.md
-      - Python:
-          - reference/levels.md
-          - reference/navigation.md
-          - reference/crowds.md
-          - reference/tactics.md
-          - reference/squads.md
-          - reference/matches.md
-          - reference/teams.md
-          - reference/learning.md
+  - Python reference:
+      - reference/levels.md
+      - reference/navigation.md
+      - reference/crowds.md
+      - reference/tactics.md
+      - reference/squads.md
+      - reference/matches.md
+      - reference/teams.md
+      - reference/learning.md
   - About:
       - performance.md
       - architecture.md

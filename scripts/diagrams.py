@@ -75,7 +75,7 @@ def cover():
     walls = [shapely.box(9, 9, 11, 13), shapely.box(16, 2.5, 18, 5.5), shapely.box(20, 10, 22, 11.5)]
     nav = fc.Navigator(fc.Level(shapely.box(0, 0, 32, 15), walls), radius=0.4)
     picture, found, enemy, me = draw_level(nav.level, size=900), fc.Analysis(nav), (28, 7), (6, 7)
-    picture.caption("The enemy sees the shaded ground. The bot that peeks is half hidden, and has a clear shot.")
+    picture.caption("The enemy sees the shaded ground. The bot that peeks is partly hidden, and has a clear shot.")
     picture.polygon(nav.visibility_polygon(enemy), RED + "30")
     (hide,) = found.positions(me, 14, {"cover": 1, "near": 1}, require=["hidden"], threats=[enemy])
     (peek,) = found.positions(me, 14, {"offence": 1, "under_fire": -1}, threats=[enemy], combat="tactical")
@@ -99,7 +99,9 @@ def belief():
             picture = draw_level(nav.level, size=400, markers=False)
             picture.caption(f"{tick // 10} s after the noise")
             for guard in guards.values():
-                picture.polygon(nav.visibility_polygon(guard.position, 12, facing=guard.facing, angle=100), BLUE + "40")
+                picture.polygon(
+                    nav.visibility_polygon(guard.position, within=12, facing=guard.facing, angle=100), BLUE + "40"
+                )
                 picture.point(guard.position, BLUE, 5)
             picture.point(noise, GOLD, 6)
             for point in squad.belief("thief")[0]:

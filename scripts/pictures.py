@@ -27,10 +27,10 @@ def recorded(**options):
 
 
 def animation():
-    """The first match that is short and ends in a capture."""
-    replays = (recorded(seed=seed) for seed in range(200))
-    replay = next(each for each in replays if each.result.reason == "capture" and each.result.ticks < 400)
-    replay.save_gif(IMAGES / "match.gif", speed=2)
+    """`commando` takes a zone through two doorways at once. If the teams change, look for such a moment again."""
+    match = fc.Match("random:2:indoor:64x36", "commando", "soldier", mode="hill", combat="tactical", record=True)
+    match.run()
+    fc.Replay(match).save_gif(IMAGES / "match.gif", width=800, start=590, end=800)
 
 
 def replay_page(folder):

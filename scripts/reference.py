@@ -37,7 +37,9 @@ def settings():
     for name, entry in FIELDS.items():
         about, default = entry.metadata, entry.default
         allowed = ", ".join(f"`{value(choice)}`" for choice in about.get("choices", ()))
-        allowed = allowed or " to ".join(f"{limit:,.12g}" for limit in about.get("limits", ()))
+        allowed = allowed or " to ".join(
+            f"{limit:,.12g}" if limit < 1e12 else f"{limit:.1e}" for limit in about.get("limits", ())
+        )
         shown = f"{default:g}" if isinstance(default, float) else value(default)
         rows.append(
             [f"`{name}`", f"{shown} {about['unit'] * (default is not None)}", allowed, sentence(about["meaning"])]

@@ -52,7 +52,7 @@ def load_level(
     low_walls: Names | None = None,
     links: Names | None = None,
 ) -> Level:
-    """A level from a file, a bundled name, or "random:SEED[:indoor|outdoor][:WIDTHxHEIGHT]". A `Level` passes through.
+    """A level from a file, a bundled name, or `random:SEED[:indoor|outdoor][:WIDTHxHEIGHT]`. A `Level` passes through.
 
     Files may be GeoJSON, Tiled, LDtk, Dia, SVG, an image, a ROS map, OBJ, or MovingAI's .map or .mesh, and keep their
     own coordinates. "FILE#NAME" picks a level of an LDtk project, or a storey of a GeoJSON file. Where the reading is
