@@ -1,11 +1,12 @@
 """Tuples of arrays and entry points, reached by address. test_fallback.py runs these with the fallback too."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from fieldcraft.jit.addresses import TupleArray, address_of, call, fetch
-from fieldcraft.jit.decorators import entry
+from fieldcraft.jit.decorators import Direct, entry, pinned
 
 
 class Counter(NamedTuple):
@@ -38,3 +39,18 @@ def test_a_kernel_reaches_arrays_of_any_size_and_calls_an_entry_on_each():
     array.put(1, Counter(True, np.zeros(4), 4.0))
     assert count_all(address, array.slots, counters[0], log) == 8
     assert (array.values[1].counts.tolist(), log[0]) == ([8] * 4, 6)
+
+
+@entry
+def weigh(tables, extra):
+    (grid, scale), (rows, shift) = tables
+    grid[1, 2] += 1
+    return grid[1, 2] * scale + len(rows) + rows[-1] + shift + grid.shape[1] + extra
+
+
+def test_a_pinned_tuple_and_its_copy_each_stand_for_their_own_arrays():
+    tables = (np.zeros((2, 3)), 0.5), (np.arange(4, dtype=np.int32), 100)
+    direct, kept = Direct(weigh), pinned(tables)
+    assert [direct.call(kept, 1000), direct.call(tables, 1000), direct.call(kept, 0)] == [1110.5, 1111.0, 111.5]
+    assert direct.call(copy.deepcopy(kept), 0) == 112.0
+    assert tables[0][0][1, 2] == 3

@@ -13,6 +13,7 @@ import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
+T = TypeVar("T", bound=tuple[Any, ...])
 
 TESTED_NUMBA = "0.68"
 _ASKED_FOR = os.environ.get("FIELDCRAFT_PLAIN_NUMBA", "") not in ("", "0")
@@ -39,6 +40,11 @@ def interpreted(function: F) -> F:
     return cast(F, getattr(function, "py_func", function))
 
 
+def pinned(value: T) -> T:
+    """Stands for a tuple of arrays, ints and floats in `Direct` calls, and nowhere else. They need not unpack it."""
+    return cast(T, backend.pinned(value))
+
+
 class Direct(Generic[R]):
     """Calls an entry point without Numba's dispatcher, which spends up to a microsecond on the type of each array.
 
@@ -50,6 +56,7 @@ class Direct(Generic[R]):
         self.call: Callable[..., R] = entry if IS_FALLBACK else self._first_call
 
     def _first_call(self, *arguments: Any) -> R:
-        self.call = self._entry.compile(tuple(map(numba.typeof, arguments)))
+        values = (cast(Any, given).value if isinstance(given, bytes) else given for given in arguments)
+        self.call = self._entry.compile(tuple(map(numba.typeof, values)))
         result: R = self.call(*arguments)
         return result

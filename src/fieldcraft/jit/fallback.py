@@ -56,6 +56,10 @@ def entry(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
+def pinned(value: Any) -> Any:
+    return value
+
+
 def files_used() -> list[Path]:
     return [file for entry, folder in _folders.items() if entry.signatures for file in folder.rglob("*.nbc")]
 

@@ -14,7 +14,7 @@ import numba
 from fieldcraft.core.cache import cache_directory
 from fieldcraft.core.digests import source_digest
 
-CARRIED = Path(__file__).parents[1] / "kernels"  # where a frozen program has its own
+CARRIED = Path(__file__).parents[1] / "kernels"  # where a frozen program or a wheel from scripts/wheel has its own
 
 
 def kernel_directory() -> Path:
@@ -34,6 +34,11 @@ def cache_key(function: Callable[..., Any], backend: str, *details: object) -> s
 
 @functools.cache
 def announce_compiling() -> None:
-    logging.getLogger("fieldcraft").info(
-        "Compiling Fieldcraft's kernels to machine code. This happens once, and can take a minute or more ..."
-    )
+    log, wanted = logging.getLogger("fieldcraft"), kernel_directory().name
+    if (carried := [folder.name for folder in CARRIED.glob("*")]) and wanted not in carried:
+        log.warning(
+            "Fieldcraft was packed with kernels for %s, which do not serve %s. It will compile its own.",
+            carried[0],
+            wanted,
+        )
+    log.info("Compiling Fieldcraft's kernels to machine code. This happens once, and can take a minute ...")

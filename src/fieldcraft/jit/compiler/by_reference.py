@@ -4,15 +4,42 @@ Numba would take it apart into seven arguments for each array, at every call. A 
 was read from memory can note that place as its `address`, which can stand for it from then on.
 """
 
+import struct
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.datamodel import models, register_default
 from numba.core.pythonapi import NativeValue, unbox
 
 _ITEM_SIZE, DATA, SHAPE = 3, 4, 5  # places in an array's header
+_IS_BYTES = 1 << 27  # Py_TPFLAGS_BYTES_SUBCLASS
+
+
+class Pinned(bytes):
+    """A tuple of arrays as compiled code sees it. It keeps the arrays alive."""
+
+    value: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pinned, (self.value,)  # a copy's arrays lie elsewhere
+
+
+def pinned(value: tuple[Any, ...]) -> Pinned:
+    made = Pinned(_laid_out(value))
+    made.value = value
+    return made
+
+
+def _laid_out(part: Any) -> bytes:
+    if isinstance(part, tuple):
+        return b"".join(map(_laid_out, part))
+    if isinstance(part, np.ndarray):
+        header = 0, id(part), part.size, part.itemsize, part.ctypes.data, *part.shape, *part.strides
+        return struct.pack(f"{len(header)}n", *header)
+    return struct.pack({int: "q", float: "d"}[type(part)], part)
 
 
 def holds_arrays(kind: Any) -> bool:
@@ -70,7 +97,7 @@ class _ByReferenceModel(models.DataModel):  # type: ignore[misc]
 
 @unbox(ByReference)  # type: ignore[untyped-decorator]
 def _from_python(kind: ByReference, source: Any, c: Any) -> Any:
-    """Write each array's header straight into its place in the tuple."""
+    """Write each array's header straight into its place in the tuple, unless that is `Pinned` already."""
     builder, python = c.builder, c.pyapi
     failure, done = builder.append_basic_block("bad_tuple"), builder.append_basic_block("tuple")
 
@@ -98,6 +125,16 @@ def _from_python(kind: ByReference, source: Any, c: Any) -> Any:
 
     whole = cgutils.alloca_once(builder, c.context.get_value_type(kind.target))
     failed = cgutils.alloca_once_value(builder, cgutils.false_bit)
+    place = cgutils.alloca_once_value(builder, whole)
+    get_flags = python._get_function(ir.FunctionType(python.ulong, [python.pyobj]), name="PyType_GetFlags")
+    flags = builder.call(get_flags, [python.get_type(source)])
+    with builder.if_then(cgutils.is_not_null(builder, builder.and_(flags, flags.type(_IS_BYTES)))):
+        start, size = cgutils.alloca_once(builder, python.cstring), cgutils.alloca_once(builder, python.py_ssize_t)
+        python.bytes_as_string_and_size(source, start, size)
+        wanted = python.py_ssize_t(c.context.get_abi_sizeof(c.context.get_value_type(kind.target)))
+        require(builder.icmp_signed("==", builder.load(size), wanted))
+        builder.store(builder.bitcast(builder.load(start), whole.type), place)
+        builder.branch(done)
     fill(whole, kind.target, source)
     builder.branch(done)
     with builder.goto_block(failure):
@@ -105,4 +142,4 @@ def _from_python(kind: ByReference, source: Any, c: Any) -> Any:
         builder.store(cgutils.true_bit, failed)
         builder.branch(done)
     builder.position_at_end(done)
-    return NativeValue(read(builder, whole), is_error=builder.load(failed))
+    return NativeValue(read(builder, builder.load(place)), is_error=builder.load(failed))

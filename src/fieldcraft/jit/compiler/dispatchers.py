@@ -8,11 +8,12 @@ import numba
 from numba.core import imputils, types
 from numba.core.registry import CPUDispatcher
 
+from fieldcraft.jit.compiler.by_reference import pinned
 from fieldcraft.jit.compiler.caching import KernelCache, used
 from fieldcraft.jit.compiler.intrinsics import address_of, call, prefetch
 from fieldcraft.jit.compiler.pipeline import EntryCompiler, HelperCompiler
 
-__all__ = ["address_of", "call", "entry", "files_used", "kernel", "prefetch"]
+__all__ = ["address_of", "call", "entry", "files_used", "kernel", "pinned", "prefetch"]
 
 # No fastmath: a seed must give the same match on every machine.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

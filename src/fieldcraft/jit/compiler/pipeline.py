@@ -1,6 +1,5 @@
 """Lists the compiler passes for kernels: none of those for closures, `with`, array expressions or reference counts."""
 
-import gc
 from typing import Any
 
 from numba.core import compiler, typed_passes, untyped_passes
@@ -63,13 +62,10 @@ class EntryCompiler(_Compiler):
         return self._pipelines(EntryLibrary)
 
     def compile_extra(self, function: Any) -> Any:
-        """Compiling makes millions of objects, and the garbage collector would look at them over and over."""
-        thresholds = gc.get_threshold()
-        gc.set_threshold(thresholds[0] and 200_000, 1_000, 1_000)
-        try:
+        from fieldcraft.jit.compiler.shortcuts import shortcuts  # most runs compile nothing
+
+        with shortcuts():
             return super().compile_extra(function)
-        finally:
-            gc.set_threshold(*thresholds)
 
 
 class HelperCompiler(_Compiler):

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.progress import progress
 from fieldcraft.crowd.flocking_defaults import METHODS
 from fieldcraft.game.match import Match
 from fieldcraft.lab.experiments.harness import COLOURS, ExperimentOptions, ExperimentResult
-from fieldcraft.lab.progress import progress
 from fieldcraft.lab.tables import text_table
 from fieldcraft.lab.walking_trials import group_distances
 from fieldcraft.levels.level import Level

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.core.errors import LevelError
+from fieldcraft.core.progress import progress
 from fieldcraft.game.match import Match
 from fieldcraft.lab.experiments.harness import COLOURS, ExperimentOptions, ExperimentResult
-from fieldcraft.lab.progress import progress
 from fieldcraft.lab.statistics import bootstrap
 from fieldcraft.lab.tables import text_table
 from fieldcraft.lab.walking_trials import draw_ends

@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
+from fieldcraft.core.progress import progress
 from fieldcraft.core.system import core_count
-from fieldcraft.lab.progress import progress
 from fieldcraft.lab.running.cluster import ClusterRunner
 from fieldcraft.lab.running.jobs import LARGEST_BATCH, Finished, MatchJob, Outcome, batches, play
 from fieldcraft.lab.running.supervisor import Supervisor

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fieldcraft.brain.settings import FIELDS, Settings
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.lab.progress import progress
+from fieldcraft.core.progress import progress
 from fieldcraft.lab.running.jobs import DEFAULT_TIMEOUT, MatchJob, Outcome, PackedLevel, digest_of, engine_digest
 from fieldcraft.lab.running.runner import Runner
 from fieldcraft.lab.tournament.database import Database

@@ -15,7 +15,7 @@ from fieldcraft.core.errors import ArgumentError, FileError
 from fieldcraft.core.extras import require
 from fieldcraft.core.files import PathLike, read_text, write_atomically
 from fieldcraft.core.intervals import Estimate
-from fieldcraft.lab.progress import progress
+from fieldcraft.core.progress import progress
 from fieldcraft.lab.running.jobs import digest_of
 from fieldcraft.levels.level import Level
 from fieldcraft.primitives.tables import Floats

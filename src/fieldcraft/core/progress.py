@@ -6,15 +6,20 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-_LINE_SECONDS = 10.0
-
 log = logging.getLogger("fieldcraft")
 
 
 @contextlib.contextmanager
-def progress(what: str, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
-    """Yields a function to call after each piece of work. It is silent unless the "fieldcraft" logger shows INFO."""
-    if done < total and sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
+def progress(
+    what: str, total: int, done: int = 0, *, as_bar: bool | None = None, line_seconds: float = 10.0
+) -> Iterator[Callable[[], None]]:
+    """Yields a function to call after each piece of work.
+
+    Lines go to the "fieldcraft" logger as INFO. Unless `as_bar` says, a terminal gets a bar if that logger shows them.
+    """
+    if as_bar is None:
+        as_bar = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
+    if done < total and as_bar:
         from rich import progress as rich
         from rich.console import Console
 
@@ -30,7 +35,7 @@ def progress(what: str, total: int, done: int = 0) -> Iterator[Callable[[], None
     def advance() -> None:
         nonlocal done, noted
         done += 1
-        if done == total or time.monotonic() - noted >= _LINE_SECONDS:
+        if done == total or time.monotonic() - noted >= line_seconds:
             noted = time.monotonic()
             log.info("%s: %d/%d", what, done, total)
 
