@@ -7,15 +7,16 @@ import pytest
 from numba.core import ir, postproc
 
 from fieldcraft.jit import progress
+from fieldcraft.navmesh.locate import depth
 from fieldcraft.primitives import geometry
 
 PROGRAM = "from fieldcraft.primitives.geometry import distance; assert distance((0.0, 0.0), (3.0, 4.0)) == 5"
 
 
 def test_it_finds_the_kernels_that_one_calls_through_others():
-    names = {function.__name__ for function in progress.kernels_called_by(geometry.unit.py_func)}
-    assert {"norm", "dot"} <= names
-    assert not {"unit", "cross"} & names
+    names = {function.__name__ for function in progress.kernels_called_by(depth.py_func)}
+    assert {"inset", "head", "orient"} <= names
+    assert not {"depth", "locate"} & names
 
 
 def test_a_log_gets_lines_and_numba_is_left_as_it_was(caplog, monkeypatch):
