@@ -26,6 +26,7 @@ plugins:
           options:
             docstring_options: {warnings: false}  # one line may describe several arguments
             docstring_section_style: list
+            extensions: ["scripts/reference.py:SharedLines"]
             filters: ["!^_"]
             inherited_members: true
             members_order: source

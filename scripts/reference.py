@@ -3,6 +3,7 @@
 import html
 import re
 
+import griffe
 import typer
 
 from fieldcraft.brain import vocabulary
@@ -112,6 +113,15 @@ TABLES = {
     "triggers": lambda: glossary("Trigger", vocabulary.TRIGGERS),
     "variables": variables,
 }
+
+
+class SharedLines(griffe.Extension):
+    """Keeps `a, b: text` under Attributes from being read as the name `a,` with the type `b`."""
+
+    def on_class_instance(self, *, cls, **_):
+        if cls.docstring:
+            names = re.compile(r"^ +\w+(, \w+)+:", re.MULTILINE)
+            cls.docstring.value = names.sub(lambda found: found[0].replace(", ", ",\xa0"), cls.docstring.value)
 
 
 def on_page_markdown(markdown, **_):
