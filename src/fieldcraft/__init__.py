@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from fieldcraft.paths.route import Route as Route
     from fieldcraft.paths.route import Routes as Routes
     from fieldcraft.paths.route import Status as Status
+    from fieldcraft.scenes.load import load_scene as load_scene
+    from fieldcraft.scenes.scene import Scene as Scene
     from fieldcraft.tactics.analysis import Analysis as Analysis
     from fieldcraft.tactics.footwork import Footwork as Footwork
     from fieldcraft.tactics.players import Player as Player
@@ -56,6 +58,8 @@ _HOMES = {
     "MapObject": "levels.data",
     "Level": "levels.level",
     "load_level": "levels.load",
+    "Scene": "scenes.scene",
+    "load_scene": "scenes.load",
     "Navigator": "paths.navigator",
     "Plan": "paths.field_dstar.plan",
     "Route": "paths.route",

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
@@ -87,25 +87,25 @@ class Level:
         self.floor = merged(floor, "floor")
         self.walls = merged(walls, "walls")
         self.pits = merged(pits, "pits")
-        given = [low_walls] if isinstance(low_walls, BaseGeometry) else _listed(low_walls, "low_walls")
+        given = [low_walls] if isinstance(low_walls, BaseGeometry) else listed(low_walls, "low_walls")
         self.low_walls = checked_low_walls(given, self.scale)
         self.terrain = tuple(
             (merged(shape, f"terrain[{i}]"), as_positive(cost, f"the cost of terrain[{i}]"))
-            for i, (shape, cost) in enumerate(_pairs(terrain, "terrain", "(shape, cost)"))
+            for i, (shape, cost) in enumerate(pairs_of(terrain, "terrain", "(shape, cost)"))
         )
-        self.doors = _doors(doors)
-        self.links = tuple(_link(link, f"links[{i}]") for i, link in enumerate(_listed(links, "links")))
-        self.bases = {team: as_point(point, f"{team}'s base") for team, point in _by_team(bases, "bases")}
+        self.doors = checked_doors(doors)
+        self.links = tuple(checked_link(link, f"links[{i}]") for i, link in enumerate(listed(links, "links")))
+        self.bases = {team: as_point(point, f"{team}'s base") for team, point in by_team(bases, "bases")}
         self.spawns = {
-            team: tuple(as_point(point, f"a spawn of {team}") for point in _listed(points, f"{team}'s spawns"))
-            for team, points in _by_team(spawns, "spawns")
+            team: tuple(as_point(point, f"a spawn of {team}") for point in listed(points, f"{team}'s spawns"))
+            for team, points in by_team(spawns, "spawns")
         }
         self.flag = None if flag is None else as_point(flag, "the flag")
         self.items = tuple(
             (str(item), as_point(point, f"the item '{item}'"))
-            for item, point in _pairs(items, "items", "(kind, point)")
+            for item, point in pairs_of(items, "items", "(kind, point)")
         )
-        self.zones = tuple(as_point(point, "a zone") for point in _listed(zones, "zones"))
+        self.zones = tuple(as_point(point, "a zone") for point in listed(zones, "zones"))
         self.objects = _objects(objects)
 
         if self.floor.is_empty:
@@ -207,21 +207,21 @@ class Level:
         return f"<Level {self.name!r}: {right - left:g} × {top - bottom:g}, area {self.area:g}>"
 
 
-def _listed(values: Any, name: str) -> list[Any]:
+def listed(values: Any, name: str) -> list[Any]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise LevelError(f"{name} must be a list, not {reprlib.repr(values)}.")
     return list(values)
 
 
-def _pairs(values: Any, name: str, form: str) -> list[Any]:
-    pairs = _listed(values, name)
+def pairs_of(values: Any, name: str, form: str) -> list[Any]:
+    pairs = listed(values, name)
     for i, pair in enumerate(pairs):
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise LevelError(f"{name}[{i}] must be a pair {form}, not {reprlib.repr(pair)}.")
     return pairs
 
 
-def _by_team(values: Any, name: str) -> list[tuple[str, Any]]:
+def by_team(values: Any, name: str) -> list[tuple[str, Any]]:
     if values is None:
         return []
     if not isinstance(values, Mapping):
@@ -232,9 +232,9 @@ def _by_team(values: Any, name: str) -> list[tuple[str, Any]]:
     return [(team, values[team]) for team in TEAMS if team in values]
 
 
-def _doors(doors: Iterable[Door]) -> tuple[Door, ...]:
+def checked_doors(doors: Iterable[Door]) -> tuple[Door, ...]:
     found: dict[str, Door] = {}
-    for i, door in enumerate(_listed(doors, "doors")):
+    for i, door in enumerate(listed(doors, "doors")):
         if not isinstance(door, Door) or not isinstance(door.name, str) or not door.name:
             raise LevelError(f"doors[{i}] must be a Door(name, shape) with a name, not {reprlib.repr(door)}.")
         if door.name in found:
@@ -246,18 +246,18 @@ def _doors(doors: Iterable[Door]) -> tuple[Door, ...]:
     return tuple(found.values())
 
 
-def _link(link: Link, name: str) -> Link:
+def checked_link(link: Link, name: str, as_end: Callable[[Any, str], tuple[float, ...]] = as_point) -> Link:
     if not isinstance(link, Link) or not isinstance(link.kind, str) or not isinstance(link.name, str):
         raise LevelError(f"{name} must be a Link(start, end) whose kind and name are texts, not {reprlib.repr(link)}.")
     if not link.kind.strip():
         raise LevelError(f"{name} has an empty kind. Give it a word, such as 'jump'.")
-    start, end = as_point(link.start, f"the start of {name}"), as_point(link.end, f"the end of {name}")
+    start, end = as_end(link.start, f"the start of {name}"), as_end(link.end, f"the end of {name}")
     cost = None if link.cost is None else as_positive(link.cost, f"the cost of {name}", or_zero=True)
     return Link(start, end, cost, bool(link.two_way), link.kind, link.name)
 
 
 def _objects(objects: Iterable[MapObject]) -> tuple[MapObject, ...]:
-    found = tuple(_listed(objects, "objects"))
+    found = tuple(listed(objects, "objects"))
     for i, one in enumerate(found):
         if not (
             isinstance(one, MapObject)

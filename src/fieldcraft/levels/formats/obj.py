@@ -35,8 +35,8 @@ class _ObjGroup(NamedTuple):
 
 
 def read(source: SourceFile) -> Level:
-    faces, groups = _parse(source.text())
-    parts = [MapFeature(shapely.Polygon(), layers=_layers(group), fallback="floor") for group in groups]
+    faces, groups = parse_obj(source.text())
+    parts = [MapFeature(shapely.Polygon(), layers=group_names(group), fallback="floor") for group in groups]
     parsed = ParsedMap(features=parts)
     name_kinds(parsed, source)
     up = source.options.up or _up_axis(faces, parts, source)
@@ -70,7 +70,7 @@ def read(source: SourceFile) -> Level:
     return assemble(parsed, source)
 
 
-def _layers(group: _ObjGroup) -> tuple[str, ...]:
+def group_names(group: _ObjGroup) -> tuple[str, ...]:
     """The line "g walls north" names two groups, though some programs mean one name with a space in it."""
     each = group.group.split() if " " in group.group and not is_aside(group.group) else []
     return tuple(filter(None, (group.material, group.group, *each, group.object)))
@@ -142,7 +142,7 @@ def _objects(groups: list[_ObjGroup], parts: list[MapFeature]) -> list[MapObject
     ]
 
 
-def _parse(text: str) -> tuple[ObjFaces, list[_ObjGroup]]:
+def parse_obj(text: str) -> tuple[ObjFaces, list[_ObjGroup]]:
     points: list[list[float]] = []
     corners: list[int] = []
     sizes, owners, lines = [], [], []

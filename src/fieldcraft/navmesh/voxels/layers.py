@@ -1,0 +1,116 @@
+"""This module groups floors in layers, none of which overlaps or touches itself in plan, and erodes them for a radius.
+
+The floors at an edge belong to no layer. So a floor in a layer has all eight neighbours, which later steps rely on.
+"""
+
+import numpy as np
+
+from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.voxels.floors import Floors
+from fieldcraft.navmesh.voxels.spans import NONE, offset
+from fieldcraft.primitives.heap import HEAP_ENTRY, pop, push
+from fieldcraft.primitives.tables import Ints, Table, row_type
+
+_FREE = -2  # a floor that no layer has tried. One that layer k has tried holds _FREE - 1 - k.
+_NEAREST_EDGE = row_type(east=np.int16, north=np.int16, waiting=np.bool_)
+_FURTHEST = 30_000  # cells
+
+
+def layers_of(floors: Floors, grid: Table) -> Ints:
+    """The layer of each floor, or NONE. A layer grows to the lowest ground first, so most are whole storeys."""
+    count, columns = len(floors.z), int(grid[0].columns)
+    layers, owners = np.empty(count, np.int32), np.full(columns * grid[0].rows, NONE, np.int32)
+    scratch = np.empty(count, np.int32), np.empty(count + 1, HEAP_ENTRY)
+    _grow_layers(floors, columns, 0.5 * float(grid[0].height), layers, owners, *scratch)
+    return layers
+
+
+@entry
+def _grow_layers(
+    floors: Floors, columns: int, band: float, layers: Ints, owners: Ints, queue: Ints, heap: Table
+) -> None:
+    for f in range(len(layers)):
+        layers[f] = _FREE if _is_surrounded(floors.beside, f) else NONE
+    layer = 0
+    for seed in range(len(layers)):
+        if layers[seed] > _FREE:
+            continue
+        size, layers[seed] = push(heap, 0, floors.z[seed], seed), _FREE - 1 - layer
+        while size > 0:  # only what lies above the present band waits in the heap
+            top, queue[0], done, end = heap[0].key + band, heap[0].value, 0, 1
+            size = pop(heap, size)
+            while done < end:
+                f, done = queue[done], done + 1
+                if _fits(floors, columns, layers, owners, f, layer):
+                    layers[f], owners[floors.column[f]] = layer, f
+                    for direction in range(4):
+                        other = floors.beside[f, direction]
+                        if _FREE - 1 - layer < layers[other] <= _FREE:
+                            layers[other] = _FREE - 1 - layer
+                            if floors.z[other] <= top:
+                                queue[end], end = other, end + 1
+                            else:
+                                size = push(heap, size, floors.z[other], other)
+        layer += 1
+
+
+@kernel
+def _is_surrounded(beside: Ints, f: int) -> bool:
+    if min(beside[f, 0], beside[f, 1], beside[f, 2], beside[f, 3]) == NONE:
+        return False
+    for direction in range(4):
+        turned = (direction + 1) & 3
+        diagonal = beside[beside[f, direction], turned]
+        if diagonal == NONE or diagonal != beside[beside[f, turned], direction]:
+            return False
+    return True
+
+
+@kernel
+def _fits(floors: Floors, columns: int, layers: Ints, owners: Ints, f: int, layer: int) -> bool:
+    """Whether the layer has no floor in the nine columns round f, other than f's own neighbours."""
+    column = floors.column[f]
+    if _is_other(layers, owners[column], f, layer):
+        return False
+    for direction in range(4):
+        turned, side, other = (direction + 1) & 3, column + offset(columns, direction), floors.beside[f, direction]
+        if _is_other(layers, owners[side], other, layer):
+            return False
+        if _is_other(layers, owners[side + offset(columns, turned)], floors.beside[other, turned], layer):
+            return False
+    return True
+
+
+@kernel
+def _is_other(layers: Ints, owner: int, f: int, layer: int) -> bool:
+    return bool(owner != f and owner != NONE and layers[owner] == layer)
+
+
+def eroded(floors: Floors, layers: Ints, regions: Ints, radius: float) -> Ints:
+    """`regions`, with NONE for each floor that is less than `radius` cells from an edge, measured along the ground."""
+    kept = regions.copy()
+    scratch = np.zeros(len(kept), _NEAREST_EDGE), np.empty(len(kept) + 1, np.int32)
+    _erode(floors.beside, layers, kept, min(radius, _FURTHEST) ** 2 - 1e-6, *scratch)
+    return kept
+
+
+@entry
+def _erode(beside: Ints, layers: Ints, kept: Ints, limit: float, nearest: Table, queue: Ints) -> None:
+    """Passes on the vector to the nearest edge (Danielsson, 1980), through a circular queue."""
+    done, end = 0, 0
+    for f in range(len(kept)):
+        if layers[f] == NONE:
+            queue[end], end = f, end + 1
+    while done != end:
+        f, done = queue[done], (done + 1) % len(queue)
+        nearest[f].waiting = False
+        for direction in range(4):
+            other, sign = beside[f, direction], 1 - (direction & 2)
+            east, north = nearest[f].east + sign * (1 - (direction & 1)), nearest[f].north + sign * (direction & 1)
+            if other == NONE or east * east + north * north >= limit:
+                continue
+            known = nearest[other]
+            if kept[other] != NONE or east * east + north * north < int(known.east) ** 2 + int(known.north) ** 2:
+                kept[other], known.east, known.north = NONE, east, north
+                if not known.waiting:
+                    known.waiting, queue[end], end = True, other, (end + 1) % len(queue)
