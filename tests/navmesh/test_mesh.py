@@ -120,3 +120,15 @@ def test_a_ray_along_a_border_pays_for_the_cheaper_side():
 def test_a_radius_too_large_for_the_level_leaves_an_empty_mesh():
     level = fc.Level(shapely.box(0, 0, 1, 1))
     assert locate(walking_mesh(level, walking_region(level, 2.0)), (0.5, 0.5)) == NONE
+
+
+@pytest.mark.parametrize("radius", [0.2, 0.4, 0.5, 0.8])
+def test_a_region_with_many_holes_shrinks_ring_by_ring_as_it_would_whole(radius, monkeypatch):
+    level = fc.Level.from_grid(np.random.default_rng(1).random((40, 40)) > 0.25)
+    whole = walking_region(level, radius)
+    monkeypatch.setattr("fieldcraft.navmesh.surfaces._MANY_HOLES", 10)
+    pieced = walking_region(level, radius)
+    assert pieced.is_valid
+    assert not pieced.equals_exact(whole, 0.0)
+    assert pieced.symmetric_difference(whole).area < 1e-9 * whole.area
+    assert len(pieced.geoms) == len(whole.geoms)

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import shapely
 from shapely import MultiPolygon, Polygon
 from shapely.geometry.base import BaseGeometry
@@ -12,11 +14,28 @@ from fieldcraft.levels.shapes import polygons_of, without
 from fieldcraft.navmesh.build import build_mesh, faces_within
 from fieldcraft.navmesh.mesh import Mesh, centroids
 
+_MANY_HOLES = 8000
+
 
 def offset(shape: BaseGeometry, distance: float) -> MultiPolygon:
     """`shape` grown by `distance`, or shrunk if that is negative. Corners are bevelled outside the true arc."""
-    grown = shape.buffer(distance, join_style="mitre", mitre_limit=1.0) if distance else shape
+    if distance < 0 and shapely.get_num_coordinates(shape) > 4 * _MANY_HOLES:
+        parts = shapely.get_parts(shape)
+        if shapely.get_num_interior_rings(parts).max() > _MANY_HOLES:
+            return polygons_of(shapely.geometrycollections([_shrunk_ring_by_ring(part, -distance) for part in parts]))
+    grown = _buffered(shape, distance) if distance else shape
     return shapely.multipolygons([grown]) if isinstance(grown, Polygon) and grown.area else polygons_of(grown)
+
+
+def _buffered(shapes: Any, distance: float) -> Any:
+    return shapely.buffer(shapes, distance, join_style="mitre", mitre_limit=1.0)
+
+
+def _shrunk_ring_by_ring(polygon: Polygon, distance: float) -> Any:
+    """GEOS takes time in the square of the number of holes to buffer a polygon whole."""
+    rings = np.asarray(shapely.polygons(shapely.get_rings(polygon)))
+    walls = shapely.disjoint_subset_union_all(_buffered(rings[1:], distance))
+    return _buffered(rings[0], -distance).difference(walls)
 
 
 def walking_region(level: Level, radius: float, obstacles: Sequence[BaseGeometry] = ()) -> MultiPolygon:

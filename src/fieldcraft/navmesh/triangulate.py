@@ -33,16 +33,15 @@ def triangulate(
     )
     triangulation.insert_vertices(given.ravel().data)
     triangulation.insert_edges(segments.ravel().data)
-    shapely.prepare(region)
-    if spacing is not None:
-        _refine(triangulation, region, spacing)
-
     points, corners, across = _arrays(triangulation)
-    only_walls = not outlines and spacing is None and triangulation.fixed_edges_count() == len(segments)
+    only_walls = not outlines and triangulation.fixed_edges_count() == len(segments)
     if only_walls and triangulation.vertices_count() == len(given) + _SUPER:
         kept = _inside_by_parity(segments.astype(np.int64) + _SUPER, corners, across)
     else:
         kept = _inside(region, points, corners)
+    if spacing is not None:
+        kept = _refine(triangulation, kept, region.area, spacing)
+        points, corners, across = _arrays(triangulation)
     order = np.flatnonzero(kept)
     if len(order) > _FITS_IN_CACHE:  # the points are sorted by place, so this brings neighbours together in memory
         order = np.sort(corners[order, 0].astype(np.int64) << 32 | order) & 0xFFFFFFFF
@@ -79,16 +78,21 @@ def _rings(region: MultiPolygon) -> tuple[Floats, NDArray[np.intp]]:
     return shapely.get_coordinates(region), np.repeat(np.arange(len(sizes)), sizes)
 
 
-def _refine(triangulation: cdt.Triangulation, region: MultiPolygon, spacing: float) -> None:
-    points, corners, _ = _arrays(triangulation)
-    outside = set(np.flatnonzero(~_inside(region, points, corners)).tolist())
+def _refine(
+    triangulation: cdt.Triangulation, inside: NDArray[np.bool_], area: float, spacing: float
+) -> NDArray[np.bool_]:
+    """Refine the triangles that are `inside`. Returns which are inside afterwards."""
+    outside = set(np.flatnonzero(~inside).tolist())
     largest_area = spacing**2 / 2
-    cap = int(4 * region.area / largest_area) + 2 * len(points)
+    cap = int(4 * area / largest_area) + 2 * triangulation.vertices_count()
     for criterion, threshold in (
         (cdt.RefinementCriterion.LARGEST_AREA, largest_area),
         (cdt.RefinementCriterion.SMALLEST_ANGLE, _SMALLEST_ANGLE),
     ):
         triangulation.refine_triangles(cap, criterion, threshold, to_erase=outside, min_edge_length=spacing / 4)
+    inside = np.ones(triangulation.triangles_count(), bool)
+    inside[np.fromiter(outside, np.intp, len(outside))] = False
+    return inside
 
 
 def _arrays(triangulation: cdt.Triangulation) -> tuple[Floats, Ints, Ints]:
@@ -129,4 +133,5 @@ def _spread_sides(starts: Ints, ends: Ints, corners: Ints, across: Ints, sides: 
 def _inside(region: MultiPolygon, points: Floats, corners: Ints) -> NDArray[np.bool_]:
     """By centroid: counting the constraints crossed goes wrong once terrain outlines are among them."""
     x, y = points[corners].mean(axis=1).T
+    shapely.prepare(region)
     return np.asarray(shapely.contains_xy(region, x, y))

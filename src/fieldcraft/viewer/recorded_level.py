@@ -33,8 +33,12 @@ class RecordedLevel:
             tile = _TILE_METRES * self.level.scale
             reach = max([self.settings["sight_range"], *(weapon["range"] for weapon in recording.header["weapons"])])
             box = np.reshape(self.action(reach * self.level.scale), (2, 2)) / tile
-            kept = shapely.box(*np.floor(box[0]) * tile, *np.ceil(box[1]) * tile)
-            self._blocked.append(polygons_of(shapely.box(*self.level.bounds).difference(kept)))
+            self._window = shapely.box(*np.floor(box[0]) * tile, *np.ceil(box[1]) * tile)
+
+    def _cropped(self, region: MultiPolygon) -> MultiPolygon:
+        if not self.is_cropped:
+            return region
+        return polygons_of(shapely.intersection(region, self._window, grid_size=self.level._precision))
 
     def action(self, margin: float) -> tuple[float, float, float, float]:
         """The box round all that the bots did and planned."""
@@ -62,7 +66,7 @@ class RecordedLevel:
     @cached_property
     def open(self) -> MultiPolygon:
         """From wall to wall."""
-        return walking_region(self.level, 0.0, self._blocked)
+        return self._cropped(walking_region(self.level, 0.0, self._blocked))
 
     @cached_property
     def region(self) -> MultiPolygon:
@@ -78,7 +82,7 @@ class RecordedLevel:
 
     @cached_property
     def seeing(self) -> Mesh:
-        return build_mesh(seeing_region(self.level, self._blocked), self.level._precision)
+        return build_mesh(self._cropped(seeing_region(self.level, self._blocked)), self.level._precision)
 
     def standing_places(self) -> list[Point]:
         return [nearest_in(self.region, point) for point in self.places]
