@@ -12,11 +12,13 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 import fieldcraft as fc
+from fieldcraft.jit.kernel_cache import kernel_directory
 
 pytestmark = pytest.mark.install
 
@@ -30,6 +32,13 @@ AT_THE_LOWER_BOUNDS = (
     "lab/experiments/test_talbot.py::test_pathing_writes_its_rows_and_its_plot",
     "lab/running/test_runner.py::test_dask_gives_the_same_results_with_no_shared_files_and_a_worker_lost",
 )
+
+SNAP = """
+import numba
+numba.__version__ = "{}"
+import fieldcraft as fc
+assert fc.Navigator(fc.Level([(0, 0), (9, 0), (0, 9)])).snap((1, 1)) == (1, 1)
+"""
 
 # Runs in the frozen game before its own code: it plays 100 frames, and says what had to be compiled.
 SPECTATOR = """
@@ -82,6 +91,13 @@ def wheel(python, home):
     return built
 
 
+@pytest.fixture(scope="module")
+def compiled_wheel(home):
+    if os.environ.get("FIELDCRAFT_TEST_PYTHON"):
+        pytest.skip("its kernels serve only the Python that built them")
+    return Path(run(sys.executable, ROOT / "scripts" / "build_wheel.py", home / "compiled", cwd=home).stdout.strip())
+
+
 def install(python, source):
     """Returns the package's folder."""
     run(python, "-m", "pip", "uninstall", "--yes", "fieldcraft", cwd=python.parent)
@@ -108,22 +124,38 @@ def test_the_wheel_holds_every_file_of_the_package_and_no_other(wheel):
     assert packed == {name for name in files if "__pycache__" not in name}
 
 
+def test_the_compiled_wheel_adds_only_kernels_and_says_what_they_need(wheel, compiled_wheel):
+    with zipfile.ZipFile(wheel) as plain, zipfile.ZipFile(compiled_wheel) as compiled:
+        added = set(compiled.namelist()) - set(plain.namelist())
+        metadata = compiled.read(f"fieldcraft-{fc.__version__}.dist-info/METADATA").decode()
+    assert {name.rpartition("/")[0] for name in added} == {f"fieldcraft/kernels/{kernel_directory().name}"}
+    assert f"Requires-Dist: numba=={version('numba')}\n" in metadata
+    assert wheel.name.endswith("-py3-none-any.whl")
+    assert f"-cp{sys.version_info.major}{sys.version_info.minor}-" in compiled_wheel.name
+    assert not compiled_wheel.name.endswith("-any.whl")
+
+
 @pytest.mark.parametrize("source", ["git", "wheel"])
-def test_a_match_plays_and_its_replay_opens(python, wheel, source, visit, tmp_path):
-    package = install(python, wheel if source == "wheel" else f"git+{ROOT.as_uri()}")
+def test_a_match_plays_and_its_replay_opens(python, source, visit, tmp_path, request):
+    """From the compiled wheel, with an empty cache and without compiling anything."""
+    wheel = request.getfixturevalue("compiled_wheel") if source == "wheel" else None
+    package = install(python, wheel or f"git+{ROOT.as_uri()}")
+    cache = {"FIELDCRAFT_CACHE": str(tmp_path / "empty")} if wheel else {}
     assert python.parents[1] in package.parents
     set_writable(package, False)
     before = listing(package)
 
     def command(*arguments):
-        return json.loads(run(python.with_name("fieldcraft"), *arguments, "--json", cwd=tmp_path).stdout)
+        return json.loads(run(python.with_name("fieldcraft"), *arguments, "--json", cwd=tmp_path, **cache).stdout)
 
     try:
         result = command("play", "--red", "veteran", "--seed", "7", "--replay", "match.replay")
         command("view", "match.replay", "--out", "match.html")
         command("team", "new", "mine.py")
         assert command("tournament", "mine.py", "rookie", "--level", "quarry", "--seeds", "1")["matches"] == 2
+        command("play", "quarry", "--red", "commando", "--set", "mode=hill", "--set", "combat=tactical")
         assert listing(package) == before
+        assert not (tmp_path / "empty" / "kernels").exists()
     finally:
         set_writable(package, True)
     if source == "wheel":  # git has only what is committed
@@ -131,6 +163,13 @@ def test_a_match_plays_and_its_replay_opens(python, wheel, source, visit, tmp_pa
     page = visit(tmp_path / "match.html")
     page.keyboard.press("End")
     assert page.inner_text("#tick").split()[1] == str(result["ticks"])
+
+
+def test_with_another_numba_the_compiled_wheel_says_why_it_compiles(python, compiled_wheel, tmp_path):
+    install(python, compiled_wheel)
+    cache = {"FIELDCRAFT_CACHE": str(tmp_path)}
+    assert not run(python, "-c", SNAP.format(version("numba")), cwd=tmp_path, **cache).stderr
+    assert "do not serve" in run(python, "-c", SNAP.format("0.68.99"), cwd=tmp_path, **cache).stderr
 
 
 def test_it_works_with_the_lowest_version_of_everything_that_it_needs(wheel, tmp_path):

@@ -26,4 +26,6 @@ def warm_up(
     files = compile_on_all_cores(chosen, workers, **(PORTABLE if portable else {}))
     folder, megabytes = cache_directory().absolute(), sum(file.stat().st_size for file in files) / 1e6
     facts = {"parts": chosen, "kernels": len(files), "megabytes": megabytes, "cache": str(folder)}
-    report(as_json, facts, f"{len(files)} kernels ({megabytes:.1f} MB) are ready in {folder}.")
+    is_carried = not any(folder in file.absolute().parents for file in files)
+    where = f"came with Fieldcraft. The cache is {folder}" if is_carried else f"are ready in {folder}"
+    report(as_json, facts, f"{len(files)} kernels ({megabytes:.1f} MB) {where}.")

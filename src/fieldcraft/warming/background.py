@@ -78,6 +78,19 @@ def compile_on_all_cores(parts: Sequence[str], workers: int | None = None, **var
             stop.set()
 
 
+def portable_kernels(parts: Sequence[str]) -> list[Path]:
+    """The files for a wheel or a frozen program to carry. They are kept apart, or this machine would use them too."""
+    from fieldcraft.jit.decorators import IS_FALLBACK, TESTED_NUMBA
+
+    if IS_FALLBACK:
+        raise FieldcraftError(
+            f'Kernels can be packed only with Numba {TESTED_NUMBA}. Install "numba=={TESTED_NUMBA}.*", and unset '
+            "FIELDCRAFT_PLAIN_NUMBA and NUMBA_DISABLE_JIT."
+        )
+    apart = cache_directory().absolute() / "portable"
+    return compile_on_all_cores(parts, None, **PORTABLE, FIELDCRAFT_CACHE=str(apart))
+
+
 @contextlib.contextmanager
 def rest_compiled_meanwhile() -> Iterator[None]:
     """If the block has to compile, another core meanwhile compiles what a replay page and other levels will need."""
