@@ -1,6 +1,6 @@
 """There is a sample of every version of every stored format, written by the code of its time, and it still opens.
 
-The samples of replays and of the database lie beside the tests that read them.
+The samples of replays, of the database and of a scene are read by the tests of those parts.
 """
 
 import json
@@ -17,6 +17,7 @@ from fieldcraft.lab.tuning import search
 from fieldcraft.levels import geojson_writer
 from fieldcraft.levels.formats import dia
 from fieldcraft.replay import file as replay
+from fieldcraft.scenes import archive
 from fieldcraft.viewer.report import export
 
 TESTS = Path(__file__).parent
@@ -24,6 +25,7 @@ SAMPLES = TESTS / "samples"
 LATEST = {
     "samples/analysis-{}.geojson": export.VERSION,
     "samples/dia-{}.dia": int(dia.VERSIONS[-1]),
+    "samples/scene-{}.scene": archive.VERSION,
     "samples/settings-{}.toml": settings.FORMAT_VERSION,
     "samples/team-{}.toml": inheritance.FORMAT_VERSION,
     "samples/tuning-{}.json": search.FORMAT_VERSION,

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from fieldcraft.paths.route import Status as Status
     from fieldcraft.scenes.load import load_scene as load_scene
     from fieldcraft.scenes.scene import Scene as Scene
+    from fieldcraft.scenes.storeys import Storey as Storey
     from fieldcraft.tactics.analysis import Analysis as Analysis
     from fieldcraft.tactics.footwork import Footwork as Footwork
     from fieldcraft.tactics.players import Player as Player
@@ -59,6 +60,7 @@ _HOMES = {
     "Level": "levels.level",
     "load_level": "levels.load",
     "Scene": "scenes.scene",
+    "Storey": "scenes.storeys",
     "load_scene": "scenes.load",
     "Navigator": "paths.navigator",
     "Plan": "paths.field_dstar.plan",

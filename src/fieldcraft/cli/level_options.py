@@ -13,12 +13,14 @@ from fieldcraft.core.errors import ArgumentError
 
 if TYPE_CHECKING:
     from fieldcraft.levels.level import Level
+    from fieldcraft.scenes.scene import Scene
 
 LEVEL_HELP = (
-    "A level file (FILE#NAME picks one in an LDtk project), a bundled name (keep, quarry, marsh) or random:SEED."
+    "A level file (FILE#NAME picks one in an LDtk project), a 3D scene (.gltf, .glb, .bsp, .scene), "
+    "a bundled name (keep, quarry, marsh) or random:SEED."
 )
 LevelArgument = Annotated[str, typer.Argument(metavar="LEVEL", help=LEVEL_HELP)]
-LevelLoader: TypeAlias = Callable[[str], "Level"]
+LevelLoader: TypeAlias = Callable[[str], "Level | Scene"]
 
 
 def _costs(pairs: list[str]) -> dict[str, float]:
@@ -36,7 +38,7 @@ def _range(text: str) -> tuple[float, float]:
     return low, high
 
 
-# Each keyword of `load_level`, and --explain: its type here, the word for its value, and its help.
+# Keywords of `load_level` and `load_scene`, and --explain: its type here, the word for its value, and its help.
 _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "scale": (float, "UNITS", "The level's units in a metre."),
     "walls": (list[str], "NAME", "A layer, class, PROPERTY=VALUE or #rrggbb that holds walls. May be repeated."),
@@ -48,9 +50,21 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "links": (list[str], "NAME", "A name for the lines that are links, such as jumps."),
     "ignore": (list[str], "NAME", "A name for what has no part in the level."),
     "smooth": (bool, None, "Turn the stair-steps of pixels and tiles into slopes."),
-    "up": (str, "y|z", "The vertical axis of an OBJ file."),
-    "heights": (str, "LOW,HIGH", "The storey to take from an OBJ file."),
+    "up": (str, "y|z", "The vertical axis of an OBJ file or a scene."),
+    "heights": (str, "LOW,HIGH", "The storey to take from a flat OBJ file, or a heightmap's black and white."),
     "project": (bool, None, "Turn GeoJSON longitude and latitude into metres."),
+    "scene": (bool, None, "Read an OBJ file as a 3D scene, or an image as a heightmap."),
+    "height": (float, "LENGTH", "Scenes: the headroom that an agent needs, in the scene's units. Default: 2 m."),
+    "climb": (float, "LENGTH", "Scenes: the highest step that an agent takes. Default: 0.9 m."),
+    "slope": (float, "DEGREES", "Scenes: the steepest ground that an agent walks on. Default: 45."),
+    "cell": (float, "LENGTH", "Scenes: the side of a voxel, and so the finest detail. Default: 0.1 m."),
+    "max_drop": (float, "LENGTH", "Scenes: let agents drop off ledges that are up to this high."),
+    "gap": (float, "LENGTH", "Scenes: the widest hole in a floor that an agent walks over, as in a grating."),
+    "slope_cost": (float, "COST", "Scenes: what a slope of 45 degrees adds to the cost of 1."),
+    "pixel": (float, "LENGTH", "Scenes: the distance between the pixels of a heightmap. Default: 1 m."),
+    "navmesh": (bool, None, "Scenes: the file is a finished navigation mesh, or is not. Default: by its name."),
+    "reachable": (bool, None, "Scenes: keep only the ground that can be reached from the spawns and bases."),
+    "no_check": (bool, None, "Scenes: build one even if it seems to have the wrong axis up or the wrong units."),
     "explain": (bool, None, "Say on stderr what each part of the file was taken as, and why."),
 }
 _PARSERS: dict[str, Callable[[Any], Any]] = {"terrain": _costs, "heights": _range}
@@ -69,18 +83,21 @@ def with_level_options(command: Callable[..., None]) -> Callable[..., None]:
     own = inspect.signature(command).parameters.values()
     parameters = [parameter.replace(kind=keyword) for parameter in own if parameter.name != "load"]
     for name, (kind, metavar, text) in _OPTIONS.items():
-        annotation = Annotated[kind | None, typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)]  # type: ignore[valid-type]
+        flag = "--navmesh/--no-navmesh" if name == "navmesh" else f"--{name.replace('_', '-')}"
+        annotation = Annotated[kind | None, typer.Option(flag, metavar=metavar, help=text)]  # type: ignore[valid-type]
         parameters.append(inspect.Parameter(f"level_{name}", keyword, default=None, annotation=annotation))
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapper
 
 
-def _load(source: str, explain: bool = False, **options: Any) -> "Level":
-    from fieldcraft.levels.load import load_level
+def _load(source: str, explain: bool = False, **options: Any) -> "Level | Scene":
+    from fieldcraft.scenes.load import load_any
 
+    options |= {"reachable_from": "spawns"} if options.pop("reachable", None) else {}
+    options |= {"check": False} if options.pop("no_check", None) else {}
     with warnings.catch_warnings(record=True) as notes:
-        level = load_level(source, **options)
+        level = load_any(source, **options)
     if explain:
         lines = [line for line in level._explanation or [level.explain()] if not line.startswith("note: ")]
         print(f"{source}:", *lines, sep="\n  ", file=sys.stderr)

@@ -152,18 +152,18 @@ def divided(points: Floats, edges: Ints, counts: Ints) -> tuple[Floats, Ints, In
     """Cut each edge in its count of equal pieces, alike on both sides. Returns points, pieces, and each one's edge."""
     ordered = np.sort(edges)
     _, first, which = np.unique(edge_keys(ordered), return_index=True, return_inverse=True)
-    line, rank = _ranks(counts[first] - 1)
+    line, rank = ranks(counts[first] - 1)
     a, b = points[ordered[first[line]].T]
     added = a + (b - a) * ((rank + 1) / counts[first[line]])[:, None]
     base = len(points) + np.cumsum(counts[first] - 1) - counts[first]
-    whole, k = _ranks(counts[first[which]])
+    whole, k = ranks(counts[first[which]])
     low, high = ordered[whole].T
     at = base[which[whole]] + k
     pieces = np.column_stack([np.where(k == 0, low, at), np.where(k + 1 == counts[first[which[whole]]], high, at + 1)])
     return np.concatenate([points, added]), pieces.astype(np.int32), whole
 
 
-def _ranks(counts: Ints) -> tuple[Ints, Ints]:
+def ranks(counts: Ints) -> tuple[Ints, Ints]:
     """Each index as often as its count, and 0, 1, 2 and so on for each."""
     owners = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
     return owners, (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]).astype(np.int32)

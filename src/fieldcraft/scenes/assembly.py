@@ -40,7 +40,7 @@ def assemble_scene(parsed: ParsedScene, given: Mapping[str, Any], source: Source
         raise LevelError(f"every coordinate must be a finite number within ±{MAX_COORDINATE:g}.")
     options = markers_named(parsed.empties, source) | parsed.options | dict(given)
     up, scale = as_axis(options.get("up", "y")), as_positive(options.get("scale", 1.0), "scale")
-    settings, markers = _settings(options, scale), checked_markers(options)
+    settings, markers = checked_settings(options, scale), checked_markers(options)
     slope_cost = as_positive(options.get("slope_cost", 0.0), "slope_cost", or_zero=True)
     flags, costs, doors, objects = name_triangles(parsed, options, source)
     costs = np.where(flags & FLOOR, costs * _own_costs(options.get("costs"), len(costs)), math.inf)
@@ -80,7 +80,7 @@ def assemble_scene(parsed: ParsedScene, given: Mapping[str, Any], source: Source
     )
 
 
-def _settings(options: Mapping[str, Any], scale: float) -> BuildSettings:
+def checked_settings(options: Mapping[str, Any], scale: float) -> BuildSettings:
     lengths = {
         name: as_positive(options.get(name, metres * scale), name, or_zero=name not in ("height", "cell"))
         for name, metres in _METRES.items()

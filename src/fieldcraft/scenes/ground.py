@@ -4,13 +4,14 @@ import hashlib
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fieldcraft.levels.data import Link
 from fieldcraft.levels.shapes import precision_for
 from fieldcraft.navmesh.bvh import Bvh, build_bvh
+from fieldcraft.navmesh.detail import detail_mesh
 from fieldcraft.navmesh.draping import gradients
 from fieldcraft.navmesh.finished.build import FinishedGround
 from fieldcraft.navmesh.links import attach_links, place_nearest
@@ -23,6 +24,8 @@ from fieldcraft.primitives.tables import Floats, Ints, Table
 
 _SPECK_CELLS, _SPECK_HEIGHTS = 8.0, 0.4  # an island smaller than a square of either side is left out
 _SLOPE_FACES = 50_000
+_DETAIL_CELLS, _DETAIL_SAMPLES = 3.0, 200_000  # the detail mesh is fitted to samples so far apart, and to so many
+_DETAIL_ERROR = 0.06  # in heights
 _KEPT = 16  # meshes
 
 
@@ -57,6 +60,11 @@ class SceneGround:
         self._walkable: dict[tuple[object, ...], _Walkable] = {}
         self._meshes: dict[tuple[object, ...], Mesh] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle leaves out what can be made again."""
+        parts = self.source, self.settings, self.slope_cost, self.occluders, self.seeds, self.anchors
+        return SceneGround, parts, {name: vars(self)[name] for name in ("built", "digest") if name in vars(self)}
+
     @cached_property
     def rasters(self) -> Rasters:
         return self.source.rasters()
@@ -87,6 +95,16 @@ class SceneGround:
             self._meshes = dict(list(self._meshes.items())[-_KEPT:]) | {key: mesh}
             return mesh
         return self._meshes[key]
+
+    def detail(self, radius: float, links: tuple[Link, ...]) -> tuple[Floats, Floats]:
+        """Triangles that lie on the ground, indexed [face, corner, axis], and the cost of each. There may be none."""
+        triangles = self.walkable(radius, links).triangles
+        if not len(triangles.corners):
+            return np.zeros((0, 3, 3)), np.zeros(0)
+        if isinstance(self.source, FinishedGround):
+            return self.source.lifted()[triangles.regions], triangles.weights
+        spacing = max(_DETAIL_CELLS * self.settings.cell, math.sqrt(triangles.areas().sum() / _DETAIL_SAMPLES))
+        return detail_mesh(triangles, self._linked(triangles), spacing, _DETAIL_ERROR * self.settings.height)
 
     def walkable(self, radius: float, links: tuple[Link, ...]) -> _Walkable:
         key = self._key(radius, links)

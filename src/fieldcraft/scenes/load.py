@@ -123,7 +123,10 @@ def load_any(source: PathLike | Level | Scene, *, scene: bool = False, **options
     if is_scene and isinstance(source, Level):
         raise ArgumentError(f"{source.name} is a flat level, and cannot be read as a scene.")
     load: Any = load_scene if is_scene else load_level
-    if unknown := sorted(options.keys() - inspect.signature(load).parameters.keys()):
+    unknown = sorted(options.keys() - inspect.signature(load).parameters.keys())
+    if is_scene and isinstance(links := options.get("links"), list) and any(isinstance(one, str) for one in links):
+        unknown.append("links")  # a flat level takes names, and a scene only `Link`s
+    if unknown:
         flags = " or ".join(f"--{name.replace('_', '-')}" for name in unknown)
         remedy = "Leave it out." if is_scene else "Add --scene to read an OBJ file or an image as a scene."
         raise ArgumentError(f"{source}: a {'scene' if is_scene else 'flat level'} has no use for {flags}. {remedy}")

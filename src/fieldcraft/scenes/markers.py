@@ -114,4 +114,4 @@ def _link_between(name: str, pair: dict[str, MapObject], source: SourceFile) -> 
     cost = None if cost is None else as_positive(cost, f"the cost of '{name}'", or_zero=True)
     two_way = as_flag(properties.get("two_way", kind in _TWO_WAY))
     source.account.append(f"link: '{name}', a {kind}, because of its name")
-    return Link(pair["start"].point, pair["end"].point, cost, bool(two_way), kind, name)
+    return Link(pair["start"].point, pair["end"].point, cost, bool(two_way), kind, str(properties.get("name", name)))

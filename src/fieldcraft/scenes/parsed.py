@@ -15,6 +15,7 @@ from fieldcraft.primitives.tables import Floats, Ints
 STOPS_BODIES, STOPS_SIGHT, FLOOR = 1, 2, 4
 ORDINARY = STOPS_BODIES | STOPS_SIGHT | FLOOR
 MAX_TRIANGLES = 5_000_000
+EXPORTED = ("up", "scale", "height", "climb")  # the options that an exported glTF file carries
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import hashlib
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from shapely import MultiPolygon
 
 from fieldcraft.core.files import PathLike
 from fieldcraft.levels.data import Door, Link, MapObject
+from fieldcraft.levels.picture import NOTEBOOK_SIZE
 from fieldcraft.levels.shapes import united
 from fieldcraft.navmesh.bvh import Bvh
 from fieldcraft.navmesh.export import triangles_of
@@ -23,6 +25,11 @@ from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.scenes.frames import inward, outward
 from fieldcraft.scenes.ground import SceneGround
+from fieldcraft.scenes.markers import as_place
+from fieldcraft.scenes.picture import draw_scene
+from fieldcraft.scenes.storeys import Storey, find_storeys, storeys_at
+
+_DERIVED = ("_digest", "_inner_links", "_surface", "storeys", "terrain")
 
 
 class Scene:
@@ -76,6 +83,15 @@ class Scene:
         costs = np.unique(mesh.weights[mesh.weights != 1.0]).tolist()
         return tuple((united(faces[mesh.weights == cost]), cost) for cost in costs)
 
+    @cached_property
+    def storeys(self) -> tuple[Storey, ...]:
+        """The ground in bands of height, from the lowest. There are as few as keep it from lying over itself."""
+        return find_storeys(self._surface[0], self.height)
+
+    def storey_at(self, point: Sequence[float]) -> Storey:
+        """The storey whose band of heights holds a point."""
+        return self.storeys[int(storeys_at(self.storeys, self._inward(as_place(point, "point"))[2]))]
+
     def find(self, name: str) -> tuple[MapObject, ...]:
         """The objects that have this name or this class, in any letter case. Their points have three coordinates."""
         wanted = str(name).casefold()
@@ -85,15 +101,16 @@ class Scene:
         """How the scene was read and built, and why, with a line for each choice."""
         return "\n".join(self._explanation)
 
-    def save(self, path: PathLike, radius: float | None = None) -> None:
+    def save(self, path: PathLike, radius: float | None = None, *, storey: int | None = None) -> None:
         """Write the built scene (.scene), its navmesh (.obj, .gltf or .glb), or a picture of each storey (.png, .svg).
 
         Args:
-            radius: how far the navmesh keeps from walls. A .scene serves any radius, and holds this one ready.
+            radius: how far the navmesh keeps from walls. A picture then shows it. A .scene serves every radius.
+            storey: the number of the only storey to draw.
         """
-        from fieldcraft.scenes.writing import write_scene
+        from fieldcraft.scenes.export import write_scene
 
-        write_scene(self._with(name=Path(path).stem) if self.name == "scene" else self, path, radius)
+        write_scene(self._with(name=Path(path).stem) if self.name == "scene" else self, path, radius, storey)
 
     def _inward(self, points: ArrayLike) -> Floats:
         return inward(points, self.up)
@@ -112,6 +129,11 @@ class Scene:
     @cached_property
     def _inner_links(self) -> tuple[Link, ...]:
         return inner_links(self.links, self.up)
+
+    @cached_property
+    def _surface(self) -> tuple[Floats, Floats]:
+        """In the inner frame: triangles that lie on all the ground, indexed [face, corner, axis], and their costs."""
+        return self._ground.detail(0.0, self._inner_links)
 
     @property
     def _occluders(self) -> Floats:
@@ -135,10 +157,15 @@ class Scene:
     def _with(self, **changes: object) -> "Scene":
         """A copy with other markers or links, another name or another scale. The values are not checked."""
         other = copy.copy(self)
-        for derived in ("_digest", "_inner_links", "terrain"):
-            vars(other).pop(derived, None)
         vars(other).update(changes)
         return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles and copies leave out what can be made again."""
+        return {name: value for name, value in vars(self).items() if name not in _DERIVED}
+
+    def _repr_svg_(self) -> str:
+        return draw_scene(self, size=NOTEBOOK_SIZE).picture.svg()
 
     def __repr__(self) -> str:
         left, bottom, right, top = self.bounds

@@ -103,10 +103,20 @@ def _squads() -> Iterator[object]:
     yield other.update(0.1, {"guard": _START})
 
 
+def _scene_building() -> Iterator[object]:
+    from fieldcraft.scenes.load import load_scene
+
+    floors = [[(0, 0, 0), (8, 0, 0), (0, 8, 0)], [(0, 0, 3), (4, 0, 3), (0, 4, 3)]]
+    yield (scene := load_scene(floors, up="z", max_drop=4, gap=0.2, reachable_from=[(1, 1, 3)]))
+    yield scene._walking(0.4), scene.storeys
+    yield load_scene(floors, up="z", navmesh=True).storeys
+
+
 def _scenes() -> Iterator[object]:
     from fieldcraft.levels.level import Level
     from fieldcraft.navmesh.bvh import build_bvh
 
+    yield from _scene_building()
     yield build_bvh(Level([(0, 0), (20, 0), (20, 20), (0, 20)], low_walls=[_BAND])._occluders)
 
 

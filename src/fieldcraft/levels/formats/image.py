@@ -1,15 +1,17 @@
 """Reads images, in which light pixels are floor and dark ones are walls. A pixel is a unit square; y runs down."""
 
+import contextlib
 import io
 import struct
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from fieldcraft.core.errors import LevelError
+from fieldcraft.core.errors import FieldcraftError, LevelError
 from fieldcraft.levels import limits
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.assembly import assemble
@@ -67,20 +69,29 @@ def decode(source: SourceFile, *, upright: bool) -> tuple[NDArray[Any], NDArray[
 
     With `upright`, the image is turned as its EXIF data says, as viewers turn it and ROS does not.
     """
-    data = source.data()
+    with opened_image(source, upright=upright) as image:
+        if image.mode.startswith("I"):  # 16 bits, which Pillow would clip
+            pixels = np.asarray(Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGBA"))
+        else:
+            pixels = np.asarray(image.convert("RGBA"))
+    return pixels[..., :3], pixels[..., 3]
+
+
+@contextlib.contextmanager
+def opened_image(source: SourceFile, *, upright: bool, formats: tuple[str, ...] = ()) -> Iterator[Image.Image]:
+    """Pillow decodes late, so its errors are put in words for as long as the image is open."""
+    data, formats = source.data(), _FORMATS + formats
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=formats) as image:
             limits.check_limit(image.width * image.height, limits.CELLS, "pixels", "Shrink the image.")
             if upright:
                 ImageOps.exif_transpose(image, in_place=True)
-            if image.mode.startswith("I"):  # 16 bits, which Pillow would clip
-                pixels = np.asarray(Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGBA"))
-            else:
-                pixels = np.asarray(image.convert("RGBA"))
+            yield image
+    except FieldcraftError:
+        raise
     except UnidentifiedImageError:
         raise LevelError("byte 0: this is no PNG, PGM, BMP, GIF or JPEG image, or its header is cut off.") from None
     except Image.DecompressionBombError:
         raise LevelError(f"there are more pixels than the limit of {limits.CELLS:,}. Shrink the image.") from None
     except (OSError, SyntaxError, ValueError, EOFError, struct.error) as error:
         raise LevelError(f"the image is damaged, or cut off at byte {len(data)} ({error}).") from None
-    return pixels[..., :3], pixels[..., 3]

@@ -74,8 +74,13 @@ def weld(
     lengths = np.array([max(settings.cell, coarsest_cell(points, corners)), settings.height])
     ground = FinishedGround(points, corners, faces.z, corners[:0, 0], costs[faces.sources], lengths)
     ground.costs[:] *= 1.0 + slope_cost * np.minimum(gradients_of(ground.lifted()), _STEEPEST).round(2)
-    across, order = (twins_of(corners) // 3).reshape(-1, 3), np.argsort(faces.z.sum(axis=1), kind="stable")
-    layers = layers_of_faces(ground.samples()[0], across, order.astype(np.int32), _APART * settings.height)
+    return layered(ground)
+
+
+def layered(ground: FinishedGround) -> FinishedGround:
+    """With the layer of each face."""
+    across, order = (twins_of(ground.corners) // 3).reshape(-1, 3), np.argsort(ground.z.sum(axis=1), kind="stable")
+    layers = layers_of_faces(ground.samples()[0], across, order.astype(np.int32), _APART * float(ground.lengths[1]))
     return ground._replace(layers=layers)
 
 

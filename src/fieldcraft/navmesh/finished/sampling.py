@@ -11,6 +11,7 @@ from fieldcraft.primitives.tables import Floats, Ints, Row, Table, row_type
 
 MARGIN = 1.5  # cells: a face is sampled this far beyond its edges, so that any point in it has four samples round it
 _STEEPEST = 2.0  # the gradient at which a face is carried on beyond its edges, at most
+_ASKEW = np.array([0.3819, 0.7071])  # spacings: keeps a lattice off the edges of round and diagonal shapes
 _SAMPLE = row_type(x=np.int32, y=np.int32, z=np.float32, outside=np.float32, face=np.int32)
 
 
@@ -29,6 +30,15 @@ def sample_faces(triangles: Floats, cell: float) -> FaceSamples:
     samples = FaceSamples(np.zeros(starts[-1], _SAMPLE), starts, rises)
     _sample(triangles, slopes, samples)
     return samples
+
+
+def samples_within(triangles: Floats, spacing: float) -> tuple[Ints, Floats]:
+    """The points of a square lattice that lie in each triangle, on its plane: their triangles, and an (n, 3) array."""
+    origin = (np.floor(triangles[..., :2].min(axis=(0, 1)) / spacing - MARGIN) - _ASKEW) * spacing
+    with np.errstate(all="ignore"):  # a sliver has no slope
+        rows = sample_faces((triangles - [*origin, 0.0]) / [spacing, spacing, 1.0], spacing).rows
+    rows = rows[(rows["outside"] <= 0.0) & np.isfinite(rows["z"])]
+    return rows["face"], np.column_stack([rows["x"] * spacing + origin[0], rows["y"] * spacing + origin[1], rows["z"]])
 
 
 @entry

@@ -7,7 +7,10 @@ opens no file, fetches no URL and decodes no image.
 import base64
 import io
 import json
+import os
+import re
 import struct
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -20,10 +23,11 @@ from fieldcraft.core.files import decode_text, read_bytes
 from fieldcraft.levels import limits
 from fieldcraft.levels.reading.source_file import SourceFile, number, parse_json, too_deep, whole
 from fieldcraft.primitives.tables import Floats
-from fieldcraft.scenes.parsed import MAX_TRIANGLES, ParsedScene, SceneObject, ScenePart
+from fieldcraft.scenes.parsed import EXPORTED, MAX_TRIANGLES, ParsedScene, SceneObject, ScenePart
 
 _TRIANGLES, _STRIP = 4, 5
 _PACKING = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
 _TRANSFORM = ("matrix", "translation", "rotation", "scale")
 
 
@@ -42,7 +46,7 @@ def read(source: SourceFile) -> ParsedScene:
     except AssertionError:
         raise LevelError("an accessor reaches past the end of its buffer. Is the file cut off?") from None
 
-    parsed, pieces = ParsedScene(np.zeros((0, 3, 3))), []
+    parsed, pieces = ParsedScene(np.zeros((0, 3, 3)), options=_exported_settings(document)), []
     for node, part in plain.parts.items():
         matrix, name = loaded.graph[str(node)]
         pieces.append(_placed(loaded.geometry[name], matrix, part))
@@ -85,7 +89,26 @@ def _buffer(buffer: dict[str, Any], binary: bytes, source: SourceFile) -> bytes:
         return binary
     if uri.startswith("data:"):
         return base64.b64decode(uri.partition(",")[2])
-    return read_bytes(source.beside(unquote(uri), "buffer").path, limits.FILE_BYTES)
+    name, folder = unquote(uri), source.path.parent
+    if _SCHEME.match(name) or name.startswith(("\\\\", "//")):
+        raise LevelError(
+            f"the buffer '{name}' is a URL, and nothing is fetched. Save it beside the file, or use a .glb."
+        )
+    _refuse_outside(folder / name.replace("\\", "/"), folder, name)  # before looking, so as not to tell what is there
+    path = source.beside(name, "buffer").path
+    _refuse_outside(path, folder, name)  # the file that was found may differ in its letter case, and be a link
+    return read_bytes(path, limits.FILE_BYTES)
+
+
+def _refuse_outside(path: Path, folder: Path, name: str) -> None:
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        raise LevelError(f"the buffer '{name}' lies outside the file's folder, and is not read. Move it in there.")
+
+
+def _exported_settings(document: dict[str, Any]) -> dict[str, Any]:
+    """What `Scene.save` noted of the scene that a navmesh came from."""
+    noted = _extras(document["asset"]).get("fieldcraft", {})
+    return {name: noted[name] for name in EXPORTED if name in noted}
 
 
 def _placed(mesh: Any, matrix: Floats, part: ScenePart) -> Floats:
