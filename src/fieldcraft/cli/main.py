@@ -16,6 +16,7 @@ from fieldcraft.cli.listing import list_things
 from fieldcraft.cli.path import path
 from fieldcraft.cli.play import play
 from fieldcraft.cli.rematch import rematch
+from fieldcraft.cli.serve import serve
 from fieldcraft.cli.team import team
 from fieldcraft.cli.tournament import tournament
 from fieldcraft.cli.tune import tune
@@ -33,6 +34,7 @@ app.command()(tournament)
 app.command()(rematch)
 app.command()(tune)
 app.command()(experiment)
+app.command()(serve)
 app.command("list")(list_things)
 app.command()(warm_up)
 app.add_typer(team, name="team")

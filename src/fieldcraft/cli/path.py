@@ -81,8 +81,9 @@ def _point(text: str, flag: str) -> tuple[float, float]:
 
 
 def _describe(route: "Route") -> tuple[dict[str, object], str]:
-    length, cost = (route.length, route.cost) if route else (None, None)
-    facts = {"status": route.status, "length": length, "cost": cost, "points": route.points.tolist()}
+    from fieldcraft.paths.route import route_facts
+
+    facts, length, cost = route_facts(route), route.length, route.cost
     if not route:
         return facts, f"{route.status}: {_ADVICE[route.status]}"
     lines = [f"{route.status}: length {length:.6f}, cost {cost:.6f}", *(f"{x:.12g},{y:.12g}" for x, y in route.points)]

@@ -96,6 +96,12 @@ def no_route(status: Status) -> Route:
     return Route(status, np.empty((0, 2)), math.inf, math.inf)
 
 
+def route_facts(route: Route) -> dict[str, object]:
+    """A route as `fieldcraft path --json` and `fieldcraft serve` give it."""
+    length, cost = (route.length, route.cost) if route else (None, None)
+    return {"status": route.status, "length": length, "cost": cost, "points": route.points.tolist()}
+
+
 class Routes(Sequence[Route]):
     """The routes of a batch, in the order asked.
 

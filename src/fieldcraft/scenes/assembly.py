@@ -27,7 +27,7 @@ from fieldcraft.scenes.naming import name_triangles
 from fieldcraft.scenes.parsed import FLOOR, MAX_TRIANGLES, STOPS_BODIES, STOPS_SIGHT, ParsedScene
 from fieldcraft.scenes.scene import Scene
 
-_METRES = {"height": 2.0, "climb": 0.9, "cell": 0.1, "max_drop": 0.0, "gap": 0.0}
+DEFAULT_METRES = {"height": 2.0, "climb": 0.9, "cell": 0.1, "max_drop": 0.0, "gap": 0.0}
 _NAVMESH = re.compile(r"(?i)nav(igation)?[\s_.-]*mesh|\.nav$")
 _UPRIGHT = 0.02  # the share of a finished mesh that may be nearly upright
 
@@ -83,7 +83,7 @@ def assemble_scene(parsed: ParsedScene, given: Mapping[str, Any], source: Source
 def checked_settings(options: Mapping[str, Any], scale: float) -> BuildSettings:
     lengths = {
         name: as_positive(options.get(name, metres * scale), name, or_zero=name not in ("height", "cell"))
-        for name, metres in _METRES.items()
+        for name, metres in DEFAULT_METRES.items()
     }
     if "climb" not in options:
         lengths["climb"] = min(lengths["climb"], lengths["height"] / 2)

@@ -106,7 +106,7 @@ def load_scene(
         return _changed(source, given)
     if triangles is None and isinstance(source, str | os.PathLike):
         return _from_file(os.fsdecode(source), given)
-    parsed = source if isinstance(source, ParsedScene) else ParsedScene(_soup(source, triangles))
+    parsed = source if isinstance(source, ParsedScene) else ParsedScene(as_soup(source, triangles))
     file = SourceFile(Path(str(given.get("name", parsed.name))))
     _refuse_heightmap_options(given)
     return _assembled(parsed, given, file)
@@ -181,7 +181,7 @@ def _changed(scene: Scene, given: dict[str, Any]) -> Scene:
     return scene._with(**changes) if changes else scene
 
 
-def _soup(source: Any, triangles: Any) -> Floats:
+def as_soup(source: Any, triangles: Any) -> Floats:
     try:
         is_pair = triangles is None and isinstance(source, tuple | list) and len(source) == 2
         if is_pair and not np.shape(source[0]) == np.shape(source[1]) == (3, 3):  # which are two triangles

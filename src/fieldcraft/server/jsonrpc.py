@@ -52,6 +52,22 @@ def failure(identifier: object, code: ErrorCode, message: str) -> str:
     return encode({"jsonrpc": "2.0", "id": identifier, "error": error})
 
 
+def refusal(message: bytes, code: ErrorCode, reason: str) -> str | None:
+    """The same error for each request in a message, or None if there is none that expects an answer."""
+    try:
+        parsed = _parse(message)
+    except (ValueError, RecursionError):
+        return None
+    requests = parsed[:MAX_BATCH] if isinstance(parsed, list) else [parsed]
+    identifiers = [request["id"] for request in requests if isinstance(request, dict) and "id" in request]
+    answers = ",".join(failure(each, code, reason) for each in identifiers if _is_identifier(each))
+    return (f"[{answers}]" if isinstance(parsed, list) else answers) if answers else None
+
+
+def _parse(message: bytes) -> Any:
+    return _decode(message.decode().removeprefix("\ufeff"))
+
+
 class _Method:
     """A function, with the names of its parameters, which are checked before it is called."""
 
@@ -87,7 +103,7 @@ class Dispatcher:
     def answer(self, message: bytes) -> str | None:
         """The response to a request or a batch, or None if it held only notifications. It never raises."""
         try:
-            parsed = _decode(message.decode().removeprefix("\ufeff"))
+            parsed = _parse(message)
         except (ValueError, RecursionError) as error:
             return failure(None, ErrorCode.PARSE_ERROR, f"The message is not JSON: {error}.")
         if not isinstance(parsed, list):

@@ -100,10 +100,12 @@ def bundled_teams() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in _BUNDLED.glob("*.toml")))
 
 
-def load_team(source: PathLike | RuleTeam, names: GameNames = NO_NAMES) -> RuleTeam:
+def load_team(source: PathLike | RuleTeam | TomlFile, names: GameNames = NO_NAMES) -> RuleTeam:
     """A team from a bundled name or a rule file, which may use a game's own `names`."""
     if isinstance(source, RuleTeam):
         return source
+    if isinstance(source, TomlFile):
+        return team_from_sources(_on_bundled(source), {}, names)
     if not isinstance(source, str | os.PathLike):
         raise TeamError(f"A team is a bundled name or the path of a .toml file, not {source!r}.")
     return team_from_sources(
@@ -114,6 +116,16 @@ def load_team(source: PathLike | RuleTeam, names: GameNames = NO_NAMES) -> RuleT
 def team_from_text(name: str, text: str, names: GameNames = NO_NAMES) -> RuleTeam:
     """From the text of a rule file that is kept in another file, `name`."""
     return team_from_sources(_chain(Path(name), TomlFile(name, text)), {}, names)
+
+
+def _on_bundled(file: TomlFile) -> tuple[TomlFile, ...]:
+    """Text that lies in no folder, and may come from a stranger, can extend a bundled team but name no file."""
+    if "extends" not in (top := read_top(file)):
+        return (file,)
+    if (parent := top.text("extends")) not in bundled_teams():
+        advice = suggest(parent, bundled_teams())
+        raise top.fault("extends", f"a team that is given as text can extend only a bundled team. {advice}")
+    return (file, *_bundled(parent))
 
 
 @functools.cache

@@ -82,7 +82,7 @@ def read_json(document: Any, source: SourceFile) -> Level:
 
 
 def _stored_object(node: Any) -> MapObject:
-    shapes = list(_shapes(node["geometry"], 0))
+    shapes = list(shapes_of(node["geometry"], 0))
     shape = shapely.GeometryCollection(shapes) if node["geometry"]["type"] == "GeometryCollection" else shapes[0]
     name, kind, layer = (str(node.get(key, "")) for key in ("name", "type", "layer"))
     return MapObject(name, shape, kind, layer, dict(node.get("properties", {})), node.get("id"))
@@ -111,7 +111,7 @@ def _features(node: Any, place: str, ready: BaseGeometry | None) -> Iterator[Map
     classes = tuple(filter(None, [layer, *types]))
     # Another program's features make one layer, so that an option can pick them all.
     layers = () if "kind" in properties else ("features",)
-    for shape in _shapes(node["geometry"] if is_feature else node, 0) if ready is None else [ready]:
+    for shape in shapes_of(node["geometry"] if is_feature else node, 0) if ready is None else [ready]:
         yield MapFeature(shape, place, layers, classes, name, properties, has_type=any(types))
 
 
@@ -146,7 +146,7 @@ def _storey(feature: MapFeature) -> list[float]:
 
 
 def _plain_polygons(nodes: Any) -> dict[int, BaseGeometry]:
-    """The polygons without holes, by their features' numbers, made at once. After a fault, `_shapes` says where."""
+    """The polygons without holes, by their features' numbers, made at once. After a fault, `shapes_of` says where."""
     try:
         rings = {
             i: found[0]
@@ -162,7 +162,7 @@ def _plain_polygons(nodes: Any) -> dict[int, BaseGeometry]:
     return dict(zip(rings, polygons, strict=True))
 
 
-def _shapes(geometry: Any, depth: int) -> Iterator[BaseGeometry]:
+def shapes_of(geometry: Any, depth: int) -> Iterator[BaseGeometry]:
     if depth > limits.NESTING:
         raise too_deep()
     if geometry and geometry.get("coordinates") in ([], [[]]):  # which RFC 7946 allows
@@ -173,7 +173,7 @@ def _shapes(geometry: Any, depth: int) -> Iterator[BaseGeometry]:
             pass
         case "GeometryCollection":
             for member in geometry["geometries"]:
-                yield from _shapes(member, depth + 1)
+                yield from shapes_of(member, depth + 1)
         case "Point":
             yield shapely.Point(_points([geometry["coordinates"]], 1)[0])
         case "MultiPoint":

@@ -18,7 +18,7 @@ _FORM = "Write random:SEED, then :indoor or :outdoor and :WIDTHxHEIGHT if you re
 
 def generate(name: str) -> Level:
     """A symmetric, connected level whose bases cannot see the flag. The seed picks whatever the name leaves open."""
-    seed, style, size = _parse(name)
+    seed, style, size = parse_name(name)
     rng = PortableRandom(seed)
     default_style = rng.pick(list(_STYLES))
     default_size = int(rng.between(76, 100, 2)), int(rng.between(48, 62, 2))
@@ -32,7 +32,7 @@ def generate(name: str) -> Level:
             return level
 
 
-def _parse(name: str) -> tuple[int, str | None, tuple[int, int] | None]:
+def parse_name(name: str) -> tuple[int, str | None, tuple[int, int] | None]:
     seed, *rest = [part.strip() for part in name.lower().split(":")[1:]] or [""]
     if not re.fullmatch(r"[0-9]{1,30}", seed):
         raise LevelError(f"{name}: the seed must be a whole number, zero or more. {_FORM}")
