@@ -63,11 +63,10 @@ def assemble_scene(parsed: ParsedScene, given: Mapping[str, Any], source: Source
         solids = np.full(len(triangles), NONE, np.int32) if parsed.solids is None else parsed.solids
         soup = Soup(triangles[stops], costs[stops], solids[stops])
         _check_frame(soup.triangles, up, settings, is_checked, source)
-        ends = inward([end for link in markers["links"] for end in (link.start, link.end)], up).reshape(-1, 3)
-        ground = _built(soup, settings, np.concatenate([seeds, ends]) if len(seeds) else None, up, source)
+        ground = _built(soup, settings, anchors if len(seeds) else None, up, source)
     source.account.append(f"frame: {up} is up, and a metre is {scale:g} of its units")
     doors_in_plan, door_heights = placed_doors(doors, up, settings.cell)
-    return Scene(
+    scene = Scene(
         SceneGround(ground, settings, slope_cost, triangles[flags & STOPS_SIGHT > 0], seeds, anchors),
         name=str(options.get("name", parsed.name)),
         up=up,
@@ -75,9 +74,11 @@ def assemble_scene(parsed: ParsedScene, given: Mapping[str, Any], source: Source
         doors=doors_in_plan,
         objects=tuple(objects),
         _door_heights=door_heights,
-        _explanation=tuple(sorted(dict.fromkeys(source.account), key=lambda line: line.startswith("note"))),
         **markers,
     )
+    scene = scene if parsed.finish is None else parsed.finish(scene, source)
+    scene._explanation = tuple(sorted(dict.fromkeys(source.account), key=lambda line: line.startswith("note")))
+    return scene
 
 
 def checked_settings(options: Mapping[str, Any], scale: float) -> BuildSettings:

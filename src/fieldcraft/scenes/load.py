@@ -30,6 +30,7 @@ SAVED = ".scene"
 _READERS = {
     "gltf": (".gltf", ".glb"),
     "obj": (".obj",),
+    "quake3": (".bsp",),
     "heightmap": (".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg", ".tif", ".tiff"),
 }
 _ALWAYS_SCENES = (SAVED, ".gltf", ".glb", ".bsp")
@@ -68,7 +69,7 @@ def load_scene(
     zones: Iterable[Sequence[float]] | None = None,
     name: str | None = None,
 ) -> Scene:
-    """A scene from a glTF, GLB or OBJ file, a heightmap image, a saved .scene, or arrays. A `Scene` passes through.
+    """A scene from a glTF, GLB, OBJ or Quake III .bsp file, a heightmap, a .scene, or arrays. A `Scene` passes through.
 
     Points and lengths are in the file's own frame and units. A scene that is built already takes only another scale,
     name, markers or links. Where the reading is in doubt, a `UserWarning` says what was assumed.
@@ -152,7 +153,7 @@ def _from_file(name: str, given: dict[str, Any]) -> Scene:
     if reader != "heightmap":
         _refuse_heightmap_options(given)
     with within(name), np.errstate(all="ignore"):
-        parsed: ParsedScene = module.read(file, given) if reader == "heightmap" else module.read(file)
+        parsed: ParsedScene = module.read(file, given) if reader in ("heightmap", "quake3") else module.read(file)
     parsed.name = file.name if parsed.name == "scene" else parsed.name
     return _assembled(parsed, given, file)
 

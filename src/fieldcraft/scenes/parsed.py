@@ -1,6 +1,6 @@
 """Defines what the reader of a scene's file hands over, in the file's own frame."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,6 +56,7 @@ class ParsedScene:
         options: keywords of `load_scene` that the file gives. The caller's own override them.
         part_of: for each triangle, its place in `parts`.
         empties: the file's objects that have no geometry, whose names may make them markers.
+        finish: takes the built scene and its `SourceFile`, and gives it back with markers and links on its ground.
     """
 
     triangles: Floats
@@ -66,3 +67,4 @@ class ParsedScene:
     part_of: Ints | None = None
     empties: list[MapObject] = field(default_factory=list)
     name: str = "scene"
+    finish: Callable[[Any, Any], Any] | None = None

@@ -4,6 +4,7 @@ Nothing heavy is imported until a part runs. Each yields after every step, where
 """
 
 import importlib.util
+import itertools
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -120,6 +121,22 @@ def _scenes() -> Iterator[object]:
     yield build_bvh(Level([(0, 0), (20, 0), (20, 20), (0, 20)], low_walls=[_BAND])._occluders)
 
 
+def _arenas() -> Iterator[object]:
+    import numpy as np
+
+    from fieldcraft.navmesh.voxels.build import VoxelGround
+    from fieldcraft.navmesh.voxels.jumps import find_jumps
+    from fieldcraft.scenes.formats.quake3.flight import cast_ray
+    from fieldcraft.scenes.formats.quake3.geometry import convex_faces
+    from fieldcraft.scenes.load import load_scene
+
+    cube = convex_faces(np.column_stack([np.vstack([np.eye(3), -np.eye(3)]), np.ones(6)]), np.array([6], np.int64))[0]
+    yield (scene := load_scene(5 * cube, up="z", max_drop=3, gap=0.2, reachable_from=[(0, 0, 5)], check=False))
+    yield cast_ray(scene._bvh, (0.0, 0.0, 9.0), (0.0, 0.0, 0.0))
+    if isinstance(ground := scene._ground.source, VoxelGround) and ground.solids:
+        yield find_jumps(scene._walking(0.4), ground.solids, 0.4, 1.0, 2.0, 3.0)
+
+
 def _env() -> Iterator[object]:
     from fieldcraft.env import parallel_env
 
@@ -135,7 +152,7 @@ PARTS: dict[str, Callable[[], Iterator[object]]] = {
     "tactics": _tactics,
     "matches": _matches,
     "squads": _squads,
-    "scenes": _scenes,
+    "scenes": lambda: itertools.chain(_scenes(), _arenas()),
     "env": _env,
 }
 

@@ -15,7 +15,7 @@ from fieldcraft.navmesh.voxels.spans import Heightfield
 from fieldcraft.primitives.geometry import Point, along, lerp
 from fieldcraft.primitives.tables import Ints, Row, Table, row_type
 
-_DROP = row_type(start=(np.float64, 3), end=(np.float64, 3), component=np.int32, end_component=np.int32)
+DROP = row_type(start=(np.float64, 3), end=(np.float64, 3), component=np.int32, end_component=np.int32)
 _PITCH = 0.25  # in heights: between the places that are tried along a wall
 _LEAP = 0.25  # in heights: how much further out than it must a body may step
 _APART = 2.0  # in heights: between drops that join the same two parts, at the least
@@ -62,7 +62,7 @@ def find_drops(mesh: Mesh, solids: SolidSpans, radius: float, max_drop: float) -
     """Every drop that a body of this radius has room for, a few to the metre of ledge."""
     pitch = _PITCH * float(solids.grid[0].height)
     walls = mesh.edges["length"][mesh.edges["twin"] == NONE]
-    found = np.zeros(int((walls / pitch + 2).sum()), _DROP)
+    found = np.zeros(int((walls / pitch + 2).sum()), DROP)
     return found[: _find(mesh, solids, float(radius), float(max_drop), pitch, found)]
 
 
@@ -87,12 +87,12 @@ def _step_off(
     body = max(radius - 2.0 * grid.cell, 0.0)  # the mesh keeps its radius from a wall only to within these cells
     for k in range(1, int((2.0 * radius + _LEAP * grid.height) / grid.cell) + 6):
         q = along(p, inward, -k * grid.cell)
-        if not _is_clear(solids, q, body, z + grid.climb, z + grid.height):
+        if not has_room(solids, q, body, z + grid.climb, z + grid.height):
             return False
-        ground = _ground_under(solids, q, z + grid.climb)
+        ground = ground_under(solids, q, z + grid.climb)
         if grid.climb < z - ground <= max_drop:
             landing = locate_within(mesh, q, ground, 0.25 * grid.height)
-            if landing != NONE and _is_clear(solids, q, body, ground + max(grid.climb, body), z + grid.height):
+            if landing != NONE and has_room(solids, q, body, ground + max(grid.climb, body), z + grid.height):
                 drop.start[0], drop.start[1], drop.start[2] = p[0], p[1], z
                 drop.end[0], drop.end[1], drop.end[2] = q[0], q[1], height_at(mesh, landing, q)
                 drop.component, drop.end_component = mesh.edges[3 * face].component, mesh.edges[3 * landing].component
@@ -101,7 +101,7 @@ def _step_off(
 
 
 @kernel
-def _ground_under(solids: SolidSpans, p: Point, z: float) -> float:
+def ground_under(solids: SolidSpans, p: Point, z: float) -> float:
     """p is within the grid."""
     grid, ground = solids.grid[0], -math.inf
     column = int((p[1] - grid.bottom) / grid.cell) * grid.columns + int((p[0] - grid.left) / grid.cell)
@@ -112,7 +112,7 @@ def _ground_under(solids: SolidSpans, p: Point, z: float) -> float:
 
 
 @kernel
-def _is_clear(solids: SolidSpans, p: Point, radius: float, low: float, high: float) -> bool:
+def has_room(solids: SolidSpans, p: Point, radius: float, low: float, high: float) -> bool:
     """Whether an upright cylinder lies within the grid, and holds nothing solid."""
     grid = solids.grid[0]
     x, y, reach = (p[0] - grid.left) / grid.cell, (p[1] - grid.bottom) / grid.cell, radius / grid.cell
