@@ -35,7 +35,7 @@ def test_check_finds_what_is_wrong(command):
 
 def test_what_is_listed_can_be_used(command):
     found = command("list")
-    assert command("list", "Levels") == {"levels": found["levels"]}
+    assert command("list", "Levels") == {"levels": found["levels"], "scenes": found["scenes"]}
     assert {fc.load_level(name).name for name in found["levels"]} == set(found["levels"])
     assert {"rookie", "regular"} <= set(found["teams"])
     assert {name: about["default"] for name, about in found["settings"].items()} == dict(fc.Match("keep").settings)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 LEVEL_HELP = (
     "A level file (FILE#NAME picks one in an LDtk project), a 3D scene (.gltf, .glb, .bsp, .scene), "
-    "a bundled name (keep, quarry, marsh) or random:SEED."
+    "a bundled name (keep, quarry, marsh, foundry) or random:SEED."
 )
 LevelArgument = Annotated[str, typer.Argument(metavar="LEVEL", help=LEVEL_HELP)]
 LevelLoader: TypeAlias = Callable[[str], "Level | Scene"]

@@ -37,9 +37,10 @@ def _glossary(**sections: Mapping[str, str]) -> Listing:
 
 
 def _levels() -> Listing:
+    from fieldcraft.levels.generation.bundled import BUNDLED_SCENES
     from fieldcraft.levels.load import bundled_levels
 
-    facts, text = _glossary(levels=bundled_levels())
+    facts, text = _glossary(levels=bundled_levels(), scenes=BUNDLED_SCENES)
     return facts, f"{text}\nA level can also be a file, or random:SEED[:indoor|outdoor][:WxH]."
 
 

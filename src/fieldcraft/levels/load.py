@@ -12,7 +12,7 @@ import numpy as np
 from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import ArgumentError, FileError, LevelError, suggest
 from fieldcraft.core.files import PathLike
-from fieldcraft.levels.generation.bundled import BUNDLED
+from fieldcraft.levels.generation.bundled import BUNDLED, BUNDLED_SCENES
 from fieldcraft.levels.generation.generator import generate
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.options import Names, ReadOptions, as_axis, as_costs, as_names, as_range
@@ -112,6 +112,8 @@ def _find(source: PathLike, options: ReadOptions) -> Level:
     if name.lower() in BUNDLED or name.lower().partition(":")[0] == "random":
         _mention_unused(file, set())
         return BUNDLED[name.lower()]() if name.lower() in BUNDLED else generate(name)
+    if name.lower() in BUNDLED_SCENES:
+        raise LevelError(f"{name} has storeys, so it is a scene and not a flat level. Load it with load_scene.")
 
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if os.path.isdir(name):  # noqa: PTH112 (unlike Path, it never raises)
@@ -119,7 +121,8 @@ def _find(source: PathLike, options: ReadOptions) -> Level:
     if not os.path.exists(name):  # noqa: PTH110
         if suffix:
             raise FileError(f"{name}: there is no such file. Check the path.")
-        raise LevelError(f"{name}: there is no such file or bundled level. {suggest(name, [*BUNDLED, 'random:SEED'])}")
+        known_names = [*BUNDLED, *BUNDLED_SCENES, "random:SEED"]
+        raise LevelError(f"{name}: there is no such file or bundled level. {suggest(name, known_names)}")
     for reader, (suffixes, heeded) in _READERS.items():
         if suffix in suffixes:
             _mention_unused(file, heeded)

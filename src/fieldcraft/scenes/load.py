@@ -15,6 +15,7 @@ from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import ArgumentError, FileError, LevelError
 from fieldcraft.core.files import PathLike
 from fieldcraft.levels.data import Door, Link
+from fieldcraft.levels.generation.bundled import BUNDLED_SCENES
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
 from fieldcraft.levels.reading.options import Names
@@ -75,7 +76,8 @@ def load_scene(
     name, markers or links. Where the reading is in doubt, a `UserWarning` says what was assumed.
 
     Args:
-        source: a file, an (n, 3) array of vertices, a pair of vertices and triangles, or an (n, 3, 3) array of corners.
+        source: a file, the bundled name "foundry", an (n, 3) array of vertices, a pair of vertices and triangles, or an
+            (n, 3, 3) array of corners.
         triangles: an (m, 3) array of indices into the vertices, anticlockwise as seen from outside.
         up: the vertical axis. By default, "y".
         scale: the scene's units in a metre. By default, 1.
@@ -105,6 +107,8 @@ def load_scene(
     given = {key: value for key, value in locals().items() if value is not None and key not in ("source", "triangles")}
     if triangles is None and isinstance(source, Scene):
         return _changed(source, given)
+    if triangles is None and isinstance(source, str) and (bundled := source.lower()) in BUNDLED_SCENES:
+        source = getattr(import_module(f"fieldcraft.scenes.{bundled}"), bundled)()
     if triangles is None and isinstance(source, str | os.PathLike):
         return _from_file(os.fsdecode(source), given)
     parsed = source if isinstance(source, ParsedScene) else ParsedScene(as_soup(source, triangles))
@@ -115,7 +119,9 @@ def load_scene(
 
 def is_scene_source(source: object) -> bool:
     """Whether it is a scene, or names one, whatever the options."""
-    return isinstance(source, Scene) or (isinstance(source, str | os.PathLike) and _suffix(source) in _ALWAYS_SCENES)
+    if isinstance(source, Scene) or (isinstance(source, str) and source.lower() in BUNDLED_SCENES):
+        return True
+    return isinstance(source, str | os.PathLike) and _suffix(source) in _ALWAYS_SCENES
 
 
 def load_any(source: PathLike | Level | Scene, *, scene: bool = False, **options: Any) -> Level | Scene:

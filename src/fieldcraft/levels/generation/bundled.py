@@ -126,3 +126,7 @@ def marsh() -> Level:
 
 
 BUNDLED: dict[str, Callable[[], Level]] = {"keep": keep, "quarry": quarry, "marsh": marsh}
+# The package `scenes` builds each of these, in the module of its name.
+BUNDLED_SCENES = {
+    "foundry": "A casting hall in 3D. The flag is on a bridge between a gallery and a loft, with drops and teleporters."
+}

@@ -16,7 +16,7 @@ from fieldcraft.levels.shapes import precision_for
 
 T = TypeVar("T")
 
-_SPAWNS = [(1.75, 0), (1.25, 1.25), (1.25, -1.25), (0, 1.75), (0, -1.75), (-1.25, 1.25), (-1.25, -1.25), (-1.75, 0)]
+SPAWNS = [(1.75, 0), (1.25, 1.25), (1.25, -1.25), (0, 1.75), (0, -1.75), (-1.25, 1.25), (-1.25, -1.25), (-1.75, 0)]
 
 
 class PortableRandom:
@@ -75,7 +75,7 @@ class SymmetricLayout:
             terrain=[(whole(self.terrain[cost]), cost) for cost in sorted(self.terrain)],
             doors=doors,
             bases={team: self.base * turn + middle for team, turn in turns.items()},
-            spawns={team: np.add(self.base, _SPAWNS) * turn + middle for team, turn in turns.items()},
+            spawns={team: np.add(self.base, SPAWNS) * turn + middle for team, turn in turns.items()},
             flag=middle.tolist(),
             name=name,
         )
