@@ -3,96 +3,38 @@
 Polyanya is A* over visible intervals, and this differs from the paper in three ways. A corner waits in the queue like
 an interval, so each is expanded once, from its best parent. An interval is dropped if one end of its side already
 offers a shorter way to all of it (Xin and Wang, 2009). And dead ends without a goal are never entered.
+
+Of several equally short routes it returns the same one whatever its estimates were, so landmarks change only the time.
 """
 
 import math
-from typing import NamedTuple
-
-import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.expansion import (
     ALL_POLYGONS,
-    Expansion,
     expand_from_corner,
     expand_from_point,
     expand_interval,
-    new_expansion,
     open_dead_end,
     polygons_at,
-    reset_keys,
     within_interval,
 )
 from fieldcraft.navmesh.locate import clamp_to_face, locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, head, inset, tail
 from fieldcraft.navmesh.polygons import ConvexPolygons, bends_right, grazes, next_spoke
 from fieldcraft.paths.batches import conclude, finish, reverse
+from fieldcraft.paths.landmarks.bounds import choose_bounds, lower_bound, shows_detour, tighten_bounds
+from fieldcraft.paths.polyanya_scratch import PolyanyaScratch
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 from fieldcraft.primitives import heap
 from fieldcraft.primitives.geometry import Point, along, cross, distance, dot, left_of, lerp, ray_crossing, sub, unit
-from fieldcraft.primitives.tables import Floats, Ints, Row, Table, point, put, row_type
+from fieldcraft.primitives.tables import Floats, Row, Table, point, put
 
-# The best way known to a vertex. The last row, marks[NONE], is the start.
-_MARK = row_type(x=np.float64, y=np.float64, cost=np.float64, stamp=np.int64, parent=np.int32, expanded=np.bool_)
-_STATE = row_type(
-    stamp=np.int64,  # counts the searches, so that nothing has to be cleared between them
-    tolerance=np.float64,
-    centre_x=np.float64,  # every goal lies within `spread` of the centre
-    centre_y=np.float64,
-    spread=np.float64,
-    is_disc=np.bool_,  # whether all points within `spread` are goals
-    holders=np.int64,
-    best=np.float64,  # the shortest way to a goal so far: its length, its last corner, its end
-    last=np.int64,
-    end_x=np.float64,
-    end_y=np.float64,
-    target=np.int64,
-    steps=np.int64,
-)
 NO_SPACE = -1
-_LOOK_AHEAD = 1.02  # an interval whose estimate is within this ratio of the least is followed at once
+# An interval whose estimate is within this ratio of the least is followed at once: without landmarks, and with them.
+_LOOK_AHEAD, _GUIDED_LOOK_AHEAD = 1.02, 1.002
+_TIE = 2.0**-44  # lengths that differ by a smaller share than this are equal but for rounding
 _GRAZING_ANGLE, _OVERLAP = 2e-3, 1e-4  # radians
-
-
-class PolyanyaScratch(NamedTuple):
-    expansion: Expansion
-    queue: Table  # an interval's row, or ~vertex for a corner
-    stack: Ints  # intervals that skip the queue
-    marks: Table
-    goal_stamps: Table  # equal to the stamp for a polygon with a goal
-    holder_polygons: Ints  # one holder for each goal and each polygon that it is in
-    holder_goals: Floats  # x, y and which target
-    state: Table
-
-
-def new_search(convex: ConvexPolygons, spare: int, room: int = 0) -> PolyanyaScratch:
-    """With `spare` rows more than one step can need, even once the polygons' tables have grown by `room` rows."""
-    expansion, corners = new_expansion(convex, spare + room, room), len(convex.corners)
-    marks = np.zeros(corners + room + 1, _MARK)
-    marks["x"][:corners], marks["y"][:corners] = convex.corners["x"], convex.corners["y"]
-    holders = 2 * (len(convex.polygons) + room) + spare
-    queue = np.empty(len(expansion.intervals) + len(convex.sides) + room + 1, heap.HEAP_ENTRY)
-    stamps = np.zeros(len(convex.polygons) + room, np.int64)
-    return PolyanyaScratch(
-        expansion,
-        queue,
-        np.empty(len(expansion.intervals), np.int32),
-        marks,
-        stamps,
-        np.empty(holders, np.int32),
-        np.empty((holders, 3)),
-        np.zeros(1, _STATE),
-    )
-
-
-@entry
-def follow_changes(convex: ConvexPolygons, work: PolyanyaScratch, changed: Ints) -> None:
-    """Make scratch that was for an earlier snapshot of dynamic polygons fit this one."""
-    for polygon in changed:
-        reset_keys(convex, work.expansion, polygon)
-        for e in range(convex.polygons[polygon].first, convex.polygons[polygon].end):
-            index = convex.sides[e].corner
-            work.marks[index].x, work.marks[index].y = convex.corners[index].x, convex.corners[index].y
 
 
 @kernel
@@ -122,6 +64,7 @@ def _mark_goals(
             put(work.holder_goals, holder, goal)
             work.holder_goals[holder, 2] = target
         state.holders, status = end, COMPLETE
+        state.settled_x, state.settled_y = settled
     return status
 
 
@@ -139,7 +82,8 @@ def _look_for_goals(
             for e in range(convex.polygons[polygon].first, convex.polygons[polygon].end):
                 is_here &= inset(convex.sides, e, goal) >= -0.5 * state.tolerance
         length = work.marks[root].cost + distance(eye, goal)
-        if is_here and length < state.best and within_interval(right, left, sub(goal, eye), 5.0 * state.tolerance):
+        is_better = length < state.best * (1.0 + _TIE if root < state.last else 1.0 - _TIE)
+        if is_here and is_better and within_interval(right, left, sub(goal, eye), 5.0 * state.tolerance):
             state.best, state.last, state.end_x, state.end_y = length, root, goal[0], goal[1]
             state.target = int(work.holder_goals[holder, 2]) if holder < state.holders else NONE
 
@@ -154,21 +98,32 @@ def search_all(
     targets: Floats,
     radius: float,
     steps: int,
+    landmarks: Floats,
 ) -> int:
     """Answer queries until `points` or `work` is full; returns how many, or NO_SPACE if `work` is too small for one.
 
     With `targets`, the way leads to the nearest of them, and they lie within |radius| of the query's goal. If `radius`
-    is above zero, any point that near will do, and the targets are where that circle meets walls.
+    is above zero, any point that near will do, and the targets are where that circle meets walls. `landmarks`, a row of
+    distances for each, are for single goals alone. If `work` holds a sweep, this instead takes it `steps` further, and
+    returns its status.
     """
     state, used = work.state[0], 0
     state.tolerance, state.spread, state.is_disc = mesh.frame[0].tolerance, abs(radius), radius > 0.0
+    if state.is_sweep:  # not an entry of its own, which would compile the search again in the middle of a game
+        if state.source != NONE:
+            _begin(convex, work, state.source, (state.centre_x, state.centre_y))
+            state.source = NONE
+        return _advance(convex, work, landmarks, steps)
     for i in range(len(queries)):
         query = queries[i]
         start = (query.start_x, query.start_y)
         face, state.steps = locate(mesh, start), 0
         status = OUTSIDE if face == NONE else _mark_goals(mesh, convex, work, query, targets, face)
         if status == COMPLETE:
-            status = _search(convex, work, convex.of_face[face], clamp_to_face(mesh, face, start), steps)
+            polygon, settled = convex.of_face[face], clamp_to_face(mesh, face, start)
+            _consult(convex, work, landmarks, polygon, settled)
+            _begin(convex, work, polygon, settled)
+            status = _advance(convex, work, landmarks, steps)
         if status == NO_SPACE:
             return i if i > 0 else NO_SPACE
         query.steps = state.steps
@@ -189,40 +144,68 @@ def search_all(
 
 
 @kernel
-def _search(convex: ConvexPolygons, work: PolyanyaScratch, polygon: int, start: Point, steps: int) -> int:
-    state, expansion, marks, queue, sides = work.state[0], work.expansion, work.marks, work.queue, convex.sides
-    stamp, tolerance, centre = state.stamp, state.tolerance, (state.centre_x, state.centre_y)
-    key = ALL_POLYGONS if state.is_disc else stamp
+def _consult(convex: ConvexPolygons, work: PolyanyaScratch, landmarks: Floats, polygon: int, start: Point) -> None:
+    """Choose the bounds for a search that has a single goal."""
+    state, holders = work.state[0], work.holder_polygons[: work.state[0].holders]
+    goal, state.bounds = (state.settled_x, state.settled_y), 0
+    if len(landmarks):
+        state.bounds = choose_bounds(convex, landmarks, work.bounds, polygon, start, holders[0], goal, state.tolerance)
+        bounds = work.bounds[: state.bounds]
+        if shows_detour(bounds, distance(start, goal)):
+            tighten_bounds(convex, work.expansion, landmarks, bounds, holders, goal, state.tolerance)
+
+
+@kernel
+def _begin(convex: ConvexPolygons, work: PolyanyaScratch, polygon: int, start: Point) -> None:
+    state, expansion, holders = work.state[0], work.expansion, work.holder_polygons
+    key, intervals, seen = _key(state), 0, 0
     anywhere = (0.0, 0.0)  # as the rays of an interval
-    marks[NONE].x, marks[NONE].y = start
-    root, eye, cost, first, intervals, seen, queued = NONE, start, 0.0, 0, 0, 0, 0
-    for holder in range(
-        state.holders, polygons_at(convex, polygon, start, tolerance, work.holder_polygons, state.holders)
-    ):
-        open_dead_end(convex, expansion, work.holder_polygons[holder], stamp)
-        _look_for_goals(convex, work, work.holder_polygons[holder], root, anywhere, anywhere)
+    work.marks[NONE].x, work.marks[NONE].y = start
+    for holder in range(state.holders, polygons_at(convex, polygon, start, state.tolerance, holders, state.holders)):
+        open_dead_end(convex, expansion, holders[holder], state.stamp)
+        _look_for_goals(convex, work, holders[holder], NONE, anywhere, anywhere)
         intervals, seen = expand_from_point(
-            convex, expansion, key, work.holder_polygons[holder], start, tolerance, intervals, seen
+            convex, expansion, key, holders[holder], start, state.tolerance, intervals, seen
         )
-    closest, least, stacked, horizon = NONE, distance(start, centre), 0, 0.0
+    state.root, state.first, state.intervals, state.seen, state.queued, state.stacked = NONE, 0, intervals, seen, 0, 0
+
+
+@kernel
+def _key(state: Row) -> int:
+    key: int = ALL_POLYGONS if state.is_disc or state.is_sweep else state.stamp
+    return key
+
+
+@kernel
+def _advance(convex: ConvexPolygons, work: PolyanyaScratch, landmarks: Floats, steps: int) -> int:
+    state, expansion, marks, queue, sides = work.state[0], work.expansion, work.marks, work.queue, convex.sides
+    stamp, tolerance, centre, key = state.stamp, state.tolerance, (state.centre_x, state.centre_y), _key(state)
+    root, first, intervals, seen = state.root, state.first, state.intervals, state.seen
+    queued, stacked, eye, cost = state.queued, state.stacked, (marks[root].x, marks[root].y), marks[root].cost
+    closest, least, horizon = NONE, distance(eye, centre), 0.0
+    look_ahead = _GUIDED_LOOK_AHEAD if state.bounds else _LOOK_AHEAD
 
     for step in range(steps):
         state.steps = step + 1
         for k in range(seen):
             vertex, reach = int(expansion.seen[k].corner) + 0, expansion.seen[k].distance
             mark = marks[vertex]
-            if mark.stamp != stamp or (cost + reach < mark.cost and not mark.expanded):
+            if mark.stamp == stamp and cost + reach >= mark.cost * (1.0 - _TIE):
+                if cost + reach <= mark.cost * (1.0 + _TIE) and root < mark.parent and cost < mark.cost:
+                    mark.parent = root
+            elif mark.stamp != stamp or not mark.expanded:
                 mark.stamp, mark.cost, mark.parent, mark.expanded = stamp, cost + reach, root, False
                 corner, here = convex.corners[vertex], (mark.x, mark.y)
                 if expansion.bend_keys[vertex] >= key and reach > 0.0 and _may_bend(corner, sub(here, eye)):
                     left_to_go = distance(here, centre)
-                    queued = heap.push(queue, queued, mark.cost + left_to_go, ~vertex)
+                    ahead = max(left_to_go, lower_bound(landmarks, work.bounds, state.bounds, vertex))
+                    queued = heap.push(queue, queued, mark.cost + ahead, ~vertex)
                     if left_to_go < least:
                         closest, least = vertex, left_to_go
         for k in range(first, intervals):
             estimate = 0.0  # for the same interval, one polygon further
             if seen > 0 or intervals > first + 1:
-                estimate = _estimate(sides, marks, expansion.intervals[k], eye, cost, centre, stamp, tolerance)
+                estimate = _estimate(sides, work, landmarks, expansion.intervals[k], eye, cost)
             expansion.intervals[k].root = root
             if estimate <= horizon:
                 work.stack[stacked] = k
@@ -234,10 +217,10 @@ def _search(convex: ConvexPolygons, work: PolyanyaScratch, polygon: int, start: 
         if stacked > 0:
             stacked -= 1
             item = work.stack[stacked]
-        elif queued == 0 or queue[0].key - state.spread >= state.best - tolerance:
+        elif queued == 0 or queue[0].key - state.spread >= state.best + tolerance:
             return COMPLETE if state.best < math.inf else UNREACHABLE
         else:
-            item, horizon = queue[0].value, min(queue[0].key * _LOOK_AHEAD, state.best + state.spread)
+            item, horizon = queue[0].value, min(queue[0].key * look_ahead, state.best + state.spread)
             queued = heap.pop(queue, queued)
 
         if item >= 0:
@@ -260,6 +243,8 @@ def _search(convex: ConvexPolygons, work: PolyanyaScratch, polygon: int, start: 
             eye, cost = (marks[root].x, marks[root].y), marks[root].cost
             intervals, seen = _expand_corner(convex, work, key, root, intervals)
 
+    state.root, state.first, state.intervals, state.seen = root, first, intervals, seen
+    state.queued, state.stacked = queued, stacked
     state.last, state.end_x, state.end_y = closest, marks[closest].x, marks[closest].y
     return PARTIAL
 
@@ -291,10 +276,9 @@ def _expand_corner(
 
 
 @kernel
-def _estimate(
-    sides: Table, marks: Table, interval: Row, eye: Point, cost: float, goal: Point, stamp: int, tolerance: float
-) -> float:
-    """The length of the shortest way to `goal` through the interval, walls aside; infinite if it is of no use."""
+def _estimate(sides: Table, work: PolyanyaScratch, landmarks: Floats, interval: Row, eye: Point, cost: float) -> float:
+    """The least that a way to the goal through the interval can be long; infinite if the interval is of no use."""
+    state, marks = work.state[0], work.marks
     right, left, side = (interval.right_x, interval.right_y), (interval.left_x, interval.left_y), sides[interval.side]
     a, b = sub(tail(sides, interval.side), eye), sub(head(sides, interval.side), eye)
     ab = sub(b, a)
@@ -302,18 +286,23 @@ def _estimate(
     right_end, left_end = lerp(a, b, right_share), lerp(a, b, left_share)
     right_reach, left_reach = dot(right_end, right), dot(left_end, left)
 
-    at_a, at_b, beaten = marks[side.corner], marks[sides[side.next].corner], cost - 4.0 * tolerance
-    if at_a.stamp == stamp and at_a.cost + left_share * side.length < beaten + left_reach:
+    # The least that the way to a point of the interval exceeds the walk to that point from each end of the side.
+    by_a, by_b = cost + left_reach - left_share * side.length, cost + right_reach - (1.0 - right_share) * side.length
+    corner_a, corner_b, margin = side.corner, sides[side.next].corner, 4.0 * state.tolerance
+    if marks[corner_a].stamp == state.stamp and marks[corner_a].cost < by_a - margin:
         return math.inf
-    if at_b.stamp == stamp and at_b.cost + (1.0 - right_share) * side.length < beaten + right_reach:
+    if marks[corner_b].stamp == state.stamp and marks[corner_b].cost < by_b - margin:
         return math.inf
+    by_a += lower_bound(landmarks, work.bounds, state.bounds, corner_a)
+    by_b += lower_bound(landmarks, work.bounds, state.bounds, corner_b)
 
-    aim = sub(goal, eye)
+    aim = sub((state.centre_x, state.centre_y), eye)
     near_side = cross(ab, sub(aim, a))
     if near_side > 0.0:  # the way must still touch the side, so mirror the goal in it
         aim = along(aim, left_of(ab), -2.0 * near_side / (side.length * side.length))
-    to_right = cross(right, aim) < 0.0
-    if to_right or cross(left, aim) > 0.0:
-        by_right = right_reach + distance(right_end, aim)
-        return cost + min(by_right, left_reach + distance(left_end, aim))
-    return cost + math.sqrt(dot(aim, aim))
+    if cross(right, aim) < 0.0 or cross(left, aim) > 0.0:
+        straight = min(right_reach + distance(right_end, aim), left_reach + distance(left_end, aim))
+    else:
+        straight = math.sqrt(dot(aim, aim))
+    estimate: float = max(cost + straight, max(by_a, by_b))
+    return estimate

@@ -13,15 +13,19 @@ from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.polygons import ConvexPolygons, merge_faces
 from fieldcraft.navmesh.raycast import MOST_SKIPS, polyline_cost, raycast
-from fieldcraft.paths.batches import QUERY, BatchPlanner, QueryBuffers
+from fieldcraft.paths.batches import QUERY, UNLIMITED, BatchPlanner, QueryBuffers
 from fieldcraft.paths.hub_labels.index import HubIndex, bake_index
 from fieldcraft.paths.hub_labels.lookup import NEEDS_SEARCH, Lookup, look_up_all, new_lookup
-from fieldcraft.paths.polyanya import NO_SPACE, PolyanyaScratch, follow_changes, new_search, search_all
+from fieldcraft.paths.landmarks.bounds import NO_LANDMARKS
+from fieldcraft.paths.landmarks.placing import Landmarks
+from fieldcraft.paths.polyanya import NO_SPACE, search_all
+from fieldcraft.paths.polyanya_scratch import PolyanyaScratch, follow_changes, new_search
 from fieldcraft.paths.route import STATUSES, Route, Routes
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints, Table, point
 
 _SPARE = 4096  # rows that a search starts with, beyond what one step can need
+_WHILE_LEARNING = 32  # queries at a time, so that a long batch gains by the landmarks that it pays for
 _NO_TARGETS = np.empty((0, 2))
 
 
@@ -55,7 +59,7 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         self._room = len(convex.sides) // 2 + _SPARE if convex else 0  # for polygons that will change again
         self.index: HubIndex | None = None
         self.guide: ExactPlanner | None = None
-        self._baking = threading.Lock()
+        self._baking, self.landmarks = threading.Lock(), Landmarks()
 
     @cached_property
     def convex(self) -> ConvexPolygons:
@@ -139,11 +143,18 @@ class ExactPlanner(BatchPlanner[_Scratch]):
             requests = requests[:1] if count == NEEDS_SEARCH else requests
         if count == NEEDS_SEARCH:
             targets, radius, reached = options or (_NO_TARGETS, 0.0, None)
-            arguments = requests, points, targets, radius, steps
+            # A cap on the steps must give the same partial route every time, so such a search has no landmarks.
+            is_guided = steps == UNLIMITED and not options
+            if is_learning := is_guided and not self.landmarks.is_complete:
+                requests = requests[:_WHILE_LEARNING]
+            landmarks = self.landmarks.distances if is_guided else NO_LANDMARKS
+            arguments = requests, points, targets, radius, steps, landmarks
             search = scratch.search or scratch.equip_search(convex, self._room)
             while (count := _search.call(self.mesh, convex, search, *arguments)) == NO_SPACE:
                 scratch.spare *= 4
                 search = scratch.equip_search(convex, self._room)
+            if is_learning:
+                self.landmarks.earn(self.mesh, convex, sum(requests["steps"][:count].tolist()))
             if reached is not None:
                 reached.append(int(search.state[0].target))
         if self.weighted:

@@ -24,6 +24,7 @@ _LEAST_BUDGET, _BUDGET_EACH = 16_000, 24
 _GROUP = 8  # so many with one goal share a search
 _CALL_STEPS = 300  # what asking the Navigator costs, beside its search
 _POLYANYA_STEP, _FIELD_STEP = 2, 4  # what one step of each costs
+_ANY_STEPS = 2**40
 _RECOUNT_SECONDS = 0.5
 
 _PENDING, _ADOPT = Direct(requests.pending_work), Direct(requests.adopt_points)
@@ -230,7 +231,8 @@ class CrowdPlanner:
         starts = np.vstack([way[0], points[:-1]])
         steps, done = _CALL_STEPS + 4 * len(points), 0
         for k in np.flatnonzero(cast_rays(mesh, starts, points)[1] < np.inf).tolist():
-            leg = nav.path(starts[k], points[k], partial=True, snap=True)
+            # With a cap, the count of steps does not depend on earlier searches.
+            leg = nav.path(starts[k], points[k], partial=True, snap=True, max_steps=_ANY_STEPS)
             way += [points[done:k], leg.points[1:]]
             steps, done = steps + _CALL_STEPS + leg._steps, k + 1
             if leg.status is not Status.COMPLETE:
