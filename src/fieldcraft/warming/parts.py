@@ -124,9 +124,9 @@ def _scenes() -> Iterator[object]:
 def _arenas() -> Iterator[object]:
     import numpy as np
 
+    from fieldcraft.navmesh.bvh_rays import cast_ray
     from fieldcraft.navmesh.voxels.build import VoxelGround
     from fieldcraft.navmesh.voxels.jumps import find_jumps
-    from fieldcraft.scenes.formats.quake3.flight import cast_ray
     from fieldcraft.scenes.formats.quake3.geometry import convex_faces
     from fieldcraft.scenes.load import load_scene
 

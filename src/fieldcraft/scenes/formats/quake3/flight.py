@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.jit.decorators import entry
-from fieldcraft.navmesh.bvh import Bvh, build_bvh, first_hit
+from fieldcraft.navmesh.bvh import build_bvh
+from fieldcraft.navmesh.bvh_rays import cast_ray
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats
@@ -39,11 +39,6 @@ class Trigger(NamedTuple):
 class Landing(NamedTuple):
     point: Point3
     seconds: float
-
-
-@entry
-def cast_ray(bvh: Bvh, a: Point3, b: Point3) -> tuple[float, int]:
-    return first_hit(bvh, a, b)
 
 
 class Flights:

@@ -2,7 +2,9 @@
 
 import { circle, dashed, fill, inPixels, stroke, trace, write } from "./canvas.js";
 import { teamShape } from "./markers.js";
-import { alpha, GOLD, TEAMS, VIOLET, VOID, WHITE } from "./palette.js";
+import { alpha, GOLD, LINK, LOW_WALL, TEAMS, VIOLET, VOID, WHITE } from "./palette.js";
+
+const STEEP = 1.5; // metres between the heights of a shot's ends, beyond which that is shown
 
 function cross(ctx, size) {
   ctx.beginPath();
@@ -20,10 +22,37 @@ export function paintDead(ctx, px, { x, y, side }, radius) {
   });
 }
 
-/** `radius` is in pixels; `share` is its health, where 1 is what it starts with. */
-export function paintBot(ctx, px, bot, radius, share) {
+/** A triangle beside a bot that is on a higher or a lower storey than the one shown. */
+function paintRise(ctx, rise, radius, colour) {
+  const [x, tip] = [radius + 6, -4 * Math.sign(rise)];
+  trace(ctx, [
+    [x - 4, -radius - tip],
+    [x + 4, -radius - tip],
+    [x, -radius + tip],
+  ]);
+  ctx.closePath();
+  stroke(ctx, VOID, 3);
+  fill(ctx, colour);
+}
+
+/**
+ * `size` is its radius in pixels; `share` is its health, where 1 is what it starts with. A bot may be `crouching` or
+ * `crossing` a link, and is hollow if its `depth`, from `Ground.depth`, says that it is hidden.
+ */
+export function paintBot(ctx, px, bot, size, share) {
   const colour = TEAMS[bot.side];
+  const { rise, hidden } = bot.depth ?? {};
+  const radius = size * (bot.crouching ? 0.8 : 1);
   inPixels(ctx, px, bot.x, bot.y, () => {
+    if (bot.crossing) {
+      circle(ctx, 0, 0, radius + 5);
+      dashed(ctx, LINK, 2, [3, 3.5]);
+    }
+    if (bot.crouching) {
+      teamShape(ctx, bot.side, radius + 3.5);
+      stroke(ctx, VOID, 4);
+      stroke(ctx, LOW_WALL, 2);
+    }
     if (bot.boosted) {
       circle(ctx, 0, 0, radius + 6);
       fill(ctx, alpha(VIOLET, 0.45));
@@ -34,12 +63,16 @@ export function paintBot(ctx, px, bot, radius, share) {
     ctx.lineTo(radius * 1.9, 0);
     ctx.lineTo(radius * 0.4, radius * 0.7);
     stroke(ctx, VOID, 2.5);
-    fill(ctx, WHITE);
+    fill(ctx, hidden ? alpha(WHITE, 0.5) : WHITE);
     ctx.rotate(-bot.heading);
     teamShape(ctx, bot.side, radius);
     stroke(ctx, VOID, 3);
-    fill(ctx, colour);
-    if (radius >= 6) write(ctx, bot.bot, 0, radius * 0.08, VOID, radius * (bot.bot > 9 ? 1.05 : 1.4), false);
+    fill(ctx, hidden ? VOID : colour);
+    if (hidden) stroke(ctx, colour, 1.5);
+    if (size >= 6) {
+      write(ctx, bot.bot, 0, radius * 0.08, hidden ? colour : VOID, radius * (bot.bot > 9 ? 1.05 : 1.4), false);
+    }
+    if (rise) paintRise(ctx, rise, radius, colour);
 
     if (share === 1 && radius < 9) return; // in a throng, bars that say nothing hide those that do
     const [left, top, width] = [-radius - 2, radius + 4, 2 * radius + 4];
@@ -89,6 +122,20 @@ export function paintTracer(ctx, px, [x0, y0], [x1, y1], side, age) {
   stroke(ctx, alpha(TEAMS[side], 0.4 * (1 - age)), 5 * px);
   stroke(ctx, alpha(TEAMS[side], 1 - age), 2 * px);
   stroke(ctx, alpha(WHITE, 0.9 - 1.5 * age), 0.9 * px);
+}
+
+/** A shot between heights is a wedge that is wide at its high end, and says how far it climbs or falls. */
+export function paintSlope(ctx, px, from, to, side, age, radius) {
+  const [rise, length] = [to.z - from.z, Math.hypot(to[0] - from[0], to[1] - from[1])];
+  if (!(Math.abs(rise) > STEEP)) return;
+  const [high, low] = rise > 0 ? [to, from] : [from, to];
+  const step = (0.8 * radius * px) / (length || 1);
+  const [dx, dy] = [(high[1] - low[1]) * step, (low[0] - high[0]) * step];
+  trace(ctx, [low, [high[0] + dx, high[1] + dy], [high[0] - dx, high[1] - dy]]);
+  fill(ctx, alpha(TEAMS[side], 0.35 * (1 - age)));
+  const text = `${rise > 0 ? "▲" : "▼"} ${Math.round(Math.abs(rise))} m`;
+  const [x, y] = [0, 1].map((axis) => 0.7 * from[axis] + 0.3 * to[axis]);
+  if (length > 70 * px) inPixels(ctx, px, x, y, () => write(ctx, text, 0, -10, TEAMS[side], 10));
 }
 
 export function paintImpact(ctx, px, at, age, radius) {

@@ -4,11 +4,15 @@ import { VOID } from "./palette.js";
 export const TAU = 2 * Math.PI;
 
 /** A path from `{points, counts}`, in which line i is the next counts[i] points. */
-export function pathOf({ points, counts }, closed = true) {
+export function pathOf({ points, counts }, closed = true, isKept = () => true) {
   const path = new Path2D();
   let k = 0;
-  for (const count of counts) {
+  for (const [line, count] of counts.entries()) {
     const first = k;
+    if (!isKept(line)) {
+      k += 2 * count;
+      continue;
+    }
     path.moveTo(points[k], points[k + 1]);
     for (k += 2; k < first + 2 * count; k += 2) path.lineTo(points[k], points[k + 1]);
     // Going on round the first corner joins it as closePath would, which takes quadratic time in Chromium.

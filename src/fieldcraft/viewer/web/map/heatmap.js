@@ -5,6 +5,7 @@ import { channels } from "./palette.js";
 
 const PIXELS_IN_SPACING = 5;
 const MOST_PIXELS = 1600; // along a side
+const OVERLAP = 0.6; // metres by which a spot counts for the next storey too, as on a stair
 
 /** Evenly spaced stops, "#rrggbbaa". Each runs from dark to light, so it reads without its hues. */
 export const RAMPS = {
@@ -30,7 +31,7 @@ function colourTable(ramp) {
 }
 
 export class Spots {
-  constructor({ spacing, unit, steps }) {
+  constructor({ spacing, unit, steps, heights }, storeys) {
     const count = steps.length / 2;
     [this.x, this.y] = [0, count].map((first) => {
       let sum = 0;
@@ -39,7 +40,7 @@ export class Spots {
         return sum * unit;
       });
     });
-    this.spacing = spacing;
+    Object.assign(this, { spacing, heights, storeys, storey: 0 });
     const [[left, right], [top, bottom]] = [this.x, this.y].map((values) => [
       values.reduce((a, b) => Math.min(a, b)) - 2 * spacing,
       values.reduce((a, b) => Math.max(a, b)) + 2 * spacing,
@@ -48,12 +49,14 @@ export class Spots {
     this.grid = { left, top, cell, columns: Math.ceil((right - left) / cell), rows: Math.ceil((bottom - top) / cell) };
   }
 
-  /** For each pixel, the weighted sum of the values within `reach` spacings, and the sum of the weights. */
-  spread(values, reach) {
+  /** For each pixel of a storey, the weighted sum of the values within `reach` spacings, and the sum of the weights. */
+  spread(values, reach, storey = this.storey) {
     const { left, top, cell, columns, rows } = this.grid;
     const [sums, weights] = [0, 1].map(() => new Float32Array(columns * rows));
     const radius = Math.max(1.5, (reach * this.spacing) / cell);
+    const isOn = (z) => this.storeys.of(z - OVERLAP) <= storey && storey <= this.storeys.of(z + OVERLAP);
     values.forEach((value, spot) => {
+      if (this.storeys && !isOn(this.heights[spot])) return;
       const [x, y] = [(this.x[spot] - left) / cell - 0.5, (this.y[spot] - top) / cell - 0.5];
       for (let row = Math.max(0, Math.ceil(y - radius)); row < Math.min(rows, y + radius); row++) {
         for (let column = Math.max(0, Math.ceil(x - radius)); column < Math.min(columns, x + radius); column++) {
@@ -75,7 +78,8 @@ export class Spots {
   /** The density of counts, beside its greatest. With `signed`, zero is the middle of the ramp. */
   ofCounts(counts, ramp, reach, signed = false) {
     const { sums } = this.spread(counts, reach);
-    const most = sums.reduce((a, b) => Math.max(a, Math.abs(b)), 1e-30);
+    const all = this.storeys?.floors.map((_, storey) => this.spread(counts, reach, storey).sums) ?? [sums];
+    const most = Math.max(...all.map((some) => some.reduce((a, b) => Math.max(a, Math.abs(b)), 1e-30)));
     const share = (k) => Math.sign(sums[k]) * Math.sqrt(Math.abs(sums[k]) / most);
     return this.picture(ramp, signed ? (k) => 0.5 + share(k) / 2 : share);
   }

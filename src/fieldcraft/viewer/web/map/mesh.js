@@ -80,11 +80,11 @@ export class Mesh {
     return { face, x: x + share * dx, y: y + share * dy };
   }
 
-  /** Every edge once. */
-  wires() {
+  /** Every edge once, of the faces that `isKept`. */
+  wires(isKept) {
     const path = new Path2D();
     this.corners.forEach((a, e) => {
-      if (this.twins[e] > e) return;
+      if (this.twins[e] > e || !isKept(Math.floor(e / 3))) return;
       path.moveTo(this.x[a], this.y[a]);
       path.lineTo(this.x[this.corners[next(e)]], this.y[this.corners[next(e)]]);
     });

@@ -10,6 +10,9 @@ export const GOLD = "#ffd84d";
 export const WHITE = "#f4f7fb";
 export const MINT = "#5fdcae";
 export const VIOLET = "#d3a6ff";
+export const LINK = "#c9a0ff";
+export const LOW_WALL = "#c2ae82";
+const HEIGHTS = ["#222b3a", "#3b485d", "#6a768a"];
 
 export function alpha(colour, opacity) {
   const byte = Math.round(255 * Math.min(1, Math.max(0, opacity)));
@@ -18,6 +21,18 @@ export function alpha(colour, opacity) {
 
 export function channels(colour) {
   return colour.match(/\w\w/g).map((pair) => Number.parseInt(pair, 16));
+}
+
+export function blend(from, to, share) {
+  const ends = channels(to);
+  const mixed = channels(from).map((value, k) => Math.round(value + (ends[k] - value) * share));
+  return `#${mixed.map((value) => value.toString(16).padStart(2, "0")).join("")}`;
+}
+
+/** Lighter the higher the ground, from a share of 0 to 1. */
+export function heightColour(share) {
+  const along = 2 * Math.min(1, Math.max(0, share));
+  return along < 1 ? blend(HEIGHTS[0], HEIGHTS[1], along) : blend(HEIGHTS[1], HEIGHTS[2], along - 1);
 }
 
 /** Browner the slower the ground, and greener the quicker. */

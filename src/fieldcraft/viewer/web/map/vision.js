@@ -3,6 +3,10 @@
 import { fill, newCanvas, stroke, trace } from "./canvas.js";
 import { alpha, TEAMS, WHITE } from "./palette.js";
 import { viewCone } from "./sight.js";
+import { Walls } from "./walls.js";
+
+const EYE = 1.6; // metres
+const CROUCHED_EYE = 0.9;
 
 function fading(ctx, { x, y }, colour, range, near, far) {
   const gradient = ctx.createRadialGradient(x, y, 0, x, y, range);
@@ -12,21 +16,29 @@ function fading(ctx, { x, y }, colour, range, near, far) {
 }
 
 export class Vision {
-  constructor(mesh, settings) {
-    Object.assign(this, { mesh, settings });
+  /** `obstacles` is a flat level's seeing mesh, or a scene's `Walls`. */
+  constructor(obstacles, settings) {
+    Object.assign(this, { obstacles, settings });
     this.veil = newCanvas(1, 1).getContext("2d");
+  }
+
+  outline({ x, y, z, crouching }, ...cone) {
+    const { obstacles } = this;
+    if (obstacles instanceof Walls) return obstacles.viewCone(x, y, z + (crouching ? CROUCHED_EYE : EYE), ...cone);
+    return viewCone(obstacles, x, y, ...cone);
   }
 
   /** Kept on the bot, which lasts for one frame. */
   cone(bot) {
     const { sight_range, view_angle } = this.settings;
-    bot.cone ??= viewCone(this.mesh, bot.x, bot.y, sight_range, bot.heading, (view_angle * Math.PI) / 180);
+    bot.cone ??= this.outline(bot, sight_range, bot.heading, (view_angle * Math.PI) / 180);
     return bot.cone;
   }
 
   /** Where a shot from a point meets a wall, or else the end of its range. */
-  shotEnd([x, y], heading, range) {
-    return viewCone(this.mesh, x, y, range, heading, 1e-4).at(-1) ?? [x, y];
+  shotEnd(from, heading, range) {
+    const [x, y] = from;
+    return this.outline({ x, y, z: from.z }, range, heading, 1e-4).at(-1) ?? [x, y];
   }
 
   /** `plain` cones have no colour, which is then left to mean threat. */
@@ -49,7 +61,7 @@ export class Vision {
     const worthAtRange = accuracy_falloff ? 0 : 1 - damage_falloff;
     for (const bot of bots) {
       const range = bot.weapon?.range ?? this.settings.shoot_range;
-      trace(ctx, viewCone(this.mesh, bot.x, bot.y, range));
+      trace(ctx, this.outline(bot, range));
       fill(ctx, fading(ctx, bot, TEAMS[bot.side], range, 0.24, 0.24 * worthAtRange));
       stroke(ctx, alpha(TEAMS[bot.side], 0.25), px);
     }

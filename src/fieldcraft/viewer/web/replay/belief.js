@@ -9,8 +9,8 @@ const CLOUD = 1.8; // metres round a guess
 const RIPPLE_SECONDS = 0.8;
 
 export class Beliefs {
-  constructor(recording, { tick, bot, x, y }) {
-    Object.assign(this, { recording, x, y, notes: recording.bots.map(() => []) });
+  constructor(recording, { tick, bot, x, y, z }) {
+    Object.assign(this, { recording, x, y, z, notes: recording.bots.map(() => []) });
     for (let first = 0, end = 1; first < tick.length; end++) {
       if (tick[end] === tick[first] && bot[end] === bot[first]) continue;
       this.notes[bot[first]].push({ tick: tick[first], first, end });
@@ -37,8 +37,8 @@ export class Beliefs {
     const note = latest(this.notes[bot], tick);
     if (!note || (tick - note.tick) * recording.tick_seconds >= STALE_SECONDS) return [];
     if (!recording.isAlive(bot, tick) || recording.lastKnown(bot, tick, note.tick) >= 0) return [];
-    const place = (_, k) => recording.ground.place(this.x[note.first + k], this.y[note.first + k]);
-    return Array.from({ length: note.end - note.first }, place);
+    const place = (k) => recording.ground.place(this.x[k], this.y[k], this.z?.[k]);
+    return Array.from({ length: note.end - note.first }, (_, k) => place(note.first + k));
   }
 
   /** In a team's view, selecting an enemy narrows this to that one. In the whole view, a selected bot's team is shown. */
@@ -50,6 +50,7 @@ export class Beliefs {
       const [guesses, colour] = [this.of(bot, tick), TEAMS[recording.sideOf(bot)]];
       const strength = Math.min(0.3, Math.max(0.02, (isAbout ? 2 : 0.9) / guesses.length));
       for (const guess of guesses) {
+        if (recording.ground.depthOf(guess).hidden) continue;
         circle(ctx, ...guess, Math.max(CLOUD, 5 * px));
         fill(ctx, alpha(colour, strength));
         circle(ctx, ...guess, 1.3 * px);
@@ -64,7 +65,7 @@ export class Beliefs {
     for (const { tick, bot, at } of recent(this.recording.noises, player.time, span)) {
       if (!player.isOurs(bot) || drawn.has(`${tick} ${at}`)) continue;
       drawn.add(`${tick} ${at}`);
-      paintRipple(ctx, px, at, (player.time - tick) / span);
+      this.recording.ground.paintAt(ctx, at, () => paintRipple(ctx, px, at, (player.time - tick) / span));
     }
   }
 }

@@ -1,10 +1,12 @@
 // Looks up and draws the hill: its zones, which of them is live, who holds it, and the scores.
+import { label } from "../map/canvas.js";
 import { paintZones } from "../map/markers.js";
+import { GOLD } from "../map/palette.js";
 
 export class Hill {
   /** `history` has `zone`, `holder` and `points` by tick, the ticks of the `moves`, and the `period` between them. */
   constructor(history, { zones, settings, tick_seconds }, ground) {
-    Object.assign(this, history, { tickSeconds: tick_seconds, radius: settings.zone_radius });
+    Object.assign(this, history, { ground, tickSeconds: tick_seconds, radius: settings.zone_radius });
     this.centres = zones.map((point) => ground.place(...point));
     this.lastTick = Math.ceil(settings.time_limit / tick_seconds - 1e-6);
     this.events = Array.from(history.moves, (tick) => ({ tick, kind: "zone", other: history.zone[tick] }));
@@ -31,6 +33,10 @@ export class Hill {
   }
 
   paint(ctx, px, time) {
-    paintZones(ctx, px, this.centres, this.radius, this.at(time));
+    const state = this.at(time);
+    paintZones(ctx, px, this.centres, this.radius, state);
+    const live = this.centres[state.live];
+    const { rise } = this.ground.depthOf(live);
+    if (rise) label(ctx, px, ...live, `${rise > 0 ? "▲" : "▼"} on storey ${this.ground.storeys.of(live.z)}`, GOLD);
   }
 }

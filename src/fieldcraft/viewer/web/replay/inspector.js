@@ -55,14 +55,21 @@ export class Inspector {
     if (isNew) this.head.scrollIntoView({ block: "nearest" }); // on a phone the panel may be off the screen
   }
 
-  vitalsOf({ bot, alive, health, weapon, boosted, known }, tick) {
+  vitalsOf({ bot, alive, health, weapon, boosted, known, z, crouching, crossing }, tick) {
     const { recording, player } = this;
     const value = (column) => recording.value(column, bot, tick);
     if (!alive) return [recording.mode === "squad" ? "not in the game" : "dead"];
     if (!player.isShown(bot)) return [`hidden from ${SIDES[player.viewpoint]}`];
-    if (!player.isOurs(bot)) return [`${Math.ceil(health)} health`, weapon?.name, boosted && "boosted"];
-    return [
+    const { storeys } = recording.ground;
+    const body = [
       `${Math.ceil(health)} health`,
+      storeys && `storey ${storeys.of(z)}, ${(z - storeys.floors[0]).toFixed(1)} m`,
+      crouching && "crouching",
+      crossing && `on a ${crossing}`,
+    ];
+    if (!player.isOurs(bot)) return [...body, weapon?.name, boosted && "boosted"];
+    return [
+      ...body,
       weapon && (value("rounds") > 0 ? `${weapon.name} (${value("rounds")})` : weapon.name),
       boosted ? "boosted" : value("adrenaline") > 0 && `${Math.floor(value("adrenaline"))} adrenaline`,
       value("footwork") > 0 && "on its footwork",
@@ -86,7 +93,9 @@ export class Inspector {
     const note = el("p.muted.note", `This is ${SIDES[player.viewpoint]}'s view. Choose All to see why it acts.`);
     if (player.isShown(bot)) return [facts([behaviour && ["Behaviour", tag(behaviour)]]), note];
     const last = player.sighting(bot);
-    const words = last ? [recording.ground.coordinates(last.x, last.y), " ", this.time(last.tick)] : ["nowhere yet"];
+    const words = last
+      ? [recording.ground.coordinates(last.x, last.y, last.z), " ", this.time(last.tick)]
+      : ["nowhere yet"];
     const guesses = this.beliefs.of(bot, tick).length;
     return [facts([["Last known", ...words], guesses && ["Belief", `${guesses} guesses, shown on the map`]]), note];
   }
@@ -153,7 +162,8 @@ export class Inspector {
     const name = decision?.other >= 0 && botName(recording, decision.other);
     if (recording.hill && rule?.target === "flag") return ["the live zone"];
     if (rule) return rule.targets_bot ? [name, el("span.muted", ` ${spaced(rule.target)}`)] : [spaced(rule.target)];
-    return [name || (route?.count ? recording.ground.coordinates(...route.parts.at(-1)) : "where it stands")];
+    const end = route?.parts.at(-1);
+    return [name || (end ? recording.ground.coordinates(...end, end.z) : "where it stands")];
   }
 
   scores(pick) {
@@ -165,7 +175,8 @@ export class Inspector {
       el("span", score.toFixed(2)),
       el("span.muted", `× ${Number(weight.toPrecision(3))}`, { title: "The term's weight" }),
     ]);
-    const heading = el("h3.eyebrow", "Picked position ", el("span", recording.ground.coordinates(...pick.at)));
+    const place = recording.ground.coordinates(...pick.at, pick.at.z);
+    const heading = el("h3.eyebrow", "Picked position ", el("span", place));
     return [heading, el("div.scores", rows)];
   }
 

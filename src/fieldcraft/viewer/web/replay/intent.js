@@ -47,8 +47,9 @@ export class Intents {
     stroke(ctx, GOLD, width * px);
   }
 
-  /** The shortest way between the ends of a route, or null. */
+  /** The shortest way between the ends of a route, or null. It is found only where all ways are walks in one plane. */
   shortest(route) {
+    if (this.recording.ground.storeys || this.recording.ground.links.length) return null;
     this.finder ??= new ShortestPath(this.walking());
     if (!("shortest" in route)) route.shortest = this.finder.between(route.parts[0], route.parts.at(-1));
     return route.shortest;

@@ -8,7 +8,14 @@ function isForControl({ target, key, shiftKey }) {
   return target.matches?.("input") && !shiftKey && /^(Arrow|Home|End)/.test(key);
 }
 
-export function listenForKeys(recording, player, view, layers) {
+function storeyKeys(picker) {
+  return [
+    [", .", "a storey down or up", { ",": () => picker.step(-1), ".": () => picker.step(1) }],
+    ["G", "the selected bot's storey, or all", { g: () => picker.choose(picker.choice === "auto" ? "all" : "auto") }],
+  ];
+}
+
+export function listenForKeys(recording, player, view, layers, picker) {
   const marks = [...recording.kills, ...recording.flagEvents, ...(recording.hill?.events ?? [])].sort(
     (a, b) => a.tick - b.tick,
   );
@@ -65,6 +72,7 @@ export function listenForKeys(recording, player, view, layers) {
       "pan",
       { w: () => view.pan(0, 60), a: () => view.pan(60, 0), s: () => view.pan(0, -60), d: () => view.pan(-60, 0) },
     ],
+    ...(picker ? storeyKeys(picker) : []),
     ...layers.all.map(({ id, name, key }) => [
       key.toUpperCase(),
       name.toLowerCase(),

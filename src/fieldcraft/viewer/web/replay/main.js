@@ -3,6 +3,7 @@ import { run } from "../data.js";
 import { byId, el } from "../dom.js";
 import { Ground } from "../map/ground.js";
 import { Layers } from "../map/layers.js";
+import { StoreyPicker } from "../map/storey_picker.js";
 import { MapView } from "../map/view.js";
 import { Inspector } from "./inspector.js";
 import { listenForKeys } from "./keys.js";
@@ -52,10 +53,11 @@ function main(data) {
   const recording = new Recording(data, ground);
   const player = new Player(recording, update);
   const scene = new Scene(data, recording, player);
-  const layers = new Layers(scene.layers, byId("layers"), byId("legend"), () => {
+  const repaint = () => {
     view.repaint();
     link.update();
-  });
+  };
+  const layers = new Layers(scene.layers, byId("layers"), byId("legend"), repaint);
   const view = new MapView(byId("map"), ground, {
     home: homeOf(recording),
     paintStill: (ctx, px) => scene.paintStill(ctx, px, layers),
@@ -65,7 +67,9 @@ function main(data) {
     describe: (x, y) => scene.describe(x, y),
     panned: () => player.set({ following: false }),
   });
-  const link = new Link(player, layers);
+  const picker =
+    ground.storeys?.floors.length > 1 ? new StoreyPicker(byId("map"), ground.storeys, repaint, true) : null;
+  const link = new Link(player, layers, picker);
   const timeline = new Timeline(recording, player);
   const inspector = new Inspector(recording, player, scene);
   const panels = [
@@ -82,19 +86,21 @@ function main(data) {
     const { tick, playing, speed, selected, viewpoint, following } = player;
     const followed = following && player.sighting(selected);
     if (followed) view.camera.lookAt(followed.x, followed.y);
+    picker?.follow(selected === null ? undefined : player.sighting(selected)?.z);
     timeline.move();
     view.request();
     const state = [tick, playing, speed, selected, viewpoint, following].join();
     if (state !== shown) for (const panel of panels) panel.update();
+    if (state !== shown) picker?.mark(recording.members.map((bot) => player.sighting(bot)).filter((bot) => bot?.alive));
     shown = state;
   }
 
-  listenForKeys(recording, player, view, layers);
+  listenForKeys(recording, player, view, layers, picker);
   if (!link.read() && !matchMedia("(prefers-reduced-motion: reduce)").matches) player.play();
   view.resize();
   view.draw();
   // `story` is the name that scripts written for the first pages use.
-  return { recording, story: recording, player, scene, view, layers };
+  return { recording, story: recording, player, scene, view, layers, picker };
 }
 
 run(main);

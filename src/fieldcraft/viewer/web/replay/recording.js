@@ -2,6 +2,8 @@
 import { TAU } from "../map/canvas.js";
 import { Hill } from "./hill.js";
 
+const LONGEST_STEP = 3; // metres in a tick
+
 /** How many of `entries`, which are in order, have happened by `tick`. */
 export function countBy(entries, tick) {
   let [low, high] = [0, entries.length];
@@ -56,7 +58,7 @@ export class Recording {
     this.members = this.bots.filter((bot) => header.names?.[bot] !== null);
     this.hasRespawns = this.mode !== "ctf";
     this.hill = hill && new Hill(hill, header, ground);
-    const place = ({ x, y }) => ground.place(x, y);
+    const place = ({ x, y, z }) => ground.place(x, y, z);
     this.bases = (header.bases ?? []).map((point) => ground.place(...point));
     this.flag = header.flag && ground.place(...header.flag);
 
@@ -73,7 +75,7 @@ export class Recording {
     this.shotsBy = this.byBot(this.shots);
     this.killsBy = this.byBot(this.kills);
     this.deathsOf = this.byBot(this.kills, "other");
-    const waypoints = rows(tables.waypoints).map(({ x, y }) => [x, y]);
+    const waypoints = rows(tables.waypoints).map(({ x, y, z }) => Object.assign([x, y], { z }));
     this.routes = this.byBot(withParts(tables.routes, waypoints));
     this.picks = this.byBot(withParts(tables.picks, rows(tables.scores)).map((pick) => ({ ...pick, at: place(pick) })));
     this.noises = rows(tables.noises).map((noise) => ({ ...noise, at: place(noise) }));
@@ -109,8 +111,9 @@ export class Recording {
     return this.mode !== "squad" || side === 0;
   }
 
+  /** Undefined for a column that only scenes, links or low walls need. */
   value(column, bot, tick) {
-    return this.frames[column][bot * (this.ticks + 1) + tick];
+    return this.frames[column]?.[bot * (this.ticks + 1) + tick];
   }
 
   isAlive(bot, tick) {
@@ -118,7 +121,19 @@ export class Recording {
   }
 
   position(bot, tick) {
-    return this.ground.place(this.value("x", bot, tick), this.value("y", bot, tick));
+    return this.ground.place(this.value("x", bot, tick), this.value("y", bot, tick), this.value("z", bot, tick));
+  }
+
+  /** How a bot is crossing a link, such as by a "jump"; undefined if it is on foot. */
+  crossing(bot, tick) {
+    return this.words.crossings?.[this.value("crossing", bot, tick)];
+  }
+
+  /** Whether a bot gets from this tick to the next in no time. */
+  teleports(bot, tick) {
+    if (!this.frames.crossing || tick >= this.ticks) return false;
+    const [from, to] = [this.position(bot, tick), this.position(bot, tick + 1)];
+    return Math.hypot(to[0] - from[0], to[1] - from[1], to.z - from.z) > LONGEST_STEP;
   }
 
   /** A bot at a time, which may lie between two ticks. */
@@ -126,8 +141,10 @@ export class Recording {
     const tick = Math.floor(time);
     const alive = this.isAlive(bot, tick);
     const next = Math.min(tick + 1, this.ticks);
-    const then = alive && (this.mode !== "squad" || this.isAlive(bot, next)) ? next : tick; // none glides in or out
-    const [[x0, y0], [x1, y1]] = [this.position(bot, tick), this.position(bot, then)];
+    const stays = alive && (this.mode !== "squad" || this.isAlive(bot, next)); // none glides in or out
+    const then = stays && !this.teleports(bot, tick) ? next : tick;
+    const [from, to] = [this.position(bot, tick), this.position(bot, then)];
+    const [[x0, y0], [x1, y1]] = [from, to];
     const heading = this.value("heading", bot, tick);
     const turn = ((this.value("heading", bot, then) - heading + 1.5 * TAU) % TAU) - TAU / 2;
     return {
@@ -136,6 +153,9 @@ export class Recording {
       side: this.sideOf(bot),
       x: x0 + (x1 - x0) * (time - tick),
       y: y0 + (y1 - y0) * (time - tick),
+      z: from.z + (to.z - from.z) * (time - tick),
+      crouching: this.value("crouching", bot, tick) > 0,
+      crossing: this.crossing(bot, tick),
       heading: (heading + turn * (time - tick)) * Math.sign(this.ground.factor[1]),
       health: this.value("health", bot, tick),
       behaviour: this.words.behaviours[this.value("behaviour", bot, tick)],

@@ -34,19 +34,20 @@ export class Scene {
   constructor(data, recording, player) {
     Object.assign(this, { recording, player, ground: recording.ground, bots: [] });
     this.overlays = new Overlays(data, recording.ground);
-    this.vision = new Vision(new Mesh(data.seeing, recording.ground.size), recording.settings);
+    const obstacles = this.ground.storeys?.walls ?? new Mesh(data.seeing, this.ground.size);
+    this.vision = new Vision(obstacles, recording.settings);
     this.intents = new Intents(recording, () => this.overlays.walking());
     this.beliefs = new Beliefs(recording, data.tables.belief);
     this.layers = [...MOVING_LAYERS, ...this.beliefs.layers, ...this.overlays.layers];
   }
 
   paintStill(ctx, px, layers) {
-    const { recording } = this;
+    const { recording, ground } = this;
     this.overlays.paintLevel(ctx, px, layers);
-    if (recording.flag) paintFlagStand(ctx, px, recording.flag);
+    if (recording.flag) ground.paintAt(ctx, recording.flag, () => paintFlagStand(ctx, px, recording.flag));
     if (recording.mode === "deathmatch") return;
     recording.bases.forEach((base, side) => {
-      paintBase(ctx, px, base, side, recording.settings.return_distance);
+      ground.paintAt(ctx, base, () => paintBase(ctx, px, base, side, recording.settings.return_distance));
     });
   }
 
@@ -64,9 +65,12 @@ export class Scene {
     const { time, tick, selected, viewpoint } = player;
     this.bots = recording.bots.map((number) => recording.botAt(number, time));
     for (const bot of this.bots) bot.shown = player.isShown(bot.bot) && (bot.alive || recording.mode !== "squad");
+    for (const bot of this.bots) bot.depth = this.ground.depth(bot);
     const living = this.bots.filter((bot) => bot.alive && bot.shown);
     const ours = living.filter(({ bot }) => player.isOurs(bot));
-    const seeing = ours.filter(({ side }) => recording.hasBrain(side));
+    const seeing = ours.filter(
+      ({ bot, side, depth }) => recording.hasBrain(side) && (!depth.hidden || bot === selected),
+    );
     const ghosts = this.ghosts();
     // Bots are drawn larger than life until the zoom catches up.
     const radius = Math.max(
@@ -78,7 +82,7 @@ export class Scene {
     if (viewpoint !== null) vision.paintFog(ctx, ours);
     if (layers.has("threat")) {
       const safe = viewpoint ?? this.bots[selected]?.side;
-      const enemies = [...living, ...ghosts].filter((bot) => bot.side !== safe);
+      const enemies = [...living, ...ghosts].filter((bot) => bot.side !== safe && !bot.depth?.hidden);
       vision.paintThreat(ctx, px, enemies);
     }
     if (layers.has("cones")) vision.paintCones(ctx, px, seeing, selected, layers.has("threat"));
@@ -88,7 +92,7 @@ export class Scene {
     this.paintItems(ctx, px, time, viewpoint !== null && ours);
     if (layers.has("trails")) for (const bot of ours) paintTrail(ctx, px, recording, bot, tick);
     if (layers.has("routes")) for (const bot of ours) this.intents.paintRoute(ctx, px, bot, tick);
-    for (const bot of this.bots) if (!bot.alive && bot.shown) paintDead(ctx, px, bot, radius);
+    for (const bot of this.bots) if (!bot.alive && bot.shown && !bot.depth.hidden) paintDead(ctx, px, bot, radius);
     if (selected !== null) {
       if (player.isOurs(selected) && this.bots[selected].alive)
         this.intents.paintSelected(ctx, px, this.bots, selected, tick, radius);
@@ -97,7 +101,7 @@ export class Scene {
     }
     for (const ghost of ghosts) paintGhost(ctx, px, ghost, radius);
     paintShots(ctx, px, recording, vision, time, radius);
-    const lastIfSelected = (a, b) => (a.bot === selected) - (b.bot === selected);
+    const lastIfSelected = (a, b) => (a.bot === selected) - (b.bot === selected) || b.depth.hidden - a.depth.hidden;
     for (const bot of living.sort(lastIfSelected)) {
       paintBot(ctx, px, bot, radius, bot.health / recording.settings.max_health);
     }
@@ -113,6 +117,7 @@ export class Scene {
   /** With `watchers`, an item that none of them sees is only a place where one may be. */
   paintItems(ctx, px, time, watchers) {
     for (const { item, at, events } of this.recording.items) {
+      if (this.ground.depthOf(at).hidden) continue;
       const taken = latest(events, time);
       const isSeen = !watchers || watchers.some((bot) => encloses(this.vision.cone(bot), at));
       const waited = taken ? (time - taken.tick) / taken.amount : 1;
@@ -133,6 +138,8 @@ export class Scene {
   describe(x, y) {
     const bot = this.botNear(x, y);
     if (bot !== null) return this.recording.nameOf(bot);
-    return this.recording.items.find(({ at }) => Math.hypot(at[0] - x, at[1] - y) <= this.reach)?.item;
+    const isHere = (at) => Math.hypot(at[0] - x, at[1] - y) <= this.reach && !this.ground.depthOf(at).hidden;
+    const link = this.ground.links.find(({ start }) => isHere(start));
+    return this.recording.items.find(({ at }) => isHere(at))?.item ?? link?.kind;
   }
 }
