@@ -42,6 +42,7 @@ nav:
   - index.md
   - install.md
   - Tutorials:
+      - play.md
       - For game developers: for-game-developers.md
       - For teachers: for-teachers.md
       - For level designers: for-level-designers.md

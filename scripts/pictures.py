@@ -18,6 +18,7 @@ import fieldcraft as fc
 
 ROOT = Path(__file__).resolve().parents[1]
 IMAGES = ROOT / "docs" / "images"
+ON_SCREEN = "(bot) => fieldcraft.game.view.camera.toScreen(...fieldcraft.game.effects.placeOf(bot))"
 
 
 def recorded(**options):
@@ -63,6 +64,40 @@ def screenshot(name, page_in, width, height, click=None):
         page.screenshot(path=IMAGES / f"{name}.png")
 
 
+def live_page():
+    """Bots play for the person until their bot is in a close fight. Then the page takes it back, and fires."""
+    sys.path.append(str(ROOT / "tests"))
+    from support.hosting import new_room, served
+
+    room = new_room("keep", "easy", items=True, seed=4)
+
+    def play_until_a_fight():
+        match = room.game.match
+        while not match.done:
+            room.game.avatars[0].release()
+            room.tick()
+            near = np.flatnonzero(match.sight[0] & (np.hypot(*(match.positions - match.positions[0]).T) < 15))
+            if len(near) > 1 and match.health[0] > 80 and match.kills.sum() > 6:
+                return int(near[0])
+        raise SystemExit("There was no such fight. Try another seed.")
+
+    with served(room) as (url, between_ticks), sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(url)
+        page.click("#start")
+        page.wait_for_function("fieldcraft.menus.isRunning")
+        page.goto("about:blank")
+        enemy = between_ticks(play_until_a_fight)
+        between_ticks(lambda: room.pause(next(iter(room.members.values())), True))
+        page.goto(url)
+        page.click("#resume")
+        for _ in range(6):
+            page.mouse.move(*page.evaluate(ON_SCREEN, enemy))
+            page.mouse.down()
+            page.wait_for_timeout(100)
+        page.screenshot(path=IMAGES / "play.png")
+
+
 def diagram(name):
     DIAGRAMS[name]().save(IMAGES / f"{name}.png", optimize=True)
 
@@ -70,6 +105,7 @@ def diagram(name):
 PICTURES = {
     "match": animation,
     "replay": partial(screenshot, "replay", replay_page, 1440, 860),
+    "play": live_page,
     "report": partial(screenshot, "report", report_page, 1280, 1560, "#layer-balance"),
     "formations": partial(subprocess.run, [sys.executable, ROOT / "examples/formations.py"], cwd=IMAGES, check=True),
     **{name: partial(diagram, name) for name in DIAGRAMS},

@@ -12,6 +12,7 @@ from fieldcraft import __version__
 from fieldcraft.cli.analyze import analyze
 from fieldcraft.cli.convert import convert
 from fieldcraft.cli.experiment import experiment
+from fieldcraft.cli.host import host
 from fieldcraft.cli.listing import list_things
 from fieldcraft.cli.path import path
 from fieldcraft.cli.play import play
@@ -26,6 +27,7 @@ from fieldcraft.core.errors import FieldcraftError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(play)
+app.command()(host)
 app.command()(view)
 app.command()(analyze)
 app.command()(path)

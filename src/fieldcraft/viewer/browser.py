@@ -58,6 +58,11 @@ def _folders() -> Iterator[Path]:
 
 def open_page(path: PathLike) -> bool:
     """Ask for the page in a graphical browser, without waiting. Returns false where there can be none."""
+    return open_address(Path(path).resolve().as_uri())
+
+
+def open_address(address: str) -> bool:
+    """As `open_page`, for a URL."""
     # Python falls back on text browsers only where TERM is set.
     environment = {key: value for key, value in os.environ.items() if key != "TERM"}
     if _TEXT_BROWSERS.search(environment.get("BROWSER", "")):
@@ -65,7 +70,6 @@ def open_page(path: PathLike) -> bool:
     has_desktop = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in environment
     if not has_desktop and not any(map(environment.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
         return False
-    address = Path(path).resolve().as_uri()
     if not can_start_python():
         return webbrowser.open(address, new=2)
     command = [sys.executable, "-I", "-m", "webbrowser", "-t", address]

@@ -1,0 +1,1 @@
+"""People play against the bots in a browser. `viewer/web/live/` holds the page."""
