@@ -119,6 +119,18 @@ def test_what_hangs_over_the_void_is_left_out_with_a_note(tmp_path):
     assert "item_quad at (300, 300, 50) has no floor" in scene.explain()
 
 
+def test_a_room_that_players_only_spawn_in_is_not_the_main_ground(tmp_path):
+    arena = Bsp(
+        (0, 0, -16, 640, 128, 0), (0, 0, 0, 128, 128, 300), (512, 0, 0, 640, 128, 300), (0, 600, -16, 99, 699, 0)
+    )
+    for x in (40, 80, 560, 600):
+        arena.add("info_player_deathmatch", (x, 64, 324))
+    arena.add("item_health", (320, 64, 20)).add("team_CTF_neutralflag", (50, 650, 20))
+    scene = fc.load_scene(arena.save(tmp_path / "ledges.bsp"))
+    assert (scene.items, scene.flag) == ((("health", (320, 64, 0)),), None)
+    assert "no way leads there and back: the flag" in scene.explain()
+
+
 def test_the_caller_overrides_the_map(tmp_path):
     scene = fc.load_scene(small_arena().save(tmp_path / "a.bsp"), items=[], flag=(300, 200, 0), cell=8)
     assert (scene.items, scene.flag, scene.cell) == ((), (300, 200, 0), 8)

@@ -103,10 +103,17 @@ class PartGraph:
     def offer(self, tail: int, head: int, jump: Link) -> None:
         self._set(tail, head, math.dist(jump.start, jump.end), jump)
 
-    def hub(self, starts: Sequence[int]) -> int:
-        """The one of `starts` that links join with the most others, there and back."""
-        joined = {start: self.joined_with(start) for start in dict.fromkeys(starts)}
-        return max(joined, key=lambda start: (sum(other in joined[start] for other in starts), len(joined[start])))
+    def hub(self, starts: Sequence[int], goals: Sequence[int]) -> int:
+        """The main part: many `starts` lead to it, and it is joined with many of them and of `goals`, there and back.
+
+        So it is neither a room that players only spawn in, nor a pit that they only fall into.
+        """
+
+        def worth(part: int) -> int:
+            leading, joined = self._ways(part, False, False), self.joined_with(part)
+            return sum(start in leading for start in starts) ** 2 * sum(one in joined for one in (*starts, *goals))
+
+        return max(dict.fromkeys([*starts, *goals]), key=worth)
 
     def joined_with(self, part: int) -> set[int]:
         """The parts that links lead to from this one, and back from."""
@@ -114,7 +121,7 @@ class PartGraph:
 
     def jumps_that_join(self, starts: Sequence[int], goals: Sequence[int]) -> list[Link]:
         """Take up the jumps that join `starts` and `goals`, and those that lead out of wherever a body can end up."""
-        hub, taken = self.hub(starts), []
+        hub, taken = self.hub(starts, goals), []
         for part in dict.fromkeys([*starts, *goals]):
             there, back = self._ways(hub, True, True), self._ways(hub, False, True)
             if part in back and (part in there or part in starts):

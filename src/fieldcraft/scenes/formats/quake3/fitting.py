@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,16 +55,14 @@ def fitted(
     graph = PartGraph()
     for link in (*now["links"], *whole.walkable(player.BOT_RADIUS, ()).drops):
         graph.add(places.part(link.start), places.part(link.end), link.two_way)
+    marked = [*now["bases"].values(), *filter(None, [now["flag"]]), *(point for _, point in now["items"])]
+    goals = [places.part(point) for point in marked]
     if spawns and "links" not in given:
         _offer_jumps(graph, mesh, ground, water)
-        marked = [*now["bases"].values(), *filter(None, [now["flag"]]), *(point for _, point in now["items"])]
-        own["links"] += graph.jumps_that_join(spawns, [places.part(point) for point in marked])
+        own["links"] += graph.jumps_that_join(spawns, goals)
     if spawns:
-        joined = graph.joined_with(graph.hub(spawns))
-        kept = [(item, point) for item, point in own["items"] if places.part(point) in joined]
-        if lost := len(own["items"]) - len(kept):
-            source.account.append(f"note: no way leads to {lost} of the items and back, and they are left out.")
-        own["items"] = kept
+        joined = graph.joined_with(graph.hub(spawns, goals))
+        own |= _joined_markers(own, lambda point: places.part(point) in joined, source)
     own["items"] = tuple(sorted(own["items"], key=lambda item: item[0] == "ammunition")[:_MAX_ITEMS])
     own["links"], own["spawns"] = tuple(own["links"]), {team: at for team, at in own["spawns"].items() if at}
     if "links" not in given:
@@ -72,6 +70,17 @@ def fitted(
             f"link: {n} of the kind {kind}" for kind, n in Counter(k.kind for k in own["links"]).items()
         )
     return scene._with(**{key: value for key, value in own.items() if key not in given})
+
+
+def _joined_markers(own: Mapping[str, Any], is_joined: Callable[[Point3], bool], source: SourceFile) -> dict[str, Any]:
+    """The items, bases and flag that a player can get to and back from."""
+    items = [(item, point) for item, point in own["items"] if is_joined(point)]
+    bases = {team: point for team, point in own["bases"].items() if is_joined(point)}
+    flag = own["flag"] if own["flag"] and is_joined(own["flag"]) else None
+    lost = [f"{team}'s base" for team in own["bases"] if team not in bases] + ["the flag"] * (flag != own["flag"])
+    lost += [f"{count} of the items" for count in [len(own["items"]) - len(items)] if count]
+    source.account.extend(f"note: left out, since no way leads there and back: {what}." for what in lost)
+    return {"items": items, "bases": bases, "flag": flag}
 
 
 def _offer_jumps(graph: PartGraph, mesh: Mesh, ground: SceneGround, water: Floats) -> None:

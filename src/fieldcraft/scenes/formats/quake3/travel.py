@@ -32,7 +32,7 @@ class Passage(NamedTuple):
 
 
 def read_passages(entities: Sequence[Entity], flights: Flights, source: SourceFile) -> list[Passage]:
-    movers = [one for one in entities if one.model and one.kind in ("func_plat", "func_door")]
+    movers = [one for one in entities if one.model and one.kind in ("func_plat", "func_door", "func_button")]
     check_limit(len(flights.triggers) + len(movers), _MAX_PASSAGES, "pads, teleporters, lifts and doors")
     passages = []
     for trigger in flights.triggers:
@@ -74,10 +74,10 @@ def _thrown(trigger: Trigger, start: Point3, flights: Flights) -> Landing | None
 
 
 def _lifts(mover: Entity, flights: Flights) -> Iterator[Link]:
-    """A door that is wide enough to stand on and moves up or down is a lift too."""
+    """A door or a button that is wide enough to stand on and moves up or down is a lift too."""
     size, top = np.ptp(mover.box, axis=0), float(mover.box[1, 2])
     travel = -lift_travel(mover)
-    if mover.kind == "func_door":
+    if mover.kind != "func_plat":
         travel = float(mover.direction()[2] * (size[2] - mover.number("lip", 8.0)))
     low, high = sorted((top, top + travel))
     if high - low <= player.STEP or size[:2].min() < 2 * player.HALF_WIDTH + 4:
