@@ -90,6 +90,7 @@ def _floor_arrays(ground: VoxelGround) -> dict[str, Any]:
     east, north = np.ascontiguousarray(onwards.T, np.int32)
     columns = np.diff(floors.column, prepend=np.int32(0))
     named = {"column": columns, "z": floors.z, "surface": floors.surface, "east": east, "north": north}
+    named["ledge"] = floors.is_ledge
     return {f"floors/{name}": array for name, array in named.items()} | {"costs": ground.costs}
 
 
@@ -220,7 +221,8 @@ def _voxels(header: dict[str, Any], archive: zipfile.ZipFile, settings: BuildSet
         _require(onwards.min() >= 0 and (column[other] == column[own] + step).all(), "a floor's neighbour is far off")
         beside[own, direction], beside[other, direction + 2] = other, own
         _require((beside[other, direction + 2] == own).all(), "two floors have the same neighbour")
-    floors = Floors(column, _array(archive, "floors/z", np.float32, count), surface, beside)
+    is_ledge = _array(archive, "floors/ledge", np.bool_, count).view(np.uint8) > 0
+    floors = Floors(column, _array(archive, "floors/z", np.float32, count), surface, beside, is_ledge)
     layers = layers_of(floors, grid)
     _require(layers.max() != NONE, "it has no ground")
     solids = _solids(_grid(header["solids"], settings), archive) if "solids" in header else None

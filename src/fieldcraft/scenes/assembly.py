@@ -14,7 +14,7 @@ from fieldcraft.core.errors import ArgumentError, LevelError
 from fieldcraft.levels.level import listed
 from fieldcraft.levels.limits import check_limit
 from fieldcraft.levels.reading.options import as_axis
-from fieldcraft.levels.reading.source_file import SourceFile
+from fieldcraft.levels.reading.source_file import SourceFile, within
 from fieldcraft.navmesh.finished.build import FinishedGround, weld
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.navmesh.voxels.build import BuildSettings, Soup, TooLargeError, VoxelGround, voxelise
@@ -38,7 +38,9 @@ def assemble_scene(parsed: ParsedScene, given: Mapping[str, Any], source: Source
         raise LevelError("there are no triangles in the scene.")
     if not (np.abs(parsed.triangles) <= MAX_COORDINATE).all():
         raise LevelError(f"every coordinate must be a finite number within ±{MAX_COORDINATE:g}.")
-    options = markers_named(parsed.empties, source) | parsed.options | dict(given)
+    with within(""):  # a fault in these is the file's, and not the caller's
+        named = markers_named(parsed.empties, source)
+    options = named | parsed.options | dict(given)
     up, scale = as_axis(options.get("up", "y")), as_positive(options.get("scale", 1.0), "scale")
     settings, markers = checked_settings(options, scale), checked_markers(options)
     slope_cost = as_positive(options.get("slope_cost", 0.0), "slope_cost", or_zero=True)
@@ -55,15 +57,20 @@ def assemble_scene(parsed: ParsedScene, given: Mapping[str, Any], source: Source
     if finished is not None:
         if settings.max_drop:
             raise LevelError("a finished navmesh has no walls to tell its ledges by. Leave max_drop out, or add links.")
-        _check_frame(triangles[finished], up, settings, is_checked, source)
+        _check_frame(diagnosis.outlook_of(triangles[finished], settings.slope), up, settings, is_checked, source)
         ground = weld(triangles[finished], costs[finished], settings, slope_cost, source.warn)
         if not finished.all():  # the navmesh floats over the real floor
             flags = np.where(finished, 0, flags)
     else:
         solids = np.full(len(triangles), NONE, np.int32) if parsed.solids is None else parsed.solids
         soup = Soup(triangles[stops], costs[stops], solids[stops])
-        _check_frame(soup.triangles, up, settings, is_checked, source)
+        _check_frame(outlook := diagnosis.outlook_of(soup.triangles, settings.slope), up, settings, is_checked, source)
+        if outlook.up == 0 < outlook.down:
+            source.warn("the ground faces down and nothing faces up, so every triangle is turned over.")
+            soup = soup._replace(triangles=soup.triangles[:, ::-1])
         ground = _built(soup, settings, anchors if len(seeds) else None, up, source)
+        if parsed.overhangs:
+            ground.floors.is_ledge[:] = False
     source.account.append(f"frame: {up} is up, and a metre is {scale:g} of its units")
     doors_in_plan, door_heights = placed_doors(doors, up, settings.cell)
     scene = Scene(
@@ -134,26 +141,27 @@ def _finished(
     if wanted is not None and not wanted:
         return None
     named = [i for i, part in enumerate(parsed.parts) if any(map(_NAVMESH.search, part.names))]
+    if not (wanted or named or _NAVMESH.search(parsed.name)):
+        return None
     chosen = floors & np.isin(parsed.part_of, named) if named and parsed.part_of is not None else floors
     if wanted and not chosen.any():
         raise LevelError("there is no walkable ground: no triangle of the navmesh is a floor.")
     normals = normals_of(triangles[chosen])
     areas = np.linalg.norm(normals, axis=1)
     is_sheet = chosen.any() and areas[np.abs(normals[:, 2]) < 0.2 * areas].sum() <= _UPRIGHT * areas.sum()
-    if not wanted and not (is_sheet and (named or _NAVMESH.search(parsed.name))):
+    if not (wanted or is_sheet):
         return None
     why = "of --navmesh" if wanted else "it is named so and has no walls"
     source.account.append(f"ground: a finished navmesh of {chosen.sum():,} triangles, used as it is, because {why}")
     return chosen
 
 
-def _check_frame(triangles: Floats, up: str, settings: BuildSettings, is_checked: bool, source: SourceFile) -> None:
+def _check_frame(
+    outlook: diagnosis.Outlook, up: str, settings: BuildSettings, is_checked: bool, source: SourceFile
+) -> None:
     if not is_checked:
         return
-    remark, is_sure = diagnosis.wrong_axis(triangles, up, settings.slope) or (
-        diagnosis.too_small(triangles, settings),
-        True,
-    )
+    remark, is_sure = diagnosis.wrong_axis(outlook, up) or (diagnosis.too_small(outlook, settings), True)
     if remark and is_sure:
         raise LevelError(f"{remark} If the scene is meant so, use check=False (--no-check).")
     if remark:
@@ -161,9 +169,6 @@ def _check_frame(triangles: Floats, up: str, settings: BuildSettings, is_checked
 
 
 def _built(soup: Soup, settings: BuildSettings, seeds: Floats | None, up: str, source: SourceFile) -> VoxelGround:
-    if diagnosis.is_upside_down(soup.triangles, settings.slope):
-        source.warn("the ground faces down and nothing faces up, so every triangle is turned over.")
-        soup = soup._replace(triangles=soup.triangles[:, ::-1])
     try:
         ground = voxelise(soup, settings, seeds)
     except TooLargeError as error:

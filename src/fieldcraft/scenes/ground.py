@@ -32,6 +32,7 @@ _KEPT = 16  # meshes
 class _Walkable(NamedTuple):
     triangles: LayeredTriangles
     drops: tuple[Link, ...]
+    mesh: Mesh | None = None  # of the triangles, if pruning made it already
 
 
 class SceneGround:
@@ -83,12 +84,12 @@ class SceneGround:
     def mesh(self, radius: float, spacing: float | None, links: tuple[Link, ...]) -> Mesh:
         key = (*self._key(radius, links), spacing)
         if key not in self._meshes:
-            triangles = self.walkable(radius, links).triangles
+            triangles, _, ready = self.walkable(radius, links)
             is_sloped = self.slope_cost > 0 and isinstance(self.source, VoxelGround)
             if is_sloped:  # a face has one weight, so it must be small enough to have one slope
                 fine = max(0.5 * self.settings.height, math.sqrt(2.0 * triangles.areas().sum() / _SLOPE_FACES))
                 spacing = min(spacing or fine, fine)
-            mesh = self._linked(triangles if spacing is None else refined(triangles, spacing))
+            mesh = (ready or self._linked(triangles)) if spacing is None else self._linked(refined(triangles, spacing))
             if is_sloped:
                 steepest = math.tan(math.radians(self.settings.slope))
                 mesh.weights[:] *= 1.0 + self.slope_cost * np.minimum(gradients(mesh), steepest).round(2)
@@ -135,10 +136,11 @@ class SceneGround:
         drops = find_drops(mesh, solids, radius, self.settings.max_drop) if solids else None
         if len(self.seeds):
             kept &= self._reached(mesh, kept, drops, links, radius + height)
+        walkable = _Walkable(triangles, (), mesh) if kept.all() else _Walkable(triangles.only(kept[components]), ())
         if drops is None:
-            return _Walkable(triangles.only(kept[components]), ())
+            return walkable
         drops = drops[kept[drops["component"]] & kept[drops["end_component"]]]
-        return _Walkable(triangles.only(kept[components]), thinned(drops, height, float(areas[kept].sum())))
+        return walkable._replace(drops=thinned(drops, height, float(areas[kept].sum())))
 
     def _reached(self, mesh: Mesh, kept: Table, drops: Table | None, links: Sequence[Link], slack: float) -> Table:
         """Whether each component can be reached from a seed through those that are `kept`."""

@@ -56,6 +56,7 @@ class ParsedScene:
         options: keywords of `load_scene` that the file gives. The caller's own override them.
         part_of: for each triangle, its place in `parts`.
         empties: the file's objects that have no geometry, whose names may make them markers.
+        overhangs: whether its game lets bodies stand partly over a ledge, so that they may go a cell nearer to one.
         finish: takes the built scene and its `SourceFile`, and gives it back with markers and links on its ground.
     """
 
@@ -67,4 +68,5 @@ class ParsedScene:
     part_of: Ints | None = None
     empties: list[MapObject] = field(default_factory=list)
     name: str = "scene"
+    overhangs: bool = False
     finish: Callable[[Any, Any], Any] | None = None

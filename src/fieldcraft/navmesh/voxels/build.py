@@ -19,7 +19,7 @@ from fieldcraft.primitives.tables import Floats, Ints, Table
 MAX_COLUMNS = 12_000_000
 MAX_FLOORS = 12_000_000
 MAX_SPANS = 30_000_000
-_IN_PLAN = "cells in plan"
+_FILLED = 0.9  # the share of a limit that is counted on, as cells at edges are only partly covered
 _BORDER = 2.48  # cells. Not a whole number, so that round coordinates do not lie on the borders of cells.
 _WINDOW = 8.0  # in heights: how far beyond the seeds the first try looks
 _STEEPEST_STAIR = math.radians(70)
@@ -81,7 +81,7 @@ class VoxelGround(NamedTuple):
             regions, keys = self.layers.copy(), self.layers[inside].astype(np.int64) * kinds
             pairs, regions[inside] = np.unique(keys + self.floors.surface[inside], return_inverse=True)
         layers = (pairs // kinds).astype(np.int32)
-        kept = eroded(self.floors, self.layers, regions, radius / grid.cell)
+        kept = eroded(self.floors, regions, radius / grid.cell)
         points, corners, region = triangulate_floors(self.floors, kept, layers, int(grid.columns))
         points = points * grid.cell + [grid.left, grid.bottom]
         return LayeredTriangles(points, corners, region, layers[region], self.costs[pairs % kinds][region]).trimmed()
@@ -92,12 +92,39 @@ class TooLargeError(LevelError):
 
     def __init__(self, count: float, limit: int, what: str) -> None:
         super().__init__(f"about {count:,.0f} {what}, over the limit of {limit:,}")
-        self.excess, self.limit, self.is_plan = count / limit, limit, what == _IN_PLAN
+        self.excess = count / limit
+
+
+def cell_that_fits(triangles: Floats, least: float) -> float:
+    """A cell at which the scene keeps within every limit, even if none of its faces hides another."""
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2
+    is_steep = np.abs(normals[:, 2]) < 0.5 * np.linalg.norm(normals, axis=1)
+    walls = _extents(triangles[is_steep]).sum() / 2  # their length in plan, at two triangles to a wall
+    facing_up, facing_down = normals[:, 2].clip(min=0).sum(), -normals[:, 2].clip(max=0).sum()
+    cell, (width, depth, _) = least, np.ptp(box_round(triangles), axis=0)
+    while (
+        (width / cell + 2 * _BORDER + 1) * (depth / cell + 2 * _BORDER + 1) > MAX_COLUMNS
+        or facing_up / cell**2 > _FILLED * MAX_FLOORS
+        or (facing_up + facing_down) / cell**2 + walls / cell > _FILLED * MAX_SPANS
+    ):
+        cell *= 1.01
+    return cell
+
+
+def box_round(triangles: Floats) -> Floats:
+    """The least coordinates, and the greatest."""
+    axes = triangles.reshape(-1, 3).T.copy()  # NumPy is far quicker along a long last axis
+    return np.array([axes.min(axis=1), axes.max(axis=1)])
+
+
+def _extents(triangles: Floats) -> Floats:
+    """The width and the depth of each."""
+    return np.asarray(np.ptp(triangles[..., :2].transpose(1, 0, 2).copy(), axis=0))
 
 
 def voxelise(soup: Soup, settings: BuildSettings, seeds: Floats | None = None) -> VoxelGround | None:
     """None if there is no ground. With `seeds`, only the ground that may be reached from them is kept."""
-    whole = np.array([soup.triangles[..., :2].min(axis=(0, 1)), soup.triangles[..., :2].max(axis=(0, 1))])
+    whole = box_round(soup.triangles)[:, :2]
     costs, surfaces = _surfaces(soup.costs)
     margin = _WINDOW * settings.height
     while True:
@@ -131,7 +158,7 @@ def _grid(box: Floats, settings: BuildSettings) -> Table:
     height, climb, slope, cell, *_ = settings
     columns, rows = np.floor((box[1] - box[0]) / cell + 2 * _BORDER + 1).tolist()
     if columns * rows > MAX_COLUMNS:
-        raise TooLargeError(columns * rows, MAX_COLUMNS, _IN_PLAN)
+        raise TooLargeError(columns * rows, MAX_COLUMNS, "cells in plan")
     steep = math.radians(slope)
     climb = max(climb, 1.1 * cell * math.tan(min(steep, _STEEPEST_STAIR)))  # a slope is a stair of cells
     height = max(height, climb + 3 * _SLACK * cell)  # or one step could lead to two floors
@@ -143,7 +170,7 @@ def _heightfield(soup: Soup, surfaces: Ints, grid: Table, gap: float, is_all_kep
     cell, columns = grid[0].cell, int(grid[0].columns * grid[0].rows)
     triangles = np.ascontiguousarray((soup.triangles - [grid[0].left, grid[0].bottom, 0.0]) / [cell, cell, 1.0])
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    extents = np.minimum(np.ptp(triangles[..., :2], axis=1), [grid[0].columns, grid[0].rows])
+    extents = np.minimum(_extents(triangles), [grid[0].columns, grid[0].rows])
     areas = np.minimum(np.abs(normals[:, 2]) / 2, columns)
     if is_all_kept and (facing_up := areas[normals[:, 2] > 0].sum()) > 4 * MAX_FLOORS:
         raise TooLargeError(facing_up, MAX_FLOORS, "cells of floor")

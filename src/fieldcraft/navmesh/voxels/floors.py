@@ -35,6 +35,7 @@ class Floors(NamedTuple):
     z: NDArray[np.float32]
     surface: NDArray[np.int16]
     beside: Ints  # the floor that a step east, north, west or south leads to, or NONE
+    is_ledge: NDArray[np.bool_]  # whether it is beside a fall, so that only a part of its cell may be ground
 
 
 @entry
@@ -141,8 +142,8 @@ def _reach(field: Heightfield, s: int, column: int, stack: Ints, size: int) -> i
 
 def floors_of(field: Heightfield, state: int, count: int) -> Floors:
     """The `count` spans that are in this state."""
-    beside = np.full((count, 4), NONE, np.int32)
-    floors = Floors(np.empty(count, np.int32), np.empty(count, np.float32), np.empty(count, np.int16), beside)
+    beside, is_ledge = np.full((count, 4), NONE, np.int32), np.zeros(count, np.bool_)
+    floors = Floors(np.empty(count, np.int32), np.empty(count, np.float32), np.empty(count, np.int16), beside, is_ledge)
     _collect(field, state, floors, np.empty(field.pool[0], np.int32))
     return floors
 
@@ -162,3 +163,16 @@ def _collect(field: Heightfield, state: int, floors: Floors, numbers: Ints) -> N
                         floors.beside[f, direction], floors.beside[numbers[other], direction - 2] = numbers[other], f
                 f += 1
             s = spans[s].next
+    for f in range(len(floors.z)):
+        floors.is_ledge[f] = _is_beside_a_fall(field, floors, f)
+
+
+@kernel
+def _is_beside_a_fall(field: Heightfield, floors: Floors, f: int) -> bool:
+    grid, z = field.grid[0], floors.z[f]
+    for direction in range(4):
+        if floors.beside[f, direction] == NONE:
+            there = floors.column[f] + offset(grid.columns, direction)
+            if is_open(field, there, z - grid.climb, z + grid.height):
+                return True
+    return False

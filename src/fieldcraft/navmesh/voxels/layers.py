@@ -3,6 +3,8 @@
 The floors at an edge belong to no layer. So a floor in a layer has all eight neighbours, which later steps rely on.
 """
 
+import math
+
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
@@ -12,7 +14,7 @@ from fieldcraft.primitives.heap import HEAP_ENTRY, pop, push
 from fieldcraft.primitives.tables import Ints, Table, row_type
 
 _FREE = -2  # a floor that no layer has tried. One that layer k has tried holds _FREE - 1 - k.
-_NEAREST_EDGE = row_type(east=np.int16, north=np.int16, waiting=np.bool_)
+_NEAREST_EDGE = row_type(east=np.int16, north=np.int16, is_ledge=np.bool_, is_near=np.bool_, waiting=np.bool_)
 _FURTHEST = 30_000  # cells
 
 
@@ -55,8 +57,13 @@ def _grow_layers(
 
 
 @kernel
+def _is_at_edge(beside: Ints, f: int) -> bool:
+    return bool(min(beside[f, 0], beside[f, 1], beside[f, 2], beside[f, 3]) == NONE)
+
+
+@kernel
 def _is_surrounded(beside: Ints, f: int) -> bool:
-    if min(beside[f, 0], beside[f, 1], beside[f, 2], beside[f, 3]) == NONE:
+    if _is_at_edge(beside, f):
         return False
     for direction in range(4):
         turned = (direction + 1) & 3
@@ -86,31 +93,44 @@ def _is_other(layers: Ints, owner: int, f: int, layer: int) -> bool:
     return bool(owner != f and owner != NONE and layers[owner] == layer)
 
 
-def eroded(floors: Floors, layers: Ints, regions: Ints, radius: float) -> Ints:
-    """`regions`, with NONE for each floor that is less than `radius` cells from an edge, measured along the ground."""
+def eroded(floors: Floors, regions: Ints, radius: float) -> Ints:
+    """`regions`, with NONE for each floor that is less than `radius` cells from an edge, measured along the ground.
+
+    A cell that a wall touches has no floor, but one that a ledge touches has. So ledges count as a cell nearer.
+    """
+    # Along the axes this takes whole cells, enough for the radius. At a slant, the edge's own steps add half a cell.
+    limit = min(radius, math.ceil(min(radius, _FURTHEST) - 1e-6) - 0.5)
     kept = regions.copy()
     scratch = np.zeros(len(kept), _NEAREST_EDGE), np.empty(len(kept) + 1, np.int32)
-    _erode(floors.beside, layers, kept, min(radius, _FURTHEST) ** 2 - 1e-6, *scratch)
+    _erode(floors, kept, float(limit), *scratch)
     return kept
 
 
 @entry
-def _erode(beside: Ints, layers: Ints, kept: Ints, limit: float, nearest: Table, queue: Ints) -> None:
+def _erode(floors: Floors, kept: Ints, limit: float, nearest: Table, queue: Ints) -> None:
     """Passes on the vector to the nearest edge (Danielsson, 1980), through a circular queue."""
     done, end = 0, 0
     for f in range(len(kept)):
-        if layers[f] == NONE:
+        if kept[f] == NONE and _is_at_edge(floors.beside, f):
             queue[end], end = f, end + 1
+            nearest[f].is_near, nearest[f].is_ledge = True, floors.is_ledge[f]
     while done != end:
         f, done = queue[done], (done + 1) % len(queue)
-        nearest[f].waiting = False
+        nearest[f].waiting, is_ledge = False, nearest[f].is_ledge
         for direction in range(4):
-            other, sign = beside[f, direction], 1 - (direction & 2)
+            other, sign = floors.beside[f, direction], 1 - (direction & 2)
             east, north = nearest[f].east + sign * (1 - (direction & 1)), nearest[f].north + sign * (direction & 1)
-            if other == NONE or east * east + north * north >= limit:
+            gap = _gap_to_edge(east, north, is_ledge)
+            if other == NONE or gap >= limit:
                 continue
             known = nearest[other]
-            if kept[other] != NONE or east * east + north * north < int(known.east) ** 2 + int(known.north) ** 2:
-                kept[other], known.east, known.north = NONE, east, north
+            if not known.is_near or gap < _gap_to_edge(known.east, known.north, known.is_ledge):
+                kept[other], known.is_near = NONE, True
+                known.east, known.north, known.is_ledge = east, north, is_ledge
                 if not known.waiting:
                     known.waiting, queue[end], end = True, other, (end + 1) % len(queue)
+
+
+@kernel
+def _gap_to_edge(east: int, north: int, is_ledge: bool) -> float:
+    return math.sqrt(east * east + north * north) - (1.0 if is_ledge else 0.0)

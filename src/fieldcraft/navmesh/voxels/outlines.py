@@ -15,7 +15,7 @@ from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.regions import RegionTriangles, corner_angles, edge_keys, fill_regions
 from fieldcraft.navmesh.voxels.floors import Floors
 from fieldcraft.navmesh.voxels.spans import NONE
-from fieldcraft.primitives.geometry import distance_squared, nearest_on_segment
+from fieldcraft.primitives.geometry import Point, distance_squared, nearest_on_segment
 from fieldcraft.primitives.tables import Floats, Ints, Table, point, row_type
 
 _TOLERANCE = 1.3  # cells
@@ -180,28 +180,37 @@ def _crossing(points: Floats, edges: Ints, layers: Ints, is_wall: NDArray[np.boo
     ends[:, :, 0] += (layers * (points[:, 0].max(initial=0.0) + 2.0))[:, None]  # the layers side by side
     lines = np.asarray(shapely.linestrings(ends))
     i, j = shapely.STRtree(lines).query(lines)
-    i, j = i[which[i] < which[j]], j[which[i] < which[j]]
-    a, b, c, d = ends[i, 0], ends[i, 1], ends[j, 0], ends[j, 1]
-    meet = (_side(a, b, c) * _side(a, b, d) < 0) & (_side(c, d, a) * _side(c, d, b) < 0)
-    meet |= _between(a, b, c) | _between(a, b, d) | _between(c, d, a) | _between(c, d, b)
-    faulty[i[meet]] = faulty[j[meet]] = True
+    _mark_meetings(ends.reshape(-1, 2), np.column_stack([i, j])[which[i] < which[j]], faulty)
     return faulty
 
 
-def _side(a: Floats, b: Floats, p: Floats) -> Floats:
+@entry
+def _mark_meetings(ends: Floats, pairs: NDArray[np.intp], faulty: NDArray[np.bool_]) -> None:
+    """Edge i runs from ends[2i] to ends[2i + 1]."""
+    for k in range(len(pairs)):
+        i, j = pairs[k, 0], pairs[k, 1]
+        a, b, c, d = point(ends, 2 * i), point(ends, 2 * i + 1), point(ends, 2 * j), point(ends, 2 * j + 1)
+        cross = _side(a, b, c) * _side(a, b, d) < 0 and _side(c, d, a) * _side(c, d, b) < 0
+        if cross or _between(a, b, c) or _between(a, b, d) or _between(c, d, a) or _between(c, d, b):
+            faulty[i] = faulty[j] = True
+
+
+@kernel
+def _side(a: Point, b: Point, p: Point) -> float:
     """Exact, since the points are whole numbers."""
-    return (b[:, 0] - a[:, 0]) * (p[:, 1] - a[:, 1]) - (b[:, 1] - a[:, 1]) * (p[:, 0] - a[:, 0])
+    return (b[0] - a[0]) * (p[1] - a[1]) - (b[1] - a[1]) * (p[0] - a[0])
 
 
-def _between(a: Floats, b: Floats, p: Floats) -> NDArray[np.bool_]:
-    return np.asarray((_side(a, b, p) == 0) & (((p - a) * (p - b)).sum(axis=1) < 0))
+@kernel
+def _between(a: Point, b: Point, p: Point) -> bool:
+    return _side(a, b, p) == 0 and (p[0] - a[0]) * (p[0] - b[0]) + (p[1] - a[1]) * (p[1] - b[1]) < 0
 
 
 def _ill_filled(filled: RegionTriangles, edges: Ints, regions: Ints, is_wall: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The edges of a region that was turned inside out, and the walls at which the ground winds a full turn."""
-    made = edge_keys(filled.edges())
-    faulty = np.isin(regions, regions[~np.isin(edge_keys(edges), made)])
-    faulty |= np.isin(edge_keys(edges[:, ::-1]), made) & is_wall
+    made, wanted = np.sort(edge_keys(filled.edges())), np.array([edge_keys(edges), edge_keys(edges[:, ::-1])])
+    is_made, is_made_reversed = np.searchsorted(made, wanted, "right") > np.searchsorted(made, wanted)
+    faulty = (np.bincount(regions, ~is_made)[regions] > 0) | (is_made_reversed & is_wall)
     angles = corner_angles(filled.points, filled.corners)
     turns = np.bincount(filled.corners.ravel(), angles.ravel(), len(filled.points))
     return np.asarray(faulty | (is_wall & (turns[edges] > _FULL_TURN).any(axis=1)))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats, Ints, Row, Table, row_type
 
 NONE = -1
@@ -53,12 +54,13 @@ def rasterise(field: Heightfield, triangles: Floats, facets: Table, undersides: 
     """`undersides` has a row (a, b, c, least) for each plane z = ax + by + c. `ring` has room for six points."""
     grid = field.grid[0]
     for t in range(len(triangles)):
+        corner, normal = (triangles[t, 0, 0], triangles[t, 0, 1], triangles[t, 0, 2]), _normal(triangles, t)
         low = min(triangles[t, 0, 1], triangles[t, 1, 1], triangles[t, 2, 1])
         high = max(triangles[t, 0, 1], triangles[t, 1, 1], triangles[t, 2, 1])
         for y in range(int(max(low, 1.0)), int(min(high + 1.0, grid.rows - 1.0))):
             size = _clip_to_row(triangles, t, y, ring)
             if size > 0 and field.pool[0] <= len(field.spans):
-                _fill_row(field, triangles, t, facets[t], undersides, y, ring, size)
+                _fill_row(field, corner, normal, facets[t], undersides, y, ring, size)
 
 
 @kernel
@@ -79,30 +81,34 @@ def _clip_to_row(triangles: Floats, t: int, y: int, ring: Floats) -> int:
 @kernel
 def _within(a: float, b: float, strip: int) -> tuple[float, float]:
     """The shares of the way from a to b between which it runs from `strip` to `strip` + 1; reversed if it does not."""
-    if a == b:
-        return (0.0, 1.0) if strip <= a <= strip + 1 else (1.0, 0.0)
+    if max(a, b) < strip or min(a, b) > strip + 1:
+        return 1.0, 0.0
+    if min(a, b) >= strip and max(a, b) <= strip + 1:
+        return 0.0, 1.0
     near, far = (strip - a) / (b - a), (strip + 1 - a) / (b - a)
     return max(min(near, far), 0.0), min(max(near, far), 1.0)
 
 
 @kernel
 def _fill_row(
-    field: Heightfield, triangles: Floats, t: int, facet: Row, undersides: Floats, y: int, ring: Floats, size: int
+    field: Heightfield, corner: Point3, normal: Point3, facet: Row, undersides: Floats, y: int, ring: Floats, size: int
 ) -> None:
     grid = field.grid[0]
     left, right, least, most = math.inf, -math.inf, math.inf, -math.inf
     for k in range(size):
         left, right = min(left, ring[k, 0]), max(right, ring[k, 0])
         least, most = min(least, ring[k, 2]), max(most, ring[k, 2])
-    nx, ny, nz = _normal(triangles, t)
+    nx, ny, nz = normal
     is_level = nz != 0.0 and abs(nz) * grid.cell >= grid.level * math.sqrt(nx * nx + ny * ny + (nz * grid.cell) ** 2)
     along, across = (-nx / nz, -ny / nz) if is_level else (0.0, 0.0)
     is_tread = is_level and nz > 0.0 and facet.surface != FORBIDDEN
     for x in range(int(max(left, 1.0)), int(min(right + 1.0, grid.columns - 1.0))):
         if is_level:  # the top is taken at the middle of the cell, which is where the height raster has its sample
-            z = triangles[t, 0, 2] + along * (x + 0.5 - triangles[t, 0, 0]) + across * (y + 0.5 - triangles[t, 0, 1])
+            z = corner[2] + along * (x + 0.5 - corner[0]) + across * (y + 0.5 - corner[1])
             high = min(max(z, least), most)
             low = max(high - 0.5 * (abs(along) + abs(across)), least)
+        elif x <= left and right <= x + 1:
+            low, high = least, most
         else:
             low, high = _heights_in_cell(ring, size, x)
         if low <= high:

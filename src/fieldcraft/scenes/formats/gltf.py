@@ -21,6 +21,7 @@ from trimesh import load_scene as trimesh_scene
 from fieldcraft.core.errors import LevelError
 from fieldcraft.core.files import decode_text, read_bytes
 from fieldcraft.levels import limits
+from fieldcraft.levels.reading.options import as_axis
 from fieldcraft.levels.reading.source_file import SourceFile, number, parse_json, too_deep, whole
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.scenes.parsed import EXPORTED, MAX_TRIANGLES, ParsedScene, SceneObject, ScenePart
@@ -108,7 +109,8 @@ def _refuse_outside(path: Path, folder: Path, name: str) -> None:
 def _exported_settings(document: dict[str, Any]) -> dict[str, Any]:
     """What `Scene.save` noted of the scene that a navmesh came from."""
     noted = _extras(document["asset"]).get("fieldcraft", {})
-    return {name: noted[name] for name in EXPORTED if name in noted}
+    given = {name: noted[name] for name in EXPORTED if name in noted}
+    return {name: as_axis(value) if name == "up" else number(value, name) for name, value in given.items()}
 
 
 def _placed(mesh: Any, matrix: Floats, part: ScenePart) -> Floats:

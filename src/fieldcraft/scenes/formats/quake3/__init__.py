@@ -47,6 +47,7 @@ def read(file: SourceFile, given: Mapping[str, Any]) -> ParsedScene:
         geometry.parts,
         geometry.part_of,
         objects_of(entities),
+        overhangs=True,
         finish=functools.partial(fitted, given=given, passages=passages, flights=flights, water=geometry.water),
     )
 
