@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.jit.addresses import TupleArray, address_of, call, fetch
+from fieldcraft.jit.addresses import TupleArray, address_of, call, fetch, member_of
 from fieldcraft.jit.decorators import Direct, entry, pinned
 
 
@@ -54,3 +54,15 @@ def test_a_pinned_tuple_and_its_copy_each_stand_for_their_own_arrays():
     assert [direct.call(kept, 1000), direct.call(tables, 1000), direct.call(kept, 0)] == [1110.5, 1111.0, 111.5]
     assert direct.call(copy.deepcopy(kept), 0) == 112.0
     assert tables[0][0][1, 2] == 3
+
+
+@entry
+def sizes_of_members(group, out):
+    for slot in range(len(out)):
+        out[slot] = len(member_of(group, slot).counts)
+
+
+def test_a_group_holds_its_first_member_itself_and_the_rest_in_slots():
+    array, out = TupleArray([Counter(True, np.zeros(k + 1), 0.0) for k in range(3)]), np.zeros(3)
+    sizes_of_members((Counter(False, np.zeros(9), 0.0), array.slots), out)
+    assert out.tolist() == [9, 2, 3]

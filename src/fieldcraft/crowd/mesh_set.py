@@ -1,12 +1,11 @@
 """The navmeshes for several radii are gathered into one value, so that one kernel can take them all."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fieldcraft.jit.addresses import fetch
-from fieldcraft.jit.decorators import kernel
+from fieldcraft.jit.addresses import member_of
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.primitives.tables import Table, row_type
 
@@ -26,9 +25,4 @@ def join(meshes: Sequence[Mesh]) -> MeshSet:
     return MeshSet(mesh, np.array([(len(weights) == 0 or np.ptp(weights) == 0,)], SPAN), 0)
 
 
-@kernel
-def mesh_of(meshes: MeshSet, ground: int) -> Mesh:
-    if ground == 0:
-        return meshes.first
-    mesh: Mesh = fetch(meshes.slots, ground, meshes.first)
-    return mesh
+mesh_of: Callable[[MeshSet, int], Mesh] = member_of  # for kernels: the mesh of a ground

@@ -2,7 +2,9 @@
 
 import math
 
-from fieldcraft.crowd.state import CONTACTS_PER_AGENT, NEIGHBOURS, CrowdScratch, is_afoot, same_storey
+import numpy as np
+
+from fieldcraft.crowd.state import CONTACTS_PER_AGENT, DRIVEN, NEIGHBOURS, CrowdScratch, is_afoot, same_storey
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.primitives.tables import Row, Table
 
@@ -60,9 +62,12 @@ def find_neighbours(
     then those on a layer that this one ignores are left out, as those on another storey always are.
     """
     entries, me = scratch.entries, scratch.entries[k]
-    side = int(math.sqrt(len(scratch.starts)))
-    row, column, ring = me.cell // side, me.cell & (side - 1), min(side - 1, 1)
-    count, room, reach = 0, contacts + CONTACTS_PER_AGENT, _neighbour_range(agent)
+    side, row, column, ring = 1, 0, 0, 0
+    if len(scratch.starts) > 2:
+        side = int(math.sqrt(len(scratch.starts)))
+        row, column, ring = me.cell // side, me.cell & (side - 1), 1
+    count, room = 0, contacts + CONTACTS_PER_AGENT
+    reach = 0.0 if agent.state == DRIVEN and layered is None else _neighbour_range(agent)  # a driven bot heeds nobody
     for y in range(row - ring, row + ring + 1):
         for x in range(column - ring, column + ring + 1):
             cell = (y & (side - 1)) * side + (x & (side - 1))
@@ -86,9 +91,13 @@ def find_neighbours(
 
 @kernel
 def _insert(nearest: Table, count: int, gap: float, agent: int) -> int:
-    hole = min(count, NEIGHBOURS - 1)
-    while hole > 0 and nearest[hole - 1].gap > gap:
-        nearest[hole].gap, nearest[hole].agent = nearest[hole - 1].gap, nearest[hole - 1].agent
-        hole -= 1
+    """It looks at every row, which is quicker than to have the processor guess where to stop."""
+    hole = last = min(count, NEIGHBOURS - 1)
+    for k in range(last):
+        row = np.uint64(last - k)
+        moves = nearest[row - np.uint64(1)].gap > gap
+        source = nearest[row - np.uint64(moves)]
+        nearest[row].gap, nearest[row].agent = source.gap, source.agent
+        hole -= moves
     nearest[hole].gap, nearest[hole].agent = gap, agent
     return min(count + 1, NEIGHBOURS)

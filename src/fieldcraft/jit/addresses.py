@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import numba
 import numpy as np
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from fieldcraft.jit.decorators import Direct, backend, entry
@@ -40,10 +41,26 @@ def _typed_fetch(_: Any, slots: Any, slot: Any, like: Any) -> Any:
     return like(numba.intp, numba.intp, like), write
 
 
+def _typed_member(_: Any, group: Any, slot: Any) -> Any:
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole, index = arguments
+        start = getattr(whole, "address", None) or cgutils.alloca_once_value(builder, whole)
+        first, slots = (cgutils.gep_inbounds(builder, start, 0, place) for place in (0, len(group) - 1))
+        like = builder.load(first)
+        stored = _element(builder, builder.load(slots), index, like)
+        value = builder.load(address := builder.select(cgutils.is_null(builder, index), first, stored), typ=like.type)
+        value.address = address
+        return value
+
+    return group[0](group, numba.intp), write
+
+
 _JIT = not numba.config.DISABLE_JIT
 _store: Any = intrinsic(_typed_store)
 # For kernels. fetch(slots, slot, like) is what lies in a slot, given any value of the same type.
 fetch: Any = intrinsic(_typed_fetch) if _JIT else lambda slots, slot, like: slots[slot]
+# member_of(group, slot) is group[0] for slot 0, or else what lies in that slot of group[-1]. A kernel would copy it.
+member_of: Any = intrinsic(_typed_member) if _JIT else lambda group, slot: group[-1][slot] if slot else group[0]
 # In a kernel, call(address_of(function, *examples), *arguments) runs an entry point that returns an int.
 address_of, call = backend.address_of, backend.call
 
@@ -65,6 +82,12 @@ class TupleArray(Generic[T]):
         self.slots: Any = self._memory.ctypes.data if _JIT else self.values
         for slot, value in enumerate(values):
             self.put(slot, value)
+
+    @property
+    def like(self) -> T:
+        """The first, `pinned`: what a `Direct` call passes for `fetch` to take its type from."""
+        first: T = backend.pinned(self.values[0], self._memory[: len(self._memory) // len(self.values)].tobytes())
+        return first
 
     def put(self, slot: int, value: T) -> None:
         self.values[slot] = value

@@ -56,7 +56,7 @@ def entry(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
-def pinned(value: Any) -> Any:
+def pinned(value: Any, laid_out: bytes | None = None) -> Any:
     return value
 
 

@@ -27,8 +27,8 @@ class Pinned(bytes):
         return pinned, (self.value,)  # a copy's arrays lie elsewhere
 
 
-def pinned(value: tuple[Any, ...]) -> Pinned:
-    made = Pinned(_laid_out(value))
+def pinned(value: tuple[Any, ...], laid_out: bytes | None = None) -> Pinned:
+    made = Pinned(laid_out or _laid_out(value))
     made.value = value
     return made
 
