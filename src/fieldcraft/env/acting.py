@@ -10,9 +10,9 @@ from fieldcraft.brain.orders import COMMAND
 from fieldcraft.brain.settings import TICK_SECONDS
 from fieldcraft.brain.vocabulary import ATTACK, CAMP, DEFEND, MOVE, SNEAK
 from fieldcraft.env.flow_field import RAYS, FlowFields
-from fieldcraft.env.sensors import RAY_METRES, cast_rays, rank_others
+from fieldcraft.env.sensors import RAY_METRES, cast_ray, rank_others, ray_direction
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import locate_near
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, add, along, left_of, rotate, scale
 from fieldcraft.primitives.tables import Floats, Row, Table, position, wide
@@ -92,10 +92,10 @@ def _aim(board: Blackboard, me: int, flow: FlowFields, target: int, command: Row
     if target < len(PLACES):
         command.target = _PLACE_CODES[target]
     elif target < _FIRST_ALLY:
-        cast_rays(flow, bot, RAY_METRES * board.situation[0].scale)
-        ray = flow.rays[target - len(PLACES)]
-        point = along(position(bot), position(ray), _SHORT_OF_THE_WALL * ray.reach)
-        face = locate(mesh, point)
+        ray = target - len(PLACES)
+        reach = cast_ray(flow, bot, ray, RAY_METRES * board.situation[0].scale)
+        point = along(position(bot), ray_direction(bot, ray), _SHORT_OF_THE_WALL * reach)
+        face = locate_near(mesh, bot.face, position(bot), point)
         if face != NONE:
             command.target, command.x, command.y, command.face = words.POINT, point[0], point[1], face
     elif target < first_enemy:

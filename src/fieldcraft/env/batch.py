@@ -127,14 +127,14 @@ class BatchEnv(BaseEnv, VectorEnv[Features, Any, Any]):
         matches, setup = self._matches, self._matches.setup
         matches.check_started()
         checked = as_actions(actions, setup.actions, setup.choice_counts, (self.num_envs,), "The actions")
-        for k in np.flatnonzero(matches.over).tolist():
+        for k in matches.over.nonzero()[0].tolist():
             if self._mode == AutoresetMode.DISABLED:
                 raise EpisodeError(f"Match {k} is over. Reset it with reset(options={{'reset_mask': ...}}).")
             self._restart(k)
         matches.actions[...] = checked.reshape(matches.actions.shape)
         matches.step()
 
-        rewards, ended = matches.rewards.flatten(), np.flatnonzero(matches.over).tolist()
+        rewards, ended = matches.rewards.flatten(), matches.over.nonzero()[0].tolist()
         terminated, truncated = np.zeros(self.num_envs, np.bool_), np.zeros(self.num_envs, np.bool_)
         infos: dict[str, Any] = {}
         for k in ended:

@@ -30,6 +30,7 @@ _HILL = ("our_score", "their_score", "zone_time_left", "allies_in_zone", "in_zon
 _NOISE = (*_BEARING, "news")
 _DUEL = ("our_chance", "their_chance", "reloading", "respawn_wait")
 
+BODY_SIZE = len(_BODY)
 SELF_SIZE, ALLY_SIZE, ENEMY_SIZE, BEARING_SIZE, DUEL_SIZE = map(len, (_SELF, _ALLY, _ENEMY, _BEARING, _DUEL))
 
 

@@ -8,10 +8,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fieldcraft.brain.blackboard import Blackboard
 from fieldcraft.brain.context import MapData
 from fieldcraft.brain.settings import Settings
+from fieldcraft.env.near_walls import NearWalls, new_near_walls
 from fieldcraft.game.setup.arena import Arena
 from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_HOME, FLAG_NOW
 from fieldcraft.jit.decorators import kernel
@@ -28,15 +30,6 @@ FLOW_VECTOR = row_type(dx=np.float32, dy=np.float32, cost=np.float32, placed=np.
 FLAG_FIELD = row_type(face=np.int64, idle=np.int64)  # idle: how many fields have been solved since it was last read
 
 RAYS = 8
-RAY = row_type(
-    x=np.float64,  # its direction
-    y=np.float64,
-    offset=np.float64,  # of its line to the left of the origin
-    end=np.float64,  # along its direction, from the origin
-    reach=np.float64,
-    edge=np.uint32,  # by which it leaves the face that it is in
-    queued=np.uint32,  # this column is a ring of the rays that are still going
-)
 
 _BEYOND_BASES_METRES = 60.0  # how much further than the further base a field to the flag reaches
 _KEPT_BYTES, _BYTES_A_MATCH = 2**21, 600_000  # of fields to the flag
@@ -55,9 +48,12 @@ class FlowFields(NamedTuple):
     vectors: Table  # [each slot and then each place up to the last item, or zone; vertex]
     search: FieldSearch
     points: Floats
-    rays: Table
+    reaches: Floats  # of each ray
+    near: NearWalls
     order: Ints  # [allies or enemies, rank]
-    keys: Floats
+    keys: NDArray[np.int64]
+    watchers: Ints  # the spots of the enemies that are known
+    ways: Floats  # [place, `way_to`]
 
 
 def new_flow_fields(arena: Arena, settings: Settings, scale: float, matches: int = 1, levels: int = 1) -> FlowFields:
@@ -76,9 +72,12 @@ def new_flow_fields(arena: Arena, settings: Settings, scale: float, matches: int
         np.zeros((cached + places, vertices), FLOW_VECTOR),
         search,
         np.empty((4, 2)),
-        np.zeros(RAYS, RAY),
+        np.zeros(RAYS),
+        new_near_walls(mesh, 2 * team_size * matches),
         np.zeros((2, team_size), np.int32),
-        np.zeros(team_size),
+        np.zeros(team_size, np.int64),
+        np.zeros(team_size, np.int32),
+        np.zeros((4, 3)),
     )
 
 
@@ -120,14 +119,14 @@ def _solve_flag_field(board: Blackboard, flow: FlowFields, slot: int, face: int)
 
 @kernel
 def way_to(board: Blackboard, flow: FlowFields, slot: int, place: int, bot: Row) -> tuple[Point, float]:
-    """The direction in which the path to a place sets off, and its cost. `slot` is from `flag_field`."""
+    """A vector along which the path to a place sets off, and its cost. `slot` is from `flag_field`."""
     mesh, row, here = flow.map_data.walking, board.places[place], position(bot)
     edges, goal = mesh.edges, (row.stand_x, row.stand_y)
     span = max(edges[3 * row.face].length, edges[3 * row.face + 1].length, edges[3 * row.face + 2].length)
     if distance_squared(here, goal) <= (_NEAR_SIDES * span) ** 2:  # the vectors are too coarse for the last few steps
         line = raycast(mesh, bot.face, here, goal)
         if line.clear:
-            return unit(sub(goal, here)), line.cost
+            return sub(goal, here), line.cost
     solved = place == FLAG_NOW and slot != NONE
     if solved:
         for e in range(3 * bot.face, 3 * bot.face + 3):  # far outside the area of play, first get back to it
@@ -138,18 +137,29 @@ def way_to(board: Blackboard, flow: FlowFields, slot: int, place: int, bot: Row)
 
 @kernel
 def _blend(board: Blackboard, flow: FlowFields, k: int, bot: Row) -> tuple[Point, float]:
-    mesh, here, first = flow.map_data.walking, position(bot), np.uint64(3 * bot.face)
-    a, b, c = mesh.edges[first], mesh.edges[first + np.uint64(1)], mesh.edges[first + np.uint64(2)]
+    mesh, here, e = flow.map_data.walking, position(bot), np.uint64(3 * bot.face)
+    a, b, c = mesh.edges[e], mesh.edges[e + np.uint64(1)], mesh.edges[e + np.uint64(2)]
     to_a, to_b, to_c = sub(position(a), here), sub(position(b), here), sub(position(c), here)
     of_a, of_b, of_c = max(cross(to_b, to_c), _TINY), max(cross(to_c, to_a), _TINY), max(cross(to_a, to_b), _TINY)
-    way, cost = (0.0, 0.0), 0.0
-    for vertex, offset, share in ((a.vertex, to_a, of_a), (b.vertex, to_b, of_b), (c.vertex, to_c, of_c)):
-        vector = flow.vectors[np.uint64(k), np.uint32(vertex)]
-        if not vector.placed:
-            _fill_vector(board, flow, k, vertex, vector)
-        way = along(way, unit((offset[0] + vector.dx, offset[1] + vector.dy)), share)
-        cost += share * vector.cost
-    return unit(way), cost / (of_a + of_b + of_c)
+    first, second, third = _vector(board, flow, k, a), _vector(board, flow, k, b), _vector(board, flow, k, c)
+    way = scale(unit(_onward(to_a, first)), of_a)
+    way = along(way, unit(_onward(to_b, second)), of_b)
+    way = along(way, unit(_onward(to_c, third)), of_c)
+    cost = of_a * first.cost + of_b * second.cost + of_c * third.cost
+    return way, cost / (of_a + of_b + of_c)
+
+
+@kernel
+def _onward(offset: Point, vector: Row) -> Point:
+    return offset[0] + vector.dx, offset[1] + vector.dy
+
+
+@kernel
+def _vector(board: Blackboard, flow: FlowFields, k: int, corner: Row) -> Row:
+    vector = flow.vectors[np.uint64(k), np.uint32(corner.vertex)]
+    if not vector.placed:
+        _fill_vector(board, flow, k, corner.vertex, vector)
+    return vector
 
 
 @kernel

@@ -25,7 +25,7 @@ from fieldcraft.game.match import Match
 from fieldcraft.game.simulation.state import REASONS
 from fieldcraft.game.simulation.tick import run_ticks
 from fieldcraft.jit.addresses import TupleArray, address_of
-from fieldcraft.jit.decorators import Direct
+from fieldcraft.jit.decorators import Direct, pinned
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Floats
@@ -62,7 +62,6 @@ class Matches:
             workspaces += _share_workspaces(groups.values())
 
         self._workspaces, self._games = TupleArray(workspaces), TupleArray([_game_of(match) for match in self.matches])
-        self._likes = self._games.values[0], workspaces[0]
         self._stages, self.over = self.progress["stage"], self.progress["over"]
         shape = count, len(setup.bots)
         self.actions: Floats = np.zeros((*shape, *(setup.action_space().shape or ())))
@@ -70,13 +69,16 @@ class Matches:
         self.rewards: Floats = np.zeros(shape)
         self._accounts = np.zeros((count, 2 * size), ACCOUNT)
         arrays = self.progress, self._accounts, self.actions, self.observations, self.rewards
-        self._buffers, self._step = Buffers(self._games.slots, *arrays), self._step_settings()
+        order = np.argsort(self.progress["workspace"], kind="stable").astype(np.int32)
+        self._buffers, self._step = Buffers(self._games.slots, order, *arrays), self._step_settings()
+        likes = self._games.like, self._workspaces.like
+        self._arguments = pinned(self._buffers), self._workspaces.slots, self._step, *likes
         self._frames = np.array([_frame_of(level) for level in self.levels])
         self.state_size = state_size(size, max(len(match._engine.arena.items) for match in self.matches), setup.version)
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
 
     def _step_settings(self) -> StepSettings:
-        (world, frames), (context, flow, commands) = self._likes
+        (world, frames), (context, flow, commands) = self._games.values[0], self._workspaces.values[0]
         setup, turn = self.setup, full_turn(self.setup.settings.turn_rate, self.setup.ticks)
         board = world.boards[0]
         return StepSettings(
@@ -125,7 +127,7 @@ class Matches:
             match._consult()
 
     def _run(self) -> int:
-        arguments = self._buffers, self._workspaces.slots, self._step, self._likes
+        arguments = self._arguments
         if self.threads == 1:
             return _STEP.call(*arguments, *self._runs[0])
         if self._pool is None or self._pool[0] != os.getpid():  # threads do not survive a fork
@@ -156,7 +158,7 @@ class Matches:
     def states(self) -> Features:
         self.check_started()
         states = np.zeros((len(self.matches), self.state_size), np.float32)
-        _WRITE_STATES.call(self._games.slots, self._likes[0], self._frames, self.setup.version, states)
+        _WRITE_STATES.call(self._games.slots, self._games.like, self._frames, self.setup.version, states)
         return states
 
     def match(self, k: int) -> Match:

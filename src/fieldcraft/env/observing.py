@@ -1,5 +1,7 @@
 """Observations are made from a `Blackboard` and the map alone, so they cannot show what a side does not know."""
 
+import math
+
 import numpy as np
 
 from fieldcraft.brain import items
@@ -17,15 +19,24 @@ from fieldcraft.brain.blackboard import (
 from fieldcraft.brain.context import MapData
 from fieldcraft.brain.decision.targets import pick_place
 from fieldcraft.brain.vocabulary import ITEM
-from fieldcraft.env.features import ALLY_SIZE, BEARING_SIZE, DUEL_SIZE, ENEMY_SIZE, FIXED_SIZE, SELF_SIZE, Features
+from fieldcraft.env.features import (
+    ALLY_SIZE,
+    BEARING_SIZE,
+    BODY_SIZE,
+    DUEL_SIZE,
+    ENEMY_SIZE,
+    FIXED_SIZE,
+    SELF_SIZE,
+    Features,
+)
 from fieldcraft.env.flow_field import RAYS, FlowFields, flag_field, way_to
 from fieldcraft.env.sensors import RAY_METRES, cast_rays, rank_others
 from fieldcraft.game.simulation.state import FLAG_NOW
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.line_of_sight import line_of_sight, relocate
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.primitives.geometry import Point, cross, distance, dot, norm, scale, sub
-from fieldcraft.primitives.tables import Row, position
+from fieldcraft.primitives.geometry import Point, cross, distance, dot, norm, scale, sub, unit
+from fieldcraft.primitives.tables import Floats, Ints, Row, point, position, wide
 from fieldcraft.tactics.shots import hit_chance, is_partly_hidden
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, sees, spot_at
 
@@ -38,24 +49,23 @@ def observe_side(board: Blackboard, flow: FlowFields, out: Features) -> int:
     """Fill in a row for each of the side's first bots. The length of the rows tells the version."""
     situation, map_data, slot = board.situation[0], flow.map_data, flag_field(board, flow)
     added = FIXED_SIZE + (len(board.allies) - 1) * ALLY_SIZE + len(board.enemies) * ENEMY_SIZE
+    match, carrier = _match(board), own_carrier(board)
+    watchers = flow.watchers[: _find_watchers(board, map_data.graph, flow.watchers)]
     for me in range(len(out)):
         bot, row = board.allies[me], out[me]
         for k in range(len(row)):
             row[k] = 0.0
-        at = describe(bot, own_carrier(board) == me, situation, row, _match(board, row))
+        at = describe(bot, carrier == me, situation, row, put(row, 0, match))
         after_hill = _hill(board, bot, row, added) if len(row) > added else NONE
         if not bot.alive:
             continue
-        at = _ground(board, bot, map_data, row, at)
-        limit = RAY_METRES * situation.scale
-        cast_rays(flow, bot, limit)
+        at = _ground(board, bot, map_data, watchers, row, at)
+        cast_rays(flow, bot, RAY_METRES * situation.scale)
         for ray in range(RAYS):
-            row[at + ray] = flow.rays[ray].reach / limit
-        at = _places(board, me, flow, slot, row, at + RAYS)
+            row[np.uint64(at + ray)] = flow.reaches[ray]
+        _find_ways(board, me, flow, slot)
         rank_others(board, me, flow)
-        for rank in range(len(board.allies) - 1):
-            _ally(board, bot, flow.order[0, rank], row, at)
-            at += ALLY_SIZE
+        at = _allies(board, bot, flow.order[0], row, _places(board, bot, flow.ways, row, at + RAYS))
         for rank in range(len(board.enemies)):
             _enemy(board, me, flow.order[1, rank], row, at)
             at += ENEMY_SIZE
@@ -110,7 +120,7 @@ def _body(bot: Row, carrying: bool, situation: Row) -> tuple[float, float, float
 
 
 @kernel
-def _match(board: Blackboard, row: Features) -> int:
+def _match(board: Blackboard) -> tuple[float, float, float, float, float]:
     situation, lead = board.situation[0], 0
     for j in range(len(board.allies)):
         lead += board.allies[j].kills - board.allies[j].deaths
@@ -121,7 +131,7 @@ def _match(board: Blackboard, row: Features) -> int:
         share = (situation.points[side] - situation.points[1 - side]) / situation.time_limit
         ours, theirs = situation.holder == side, situation.holder == 1 - side
     time_left = 1.0 - situation.tick / situation.time_limit
-    return put(row, 0, (time_left, share, 1.0 * ours, 1.0 * theirs, 1.0 * (situation.phase == DROPPED)))
+    return time_left, share, 1.0 * ours, 1.0 * theirs, 1.0 * (situation.phase == DROPPED)
 
 
 @kernel
@@ -155,44 +165,65 @@ def describe(bot: Row, carrying: bool, situation: Row, row: Features, at: int) -
 
 
 @kernel
-def _ground(board: Blackboard, bot: Row, map_data: MapData, row: Features, at: int) -> int:
+def _ground(board: Blackboard, bot: Row, map_data: MapData, watchers: Ints, row: Features, at: int) -> int:
     graph, here = map_data.graph, spot_at(map_data.graph, bot.face, position(bot))
     pace, spot = 1.0 / (1.0 + map_data.walking.weights[bot.face]), graph.spots[here]
-    exposed_to = _watchers(board, graph, here) / len(board.enemies)
-    return put(row, at, (pace, 1.0 * spot.exposure, 1.0 * spot.cover, exposed_to))
+    seen_by = 0
+    for watcher in watchers:
+        seen_by += sees(graph, here, watcher)
+    return put(row, at, (pace, 1.0 * spot.exposure, 1.0 * spot.cover, seen_by / len(board.enemies)))
 
 
 @kernel
-def _watchers(board: Blackboard, graph: SpotGraph, spot: int) -> int:
+def _find_watchers(board: Blackboard, graph: SpotGraph, spots: Ints) -> int:
     count = 0
     for j in range(len(board.enemies)):
         contact = board.enemies[j]
         if is_known(contact, board.situation[0]):
-            count += sees(graph, spot, spot_at(graph, contact.face, position(contact)))
+            spots[count], count = spot_at(graph, contact.face, position(contact)), count + 1
     return count
 
 
+# Below, a long chain of roots and divisions is split between short loops, whose turns the processor can overlap.
+
+
 @kernel
-def _places(board: Blackboard, me: int, flow: FlowFields, slot: int, row: Features, at: int) -> int:
-    bot, situation = board.allies[me], board.situation[0]
+def _find_ways(board: Blackboard, me: int, flow: FlowFields, slot: int) -> None:
+    """A place that is not there is infinitely far."""
+    situation, team = board.situation[0], board.team[0]
+    item = pick_place(board, me, ITEM) if situation.items > 0 else NONE
+    for k, place in enumerate(
+        (NONE if situation.deathmatch else FLAG_NOW, wide(team.base), wide(team.enemy_base), item)
+    ):
+        way, cost = ((0.0, 0.0), math.inf) if place == NONE else way_to(board, flow, slot, place, board.allies[me])
+        flow.ways[k, 0], flow.ways[k, 1], flow.ways[k, 2] = way[0], way[1], cost
+
+
+@kernel
+def _places(board: Blackboard, bot: Row, ways: Floats, row: Features, at: int) -> int:
+    situation = board.situation[0]
     if not situation.deathmatch:
         put(row, at, _bearing(bot, position(board.places[FLAG_NOW]), situation))
-    item = pick_place(board, me, ITEM) if situation.items > 0 else NONE
-    for place in (NONE if situation.deathmatch else FLAG_NOW, board.team[0].base, board.team[0].enemy_base, item):
+    for k in range(len(ways)):
         at += BEARING_SIZE
-        if place != NONE:
-            way, cost = way_to(board, flow, slot, place, bot)
-            put(row, at, (*_relative(bot, way), _nearness(cost, situation)))
+        if point(ways, k) != (0.0, 0.0) or ways[k, 2] < math.inf:
+            put(row, at, (*_relative(bot, unit(point(ways, k))), _nearness(ways[k, 2], situation)))
     return at + BEARING_SIZE
 
 
 @kernel
-def _ally(board: Blackboard, bot: Row, number: int, row: Features, at: int) -> None:
-    ally, situation = board.allies[number], board.situation[0]
-    if ally.alive:
-        at = put(row, at, _body(ally, own_carrier(board) == number, situation))
-        at = put(row, at, _bearing(bot, position(ally), situation))
-        put(row, at, (*_relative(bot, facing(ally)), 1.0 * in_combat(ally, situation)))
+def _allies(board: Blackboard, bot: Row, order: Ints, row: Features, at: int) -> int:
+    situation, carrier, count = board.situation[0], own_carrier(board), len(board.allies) - 1
+    for rank in range(count):
+        ally = board.allies[np.uint32(order[rank])]
+        if ally.alive:
+            put(row, at + rank * ALLY_SIZE + BODY_SIZE, _bearing(bot, position(ally), situation))
+    for rank in range(count):
+        ally = board.allies[np.uint32(order[rank])]
+        if ally.alive:
+            after = put(row, at + rank * ALLY_SIZE, _body(ally, carrier == order[rank], situation)) + BEARING_SIZE
+            put(row, after, (*_relative(bot, facing(ally)), 1.0 * in_combat(ally, situation)))
+    return at + count * ALLY_SIZE
 
 
 @kernel
@@ -224,7 +255,7 @@ def _next_zone(board: Blackboard, bot: Row, flow: FlowFields, row: Features, at:
     if situation.hill:
         way, cost = way_to(board, flow, NONE, situation.next_zone, bot)
         put(row, at, _bearing(bot, position(board.places[situation.next_zone]), situation))
-        put(row, at + BEARING_SIZE, (*_relative(bot, way), _nearness(cost, situation)))
+        put(row, at + BEARING_SIZE, (*_relative(bot, unit(way)), _nearness(cost, situation)))
     return at + 2 * BEARING_SIZE
 
 

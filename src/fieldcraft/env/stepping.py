@@ -13,8 +13,8 @@ from fieldcraft.env.rewards import collect_reward, credit_tick
 from fieldcraft.game.simulation.state import World
 from fieldcraft.game.simulation.tick import MatchContext
 from fieldcraft.jit.addresses import call, fetch
-from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.primitives.tables import Floats, Row, Table, row_type
+from fieldcraft.jit.decorators import entry, kernel, prefetch
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table, row_type, wide
 
 # How far a match is through its step. One that waits for Python is left to consult its teams, or to empty a recording.
 RESTING, TO_ACT, TO_PLAY, TO_CONSULT, TO_MAKE_ROOM, TO_REPORT = range(6)
@@ -55,6 +55,7 @@ class Buffers(NamedTuple):
     """A row for each match."""
 
     games: Table  # the slots of a `TupleArray`
+    order: Ints  # in which each thread takes its matches: by level, whose tables then stay in the processor's cache
     progress: Table
     accounts: Table  # [match, bot]
     actions: Floats  # [match, learner, ...], as are the next two
@@ -64,15 +65,23 @@ class Buffers(NamedTuple):
 
 @entry
 def step_matches(
-    buffers: Buffers, workspaces: Table, step: StepSettings, likes: tuple[MatchTables, Workspace], first: int, end: int
+    buffers: Buffers,
+    workspaces: Table,
+    step: StepSettings,
+    like_game: MatchTables,
+    like_workspace: Workspace,
+    first: int,
+    end: int,
 ) -> int:
     """Take each of these matches as far through its step as it can go. Returns how many wait for Python."""
     waiting = 0
-    for k in range(first, end):
+    for turn in range(first, end):
+        k = wide(buffers.order[turn])
         progress = buffers.progress[k]
         if progress.stage == RESTING:
             continue
-        game, workspace = fetch(buffers.games, k, likes[0]), fetch(workspaces, progress.workspace, likes[1])
+        game, workspace = fetch(buffers.games, k, like_game), fetch(workspaces, progress.workspace, like_workspace)
+        _prefetch_world(fetch(buffers.games, wide(buffers.order[min(turn + 1, end - 1)]), like_game).world)
         if progress.stage == TO_ACT:
             _act(game, workspace, step, buffers.actions[k])
             progress.stage, progress.ticks_left = TO_CONSULT if step.has_controllers else TO_PLAY, step.ticks
@@ -83,6 +92,19 @@ def step_matches(
             progress.stage, progress.over = RESTING, game.world.situation[0].phase == OVER
         waiting += progress.stage != RESTING
     return waiting
+
+
+@kernel
+def _prefetch_world(world: World) -> None:
+    """A batch does not fit in the cache, so the next match's rows are fetched while this one plays."""
+    for i in range(len(world.bots)):
+        prefetch(world.bots[i])
+        prefetch(world.crowd.agents[i])
+    prefetch(world.situation[0])
+    for side in range(2):
+        prefetch(world.boards[side].team[0])
+        for j in range(len(world.boards[side].enemies)):
+            prefetch(world.boards[side].enemies[j])
 
 
 @kernel
