@@ -1,19 +1,22 @@
 """The learning environments beside MAgent2, observations included.
 
-    python -m benchmarks.env [steps] [memory]
+    python -m benchmarks.env [steps] [pufferlib] [memory]
 
 Every environment gets actions drawn by lot beforehand, and is reset when its episode ends. An agent step is one
 learning agent's action and observation. FIELDCRAFT_TEST_DATA names the folder of public maps, which adds den312d.
+benchmarks/peers/pufferlib_snake.py says how to install PufferLib.
 """
 
 import itertools
 import os
 import statistics
+import subprocess
 import sys
 import time
 import tracemalloc
 from pathlib import Path
 
+from benchmarks.peers.detour import MissingPeerError
 from fieldcraft import load_level
 from fieldcraft.core.system import core_count
 from fieldcraft.env import batch_env, gym_env, parallel_env
@@ -97,6 +100,22 @@ def steps():
         print(f"| {name} | {median:,.0f} | {ratio:.1f} |")
 
 
+def pufferlib():
+    """Snake does far less: a step moves a head by one cell of a grid, and copies the 11 × 11 cells round it."""
+    if not (python := os.environ.get("FIELDCRAFT_PUFFERLIB_PYTHON")):
+        raise MissingPeerError("it needs FIELDCRAFT_PUFFERLIB_PYTHON. See benchmarks/peers/pufferlib_snake.py.")
+    command = [python, Path(__file__).parent / "peers" / "pufferlib_snake.py", str(MATCHES), "10"]
+    step, rounds = by_array(batch_env(MATCHES, threads=1)), []
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
+        for _ in range(ROUNDS):
+            print(SECONDS, file=peer.stdin, flush=True)
+            rounds.append((float(peer.stdout.readline()), rate(step)))
+    print(f"| {MATCHES} games of 10 agents, one core | Agent steps a second | × Snake |\n|---|--:|--:|")
+    for k, name in enumerate(("PufferLib 2.0.2 Snake, 64 × 64 cells", "Batch, keep, 10 learners")):
+        ratio = statistics.median(row[k] / row[0] for row in rounds)
+        print(f"| {name} | {statistics.median(row[k] for row in rounds):,.0f} | {ratio:.3f} |")
+
+
 def held(matches, level, **options):
     """The bytes that a batch has asked for, touched or not, once it has played for a while."""
     tracemalloc.start()
@@ -123,7 +142,7 @@ def memory():
         print(f"| {name}, {variant} | {one / 1e6:.1f} | {(many - one) / 128 / 1e3:.0f} | {varied / 1e3:.0f} |")
 
 
-PARTS = {"steps": steps, "memory": memory}
+PARTS = {"steps": steps, "pufferlib": pufferlib, "memory": memory}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
