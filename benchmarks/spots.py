@@ -18,8 +18,8 @@ import numpy as np
 import fieldcraft as fc
 from fieldcraft.lab.statistics import bootstrap
 from fieldcraft.navmesh.queries import cast_rays
-from fieldcraft.tactics.spatial.build import key_places
 from fieldcraft.tactics.spatial.highlights import peaks
+from fieldcraft.tactics.spatial.inputs import key_places
 from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.tactics.spatial.visibility import sum_in_sight
 
@@ -88,7 +88,7 @@ def every_half_metre(points):
 
 def put(match, bot, point, facing):
     """No rule of the game moves a bot like this, so it reaches into the match."""
-    (x, y), face = match._engine.arena.standing_place(tuple(point))
+    (x, y, _), face = match._engine.arena.standing_place(tuple(point))
     body, agent = match._engine.world.bots[bot], match._engine.world.crowd.agents[bot]
     body.x, body.y, body.face = body.place_x, body.place_y, body.place_face = agent.x, agent.y, agent.face = x, y, face
     body.facing_x, body.facing_y = facing / np.linalg.norm(facing)

@@ -134,9 +134,11 @@ def test_the_path_leads_to_the_flag_wherever_that_lies(level, ticks):
     nav, arena = fc.Navigator(env.match.level, 0.4), env.match._engine.arena
     for seed in range(12):
         env.reset(seed=seed)
-        start, goal = (arena.standing_place(dice.uniform(*np.reshape(nav.level.bounds, (2, 2))))[0] for _ in range(2))
+        start, goal = (
+            arena.standing_place(dice.uniform(*np.reshape(nav.level.bounds, (2, 2))))[0][:2] for _ in range(2)
+        )
         flag = env.match._engine.world.places[3]
-        (flag.x, flag.y), flag.face = (flag.stand_x, flag.stand_y), _ = arena.standing_place(goal)
+        (flag.x, flag.y, _), flag.face = (flag.stand_x, flag.stand_y, _), _ = arena.standing_place(goal)
         teleport(env.match, 0, start)
         action, allowed = np.zeros(4), 1.5 * nav.path(start, goal, snap=True).cost / 0.5 + 4 * ticks
         while env.match.carrier is None:

@@ -11,12 +11,14 @@ import fieldcraft as fc
 from fieldcraft.navmesh.mesh import NONE, centroids
 from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.navmesh.surfaces import walking_mesh
+from fieldcraft.tactics.ground import sight_of
 from fieldcraft.tactics.influences import ALLY, INFLUENCE, TARGET, THREAT
 from fieldcraft.tactics.positioning import query as picking
 from fieldcraft.tactics.positioning import terms
 from fieldcraft.tactics.routing import costs
 from fieldcraft.tactics.routing.influence_map import new_influence_scratch, sample_faces, weigh
-from fieldcraft.tactics.spatial.build import graph_for
+from fieldcraft.tactics.spatial.build import analyse
+from fieldcraft.tactics.spatial.inputs import flat_inputs
 from fieldcraft.tactics.spatial.spot_graph import empty_graph, new_scratch, sees
 
 
@@ -25,7 +27,8 @@ class Arena:
         self.nav = fc.Navigator(level, 0.4)
         self.region, self.seeing = self.nav._nav_data().region, self.nav._seeing()
         self.mesh = walking_mesh(level, self.region, 3.0)
-        self.graph = graph_for(level, self.region, self.mesh, self.seeing, 40.0, [])
+        self.sight = sight_of(self.nav)
+        self.graph = analyse(flat_inputs(level, level.walkable, self.region, self.mesh, self.sight), 40.0, [])[0]
         self.scratch = new_scratch(self.graph)
         self.samples = sample_faces(self.mesh, np.arange(len(self.mesh.weights), dtype=np.int32), 1.0)
         self.influence = new_influence_scratch(self.seeing, self.samples, len(self.mesh.weights))
@@ -35,12 +38,14 @@ class Arena:
 
     def rows(self, *listed):
         """Each is (kind, point, strength, range)."""
-        rows = [(*p, 0, 0, force, reach, self.face(p), kind) for kind, p, force, reach in listed]
+        rows = [(*p, 0, 0, force, reach, 0, self.face(p), kind) for kind, p, force, reach in listed]
         return np.array(rows, INFLUENCE)
 
     def weigh(self, rows):
         weights = np.empty_like(self.mesh.weights)
-        return weights, weigh(self.seeing, self.samples, self.influence, self.mesh.weights, WEIGHTING, rows, weights)
+        return weights, weigh(
+            self.sight, self.samples, self.graph, self.influence, self.mesh.weights, WEIGHTING, rows, weights
+        )
 
 
 WEIGHTING = np.array([(4, 0.25, 30, 0, 0)], costs.WEIGHTING)[0]
@@ -102,7 +107,7 @@ def test_the_winner_holds_under_exact_rays():
     for origin, threat, target in np.reshape(points_in(arena.region, 180, 0), (-1, 3, 2)).tolist():
         rows, face = arena.rows((THREAT, threat, 0.3, 25), (TARGET, target, 1, 25)), arena.face(origin)
         spot = picking.pick_position(
-            arena.graph, (arena.mesh, arena.seeing), arena.scratch, query[0], tuple(origin), face, rows, scores
+            arena.graph, (arena.mesh, arena.sight), arena.scratch, query[0], tuple(origin), face, rows, scores
         )
         if spot != NONE:
             answers += 1
@@ -116,7 +121,7 @@ def test_the_winner_holds_under_exact_rays():
 def test_without_an_analysis_there_is_no_answer(arena):
     empty, query = empty_graph(), np.zeros(1, terms.QUERY)[0]
     rest = (5.0, 5.0), 0, arena.rows(), np.empty(len(terms.TERMS))
-    assert picking.pick_position(empty, (arena.mesh, arena.seeing), new_scratch(empty), query, *rest) == NONE
+    assert picking.pick_position(empty, (arena.mesh, arena.sight), new_scratch(empty), query, *rest) == NONE
 
 
 def test_sees_reads_the_runs(arena):

@@ -36,6 +36,7 @@ STRAIGHT_AHEAD = -3  # likewise: an aimed shot, the way that it faces
 BOT = row_type(
     x=np.float64,
     y=np.float64,
+    z=np.float64,  # of its feet
     facing_x=np.float64,
     facing_y=np.float64,
     health=np.float64,
@@ -57,6 +58,10 @@ BOT = row_type(
     at_goal=np.bool_,
     stuck=np.bool_,
     in_zone=np.bool_,
+    crouching=np.bool_,
+    crossing=np.int8,  # 0 on the ground, or else 1 more than the motion of the link that it is on
+    stand_x=np.float64,  # on a link, the place that it left, which `face` holds
+    stand_y=np.float64,
     step_x=np.float64,  # the direction of its latest step, on the tick `last_step`
     step_y=np.float64,
     last_step=np.int32,
@@ -83,6 +88,7 @@ BOT = row_type(
     role=np.int32,
     route=np.int32,  # the row of the names that it patrols, or NONE
     via=np.int32,  # the place of an item to take in on the way
+    crouches=np.bool_,
     rethink=np.bool_,  # the threats have changed since its route was planned
     last_plan=np.int32,
     last_search=np.int32,
@@ -103,6 +109,7 @@ BOT = row_type(
 CONTACT = row_type(
     x=np.float64,
     y=np.float64,
+    z=np.float64,
     stand_x=np.float64,  # the nearest point that a bot can stand on, which `face` holds
     stand_y=np.float64,
     facing_x=np.float64,  # zero unless the latest news was a sighting
@@ -120,6 +127,7 @@ CONTACT = row_type(
     believed=np.int32,  # the tick of the news, or the noise, that its guesses spread from
     respawn=np.int32,
     alive=np.bool_,
+    crouching=np.bool_,
 )
 # One particle of the belief about an unseen enemy. It walks from spot to spot, or rests.
 GUESS = row_type(
@@ -132,13 +140,14 @@ GUESS = row_type(
     left=np.float32,  # of its walk, before it chooses another
     refuted=np.bool_,
 )
-NOISE = row_type(x=np.float64, y=np.float64, face=np.int32, tick=np.int32)
+NOISE = row_type(x=np.float64, y=np.float64, z=np.float64, face=np.int32, tick=np.int32)
 # A name that the host's game gives to some rows of the places: one place, items of a kind, or a route's waypoints.
 NAME = row_type(kind=np.int32, first=np.int32, count=np.int32)
 A_PLACE, SOME_ITEMS, A_ROUTE = range(3)
 PLACE = row_type(
     x=np.float64,
     y=np.float64,
+    z=np.float64,  # of the ground
     stand_x=np.float64,  # the nearest point that a bot can stand on
     stand_y=np.float64,
     face=np.int32,
@@ -181,6 +190,8 @@ SITUATION = row_type(
     scale=np.float64,
     speed=np.float64,
     carrier_speed=np.float64,
+    crouch_speed=np.float64,  # a factor
+    walk_error=np.float64,  # the most that `walks` falls short by, where links make a straight line no bound
     turn_cos=np.float64,  # of the most that a bot turns in a tick
     turn_sin=np.float64,
     radius=np.float64,
@@ -257,6 +268,12 @@ class Blackboard(NamedTuple):
 @kernel
 def facing(bot: Row) -> Point:
     return bot.facing_x, bot.facing_y
+
+
+@kernel
+def ground_of(bot: Row) -> Point:
+    """The point that a bot's `face` holds."""
+    return (bot.stand_x, bot.stand_y) if bot.crossing else (bot.x, bot.y)
 
 
 @kernel

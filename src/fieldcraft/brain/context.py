@@ -1,37 +1,31 @@
 """This module holds what the brain works with, apart from its blackboard: map data, and scratch for its searches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fieldcraft.brain.link_map import NO_LINKS, LinkMap
 from fieldcraft.crowd.state import ROUTE_WINDOW
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.paths.field_dstar.route import FieldSearch, new_search
-from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 from fieldcraft.tactics.influences import INFLUENCE
-from fieldcraft.tactics.positioning.footwork import FIGHTER, FOE
+from fieldcraft.tactics.occluders import Occluders
+from fieldcraft.tactics.positioning.fighters import FIGHTER, FOE
 from fieldcraft.tactics.routing.influence_map import InfluenceScratch, Samples, new_influence_scratch, sample_faces
 from fieldcraft.tactics.spatial import spot_graph
-from fieldcraft.tactics.spatial.scores import spots_at, ways_to
+from fieldcraft.tactics.spatial.footing import axes_of
+from fieldcraft.tactics.spatial.scores import spots_at, spots_in, ways_to
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch, empty_graph
 
 # Gives the nearest point to a given one where a bot can stand, and its face.
-StandingPlace: TypeAlias = Callable[[Point], tuple[Point, int]]
+StandingPlace: TypeAlias = Callable[[Sequence[float]], tuple[Point3, int]]
 
 SIGHTING = row_type(x=np.float64, y=np.float64, apart=np.float64, weight=np.float64)  # (x, y) is a direction
 MOST_SIGHTINGS = 60
 _SAMPLED_GUESSES = 96
-
-
-class Occluders(NamedTuple):
-    """What stops sight."""
-
-    mesh: Mesh
-    opaque: NDArray[np.bool_]  # the raster, [row, column]; empty where sight is exact
-    raster: Floats  # its left, bottom and cells in a unit
 
 
 class MapData(NamedTuple):
@@ -44,6 +38,7 @@ class MapData(NamedTuple):
     samples: Samples  # for the influence map; likewise
     ways: Ints  # [place, spot]: the next spot on the way to each place; empty unless a team keeps a belief
     cheapest: float  # of the terrain
+    links: LinkMap
 
 
 class BrainScratch(NamedTuple):
@@ -80,17 +75,21 @@ def new_brain_scratch(map_data: MapData, allies: int, enemies: int) -> BrainScra
 
 def with_analysis(map_data: MapData, graph: SpotGraph) -> MapData:
     faces = np.arange(len(graph.faces), dtype=np.int32)
-    return map_data._replace(graph=graph, samples=sample_faces(map_data.walking, faces, graph.frame[0].scale))
+    samples = sample_faces(map_data.walking, faces, graph.frame[0].scale)
+    if len(map_data.walking.rasters):
+        samples = samples._replace(spots=spots_in(graph, samples.faces, samples.bands.points))
+    return map_data._replace(graph=graph, samples=samples)
 
 
 def with_ways(map_data: MapData, places: Table) -> MapData:
     """For a belief. The map data must have its analysis."""
-    goals = spots_at(map_data.graph, map_data.walking, np.column_stack([places["stand_x"], places["stand_y"]]))
+    stands = np.column_stack([places["stand_x"], places["stand_y"], places["z"]])
+    goals = spots_at(map_data.graph, map_data.walking, stands[:, : len(axes_of(map_data.walking))])
     return map_data._replace(ways=ways_to(map_data.graph, map_data.walking.weights, goals))
 
 
-def new_map_data(walking: Mesh, sight: Occluders, fields: Floats) -> MapData:
+def new_map_data(walking: Mesh, sight: Occluders, fields: Floats, links: LinkMap = NO_LINKS) -> MapData:
     """Without the analysis."""
     samples = sample_faces(walking, np.zeros(0, np.int32), 1.0)
     ways, cheapest = np.zeros((0, 0), np.int32), float(walking.weights.min())
-    return MapData(walking, sight, fields, empty_graph(), samples, ways, cheapest)
+    return MapData(walking, sight, fields, empty_graph(), samples, ways, cheapest, links)

@@ -10,9 +10,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from fieldcraft.brain.link_map import NO_LINKS, LinkMap, costs_by_links
 from fieldcraft.jit.decorators import entry
+from fieldcraft.navmesh.heights import height_at, raycast_to
 from fieldcraft.navmesh.mesh import NONE, Mesh, turn
-from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.field_dstar.route import solve_field
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints, Table, position, wide
@@ -45,7 +46,8 @@ def pull_tight(mesh: Mesh, goal: Point, goal_face: int, order: Ints, anchors: In
                 for via in (wide(anchors[u]), wide(u)):
                     if anchors[u] != NONE and via != tried:
                         end, left = (goal, 0.0) if via == _GOAL else (position(mesh.vertices[via]), costs[via])
-                        ray = raycast(mesh, edges[spoke].face, position(mesh.vertices[v]), end)
+                        z = height_at(mesh, goal_face if via == _GOAL else mesh.vertices[via].edge // 3, end)
+                        ray = raycast_to(mesh, edges[spoke].face, position(mesh.vertices[v]), end, z)
                         if ray.clear and left + ray.cost < best * (1.0 + 1e-9):
                             best, anchor, tried = min(best, left + ray.cost), via, via
             spoke = turn(edges, spoke, first)
@@ -53,12 +55,17 @@ def pull_tight(mesh: Mesh, goal: Point, goal_face: int, order: Ints, anchors: In
         costs[v], anchors[v] = max(best, lowest * (1.0 + 1e-9)) if best < math.inf else costs[v], anchor
 
 
-def distance_fields(mesh: Mesh, places: Table) -> tuple[Floats, NDArray[np.float32]]:
-    """A field for each place, [place, vertex], and the least of each in every face, [face, place]."""
+def distance_fields(mesh: Mesh, places: Table, links: LinkMap = NO_LINKS) -> tuple[Floats, NDArray[np.float32]]:
+    """The cost of the walk to each place, [place, vertex], and the least of the way there, [face, place]."""
     fields = np.empty((len(places), len(mesh.vertices)))
     walks, corners = np.empty((len(mesh.weights), len(places)), np.float32), mesh.edges["vertex"].reshape(-1, 3).T
     for k, place in enumerate(places):
         repeats = k > 0 and place == places[k - 1]  # as the flag and its start do
         fields[k] = fields[k - 1] if repeats else distance_field(mesh, (place.stand_x, place.stand_y), int(place.face))
-        walks[:, k] = np.minimum.reduce(fields[k][corners])
+        walks[:, k] = or_by_links(np.minimum.reduce(fields[k][corners]), links, int(place.face))
     return fields, walks
+
+
+def or_by_links(walks: Floats, links: LinkMap, goal: int) -> Floats:
+    """The costs of walking from each face to one, or of a way over links where that is cheaper."""
+    return np.minimum(walks, costs_by_links(links, slice(len(walks)), goal)) if len(links.links) else walks

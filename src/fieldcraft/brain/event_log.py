@@ -8,7 +8,7 @@ from fieldcraft.brain.blackboard import BY_HAND
 from fieldcraft.crowd.state import ROUTE_WINDOW
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Row, Table, row_type
 from fieldcraft.tactics.positioning.terms import TERM_COUNT
 
@@ -31,6 +31,7 @@ EVENT = row_type(
     amount=np.float64,
     x=np.float64,  # where the bot stood
     y=np.float64,
+    z=np.float64,
 )
 FRAME = row_type(
     x=np.float64,
@@ -46,6 +47,9 @@ FRAME = row_type(
     rounds=np.int8,
     adrenaline=np.int8,
     role=np.int16,
+    z=np.float32,
+    crouching=np.bool_,
+    crossing=np.int8,
 )
 # The rows in use, where those of the latest tick begin, and the tick that new ones belong to.
 _CURSOR = row_type(used=np.int64, latest=np.int64, tick=np.int64, recording=np.bool_)
@@ -68,21 +72,22 @@ def log_event(log: EventLog, kind: int, number: int, bot: Row, other: int, amoun
     cursor = log.cursor[0]
     event = log.events[cursor.used]
     event.tick, event.kind, event.bot, event.other = cursor.tick, kind, number, other
-    event.rule, event.amount, event.x, event.y = bot.rule, amount, bot.x, bot.y
+    event.rule, event.amount, event.x, event.y, event.z = bot.rule, amount, bot.x, bot.y, bot.z
     cursor.used += 1
 
 
 @kernel
-def log_note(log: EventLog, kind: int, number: int, bot: Row, index: int, amount: float, at: Point) -> None:
+def log_note(log: EventLog, kind: int, number: int, bot: Row, index: int, amount: float, at: Point3) -> None:
     if log.cursor[0].recording:
         log_event(log, kind, number, bot, index, amount)
         note = log.events[log.cursor[0].used - 1]
-        note.x, note.y = at
+        note.x, note.y, note.z = at
 
 
 @kernel
 def record_bot(row: Row, bot: Row, known: bool, tick: int) -> None:
     row.x, row.y, row.facing_x, row.facing_y, row.health = bot.x, bot.y, bot.facing_x, bot.facing_y, bot.health
+    row.z, row.crouching, row.crossing = bot.z, bot.crouching, bot.crossing
     row.behaviour = NONE if bot.control == BY_HAND else bot.behaviour
     row.footwork, row.known, row.boosted = bot.opponent != NONE, known, tick < bot.boost_ends
     row.weapon, row.rounds, row.adrenaline, row.role = bot.weapon, bot.rounds[bot.weapon], bot.adrenaline, bot.role

@@ -35,7 +35,7 @@ class Item:
     """
 
     kind: str
-    position: tuple[float, float]
+    position: tuple[float, ...]
     present: bool
 
 

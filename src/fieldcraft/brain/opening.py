@@ -40,7 +40,7 @@ _LENGTHS = (
 )
 _AS_GIVEN = (
     *("team_size", "max_health", "min_damage", "max_damage", "kill_limit", *COMBAT_FIELDS),
-    *("spot_time", "suspicion_time", "side_spot_rate", "cover_spot_rate"),
+    *("spot_time", "suspicion_time", "side_spot_rate", "cover_spot_rate", "crouch_speed"),
 )
 
 
@@ -58,6 +58,7 @@ def new_situation(settings: Settings, scale: float, dt: float, weapons: Sequence
     row.carrier = row.flag = row.flag_start = row.next_zone = row.first_zone = row.holder = NONE
     row.hill, row.tactical = settings.mode == "hill", settings.combat == "tactical"
     row.spot_hold, row.zone_ends = max(settings.spot_hold, settings.spot_time), row.zone_time
+    row.walk_error = math.inf
     row.dt, row.scale, row.radius = dt, scale, settings.bot_radius * scale
     row.phase, row.deathmatch, row.weapons = FIGHTING, settings.mode == "deathmatch", len(weapons)
     for k, weapon in enumerate(weapons):
@@ -130,7 +131,7 @@ def new_contacts(count: int, situation: Row) -> Table:
 def new_crowd(bots: Table, settings: Settings, scale: float, handedness: int) -> CrowdState:
     """An agent for each bot, all on one side."""
     agents, routes = new_agents(len(bots))
-    for name in ("x", "y", "face"):
+    for name in ("x", "y", "z", "face"):
         agents[name] = bots[name]
     agents["state"], agents["radius"] = IDLE, settings.bot_radius * scale
     agents["girth"] = girth_of(settings.bot_radius, settings.speed) * scale

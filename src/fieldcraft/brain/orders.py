@@ -31,6 +31,7 @@ COMMAND = row_type(
     y=np.float64,
     move_x=np.float64,
     move_y=np.float64,
+    crouches=np.bool_,
 )
 
 
@@ -40,7 +41,7 @@ def obey(bot: Row, agent: Row, command: Row) -> bool:
     same = bot.control == command.control and bot.behaviour == command.behaviour and bot.target == command.target
     same = same and bot.subject == command.subject and bot.enemy == command.enemy
     bot.control, bot.enemy, bot.rule = command.control, command.enemy, NONE
-    bot.place_x, bot.place_y = command.x, command.y
+    bot.place_x, bot.place_y, bot.crouches = command.x, command.y, command.crouches
     if command.control == BY_HAND:
         agent.aim_x, agent.aim_y = command.move_x, command.move_y
         if agent.state == CROSSING:

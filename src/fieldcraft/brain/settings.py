@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fieldcraft.core.checks import as_point
 from fieldcraft.core.errors import ArgumentError, SettingsError, suggest
 from fieldcraft.core.files import PathLike, read_text
 from fieldcraft.core.toml_files import MAX_TOML_BYTES, TomlFile
 from fieldcraft.crowd import flocking_defaults as flock
+from fieldcraft.scenes.points import as_coordinates
+from fieldcraft.tactics.occluders import CROUCHED_EYE_METRES, EYE_METRES
 
 FORMAT_VERSION = 1
 TICK_SECONDS = 0.1
@@ -52,8 +53,11 @@ class Settings:
     item_respawn: float = _number(25.0, 0.1, 86400, "s", "the time until an item that was taken is back")
     speed: float = _number(5.0, 0.01, 100, "m/s", "a bot's speed on plain ground; terrain divides it by its cost")
     carrier_speed: float = _number(0.5, 0.01, 10, "× speed", "the speed of the bot that has the flag")
+    crouch_speed: float = _number(0.5, 0.01, 1, "× speed", "the speed of a bot that crouches")
     turn_rate: float = _number(270.0, 0.1, 36000, "°/s", "how fast a bot turns")
     bot_radius: float = _number(0.4, 0.01, 100, "m", "the radius of a bot's body, which keeps off walls and pits")
+    eye_height: float = _number(EYE_METRES, 0.01, 100, "m", "the height of a standing bot's eyes above the ground")
+    crouch_height: float = _number(CROUCHED_EYE_METRES, 0.01, 100, "m", "the height of a crouching bot's eyes")
     sight_range: float = _number(40.0, 0, 1e6, "m", "how far a bot sees")
     view_angle: float = _number(120.0, 1, 360, "°", "the whole width of the view cone")
     sight: str = _choice("exact", ("exact", "raster"), "exact rays, or Bresenham's line on a raster")
@@ -83,7 +87,7 @@ class Settings:
     regen_rate: float = _number(10.0, 0, 1e6, "health/s", "how fast health returns")
     pickup_distance: float = _number(1.0, 0.05, 1e3, "m", "how near a bot must be to take the flag")
     return_distance: float = _number(2.0, 0.05, 1e3, "m", "how near its base a carrier must be to score")
-    flag_position: tuple[float, float] | None = field(
+    flag_position: tuple[float, ...] | None = field(
         default=None, metadata={"unit": "level units", "meaning": "the flag's place as x,y, instead of the level's own"}
     )
     camp_distance: float = _number(1.5, 0, 1e3, "m", "how near its position a camping bot stops")
@@ -140,7 +144,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 
 def _from_text(text: str) -> Any:
-    readers: tuple[Callable[[str], Any], ...] = (int, float, _pair)
+    readers: tuple[Callable[[str], Any], ...] = (int, float, _point)
     for read in readers:
         try:
             return read(text)
@@ -150,9 +154,9 @@ def _from_text(text: str) -> Any:
     return {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}.get(word, word)
 
 
-def _pair(text: str) -> tuple[float, float]:
-    x, y = text.strip("()[]").split(",")
-    return float(x), float(y)
+def _point(text: str) -> tuple[float, ...]:
+    x, y, *z = text.strip("()[]").split(",")
+    return tuple(map(float, (x, y, *z)))
 
 
 def _checked(key: str, value: Any, place: str) -> Any:
@@ -175,6 +179,6 @@ def _checked(key: str, value: Any, place: str) -> Any:
             raise SettingsError(f"{place}{key} must be {kind} {limits}, not {value!r}.")
         return int(value) if facts["whole"] else float(value)
     try:
-        return None if value is None else as_point(value, key)
+        return None if value is None else as_coordinates(value, key)
     except ArgumentError as error:
         raise SettingsError(f"{place}{error}") from None

@@ -83,6 +83,8 @@ ANALYSIS_VARIABLES = {
     "width": "the width of the space that this bot is in",
     "choke_distance": "the walk to the nearest choke point",
     "exposed_to": "how many known enemies have a clear line to the ground here, whichever way they face",
+    "crouch_hint": "the share of the ground in sight from which crouching here hides a bot, from 0 to 1",
+    "high_ground": "how far the ground here lies above the ground in sight, from 0 to 1 at three metres",
 }
 BELIEF_VARIABLES = {
     "enemies_expected": "how many unseen enemies the belief puts within this bot's `shoot_range`",
@@ -109,6 +111,9 @@ RARER_VARIABLES = {
     "zone_time_left": "seconds until the next zone goes live",
     "score": "the seconds for which this team has held the hill",
     "enemy_score": "the seconds for which the other team has held the hill",
+    "crouching": "whether this bot is crouching",
+    "altitude": "the height of this bot's feet, in metres; 0 on a flat level",
+    "height_advantage": "how far this bot stands above `nearest_enemy`, in metres; 0 if there is none",
 }
 VARIABLES = {
     "health": "this bot's health, as a share of `max_health`; health packs take it up to 2",

@@ -18,6 +18,7 @@ from fieldcraft.brain.blackboard import (
 )
 from fieldcraft.brain.context import MapData
 from fieldcraft.brain.decision.targets import pick_place
+from fieldcraft.brain.perception.vision import eye_of
 from fieldcraft.brain.vocabulary import ITEM
 from fieldcraft.env.features import (
     ALLY_SIZE,
@@ -33,11 +34,11 @@ from fieldcraft.env.flow_field import RAYS, FlowFields, flag_field, way_to
 from fieldcraft.env.sensors import RAY_METRES, cast_rays, rank_others
 from fieldcraft.game.simulation.state import FLAG_NOW
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.line_of_sight import line_of_sight, relocate
-from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, cross, distance, dot, norm, scale, sub, unit
 from fieldcraft.primitives.tables import Floats, Ints, Row, point, position, wide
-from fieldcraft.tactics.shots import hit_chance, is_partly_hidden
+from fieldcraft.tactics.occluders import Occluders, eye_face, sees_point
+from fieldcraft.tactics.shots import distance_between, hit_chance, is_partly_hidden
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, sees, spot_at
 
 _HALFWAY_METRES = 20.0  # the distance whose nearness is a half
@@ -72,7 +73,7 @@ def observe_side(board: Blackboard, flow: FlowFields, out: Features) -> int:
         if after_hill != NONE:
             at = _noise(board, bot, row, _next_zone(board, bot, flow, row, after_hill))
             for rank in range(len(board.enemies)):
-                _duel(board, bot, flow.order[1, rank], map_data.sight.mesh, row, at + rank * DUEL_SIZE)
+                _duel(board, bot, flow.order[1, rank], map_data.sight, row, at + rank * DUEL_SIZE)
     return 0
 
 
@@ -268,22 +269,21 @@ def _noise(board: Blackboard, bot: Row, row: Features, at: int) -> int:
 
 
 @kernel
-def _duel(board: Blackboard, bot: Row, number: int, seeing: Mesh, row: Features, at: int) -> None:
+def _duel(board: Blackboard, bot: Row, number: int, sight: Occluders, row: Features, at: int) -> None:
     contact, situation = board.enemies[number], board.situation[0]
     if not contact.alive:
         put(row, at + DUEL_SIZE - 1, (_respawn_wait(contact, situation),))
     elif is_known(contact, situation):
-        chances = _chance(seeing, bot, contact, situation), _chance(seeing, contact, bot, situation)
+        chances = _chance(sight, bot, contact, situation), _chance(sight, contact, bot, situation)
         put(row, at, (*chances, _reloading(contact, situation)))
 
 
 @kernel
-def _chance(seeing: Mesh, shooter: Row, target: Row, situation: Row) -> float:
+def _chance(sight: Occluders, shooter: Row, target: Row, situation: Row) -> float:
     """That a shot from its longest weapon would hit, once it faced the target."""
-    p, q = position(shooter), position(target)
-    apart = distance(p, q)
-    face = relocate(seeing, shooter.eye, p) if apart <= shooter.reach else NONE
-    if face == NONE or not line_of_sight(seeing, face, p, q).clear:
+    p, q, apart = eye_of(sight, shooter), eye_of(sight, target), distance_between(shooter, target)
+    face = eye_face(sight, shooter.eye, position(shooter)) if apart <= shooter.reach else NONE
+    if face == NONE or not sees_point(sight, face, p, q):
         return 0.0
-    has_cover = situation.cover_factor < 1.0 and is_partly_hidden(seeing, face, p, q, situation.radius)
+    has_cover = situation.cover_factor < 1.0 and is_partly_hidden(sight, face, p, q, target.z, situation.radius)
     return hit_chance(apart, shooter.reach, situation.accuracy_falloff) * (situation.cover_factor if has_cover else 1.0)

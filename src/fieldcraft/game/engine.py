@@ -24,6 +24,8 @@ from fieldcraft.game.simulation.tick import RUN_TICKS, MatchContext
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Row, Table
+from fieldcraft.scenes.points import outer_point
+from fieldcraft.scenes.scene import Scene
 
 _CHUNK_TICKS = 256  # recorded between two visits to Python
 
@@ -33,7 +35,12 @@ Kit: TypeAlias = tuple[Arena, MatchContext]
 
 class Engine:
     def __init__(
-        self, level: Level, teams: tuple[RuleTeam, RuleTeam], settings: Settings, record: bool, kit: Kit | None = None
+        self,
+        level: Level | Scene,
+        teams: tuple[RuleTeam, RuleTeam],
+        settings: Settings,
+        record: bool,
+        kit: Kit | None = None,
     ) -> None:
         self.level, self.teams, self.settings = level, teams, settings
         self.arena = arena_for(level, settings) if kit is None else kit[0]
@@ -74,7 +81,7 @@ class Engine:
             adopt_best(board, scores)
             if len(self.frames):
                 tick, chosen = self.situation["tick"] + 1, board.team[0]["plan"]
-                notes = [(tick, PLAN, own.start, k, NONE, score, k == chosen, 0) for k, score in enumerate(scores)]
+                notes = [(tick, PLAN, own.start, k, NONE, score, k == chosen, 0, 0) for k, score in enumerate(scores)]
                 self._record_order(np.array(notes, EVENT))
 
     def reseed(self, seed: int) -> None:
@@ -93,7 +100,9 @@ class Engine:
     def commands(self, side: int) -> Commands:
         """The way to command one side's bots from Python."""
         board, agents = self.world.boards[side], self.world.crowd.agents[self._rows(side)]
-        return Commands(board, agents, self.arena.standing_place, self._record_order if len(self.frames) else None)
+        return Commands(
+            self.level, board, agents, self.arena.standing_place, self._record_order if len(self.frames) else None
+        )
 
     def _record_order(self, event: Table) -> None:
         self._past.append((self.frames[:0].copy(), event))
@@ -115,7 +124,7 @@ class Engine:
 
     def event(self, row: Row) -> Event:
         common = int(row.tick), EVENT_KINDS[row.kind], int(row.bot), None if row.other == NONE else int(row.other)
-        position = float(row.x), float(row.y)
+        position = outer_point(self.level, (row.x, row.y, row.z))
         if row.kind == TAKE:
             return Event(*common[:3], None, position, item=self.arena.items[row.other][0])
         if row.kind == DECISION:

@@ -86,7 +86,9 @@ class MatchModel:
             elif contact["tick"] == NEVER:
                 continue
             for name in ("x", "y", "face"):
-                bot[name] = bot[f"place_{name}"] = agents[j][name] = where[name]
+                stands = name != "face" and where is contact
+                bot[name] = bot[f"place_{name}"] = agents[j][name] = where[f"stand_{name}" if stands else name]
+            bot["z"] = agents[j]["z"] = where["z"]
             if any(heading):
                 bot["facing_x"], bot["facing_y"] = heading
             if weapon := bot["weapon"]:
@@ -96,8 +98,9 @@ class MatchModel:
         """They know who is dead, and where those are that have been fighting. Spotting is taken to be mutual."""
         board, situation, theirs = self._board, self._board.situation[0], self._world.boards[1 - self._side]
         allies, contacts = board.allies, theirs.enemies
-        for name in ("alive", "health", "x", "y", "stand_x", "stand_y", "face"):
-            contacts[name] = allies[name.removeprefix("stand_")]
+        for name in ("alive", "health", "x", "y", "z", "face"):
+            contacts[name] = allies[name]
+        contacts["stand_x"], contacts["stand_y"] = self._crowd.agents["x"], self._crowd.agents["y"]
         noticed = situation["tick"] - allies["last_combat"] < _NOTICED_SECONDS / situation["dt"]
         contacts["tick"][noticed], theirs.awareness[...] = situation["tick"] - 1, board.awareness.T
 

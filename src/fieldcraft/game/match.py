@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fieldcraft.brain.blackboard import BY_HAND, OVER, PHASES, scores_of
 from fieldcraft.brain.event_log import EVENT_KINDS
 from fieldcraft.brain.items import Item
-from fieldcraft.brain.python.commands import Commands, Target, Trigger, Weights
+from fieldcraft.brain.python.commands import STAND_STILL, Commands, Target, Trigger, Weights
 from fieldcraft.brain.python.controller import TeamSource, enlist
 from fieldcraft.brain.python.view import TeamContext
 from fieldcraft.brain.settings import Settings, gather_settings
@@ -23,19 +23,21 @@ from fieldcraft.game.picture import Snapshot, snapshot_svg
 from fieldcraft.game.records import Event, Result
 from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_NOW, REASONS, WEAPONS
 from fieldcraft.levels.level import TEAMS, Level
-from fieldcraft.levels.load import load_level
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints
+from fieldcraft.scenes.load import load_any
+from fieldcraft.scenes.points import Coordinates, outer_point, outer_points
+from fieldcraft.scenes.scene import Scene
 
 
 class Match:
     """A game between two teams, played in ticks of 0.1 s.
 
-    Bots are numbered from 0, red's first. Positions are in the level's units. Every array is a new copy.
+    Bots are numbered from 0, red's first. Positions are in the level's units, and on a scene they and directions have
+    three coordinates. Every array is a new copy.
 
     Args:
-        level: a `Level`, or anything that `load_level` takes.
+        level: a `Level`, a `Scene`, or a file or a bundled name of either.
         red, blue: a bundled team's name, the path of a rule file, "file.py:Class", or a `Team` class or instance.
         settings: a TOML file of settings.
         record: keep every tick, for a replay.
@@ -44,7 +46,7 @@ class Match:
 
     def __init__(
         self,
-        level: Level | PathLike,
+        level: Level | Scene | PathLike,
         red: TeamSource = "regular",
         blue: TeamSource = "regular",
         *,
@@ -55,10 +57,16 @@ class Match:
         self._begin(level, red, blue, gather_settings(settings, overrides), record)
 
     def _begin(
-        self, level: Level | PathLike, red: Any, blue: Any, chosen: Settings, record: bool, kit: Kit | None = None
+        self,
+        level: Level | Scene | PathLike,
+        red: Any,
+        blue: Any,
+        chosen: Settings,
+        record: bool,
+        kit: Kit | None = None,
     ) -> None:
         (red_rules, red_controller), (blue_rules, blue_controller) = enlist(red, 0), enlist(blue, 1)
-        self._engine = Engine(load_level(level), (red_rules, blue_rules), chosen, record, kit)
+        self._engine = Engine(load_any(level), (red_rules, blue_rules), chosen, record, kit)
         self._controllers = [controller for controller in (red_controller, blue_controller) if controller is not None]
         self._needs_python = bool(self._controllers or self._engine.planning)
         self._taken: frozenset[int] = frozenset()  # the bots that the caller commands
@@ -118,19 +126,21 @@ class Match:
         self,
         bot: int,
         *,
-        move: Sequence[float] = (0.0, 0.0),
+        move: Sequence[float] = STAND_STILL,
         face: Sequence[float] | None = None,
         shoot: Trigger = None,
+        crouch: bool = False,
     ) -> None:
         """Control a bot as a player would, under the same limits. The command holds until the next, or `release`.
 
         Args:
-            move: a direction; a length of 1 or more is full speed.
+            move: a direction; a length of 1 or more is full speed. A bot that walks into a link takes it.
             face: a direction to turn towards.
             shoot: an enemy's number, or True for the nearest one that the bot can hit. With "ahead" it fires the way
                 that it faces, and hits the first enemy that is in the way, if any is.
+            crouch: whether it crouches, which is slower and may hide it behind a low wall.
         """
-        self._commands(bot).drive(bot, move, face, shoot)
+        self._commands(bot).drive(bot, move, face, shoot, crouch)
         self._taken |= {bot}
 
     def order(
@@ -142,6 +152,7 @@ class Match:
         shoot: int | None = None,
         footwork: Weights = False,
         face: Target | None = None,
+        crouch: bool = False,
     ) -> None:
         """Give a bot a behaviour in place of its team's rules. The order holds until the next, or `release`.
 
@@ -151,8 +162,9 @@ class Match:
             shoot: for defend, flee and camp, the enemy to shoot.
             footwork: whether it picks its own steps and targets in a fight; or changes to the weights for that.
             face: what to face in place of what the behaviour does: a bot's number, a point, or "threat".
+            crouch: whether it crouches.
         """
-        self._commands(bot).order(bot, behaviour, target, shoot, footwork, face)
+        self._commands(bot).order(bot, behaviour, target, shoot, footwork, face, crouch)
         self._taken |= {bot}
 
     def release(self, bot: int) -> None:
@@ -161,7 +173,7 @@ class Match:
         self._taken -= {bot}
 
     @property
-    def level(self) -> Level:
+    def level(self) -> Level | Scene:
         """The level as it was given. `bases`, `flag` and `items` also hold the markers that were placed for it."""
         return self._engine.level
 
@@ -198,15 +210,15 @@ class Match:
         return PHASES[int(self._engine.situation["phase"])]
 
     @property
-    def flag(self) -> Point | None:
+    def flag(self) -> Coordinates | None:
         """Where the flag is, or the middle of the hill's live zone; None in deathmatch."""
         place = self._engine.world.places[FLAG_NOW]
-        return None if self._engine.situation["deathmatch"] else (float(place.x), float(place.y))
+        return None if self._engine.situation["deathmatch"] else outer_point(self.level, (place.x, place.y, place.z))
 
     @property
-    def zones(self) -> tuple[Point, ...]:
+    def zones(self) -> tuple[Coordinates, ...]:
         """The middles of the hill's zones, in the order in which they go live; none in other modes."""
-        return tuple(zone.point for zone in self._engine.arena.zones)
+        return tuple(outer_point(self.level, zone.point) for zone in self._engine.arena.zones)
 
     @property
     def scores(self) -> dict[str, float]:
@@ -227,21 +239,34 @@ class Match:
         return None if carrier == NONE else carrier
 
     @property
-    def bases(self) -> dict[str, Point]:
+    def bases(self) -> dict[str, Coordinates]:
         """Red's and blue's, whether the level marked them or not."""
-        return {side: base.point for side, base in zip(TEAMS, self._engine.arena.markers.bases, strict=True)}
+        return {
+            side: outer_point(self.level, base.point)
+            for side, base in zip(TEAMS, self._engine.arena.bases, strict=True)
+        }
 
     @property
     def positions(self) -> Floats:
-        """An (n, 2) array. A dead bot stays where it fell."""
+        """An (n, 2) array, or on a scene (n, 3), of where the bots' feet are. A dead bot stays where it fell."""
         bots = self._engine.world.bots
-        return np.column_stack([bots["x"], bots["y"]])
+        return outer_points(self.level, np.column_stack([bots["x"], bots["y"], bots["z"]]))
 
     @property
     def facings(self) -> Floats:
-        """An (n, 2) array of unit vectors."""
+        """A unit vector for each bot, which on a scene is level."""
         bots = self._engine.world.bots
-        return np.column_stack([bots["facing_x"], bots["facing_y"]])
+        return outer_points(self.level, np.column_stack([bots["facing_x"], bots["facing_y"]]))
+
+    @property
+    def crouching(self) -> NDArray[np.bool_]:
+        """For each bot, whether it is."""
+        return self._engine.world.bots["crouching"].copy()
+
+    @property
+    def on_link(self) -> NDArray[np.bool_]:
+        """For each bot, whether it is crossing a link."""
+        return np.asarray(self._engine.world.bots["crossing"] != 0)
 
     @property
     def health(self) -> Floats:
@@ -268,7 +293,8 @@ class Match:
         """Every item's place, and whether it lies there now."""
         stock = self._engine.world.stock[FIRST_ITEM:].tolist()
         return tuple(
-            Item(name, at.point, stock[k] <= self.tick) for k, (name, at) in enumerate(self._engine.arena.items)
+            Item(name, outer_point(self.level, at.point), stock[k] <= self.tick)
+            for k, (name, at) in enumerate(self._engine.arena.items)
         )
 
     @property

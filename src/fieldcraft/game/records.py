@@ -56,7 +56,7 @@ class Event:
     kind: str
     bot: int
     target: int | None
-    position: tuple[float, float]
+    position: tuple[float, ...]
     damage: float = 0.0
     rule: str | None = None
     triggers: tuple[str, ...] = ()

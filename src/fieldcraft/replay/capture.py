@@ -94,7 +94,7 @@ def _picks(log: Table, teams: Sequence[RuleTeam], size: int) -> dict[str, Any]:
 
 
 def _header(match: Match, engine: Engine) -> dict[str, Any]:
-    markers, settings, result = engine.arena.markers, engine.settings, match.result
+    markers, settings, result = engine.arena, engine.settings, match.result
     return _common_header(settings, engine.teams, WEAPONS if settings.items else ()) | {
         "bases": [list(base.point) for base in markers.bases],
         "flag": list(markers.flag.point) if settings.mode == "ctf" else None,
@@ -126,7 +126,7 @@ def _team(team: RuleTeam) -> dict[str, Any]:
             "name": rule.name,
             "when": rule.when,
             "behaviour": rule.behaviour,
-            "target": rule.target if isinstance(rule.target, str) else "{:g}, {:g}".format(*rule.target),
+            "target": rule.target if isinstance(rule.target, str) else ", ".join(map("{:g}".format, rule.target)),
             "targets_bot": rule.target in ENEMY_TARGETS or rule.target in ALLY_TARGETS,
         }
         for rule in team.rules

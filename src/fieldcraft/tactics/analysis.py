@@ -7,21 +7,21 @@ from functools import cached_property
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from shapely import MultiPolygon
 
-from fieldcraft.core.checks import as_index, as_point, as_positive
+from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.shapes import polygons_of
-from fieldcraft.navmesh.build import compacted
-from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.navmesh.nearest import ANY, nearest_border
-from fieldcraft.navmesh.queries import cast_rays
-from fieldcraft.paths.checks import as_flag, as_length, as_points
+from fieldcraft.levels.shapes import polygons_of, united
+from fieldcraft.navmesh.export import triangles_of
+from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.paths.checks import as_flag, as_length
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints
+from fieldcraft.scenes.points import inner_point, inner_points, outer_points
+from fieldcraft.scenes.scene import Scene
+from fieldcraft.tactics.ground import inputs_of
 from fieldcraft.tactics.influences import ALLY, CLAIM, PLACE, TARGET, THREAT
 from fieldcraft.tactics.players import (
     BODY_METRES,
@@ -36,15 +36,18 @@ from fieldcraft.tactics.players import (
 )
 from fieldcraft.tactics.positioning.positions import Position, as_query, best_positions
 from fieldcraft.tactics.spatial import features, highlights
-from fieldcraft.tactics.spatial.build import analyse, key_places
-from fieldcraft.tactics.spatial.rooms import portal_lines
-from fieldcraft.tactics.spatial.scores import spots_at
+from fieldcraft.tactics.spatial.build import analyse
+from fieldcraft.tactics.spatial.footing import points_of, standing_place
+from fieldcraft.tactics.spatial.inputs import key_places
+from fieldcraft.tactics.spatial.rooms import portal_middles
+from fieldcraft.tactics.spatial.sampling import face_areas
+from fieldcraft.tactics.spatial.scores import spots_at, spots_in, walks_from
 from fieldcraft.tactics.spatial.spot_graph import SpotScratch, new_scratch
 
 _APART_METRES = 6.0
 _TAKEN_METRES = 2.5
 _ZONE_METRES = 5.0
-_USES = ("ambush", "watch", "hiding", "cover")
+_USES = ("ambush", "watch", "hiding", "cover", "crouch", "high_ground")
 
 
 class Analysis:
@@ -53,7 +56,7 @@ class Analysis:
     Points and distances are in the level's units. Defaults that are given in metres follow `level.scale`.
 
     Args:
-        ground: a level; or a Navigator, whose radius, terrain costs, doors and obstacles count as they are now.
+        ground: a level, a scene, or a Navigator, whose radius, terrain, doors and the rest count as they are now.
         sight_range: how far anybody sees; 40 m by default.
         places: the points that people travel between. By default the level's bases, flag and items, and if it has
             fewer than two, eight points far apart.
@@ -66,70 +69,83 @@ class Analysis:
 
     def __init__(
         self,
-        ground: Level | Navigator,
+        ground: Level | Scene | Navigator,
         *,
         sight_range: float | None = None,
         places: ArrayLike | None = None,
         cache: bool = True,
     ) -> None:
-        if not isinstance(ground, Level | Navigator):
+        if not isinstance(ground, Level | Scene | Navigator):
             raise ArgumentError(
                 f"An Analysis needs a Level or a Navigator, not {reprlib.repr(ground)}. Read a file with load_level()."
             )
-        nav = Navigator(ground) if isinstance(ground, Level) else ground
+        nav = ground if isinstance(ground, Navigator) else Navigator(ground)
         self.level = level = nav.level
         reach = SIGHT_METRES * level.scale if sight_range is None else as_positive(sight_range, "sight_range")
         self.sight_range = as_length(reach, "sight_range")
-        self._places = key_places(level) if places is None else as_points(places, "places")
-        standing, self._radius = nav._standing_data(), nav.radius
-        self._region, self._walking, self._seeing = standing.region, standing.compact, compacted(nav._seeing())
-        self._open = nav.with_radius(0.0)._nav_data().region
-        self._graph, self._layout = analyse(
-            level, self._open, self._region, self._walking, self._seeing, reach, self._places, as_flag(cache, "cache")
-        )
+        self._places = key_places(level) if places is None else inner_points(level, places, "places")
+        self._inputs, self._radius = inputs_of(nav), nav.radius
+        self._walking = self._inputs.walking
+        self._graph, self._layout = analyse(self._inputs, reach, self._places, as_flag(cache, "cache"))
         self._scratches: list[SpotScratch] = []  # those not in use
 
     @cached_property
     def chokepoints(self) -> tuple[features.Chokepoint, ...]:
         """Those that the agent fits through, the busiest first."""
         gates = self._layout.portals[self._layout.portals["is_choke"]]
-        spots = spots_at(self._graph, self._walking, portal_lines(gates).mean(axis=1))
-        return features.chokepoints_of(gates, self._graph.spots["traffic"][spots])
+        spots = spots_at(self._graph, self._walking, portal_middles(gates, self._walking))
+        return features.chokepoints_of(self.level, gates, self._graph.spots["traffic"][spots])
 
     @cached_property
     def rooms(self) -> tuple[features.Room, ...]:
         """The rooms and corridors, the largest first."""
-        return features.rooms_of(self._layout)
+        return features.rooms_of(self.level, self._layout)
 
     @cached_property
     def medial_axis(self) -> tuple[features.Branch, ...]:
         """The lines midway between the walls, without the twigs that only run into corners."""
-        return features.branches_of(self._layout, 16 * self.level._precision)
+        return features.branches_of(self.level, self._layout)
 
     @cached_property
     def spots(self) -> features.Spots:
         """The sample points, with their exposure, cover, traffic and other scores."""
-        return features.spots_of(self._graph.spots, float(self._graph.frame[0].spacing))
+        return features.spots_of(self.level, self._graph.spots, float(self._graph.frame[0].spacing))
 
     @cached_property
     def unreachable(self) -> MultiPolygon:
-        """The ground that the agent cannot reach from the first of the places; without any, from the largest part."""
-        parts = shapely.get_parts(self._region)
-        marked = len(self._places) > 0
-        main = parts[
-            (shapely.distance(parts, shapely.Point(self._places[0])) if marked else -shapely.area(parts)).argmin()
-        ]
-        lost = parts[~shapely.equals_exact(parts, main)]
+        """In plan, the ground that cannot be reached from the first of the places, or else from the largest part."""
+        ground, region = self._inputs.ground, self._inputs.region
+        if isinstance(ground, Mesh):
+            lost = triangles_of(self._walking)[~self._is_reached[self._graph.faces["spot"]]]
+            return united(np.asarray(shapely.polygons(lost)))
+        parts = shapely.get_parts(region)
+        is_reached = np.zeros(len(parts), bool)
+        is_reached[shapely.STRtree(parts).query_nearest(shapely.points(self.spots.points[self._is_reached]))[1]] = True
+        main, lost = MultiPolygon(list(parts[is_reached])), parts[~is_reached]
         reach = 1.5 * self._radius  # out to the corners that the disc's centre keeps away from
-        beyond = self._open.difference(main.buffer(reach, join_style="mitre") if reach else main)
+        beyond = ground.difference(main.buffer(reach, join_style="mitre") if reach else main)
         pieces = shapely.get_parts(polygons_of(beyond))
         holding = shapely.STRtree(shapely.point_on_surface(lost)).query(pieces, "intersects")[0]
         return MultiPolygon(list(pieces[np.unique(holding)]))
 
+    @cached_property
+    def _is_reached(self) -> NDArray[np.bool_]:
+        """For each spot."""
+        spots = self._graph.spots
+        if len(self._places):
+            first = self._spot_at(self._places[0])
+        else:
+            components = self._walking.edges["component"][3 * spots["face"]]
+            first = int((components == np.bincount(components, spots["area"]).argmax()).argmax())
+        return walks_from(self._graph, first) < np.inf
+
     def spot_at(self, point: Place) -> int:
         """The row of `spots` that stands for a point, which is never behind a wall from it."""
-        p, _ = self._footing(as_point(point, "point"))
-        return int(spots_at(self._graph, self._walking, np.array([p]))[0])
+        return self._spot_at(inner_point(self.level, point, "point"))
+
+    def _spot_at(self, point: Place) -> int:
+        place, face = standing_place(self._walking, point)
+        return int(spots_in(self._graph, np.array([face]), np.array([place]))[0])
 
     def visible_from(self, point: Place) -> Ints:
         """The rows of `spots` that are in sight of `spot_at(point)`."""
@@ -138,7 +154,11 @@ class Analysis:
         return np.array([other for first, end in runs for other in range(first, end)], np.int32)
 
     def best_spots(self, use: str, count: int = 10, *, apart: float | None = None) -> Floats:
-        """Up to `count` points for "ambush", "watch", "hiding" or "cover", best first and 6 m `apart` by default."""
+        """Up to `count` points, best first and 6 m `apart` by default.
+
+        Args:
+            use: "ambush", "watch", "hiding", "cover", "crouch" or "high_ground".
+        """
         if not isinstance(use, str) or use not in _USES:
             raise ArgumentError(f"There are no spots for {reprlib.repr(use)}. {suggest(str(use), _USES)}")
         return self._best_spots(use, as_index(count, "count"), apart, among=True)
@@ -149,12 +169,20 @@ class Analysis:
         return highlights.peaks(self.spots.points, np.where(among, scores, 0.0), count, gap)
 
     def sight_lines(self, count: int = 10) -> Floats:
-        """The longest lines of sight that differ from each other, whatever the sight range, as an (n, 2, 2) array."""
-        return self._sight_lines(as_index(count, "count"), self.spots.points)
+        """The longest lines of sight that differ from each other, whatever the sight range: [line, end, axis]."""
+        return self._sight_lines(as_index(count, "count"), among=np.ones(len(self.spots), bool))
 
-    def _sight_lines(self, count: int, through: Floats) -> Floats:
-        apart = max(_APART_METRES * self.level.scale, math.sqrt(self._open.area) / 12)
-        return highlights.longest_lines(self._seeing, self._open, through, count, apart)
+    def _sight_lines(self, count: int, among: NDArray[np.bool_]) -> Floats:
+        ground, sight, eyes = (
+            self._inputs.ground,
+            self._inputs.sight,
+            points_of(self._graph.spots[among], self._walking),
+        )
+        area = float(face_areas(ground).sum()) if isinstance(ground, Mesh) else ground.area
+        apart = max(_APART_METRES * self.level.scale, math.sqrt(area) / 12)
+        if isinstance(ground, Mesh):
+            return outer_points(self.level, highlights.longest_views(self._graph, sight, eyes, count, apart))
+        return highlights.longest_lines(sight.mesh, ground, eyes, count, apart)
 
     def positions(
         self,
@@ -192,17 +220,17 @@ class Analysis:
             combat: "classic" or "tactical", as in a match. In the latter, the terms about shots count partial cover
                 for a body of the Navigator's radius, or of 0.4 m, and find the points from which to peek.
         """
-        start, face = self._footing(as_point(around, "around"))
-        within, scale = as_length(within, "within"), self.level.scale
+        level, within, scale = self.level, as_length(within, "within"), self.level.scale
+        start, face = standing_place(self._walking, inner_point(level, around, "around"))
         preferred = None if preferred_range is None else as_positive(preferred_range, "preferred_range")
         query = as_query(within, weights, require, preferred, enemy=enemy, place=place)
         listed = [
-            *as_rows(threats, "threats", THREAT),
-            *as_rows(allies, "allies", ALLY),
-            *as_rows(taken, "taken", CLAIM),
+            *as_rows(level, threats, "threats", THREAT),
+            *as_rows(level, allies, "allies", ALLY),
+            *as_rows(level, taken, "taken", CLAIM),
         ]
         listed += [
-            as_row(p, name, kind)
+            as_row(level, p, name, kind)
             for p, name, kind in ((enemy, "enemy", TARGET), (place, "place", PLACE))
             if p is not None
         ]
@@ -217,7 +245,7 @@ class Analysis:
             query[name] = value
         usual = {ALLY: NEAR_METRES * scale, CLAIM: _TAKEN_METRES * scale, PLACE: within}
         rows["range"] = [own or usual.get(kind, self.sight_range) for own, kind in rows[["range", "kind"]].tolist()]
-        near = spots_at(self._graph, self._walking, np.column_stack([rows["x"], rows["y"]]))
+        near = spots_at(self._graph, self._walking, points_of(rows, self._walking))
         rows["face"] = self._graph.spots["face"][near]
 
         count = as_index(count, "count", least=1)
@@ -225,17 +253,9 @@ class Analysis:
             scratch = self._scratches.pop()
         except IndexError:
             scratch = new_scratch(self._graph)
-        found = best_positions(self._graph, (self._walking, self._seeing), scratch, query, start, face, rows, count)
+        found = best_positions(self._graph, self._inputs, scratch, query, start[:2], face, rows, count)
         self._scratches.append(scratch)
         return found
-
-    def _footing(self, point: Point) -> tuple[Point, int]:
-        """The nearest point where the agent can stand, and its face."""
-        face = int(cast_rays(self._walking, np.array([point]))[0][0])
-        if face == NONE:
-            point = nearest_border(self._walking, *point, ANY)[2]
-            face = int(cast_rays(self._walking, np.array([point]))[0][0])
-        return point, face
 
     def __repr__(self) -> str:
         chokes = np.count_nonzero(self._layout.portals["is_choke"])

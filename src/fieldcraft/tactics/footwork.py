@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.core.checks import as_index, as_point, as_positive
+from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.jit.decorators import entry
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import locate_at
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.paths.checks import as_flag, as_length
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Table, position
+from fieldcraft.scenes.points import Coordinates, inner_heading, inner_point, outer_point
+from fieldcraft.tactics.ground import sight_of
+from fieldcraft.tactics.occluders import Occluders, eye_face
 from fieldcraft.tactics.players import (
     BODY_METRES,
     MOST_WEIGHT,
@@ -27,11 +30,13 @@ from fieldcraft.tactics.players import (
     as_number,
     as_players,
     as_weights,
+    facing_of,
 )
-from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK, FIGHTER, FOE, STEP_TERMS, pick_step
+from fieldcraft.tactics.positioning.fighters import FIGHTER, FOE
+from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK, STEP_TERMS, pick_step
 
 _STRIDE_METRES = 0.5
-USUAL_WEIGHTS = DEFAULT_FOOTWORK | {"commit": 0.5, "cover": 1.0}
+USUAL_WEIGHTS = DEFAULT_FOOTWORK | {"commit": 0.5, "cover": 1.0, "crouch": 1.0}
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,12 @@ class Step:
     Attributes:
         direction: the step, in strides: a unit vector, shorter where a wall is nearer than that, or (0, 0) to stand.
         enemy: the index, in `enemies`, of the one to face and to shoot when it can.
+        crouch: whether to crouch where it stands, behind something low.
     """
 
-    direction: Point
+    direction: Coordinates
     enemy: int
+    crouch: bool = False
 
 
 class Footwork:
@@ -56,7 +63,8 @@ class Footwork:
         nav: its radius, doors and obstacles count as they are at each call.
         shoot_range: of the bot's weapon, and of an enemy's unless its `Player` has a range; 40 m by default.
         stride: how far the bot walks before it asks again, at least; 0.5 m by default. It looks four strides ahead.
-        weights: changes to those of the terms, such as {"hidden": 1}. Here "commit" is 0.5 and "cover" 1 by default.
+        weights: changes to those of the terms, such as {"hidden": 1}.
+            Here "commit" is 0.5 by default, and "cover" and "crouch" are 1.
         combat: "classic" or "tactical", as in a match. In the latter, accuracy fades with distance, and the bot peeks
             from partial cover, for a body of the Navigator's radius, or of 0.4 m.
     """
@@ -101,31 +109,36 @@ class Footwork:
             ready: whether its weapon could fire at the end of this step.
             previous: the direction of its last step, for "commit", which keeps it from turning to and fro.
         """
-        here, health = self._nav.snap(as_point(position, "position")), as_number(health, "health", 0.0, MOST_WEIGHT)
+        level, health = self._nav.level, as_number(health, "health", 0.0, MOST_WEIGHT)
+        inner_point(level, position, "position")
+        here, sight = inner_point(level, self._nav.snap(position), "position"), sight_of(self._nav)
         friends, fighter, weights = as_players(allies, "allies"), np.zeros(1, FIGHTER), self._weights
         row = fighter[0]
-        row.x, row.y, row.stride, row.ready = *here, self._stride, as_flag(ready, "ready")
+        row.x, row.y, row.z, row.eye_z = *here, here[2] + sight.eye
+        row.stride, row.ready = self._stride, as_flag(ready, "ready")
         row.range, row.best_range, row.best_power, row.radius = self._range, self._range, 1.0, self._radius
         for name, value in self._combat.items():
             row[name] = value
         if previous is not None:
-            last = as_point(previous, "previous")
+            last = inner_heading(level, previous, "previous")
             row.last_x, row.last_y = np.divide(last, math.hypot(*last) or 1.0)
         row.wounds, row.weakest = max(0.0, 1.0 - health), all(health < friend.health for friend in friends)
         if goal is None:
             weights = weights * [term != "onward" for term in STEP_TERMS]
         else:
-            row.goal_x, row.goal_y = as_point(goal, "goal")
+            row.goal_x, row.goal_y = inner_point(level, goal, "goal")[:2]
         players = as_players(enemies, "enemies")
         row.target = NONE if target is None or not players else as_index(target, "target", 0, len(players) - 1)
         foes = np.zeros(len(players), FOE)
         for foe, player in zip(foes, players, strict=True):
-            (foe.x, foe.y), foe.range = player.position, player.range or self._range
-            (foe.facing_x, foe.facing_y), foe.reloads = player.facing or (0.0, 0.0), bool(player.reload)
+            foe.x, foe.y, foe.z = inner_point(level, player.position, "an enemy")
+            foe.eye_z = foe.z + (sight.crouched_eye if player.crouching else sight.eye)
+            foe.facing_x, foe.facing_y = facing_of(level, player, "an enemy")
+            foe.range, foe.reloads = player.range or self._range, bool(player.reload)
             foe.threat, foe.worth, foe.wounds = player.strength, 1.0, max(0.0, 1.0 - player.health)
-        mates = np.array([friend.position for friend in friends], np.float64).reshape(-1, 2)
-        direction, enemy = _step(self._nav._mesh(), self._nav._seeing(), fighter, foes, mates, weights)
-        return None if enemy == NONE else Step(direction, enemy)
+        mates = np.array([inner_point(level, friend.position, "an ally")[:2] for friend in friends]).reshape(-1, 2)
+        direction, enemy = _step(self._nav._mesh(), sight, fighter, foes, mates, weights)
+        return None if enemy == NONE else Step(outer_point(level, direction), enemy, bool(row.crouches))
 
 
 def step_weights(changes: Any, name: str, usual: dict[str, float] = DEFAULT_FOOTWORK) -> Floats:
@@ -139,9 +152,9 @@ def _length(value: float | None, name: str, usual: float) -> float:
 
 @entry
 def _step(
-    walking: Mesh, seeing: Mesh, fighter: Table, foes: Table, mates: Floats, weights: Floats
+    walking: Mesh, sight: Occluders, fighter: Table, foes: Table, mates: Floats, weights: Floats
 ) -> tuple[Point, int]:
-    fighter[0].face = locate(walking, position(fighter[0]))
+    fighter[0].face = locate_at(walking, position(fighter[0]), fighter[0].z)
     for j in range(len(foes)):
-        foes[j].face = NONE if fighter[0].face == NONE else locate(seeing, position(foes[j]))
-    return pick_step(walking, seeing, fighter[0], foes, mates, weights)
+        foes[j].face = NONE if fighter[0].face == NONE else eye_face(sight, NONE, position(foes[j]))
+    return pick_step(walking, sight, fighter[0], foes, mates, weights)

@@ -20,6 +20,7 @@ INFLUENCE = row_type(
     facing_y=np.float64,
     strength=np.float64,
     range=np.float64,
+    z=np.float64,  # of the ground there
     face=np.int32,
     kind=np.int32,
 )

@@ -4,14 +4,20 @@ import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from fieldcraft.core.checks import as_point
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.jit.decorators import interpreted
 from fieldcraft.paths.layers import CostLayer
 from fieldcraft.paths.nav_data import NavData
-from fieldcraft.primitives.geometry import Point
-from fieldcraft.tactics.influences import ALLY, THREAT
-from fieldcraft.tactics.players import MOST_WEIGHT, Place, Player, as_list, as_number, as_rows, as_weights
+from fieldcraft.scenes.points import Coordinates, as_coordinates
+from fieldcraft.tactics.players import (
+    MOST_WEIGHT,
+    Place,
+    Player,
+    as_list,
+    as_number,
+    as_points_or_players,
+    as_weights,
+)
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS, caution
 from fieldcraft.tactics.routing.planning import CostInputs, TacticalPlanner
 
@@ -66,7 +72,8 @@ class Tactics:
         if needs is not None:
             lacks |= as_weights(needs, "needs", None, 0.0, 1.0)
         self._inputs = CostInputs(
-            as_rows(threats, "threats", THREAT) + as_rows(allies, "allies", ALLY),
+            as_points_or_players(threats, "threats"),
+            as_points_or_players(allies, "allies"),
             [(kind, point, lacks[kind]) for kind, point in _as_items(items) if lacks.get(kind)],
             chosen,
             _as_layers(layers),
@@ -92,19 +99,18 @@ class Tactics:
         return {**vars(self), "_latest": None}
 
     def __repr__(self) -> str:
-        players, items = self._inputs.players, self._inputs.items
-        threats = sum(row[-1] == THREAT for row in players)
-        return f"<Tactics: threats {threats}, allies {len(players) - threats}, items needed {len(items)}>"
+        threats, allies, items = len(self._inputs.threats), len(self._inputs.allies), len(self._inputs.items)
+        return f"<Tactics: threats {threats}, allies {allies}, items needed {items}>"
 
 
-def _as_items(items: Any) -> list[tuple[str, Point]]:
+def _as_items(items: Any) -> list[tuple[str, Coordinates]]:
     found = []
     for i, item in enumerate(items if type(items) is tuple else as_list(items, "items", "[('health', (3, 4))]")):
         if not isinstance(item, tuple | list) or len(item) != 2 or not isinstance(item[0], str):
             raise ArgumentError(
                 f"items[{i}] must be a kind and a point, such as ('health', (3, 4)), not {reprlib.repr(item)}."
             )
-        found.append((item[0], as_point(item[1], f"the point of items[{i}]")))
+        found.append((item[0], as_coordinates(item[1], f"the point of items[{i}]")))
     return found
 
 

@@ -17,7 +17,9 @@ from fieldcraft.primitives.tables import Floats
 from fieldcraft.replay.capture import capture
 from fieldcraft.replay.file import encode, read_recording
 from fieldcraft.replay.recording import RESULT_FIELDS, Recording
+from fieldcraft.tactics.occluders import occluders_of
 from fieldcraft.tactics.spatial.build import analyse
+from fieldcraft.tactics.spatial.inputs import flat_inputs
 from fieldcraft.viewer.browser import keep_page, open_page
 from fieldcraft.viewer.hill import hill_history
 from fieldcraft.viewer.map_data import PageFrame, overlays
@@ -113,8 +115,8 @@ def replay_page(recording: Recording) -> str:
     frame, recorded, header = PageFrame(recording.level), RecordedLevel(recording), recording.header
     settings = header["settings"] | {"seed": str(header["settings"]["seed"])}  # JavaScript would round a large one
     sight_range = max(recorded.sight_range, recorded.level.scale)  # bots may be blind, but an analysis cannot be
-    ground = recorded.open, recorded.region, recorded.walking, recorded.seeing
-    graph, layout = analyse(recorded.level, *ground, sight_range, recorded.standing_places())
+    ground = recorded.open, recorded.region, recorded.walking, occluders_of(recorded.level, recorded.seeing)
+    graph, layout = analyse(flat_inputs(recorded.level, *ground), sight_range, recorded.standing_places())
     frames = {name: column.T for name, column in recording.frames.items()}
     x, y = frame.points(np.column_stack([recording.tables["waypoints"][axis] for axis in "xy"])).T
     waypoints = {"x": x, "y": y}

@@ -121,6 +121,12 @@ def _scenes() -> Iterator[object]:
     yield build_bvh(Level([(0, 0), (20, 0), (20, 20), (0, 20)], low_walls=[_BAND])._occluders)
 
 
+def _scene_matches() -> Iterator[object]:
+    from fieldcraft.game.match import Match
+
+    yield Match("foundry", "veteran", "streetsmart", time_limit=1, mode="deathmatch").run()
+
+
 def _arenas() -> Iterator[object]:
     import numpy as np
 
@@ -152,7 +158,7 @@ PARTS: dict[str, Callable[[], Iterator[object]]] = {
     "tactics": _tactics,
     "matches": _matches,
     "squads": _squads,
-    "scenes": lambda: itertools.chain(_scenes(), _arenas()),
+    "scenes": lambda: itertools.chain(_scenes(), _arenas(), _scene_matches()),
     "env": _env,
 }
 

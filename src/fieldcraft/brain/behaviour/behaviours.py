@@ -4,16 +4,18 @@ import math
 
 from fieldcraft.brain import vocabulary as words
 from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, NEVER, Blackboard, facing
-from fieldcraft.brain.context import Occluders
 from fieldcraft.brain.decision.targets import goal_of, location_of
-from fieldcraft.brain.perception.vision import in_cone, in_sight, is_clear
+from fieldcraft.brain.perception.vision import eye_of, in_cone, in_sight, is_clear
 from fieldcraft.brain.vocabulary import ATTACK, CAMP, DEFEND, FLEE, MOVE, SNEAK
+from fieldcraft.crowd.crossing import order_state, ordered_state
 from fieldcraft.crowd.routes import aim_at
 from fieldcraft.crowd.state import ALONE, ARRIVED, DRIVEN, FULLY, IDLE, IN_POSITION, MOVING, velocity
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import Point, cross, distance, dot, left_of, norm, rotate, scale, sub, unit
+from fieldcraft.primitives.geometry import Point, cross, dot, left_of, norm, rotate, scale, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position, wide
+from fieldcraft.tactics.occluders import Occluders
+from fieldcraft.tactics.shots import distance_between
 
 SPOTTED, IN_VIEW = 1, 2  # what a host may require of a victim: that the bot has spotted it, and has a clear line now
 _ARMS_LENGTH = 3.0  # radii: where a bot that goes to another stops
@@ -38,8 +40,9 @@ def set_goal(board: Blackboard, me: int, agent: Row) -> None:
         aim_at(agent, goal, face)
     if leader != agent.leader:
         agent.leader, agent.bearing_x, agent.bearing_y = leader, 0.0, 0.0
-    if agent.state == IDLE or agent.state == DRIVEN:
-        agent.state, agent.wants_route = MOVING, True
+    if ordered_state(agent) == IDLE or ordered_state(agent) == DRIVEN:
+        order_state(agent, MOVING)
+        agent.wants_route = True
     agent.within = within
 
 
@@ -55,7 +58,7 @@ def in_range(board: Blackboard, bot: Row) -> bool:
     """Whether the bot has a target enemy, which it takes to be within range."""
     if bot.enemy < 0 or not board.enemies[bot.enemy].alive or board.enemies[bot.enemy].tick == NEVER:
         return False
-    return bool(distance(position(bot), position(board.enemies[bot.enemy])) <= bot.reach)
+    return bool(distance_between(bot, board.enemies[bot.enemy]) <= bot.reach)
 
 
 @kernel
@@ -72,14 +75,14 @@ def pick_victim(board: Blackboard, me: int, bodies: Table, occluders: Occluders,
     for j in range(len(bodies)):
         is_target = bodies[j].alive and (board.sight[me, j] or not needs & SPOTTED)
         if is_target and (bot.enemy == j or bot.enemy <= ANY_ENEMY or bot.opponent != NONE):
-            p, q = position(bot), position(bodies[j])
-            apart = distance(p, q)
+            offset, apart = sub(position(bodies[j]), position(bot)), distance_between(bot, bodies[j])
             rank = -1.0 if bot.opponent == j else apart
-            if apart > bot.reach or rank > nearest or not in_cone(bot, sub(q, p), apart, situation):
+            if apart > bot.reach or rank > nearest or not in_cone(bot, offset, norm(offset), situation):
                 continue
+            q = eye_of(occluders, bodies[j])
             # A raster can miss a corner or a thin wall, and no shot may pass through one.
             if not needs & IN_VIEW or (
-                in_sight(occluders, bot, q) and (occluders.opaque.size == 0 or is_clear(occluders.mesh, bot, q))
+                in_sight(occluders, bot, q) and (occluders.opaque.size == 0 or is_clear(occluders, bot, q))
             ):
                 best, nearest = j, rank
     return best

@@ -2,11 +2,13 @@
 
 from fieldcraft.brain.blackboard import Blackboard, facing, ticks_in
 from fieldcraft.brain.context import BrainScratch
+from fieldcraft.brain.perception.vision import eye_of
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.line_of_sight import line_of_sight, relocate
+from fieldcraft.navmesh.line_of_sight import line_of_sight
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.geometry import Point, along
-from fieldcraft.primitives.tables import Table, position
+from fieldcraft.primitives.tables import Table, position, wide
+from fieldcraft.tactics.occluders import Occluders, eye_face, has_walls, lifted, passes_solids
 from fieldcraft.tactics.positioning.footwork import pick_step
 from fieldcraft.tactics.shots import falloff_of
 
@@ -16,19 +18,23 @@ _GUESS_SECONDS = 0.4  # for which an enemy is taken to go on as it went
 
 
 @kernel
-def predict_enemies(board: Blackboard, seeing: Mesh, foes: Table) -> bool:
+def predict_enemies(board: Blackboard, sight: Occluders, foes: Table) -> bool:
     """Put each enemy where it should be when the coming tick's shots are fired. Returns whether any is in mind."""
     situation, any_in_mind = board.situation[0], False
     memory = ticks_in(_MEMORY_SECONDS, situation)
     for j in range(len(foes)):
         contact, foe = board.enemies[j], foes[j]
         age, here = situation.tick - contact.tick, position(contact)
-        contact.eye = foe.face = relocate(seeing, contact.eye, here) if contact.alive and age <= memory else NONE
+        contact.eye = foe.face = eye_face(sight, contact.eye, here) if contact.alive and age <= memory else NONE
         if foe.face != NONE:
             guess = along(here, (contact.step_x, contact.step_y), 1.0 * min(age, ticks_in(_GUESS_SECONDS, situation)))
-            ray = line_of_sight(seeing, foe.face, here, guess)
-            foe.x, foe.y = guess if ray.clear else here
-            foe.face = ray.face if ray.clear else foe.face
+            (foe.x, foe.y, foe.eye_z), foe.z = eye_of(sight, contact), contact.z
+            foe.eye_z = foe.eye_z if age <= 1 else foe.z + sight.eye  # one that has ducked will stand up again
+            if has_walls(sight):
+                ray = line_of_sight(sight.mesh, foe.face, here, guess)
+                (foe.x, foe.y), foe.face = (guess, ray.face) if ray.clear else (here, wide(foe.face))
+            elif passes_solids(sight, lifted(here, foe.eye_z), lifted(guess, foe.eye_z)):
+                foe.x, foe.y = guess
             foe.worth, foe.wounds = 1.0 - (age - 1) / memory, _wounds(contact.health, situation.max_health)
             (foe.facing_x, foe.facing_y), foe.reloads = facing(contact), situation.tick < contact.next_shot
             foe.threat, foe.range, any_in_mind = foe.worth * contact.power, contact.reach, True
@@ -37,11 +43,12 @@ def predict_enemies(board: Blackboard, seeing: Mesh, foes: Table) -> bool:
 
 @kernel
 def combat_step(
-    board: Blackboard, me: int, walking: Mesh, seeing: Mesh, scratch: BrainScratch, goal: Point, stride: float
+    board: Blackboard, me: int, walking: Mesh, sight: Occluders, scratch: BrainScratch, goal: Point, stride: float
 ) -> tuple[Point, int]:
     """As `pick_step`, among the enemies that `predict_enemies` has placed."""
     bot, situation, fighter = board.allies[me], board.situation[0], scratch.fighter[0]
     fighter.x, fighter.y, fighter.face, fighter.stride = bot.x, bot.y, bot.face, stride
+    fighter.z, fighter.eye_z = bot.z, eye_of(sight, bot)[2]
     (fighter.goal_x, fighter.goal_y), fighter.target, fighter.radius = goal, bot.enemy, situation.radius
     fighter.range, fighter.best_power = bot.reach, bot.power
     fighter.best_range = situation.weapon_range[bot.weapon]
@@ -59,7 +66,7 @@ def combat_step(
         if ally.alive and j != me:
             scratch.mates[count, 0], scratch.mates[count, 1] = position(ally)
             fighter.weakest, count = fighter.weakest and bot.health < ally.health, count + 1
-    return pick_step(walking, seeing, fighter, scratch.foes, scratch.mates[:count], bot.footwork)
+    return pick_step(walking, sight, fighter, scratch.foes, scratch.mates[:count], bot.footwork)
 
 
 @kernel

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import Blackboard, facing, ticks_in
+from fieldcraft.brain.blackboard import Blackboard, facing, ground_of, ticks_in
 from fieldcraft.brain.context import MOST_SIGHTINGS, BrainScratch, MapData
 from fieldcraft.brain.decision.targets import location_of, pick_enemy
 from fieldcraft.brain.perception.belief import first_sighting, is_unseen
@@ -56,9 +56,10 @@ def _pressing_enemy(board: Blackboard, me: int) -> int:
 
 @kernel
 def _eye_ahead(bot: Row, agent: Row, map_data: MapData) -> int:
-    ahead = along(position(bot), velocity(agent), _LEAD_SECONDS)
-    ray = line_of_sight(map_data.walking, bot.face, position(bot), ahead)
-    return spot_at(map_data.graph, ray.face, lerp(position(bot), ahead, ray.share))
+    here = ground_of(bot)
+    ahead = along(here, velocity(agent), _LEAD_SECONDS)
+    ray = line_of_sight(map_data.walking, bot.face, here, ahead)
+    return spot_at(map_data.graph, ray.face, lerp(here, ahead, ray.share))
 
 
 @kernel

@@ -6,10 +6,11 @@ from fieldcraft.brain.blackboard import Blackboard, ticks_in
 from fieldcraft.brain.context import MapData
 from fieldcraft.brain.decision.rule_set import TacticalSettings
 from fieldcraft.brain.decision.targets import location_of, pick_enemy, walk_to
+from fieldcraft.brain.link_map import has_links
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE, tail
 from fieldcraft.primitives.geometry import Point, distance, orient
-from fieldcraft.primitives.tables import Floats, Row, Table, position, wide
+from fieldcraft.primitives.tables import Floats, Row, position, wide
 from fieldcraft.tactics.routing.costs import detour_rate
 
 _FIGHT_SECONDS = 1.5
@@ -30,13 +31,14 @@ def choose_detour(
     for _ in range(2):
         direct = distance(position(bot), goal)
         for place in range(len(board.places)):  # every place is a landmark that bounds the walk from below
-            direct = max(direct, abs(board.walks[bot.face, place] - board.walks[face, place]))
+            lead = board.walks[bot.face, place] - board.walks[face, place]
+            direct = max(direct, lead if has_links(map_data.links) else abs(lead))
         best, most = NONE, 0.0
         for place in range(situation.first_item, situation.first_item + situation.items):
             worth = weighting.items * share * _need(board, bot, place, errand, tactical.appetites) * situation.scale
             if worth > 0.0:
-                there = cost_to_place(map_data, board.places, place, position(bot), bot.face)
-                onward = cost_to_place(map_data, board.places, place, goal, face)
+                there = cost_to_place(map_data, board, place, position(bot), bot.face)
+                onward = cost_to_place(map_data, board, place, goal, face)
                 rate = detour_rate(worth, there, onward, direct, situation.scale)
                 best, most = (place, rate) if rate > most else (best, most)
         if best == NONE:
@@ -58,12 +60,13 @@ def _need(board: Blackboard, bot: Row, place: int, errand: int, appetites: Float
 
 
 @kernel
-def cost_to_place(map_data: MapData, places: Table, place: int, p: Point, face: int) -> float:
+def cost_to_place(map_data: MapData, board: Blackboard, place: int, p: Point, face: int) -> float:
     """The place's distance field at p, interpolated between the corners of its face."""
-    if face == places[place].face:
-        return distance(p, (places[place].stand_x, places[place].stand_y))
+    there = board.places[place]
+    if face == there.face:
+        return distance(p, (there.stand_x, there.stand_y))
     edges, total, weight = map_data.walking.edges, 0.0, 0.0
     for e in range(3 * face, 3 * face + 3):
         area = abs(orient(p, tail(edges, edges[e].next), tail(edges, edges[e].prev))) + 1e-300
         total, weight = total + area * map_data.fields[place, edges[e].vertex], weight + area
-    return total / weight
+    return min(total / weight, board.walks[face, place] + board.situation[0].walk_error)

@@ -21,6 +21,7 @@ from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import distance, distance_squared, dot, sub, unit
 from fieldcraft.primitives.tables import Row, position
+from fieldcraft.tactics.shots import distance_between
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, sees, spot_at
 
 
@@ -102,7 +103,7 @@ def _on_foot(board: Blackboard, start: Row, place: int) -> float:
 
 @kernel
 def _metres(a: Row, b: Row, situation: Row) -> float:
-    return float(distance(position(a), position(b)) / situation.scale)
+    return float(distance_between(a, b) / situation.scale)
 
 
 @kernel
@@ -158,6 +159,8 @@ def note_rarer_facts(board: Blackboard, me: int, facts: Row) -> None:
     facts.speed = situation.speed / situation.scale
     facts.reload = max(0.0, math.ceil(bot.next_shot) - situation.tick - 1) * situation.dt
     facts.weapon, facts.enemy_weapon = bot.weapon, NONE if nearest == NONE else board.enemies[nearest].weapon
+    facts.crouching, facts.altitude = bot.crouching, bot.z / situation.scale
+    facts.height_advantage = 0.0 if nearest == NONE else (bot.z - board.enemies[nearest].z) / situation.scale
     facts.rule_time = 0.0 if bot.rule == NONE else _seconds_since(bot.rule_began, situation)
     facts.goal_distance = distance(position(bot), goal_of(board, me)[0]) / situation.scale
     facts.squad_distance = _metres(bot, board.allies[central_ally(board)], situation)
@@ -198,7 +201,7 @@ def note_ground_facts(board: Blackboard, bot: Row, graph: SpotGraph, facts: Row)
     spot = graph.spots[here]
     facts.exposure, facts.cover, facts.traffic = spot.exposure, spot.cover, spot.traffic
     facts.width, facts.choke_distance = spot.width / situation.scale, spot.choke_distance / situation.scale
-    facts.exposed_to = 0.0
+    facts.crouch_hint, facts.high_ground, facts.exposed_to = spot.crouch, spot.high_ground, 0.0
     for j in range(len(board.enemies)):
         contact = board.enemies[j]
         if is_known(contact, situation):

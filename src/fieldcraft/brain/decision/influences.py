@@ -5,9 +5,10 @@ from fieldcraft.brain.context import MapData
 from fieldcraft.brain.perception.belief import first_sighting
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import Point, distance, sub, unit
+from fieldcraft.primitives.geometry import Point, Point3, distance, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position, wide
 from fieldcraft.tactics.influences import ALLY, THREAT
+from fieldcraft.tactics.occluders import feet_of
 
 _MEMORY_SECONDS = 6.0  # after which an enemy could be anywhere
 _NEAR_METRES = 10.0
@@ -16,9 +17,9 @@ _STEPS_AHEAD, _STEPS_FOR_HEADING = 30, 3  # from spot to spot
 
 
 @kernel
-def note(influences: Table, count: int, kind: int, at: Point, face: int, strength: float, reach: float) -> int:
+def note(influences: Table, count: int, kind: int, at: Point3, face: int, strength: float, reach: float) -> int:
     row = influences[count]
-    row.kind, row.x, row.y, row.face, row.strength, row.range = kind, at[0], at[1], face, strength, reach
+    row.kind, (row.x, row.y, row.z), row.face, row.strength, row.range = kind, at, face, strength, reach
     row.facing_x = row.facing_y = 0.0
     return count + 1
 
@@ -38,12 +39,12 @@ def note_players(board: Blackboard, me: int, influences: Table) -> int:
             contact = board.enemies[j]
             age = situation.tick - contact.tick
             strength = (1.0 - age / memory) * (0.5 + 0.5 * contact.power / situation.best_power)
-            count = note(influences, count, THREAT, position(contact), contact.face, strength, contact.reach)
+            count = note(influences, count, THREAT, feet_of(contact), contact.face, strength, contact.reach)
             if age <= 1:
                 influences[count - 1].facing_x, influences[count - 1].facing_y = facing(contact)
         if j < len(board.allies) and board.allies[j].alive and j != me:
             ally = board.allies[j]
-            count = note(influences, count, ALLY, position(ally), ally.face, 1.0, _NEAR_METRES * situation.scale)
+            count = note(influences, count, ALLY, feet_of(ally), ally.face, 1.0, _NEAR_METRES * situation.scale)
     return count
 
 
@@ -58,7 +59,7 @@ def note_expected(board: Blackboard, me: int, map_data: MapData, eye: int, unsee
         contact = board.enemies[j]
         age = (situation.tick - contact.tick) * situation.dt
         if contact.alive and age <= _FRESH_SECONDS:
-            count = note(influences, count, THREAT, position(contact), contact.face, contact.power, contact.reach)
+            count = note(influences, count, THREAT, feet_of(contact), contact.face, contact.power, contact.reach)
             influences[count - 1].facing_x, influences[count - 1].facing_y = facing(contact)
         elif contact.alive and unseen > 0.0:
             for k in range(min(2, guesses)):
@@ -66,14 +67,14 @@ def note_expected(board: Blackboard, me: int, map_data: MapData, eye: int, unsee
                 spot, steps = first_sighting(map_data, eye, guess.spot, guess.goal, _STEPS_AHEAD)
                 there, strength = graph.spots[guess.spot if spot == NONE else spot], 0.5 * unseen * contact.power
                 strength *= 1.0 - 0.5 * steps / _STEPS_AHEAD
-                count = note(influences, count, THREAT, position(there), there.face, strength, contact.reach)
+                count = note(influences, count, THREAT, feet_of(there), there.face, strength, contact.reach)
                 if spot != NONE and guess.goal != NONE:
                     expected = influences[count - 1]
                     expected.facing_x, expected.facing_y = _heading(map_data, spot, guess.goal)
     for j in range(len(board.allies)):
         ally = board.allies[j]
         if ally.alive and j != me:
-            count = note(influences, count, ALLY, position(ally), ally.face, 1.0, _NEAR_METRES * situation.scale)
+            count = note(influences, count, ALLY, feet_of(ally), ally.face, 1.0, _NEAR_METRES * situation.scale)
     return count
 
 

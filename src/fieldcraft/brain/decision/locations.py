@@ -3,7 +3,7 @@
 import numpy as np
 
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import NEVER, Blackboard, latest_noise
+from fieldcraft.brain.blackboard import NEVER, Blackboard, ground_of, latest_noise
 from fieldcraft.brain.context import BrainScratch, MapData
 from fieldcraft.brain.decision.interception import intercept
 from fieldcraft.brain.decision.search import pick_search
@@ -15,7 +15,7 @@ from fieldcraft.primitives.tables import Row, position, row_type, wide
 
 # `word` is one of the vocabulary's codes. `detail` is the face of a POINT, the query of a POSITION, or a NAMED place.
 # A point that is a goal is moved to where a bot can stand, and one to face is not.
-TARGET_SPEC = row_type(word=np.int32, detail=np.int32, x=np.float64, y=np.float64, is_goal=np.bool_)
+TARGET_SPEC = row_type(word=np.int32, detail=np.int32, x=np.float64, y=np.float64, z=np.float64, is_goal=np.bool_)
 
 
 @kernel
@@ -31,7 +31,7 @@ def locate_target(
             return subject, p, face
     elif word == words.HERE or word == words.SQUAD:
         bot = board.allies[me if word == words.HERE else central_ally(board)]
-        return NONE, position(bot), wide(bot.face)
+        return NONE, ground_of(bot), wide(bot.face)
     elif word == words.POINT:
         return NONE, position(target), wide(target.detail)
     elif word == words.INTERCEPTION:

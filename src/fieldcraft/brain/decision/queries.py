@@ -9,9 +9,11 @@ from fieldcraft.brain.decision.influences import note, note_expected, note_playe
 from fieldcraft.brain.decision.locations import locate_target
 from fieldcraft.brain.decision.targets import pick_enemy
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.heights import height_at
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Row, Table, position, row_type
 from fieldcraft.tactics.influences import CLAIM, HELD, PLACE, TARGET
+from fieldcraft.tactics.occluders import feet_of, lifted
 from fieldcraft.tactics.positioning.query import pick_position
 from fieldcraft.tactics.spatial.spot_graph import spot_at
 
@@ -59,19 +61,20 @@ def ask(
     for j in range(0 if question.for_squad else len(board.allies)):
         ally = board.allies[j]
         if ally.alive and j != me and ally.target == words.POSITION:
-            claim = (ally.place_x, ally.place_y)
+            claim = (ally.place_x, ally.place_y, 0.0)
             count = note(influences, count, CLAIM, claim, ally.place_face, 1.0, _CLAIM_RADII * situation.radius)
     if place_face != NONE:
-        count = note(influences, count, PLACE, place, place_face, 1.0, situation.shoot_range)
+        ground = lifted(place, height_at(map_data.walking, place_face, place))
+        count = note(influences, count, PLACE, ground, place_face, 1.0, situation.shoot_range)
     if enemy != NONE:
         contact = board.enemies[enemy]
-        count = note(influences, count, TARGET, position(contact), contact.face, 1.0, bot.reach)
+        count = note(influences, count, TARGET, feet_of(contact), contact.face, 1.0, bot.reach)
         influences[count - 1].facing_x, influences[count - 1].facing_y = contact.facing_x, contact.facing_y
     if question.inertia > 0.0 and bot.target == words.POSITION:
-        held = (bot.place_x, bot.place_y)
+        held = (bot.place_x, bot.place_y, 0.0)
         count = note(influences, count, HELD, held, bot.place_face, question.inertia, _HELD_RADII * situation.radius)
 
-    query.reach, meshes = bot.reach, (map_data.walking, map_data.sight.mesh)
+    query.reach, meshes = bot.reach, (map_data.walking, map_data.sight)
     spot = pick_position(graph, meshes, scratch.spots, query, origin, face, influences[:count], answer.scores)
     answer.spot, answer.tick = spot, situation.tick
     if spot != NONE:

@@ -28,6 +28,7 @@ from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 RULE = row_type(
     start=np.int32,  # its condition's place in the code
     end=np.int32,
+    crouch_end=np.int32,  # the condition for crouching follows that
     behaviour=np.int32,
     target=np.int32,  # a row of the targets
     gaze=np.int32,  # likewise, or NONE
@@ -146,6 +147,7 @@ def decide(board: Blackboard, me: int, rule_set: RuleSet, map_data: MapData, scr
             (bot.place_x, bot.place_y), bot.place_face = place, face
         bot.target, bot.subject, bot.enemy = word, subject, enemy
         _follow_rule(bot, rule, number, board.situation[0].tick)
+        bot.crouches = rule.crouch_end > rule.end and is_true(value_of(board, me, rule_set, rule.end, rule.crouch_end))
         _take_stances(board, me, rule_set, rule)
         if rule.gaze != NONE:
             _set_gaze(board, me, map_data, scratch, targets[rule.gaze])

@@ -5,9 +5,10 @@ import math
 from fieldcraft.brain import vocabulary as words
 from fieldcraft.brain.blackboard import Blackboard, ticks_in
 from fieldcraft.brain.context import BrainScratch, MapData
+from fieldcraft.brain.link_map import can_reach
 from fieldcraft.brain.perception.belief import is_unseen
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.mesh import NONE, connected
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import distance
 from fieldcraft.primitives.tables import Row, Table, position, wide
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch, sees
@@ -68,7 +69,7 @@ def _sample_guesses(board: Blackboard, me: int, graph: SpotGraph, sample: Table)
 def _promise(board: Blackboard, bot: Row, map_data: MapData, scratch: SpotScratch, sample: Table, spot: int) -> float:
     """How many guesses a bot would clear at a spot, for the time that it takes."""
     situation, graph, cleared = board.situation[0], map_data.graph, 0.0
-    if not connected(map_data.walking, bot.face, graph.spots[spot].face):
+    if not can_reach(map_data.links, map_data.walking, bot.face, graph.spots[spot].face):
         return 0.0
     for guess in sample:
         cleared += guess.weight if _clears(graph, spot, guess.spot, situation) else 0.0

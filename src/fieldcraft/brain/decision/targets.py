@@ -11,6 +11,7 @@ from fieldcraft.brain.blackboard import (
     Blackboard,
     enemy_carrier,
     facing,
+    ground_of,
     is_known,
     own_carrier,
     ticks_in,
@@ -19,7 +20,7 @@ from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, distance, dot, sub, unit
 from fieldcraft.primitives.tables import Row, position, wide
-from fieldcraft.tactics.shots import falloff_of, shot_value
+from fieldcraft.tactics.shots import distance_between, falloff_of, shot_value
 
 _SHOTS_TO_TURN = 3.0  # through a right angle
 _WHIM_SECONDS, _TAKEN_SECONDS = 20.0, 600.0
@@ -37,7 +38,7 @@ def pick_enemy(board: Blackboard, me: int, word: int) -> int:
     best, least = NONE, math.inf
     for j in range(len(board.enemies)):
         contact = board.enemies[j]
-        away = distance(position(bot), position(contact))
+        away = distance_between(bot, contact)
         if word == words.LAST_SEEN_ENEMY:
             fits, score = contact.alive and contact.tick != NEVER, -contact.tick - 1.0 / (1.0 + away)
         elif word == words.WEAKEST_ENEMY:
@@ -90,7 +91,10 @@ def pick_ally(board: Blackboard, me: int, word: int) -> int:
 @kernel
 def walk_to(board: Blackboard, start: Row, place: int) -> float:
     """About how far a place is from a row with a position and a face, in units of plain ground."""
-    return float(max(board.walks[start.face, place], distance(position(start), position(board.places[place]))))
+    walk = float(board.walks[start.face, place])
+    return max(
+        walk, min(distance(position(start), position(board.places[place])), walk + board.situation[0].walk_error)
+    )
 
 
 @kernel
@@ -178,7 +182,7 @@ def location_of(board: Blackboard, word: int, subject: int) -> tuple[Point, int]
         if subject == NONE:
             return (0.0, 0.0), NONE
     elif word < words.FLAG:
-        return position(board.allies[subject]), wide(board.allies[subject].face)
+        return ground_of(board.allies[subject]), wide(board.allies[subject].face)
     place = board.places[subject]
     return (place.stand_x, place.stand_y), wide(place.face)
 

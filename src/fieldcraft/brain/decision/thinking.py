@@ -33,7 +33,8 @@ def think(board: Blackboard, rule_set: RuleSet, map_data: MapData, scratch: Brai
             log_event(log, DECISION, team.first + me, bot, subject_of(board, bot), float(triggers))
             if bot.target == words.POSITION:
                 k = rule_set.targets[rule_set.rules[bot.rule].target].detail
-                _log_terms(log, team.first + me, bot, tactical.queries[k], answer_for(board, me, tactical.questions, k))
+                answer = answer_for(board, me, tactical.questions, k)
+                _log_terms(log, team.first + me, bot, tactical.queries[k], answer, map_data.graph.spots[answer.spot].z)
         bot.rethink |= rethink
         if has_costs and tactical.weighting[0].items > 0.0 and board.situation[0].items > 0:
             goal, face = goal_of(board, me)
@@ -50,13 +51,13 @@ def _mind_plans(board: Blackboard, rule_set: RuleSet, log: EventLog) -> None:
         team.wants_plan, team.plan_due = True, tick + look_ahead.every
     elif not holds and team.plan != 0:
         team.plan = 0
-        log_note(log, PLAN, team.first, board.allies[0], 0, 0.0, (1.0, 0.0))
+        log_note(log, PLAN, team.first, board.allies[0], 0, 0.0, (1.0, 0.0, 0.0))
         for me in range(len(board.allies)):
             rule_set.facts[me].plan = 0.0
 
 
 @kernel
-def _log_terms(log: EventLog, number: int, bot: Row, query: Row, answer: Row) -> None:
+def _log_terms(log: EventLog, number: int, bot: Row, query: Row, answer: Row, z: float) -> None:
     for term in range(TERM_COUNT):
         if query.weights[term] != 0.0 or query.least[term] > 0.0:
-            log_note(log, TERM, number, bot, term, answer.scores[term], (bot.place_x, bot.place_y))
+            log_note(log, TERM, number, bot, term, answer.scores[term], (bot.place_x, bot.place_y, z))

@@ -22,9 +22,11 @@ from fieldcraft.brain.event_log import GUESSED, LEAST_GUESSES_NOTED, MOST_GUESSE
 from fieldcraft.brain.perception.vision import in_cone, in_sight
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import along, distance, dot, norm, sub, unit
+from fieldcraft.primitives.geometry import along, dot, norm, sub, unit
 from fieldcraft.primitives.rng import uniform
 from fieldcraft.primitives.tables import Floats, Row, position, wide
+from fieldcraft.tactics.occluders import feet_of
+from fieldcraft.tactics.shots import distance_between
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, sees, spot_at
 
 _EVERY_SECONDS = 0.3  # between two moves of one enemy's guesses
@@ -33,6 +35,7 @@ _PACE = 1.08  # a walk from spot to spot zigzags
 _LEAST_WALK_METRES, _MOST_WALK_METRES = 3.0, 25.0  # before a guess chooses again
 _LEAST_REST_SECONDS = 3.0  # it may rest for this long, and for longer the older the news is
 _STRAYING = 0.25  # the chance that a step towards a goal is not the best one
+_TO_LINK = 0.6  # how a wandering guess likes a link, where 1 is a step straight ahead
 _NEAR_GOAL_METRES = 9.0  # where a guess begins to look for a place to stop
 _SAME_METRES = 3.0  # a noise this near to an enemy that is known, or has just died there, is no news
 _EARLY_SECONDS = 8.0  # before a zone goes live, when some set out for it
@@ -95,13 +98,10 @@ def _take_in_noise(board: Blackboard, map_data: MapData, noise: Row) -> None:
     situation, graph, maker, least = board.situation[0], map_data.graph, NONE, math.inf
     for j in range(len(board.enemies)):
         contact = board.enemies[j]
-        if (
-            contact.tick >= situation.tick - 1
-            and distance(position(contact), position(noise)) < _SAME_METRES * situation.scale
-        ):
+        if contact.tick >= situation.tick - 1 and distance_between(contact, noise) < _SAME_METRES * situation.scale:
             return
         for k in range(board.guesses.shape[1] if is_unseen(contact, situation) else 0):
-            apart = distance(position(graph.spots[board.guesses[j, k].spot]), position(noise))
+            apart = distance_between(graph.spots[board.guesses[j, k].spot], noise)
             maker, least = (j, apart) if apart < least else (maker, least)
     if maker != NONE:
         board.enemies[maker].believed = situation.tick
@@ -173,7 +173,7 @@ def _step(board: Blackboard, map_data: MapData, guess: Row) -> None:
     heading, onward = (guess.heading_x + 0.0, guess.heading_y + 0.0), NONE
     if guess.goal != NONE:
         onward = wide(map_data.ways[guess.goal, guess.spot])
-        is_near = distance(position(here), position(board.places[guess.goal])) < _NEAR_GOAL_METRES * situation.scale
+        is_near = distance_between(here, board.places[guess.goal]) < _NEAR_GOAL_METRES * situation.scale
         if onward == NONE or (is_near and uniform(board.rng) < _STRAYING):
             guess.goal, guess.wakes = (
                 NONE,
@@ -186,15 +186,19 @@ def _step(board: Blackboard, map_data: MapData, guess: Row) -> None:
         most = -math.inf
         for k in range(here.first_step, here.end_step):
             way = sub(position(graph.spots[graph.steps[k].spot]), position(here))
-            liking = dot(way, heading) / (graph.steps[k].length + 1e-300) + uniform(board.rng)
+            liking = (
+                dot(way, heading) / (graph.steps[k].length + 1e-300) if k < here.end_walk else _TO_LINK
+            ) + uniform(board.rng)
             onward, most = (wide(graph.steps[k].spot), liking) if liking > most else (onward, most)
     if onward == NONE:
         guess.left = 0.0
         return
     way = sub(position(graph.spots[onward]), position(here))
     length = max(norm(way), 0.1 * graph.frame[0].spacing)
-    guess.spot, guess.left = onward, guess.left - length
-    guess.ahead += length * map_data.walking.weights[here.face]
+    cost = length * map_data.walking.weights[here.face]
+    for k in range(here.end_walk, here.end_step):
+        cost = graph.steps[k].length + 0.0 if graph.steps[k].spot == onward else cost
+    guess.spot, guess.left, guess.ahead = onward, guess.left - length, guess.ahead + cost
     guess.heading_x, guess.heading_y = unit(along(heading, way, 0.4 / length))
 
 
@@ -212,14 +216,16 @@ def _hide(board: Blackboard, map_data: MapData, guess: Row, steps: int) -> None:
 
 @kernel
 def _is_in_view(board: Blackboard, map_data: MapData, spot: int) -> bool:
-    situation, p = board.situation[0], position(map_data.graph.spots[spot])
+    situation, there = board.situation[0], map_data.graph.spots[spot]
     for me in range(len(board.allies)):
         bot = board.allies[me]
-        offset = sub(p, position(bot))
+        offset = sub(position(there), position(bot))
         if bot.alive and dot(offset, offset) <= situation.sight_range**2:
             apart = norm(offset)
             faces = in_cone(bot, offset, apart, situation) or apart <= 2.0 * situation.radius
-            if faces and sees(map_data.graph, bot.spot, spot) and in_sight(map_data.sight, bot, p):
+            # Someone may crouch behind low cover, so only a look at that height refutes a guess there.
+            z = there.z + (map_data.sight.crouched_eye if there.low_cover else map_data.sight.eye)
+            if faces and sees(map_data.graph, bot.spot, spot) and in_sight(map_data.sight, bot, (there.x, there.y, z)):
                 return True
     return False
 
@@ -241,7 +247,7 @@ def _log_guesses(board: Blackboard, graph: SpotGraph, log: EventLog) -> None:
     count = min(board.guesses.shape[1], max(LEAST_GUESSES_NOTED, MOST_GUESSES_NOTED // len(board.enemies)))
     for j in range(len(board.enemies)):
         for k in range(count if is_unseen(board.enemies[j], board.situation[0]) else 0):
-            at = position(graph.spots[board.guesses[j, k].spot])
+            at = feet_of(graph.spots[board.guesses[j, k].spot])
             log_note(log, GUESSED, board.team[0].first_enemy + j, board.allies[0], k, 0.0, at)
 
 
@@ -249,8 +255,8 @@ def belief_of(board: Blackboard, graph: SpotGraph, enemy: int, tick: int) -> tup
     """The points where an enemy may be, likeliest first, and their chances, as the senses left them on `tick`."""
     contact = board.enemies[enemy]
     if contact["alive"] and contact["tick"] == tick:
-        return np.array([[contact["x"], contact["y"]]]), np.ones(1)
+        return np.array([[contact["x"], contact["y"], contact["z"]]]), np.ones(1)
     guessed = board.guesses["spot"][enemy, : None if contact["alive"] and contact["believed"] != UNGUESSED else 0]
     spots, counts = np.unique(guessed, return_counts=True)
     order = np.argsort(-counts, kind="stable")
-    return np.column_stack([graph.spots[axis][spots[order]] for axis in "xy"]), counts[order] / max(len(guessed), 1)
+    return np.column_stack([graph.spots[axis][spots[order]] for axis in "xyz"]), counts[order] / max(len(guessed), 1)

@@ -14,12 +14,12 @@ from fieldcraft.brain.blackboard import (
     Blackboard,
     enemy_carrier,
     facing,
+    ground_of,
     in_combat,
     latest_noise,
 )
-from fieldcraft.brain.context import Occluders
 from fieldcraft.brain.perception.hearing import note_noise
-from fieldcraft.brain.perception.vision import OUT_OF_VIEW, PARTLY, in_cone, in_sight
+from fieldcraft.brain.perception.vision import OUT_OF_VIEW, PARTLY, eye_over, in_cone, in_sight
 from fieldcraft.brain.vocabulary import (
     ALLY_ELIMINATED,
     COMBAT_ENTERED,
@@ -32,8 +32,9 @@ from fieldcraft.brain.vocabulary import (
 from fieldcraft.crowd.state import ABSENT, DRIVEN, IDLE
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import Point, distance, distance_squared, dot, sub, unit
+from fieldcraft.primitives.geometry import distance, distance_squared, dot, sub, unit
 from fieldcraft.primitives.tables import Ints, Row, Table, position
+from fieldcraft.tactics.occluders import Occluders, lifted
 
 _SLACK = 1e-9  # so that thirds of a tick add up
 _LOOK_TICKS = 4  # a place where nothing has changed is looked at this often
@@ -77,7 +78,7 @@ def _watch(board: Blackboard, me: int, enemy: int, body: Row, view: int) -> bool
         clock = board.awareness[me, enemy] = min(situation.spot_hold, clock + rate * situation.dt)
     spotted: bool = clock + _SLACK >= situation.spot_time
     if not spotted and 0.0 < situation.suspicion_time <= clock + _SLACK:
-        note_noise(board, bot, position(body), body.face)
+        note_noise(board, bot, lifted(ground_of(body), body.z), body.face)
     return spotted
 
 
@@ -94,7 +95,7 @@ def reveal(contact: Row, body: Row, tick: int, seen: bool) -> None:
         before = position(contact) if contact.tick == tick - 1 else position(body)
         contact.step_x, contact.step_y = sub(position(body), before)
     contact.x, contact.y, contact.face, contact.tick = body.x, body.y, body.face, tick
-    contact.stand_x, contact.stand_y = position(body)
+    (contact.stand_x, contact.stand_y), contact.z, contact.crouching = ground_of(body), body.z, body.crouching
 
 
 @kernel
@@ -131,6 +132,8 @@ def take_hit(board: Blackboard, bot: Row) -> None:
 @kernel
 def lose_ally(board: Blackboard, bot: Row, agent: Row) -> None:
     bot.alive, bot.health, bot.deaths, agent.state, agent.leader = False, 0.0, bot.deaths + 1, ABSENT, NONE
+    (bot.x, bot.y), bot.crouching = ground_of(bot), False
+    bot.z, bot.crossing, agent.link = agent.z if bot.crossing else bot.z, 0, NONE
     board.team[0].triggers |= ALLY_ELIMINATED
 
 
@@ -142,7 +145,7 @@ def regain_ally(board: Blackboard, bot: Row, agent: Row) -> None:
     bot.attacker = bot.via = bot.rule = NONE
     agent.x, agent.y, agent.face, agent.state = bot.x, bot.y, bot.face, DRIVEN if bot.control == BY_HAND else IDLE
     agent.vx = agent.vy = agent.waited = agent.gain = agent.force_x = agent.force_y = 0.0
-    agent.hindered = False
+    agent.z, agent.hindered = bot.z, False
     board.team[0].triggers |= RESPAWNED
 
 
@@ -154,7 +157,7 @@ def watch_places(board: Blackboard, stock: Ints, occluders: Occluders) -> None:
         news, there = board.news[place], stock[place] <= situation.tick
         mistaken = there != (news.ready <= situation.tick)
         due = (situation.tick + place) % _LOOK_TICKS == 0 and place != situation.flag
-        if (mistaken or due) and _team_sees(board, occluders, position(board.places[place])):
+        if (mistaken or due) and _team_sees(board, occluders, board.places[place]):
             news.seen = situation.tick if due else news.seen
             if mistaken:
                 # Nobody saw it taken, so on average half its wait is over.
@@ -163,8 +166,8 @@ def watch_places(board: Blackboard, stock: Ints, occluders: Occluders) -> None:
 
 
 @kernel
-def _team_sees(board: Blackboard, occluders: Occluders, there: Point) -> bool:
-    situation = board.situation[0]
+def _team_sees(board: Blackboard, occluders: Occluders, place: Row) -> bool:
+    situation, there = board.situation[0], position(place)
     furthest = max(situation.sight_range, situation.pickup_distance)
     for me in range(len(board.allies)):
         bot = board.allies[me]
@@ -172,6 +175,6 @@ def _team_sees(board: Blackboard, occluders: Occluders, there: Point) -> bool:
             apart = distance(position(bot), there)
             at_hand = apart <= max(situation.pickup_distance, 4.0 * situation.radius)
             noticed = at_hand or in_cone(bot, sub(there, position(bot)), apart, situation)
-            if noticed and in_sight(occluders, bot, there):
+            if noticed and in_sight(occluders, bot, eye_over(occluders, place)):
                 return True
     return False

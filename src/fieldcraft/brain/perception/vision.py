@@ -1,4 +1,7 @@
-"""Vision is a view cone and a line of sight, which is an exact ray or Bresenham's line on a raster."""
+"""Vision is a view cone and a line of sight, which is an exact ray or Bresenham's line on a raster.
+
+The cone is measured in plan. The ray goes from eye to eye, so high ground sees over things and crouching hides.
+"""
 
 import math
 
@@ -6,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.brain.blackboard import facing
-from fieldcraft.brain.context import Occluders
 from fieldcraft.brain.settings import Settings
 from fieldcraft.core.errors import SettingsError
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.levels.level import Level
-from fieldcraft.navmesh.line_of_sight import line_of_sight, relocate
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.primitives.geometry import Point, distance_squared, dot, norm, scale, sub
+from fieldcraft.primitives.geometry import Point, Point3, distance_squared, dot, norm, scale, sub
 from fieldcraft.primitives.tables import Floats, Row, position
+from fieldcraft.scenes.scene import Scene
+from fieldcraft.tactics.occluders import Occluders, eye_face, in_plan, occluders_of, passes_solids, sees_point
 from fieldcraft.tactics.shots import is_partly_hidden
 
 OUT_OF_VIEW, PARTLY, WHOLLY = range(3)  # how a bot has an enemy in view
@@ -31,47 +34,63 @@ def in_cone(bot: Row, offset: Point, apart: float, situation: Row) -> bool:
 def look(a: Row, b: Row, situation: Row, occluders: Occluders) -> tuple[int, int]:
     """How a has b in view, and b has a: range first, then the view cones, then one ray for the pair."""
     offset = sub(position(b), position(a))
-    if not (a.alive and b.alive and dot(offset, offset) <= situation.sight_range**2):
+    if not (a.alive and b.alive and dot(offset, offset) + (b.z - a.z) ** 2 <= situation.sight_range**2):
         return OUT_OF_VIEW, OUT_OF_VIEW
     apart = norm(offset)
     a_sees, b_sees = in_cone(a, offset, apart, situation), in_cone(b, scale(offset, -1.0), apart, situation)
-    if not ((a_sees or b_sees) and in_sight(occluders, a, position(b))):
+    if not ((a_sees or b_sees) and in_sight(occluders, a, eye_of(occluders, b))):
         return OUT_OF_VIEW, OUT_OF_VIEW
-    matters, seeing = situation.spot_time > 0.0 and situation.cover_spot_rate < 1.0, occluders.mesh
+    matters = situation.spot_time > 0.0 and situation.cover_spot_rate < 1.0
     return (
-        OUT_OF_VIEW if not a_sees else PARTLY if matters and has_cover(seeing, a, b, situation) else WHOLLY,
-        OUT_OF_VIEW if not b_sees else PARTLY if matters and has_cover(seeing, b, a, situation) else WHOLLY,
+        OUT_OF_VIEW if not a_sees else PARTLY if matters and has_cover(occluders, a, b, situation) else WHOLLY,
+        OUT_OF_VIEW if not b_sees else PARTLY if matters and has_cover(occluders, b, a, situation) else WHOLLY,
     )
 
 
 @kernel
-def has_cover(seeing: Mesh, bot: Row, enemy: Row, situation: Row) -> bool:
+def eye_of(occluders: Occluders, body: Row) -> Point3:
+    """Of a bot or a contact."""
+    return body.x, body.y, body.z + (occluders.crouched_eye if body.crouching else occluders.eye)
+
+
+@kernel
+def eye_over(occluders: Occluders, place: Row) -> Point3:
+    """Of someone who stands on a place or a spot."""
+    return place.x, place.y, place.z + occluders.eye
+
+
+@kernel
+def has_cover(occluders: Occluders, bot: Row, enemy: Row, situation: Row) -> bool:
     """Whether an enemy is partly hidden from a bot."""
-    bot.eye = face = relocate(seeing, bot.eye, position(bot))
-    return face != NONE and is_partly_hidden(seeing, face, position(bot), position(enemy), situation.radius)
+    bot.eye = face = eye_face(occluders, bot.eye, position(bot))
+    eye, head = eye_of(occluders, bot), eye_of(occluders, enemy)
+    return face != NONE and is_partly_hidden(occluders, face, eye, head, enemy.z, situation.radius)
 
 
 @kernel
-def is_clear(seeing: Mesh, bot: Row, q: Point) -> bool:
-    bot.eye = face = relocate(seeing, bot.eye, position(bot))
-    return face != NONE and line_of_sight(seeing, face, position(bot), q).clear
+def is_clear(occluders: Occluders, bot: Row, q: Point3) -> bool:
+    bot.eye = eye_face(occluders, bot.eye, position(bot))
+    return sees_point(occluders, bot.eye, eye_of(occluders, bot), q)
 
 
 @kernel
-def can_touch(seeing: Mesh, bot: Row, thing: Row, reach: float) -> bool:
-    """Near enough, and not through a wall."""
-    p, q = position(bot), position(thing)
-    return distance_squared(p, q) <= reach * reach and is_clear(seeing, bot, q)
+def can_touch(occluders: Occluders, bot: Row, thing: Row, reach: float) -> bool:
+    """Near enough, on the same storey, and not through a wall."""
+    if distance_squared(position(bot), position(thing)) > reach * reach or abs(bot.z - thing.z) > occluders.eye:
+        return False
+    bot.eye = eye_face(occluders, bot.eye, position(bot))
+    return sees_point(occluders, bot.eye, eye_over(occluders, bot), eye_over(occluders, thing))
 
 
 @kernel
-def in_sight(occluders: Occluders, bot: Row, q: Point) -> bool:
+def in_sight(occluders: Occluders, bot: Row, q: Point3) -> bool:
     if occluders.opaque.size == 0:
-        return is_clear(occluders.mesh, bot, q)
-    a, b = _cell(occluders.raster, position(bot)), _cell(occluders.raster, q)
-    return (
-        bresenham_clear(occluders.opaque, a, b) if a <= b else bresenham_clear(occluders.opaque, b, a)
-    )  # so it is mutual
+        return is_clear(occluders, bot, q)
+    a, b = _cell(occluders.raster, position(bot)), _cell(occluders.raster, in_plan(q))
+    # From the lesser cell, so that it is mutual.
+    return bresenham_clear(occluders.opaque, a if a <= b else b, b if a <= b else a) and passes_solids(
+        occluders, eye_of(occluders, bot), q
+    )
 
 
 @kernel
@@ -111,12 +130,16 @@ def face_at(mesh: Mesh, point: Point) -> int:
     return locate(mesh, point)
 
 
-def occluders_for(level: Level, seeing: Mesh, settings: Settings) -> Occluders:
+def occluders_for(level: Level | Scene, seeing: Mesh | None, settings: Settings) -> Occluders:
+    """`seeing` is a flat level's mesh for sight."""
+    exact = occluders_of(level, seeing, settings.eye_height, settings.crouch_height)
+    if settings.sight == "exact":
+        return exact
+    if seeing is None:
+        raise SettingsError(f"{level.name}: a raster cannot hold storeys. Leave sight exact.")
     left, bottom, right, top = level.bounds
     density = 1 / (settings.raster_cell_size * level.scale)
     raster = np.array([left, bottom, density])
-    if settings.sight == "exact":
-        return Occluders(seeing, np.zeros((0, 0), np.bool_), raster)
     shape = math.ceil((top - bottom) * density) + 1, math.ceil((right - left) * density) + 1
     if shape[0] * shape[1] > _MAX_RASTER_CELLS:
         raise SettingsError(
@@ -125,4 +148,4 @@ def occluders_for(level: Level, seeing: Mesh, settings: Settings) -> Occluders:
         )
     opaque = np.empty(shape, np.bool_)
     rasterise(seeing, opaque, raster)
-    return Occluders(seeing, opaque, raster)
+    return exact._replace(opaque=opaque, raster=raster)

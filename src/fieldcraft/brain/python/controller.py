@@ -117,12 +117,18 @@ class Controller:
         if isinstance(command, Order):
             target, shoot = _number(command.target), _number(command.shoot)
             commands.order(
-                as_index(bot, "bot"), command.behaviour, target, shoot, command.footwork, _number(command.face)
+                as_index(bot, "bot"),
+                command.behaviour,
+                target,
+                shoot,
+                command.footwork,
+                _number(command.face),
+                command.crouch,
             )
         elif isinstance(command, Release):
             commands.release(as_index(bot, "bot"))
         else:
-            commands.drive(as_index(bot, "bot"), command.move, command.face, _number(command.shoot))
+            commands.drive(as_index(bot, "bot"), command.move, command.face, _number(command.shoot), command.crouch)
 
     def __copy__(self) -> "Controller":
         twin = object.__new__(Controller)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from types import MappingProxyType
 
+from fieldcraft.brain.python.commands import STAND_STILL
 from fieldcraft.brain.python.view import Ally, Enemy, TeamView
 
 
@@ -18,6 +19,7 @@ class Order:
         shoot: for defend, flee and camp, the enemy to shoot.
         footwork: whether it picks its own steps and targets in a fight; or changes to the weights for that.
         face: what to face in place of what the behaviour does: a bot, a point, or "threat" as in a rule file.
+        crouch: whether it crouches, which is slower and may hide it behind a low wall.
     """
 
     bot: Ally | int
@@ -27,6 +29,7 @@ class Order:
     shoot: Enemy | int | None = None
     footwork: bool | Mapping[str, float] = False
     face: Ally | Enemy | int | str | Sequence[float] | None = None
+    crouch: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,15 @@ class Drive:
         face: a direction to turn towards.
         shoot: an enemy or its number, or True for the nearest one that the bot can hit. In a match, "ahead" fires
             the way that it faces.
+        crouch: whether it crouches.
     """
 
     bot: Ally | int
     _: KW_ONLY
-    move: Sequence[float] = (0.0, 0.0)
+    move: Sequence[float] = STAND_STILL
     face: Sequence[float] | None = None
     shoot: Enemy | int | bool | None = None
+    crouch: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ from fieldcraft.core.checks import as_index
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.points import Coordinates, outer_point, outer_points
+from fieldcraft.scenes.scene import Scene
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 
 if TYPE_CHECKING:
@@ -44,12 +45,13 @@ class Ally:
         adrenaline, boosted: at 100 it buys a boost; whether that is running.
         reload: the seconds until it can fire; 0 if it can on the coming tick.
         in_zone: whether it is in the hill's live zone, with the centre in sight.
+        crouching, on_link: whether it is.
     """
 
     number: int
     alive: bool
-    position: Point
-    facing: Point
+    position: Coordinates
+    facing: Coordinates
     health: float
     carrying: bool
     behaviour: str | None
@@ -64,6 +66,8 @@ class Ally:
     boosted: bool
     reload: float = 0.0
     in_zone: bool = False
+    crouching: bool = False
+    on_link: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,23 +83,25 @@ class Enemy:
         seen_ago: seconds since the latest news of it; infinite if there has been none.
         facing: None unless that news was a sighting.
         weapon: its best loaded one, when it was last seen.
+        crouching: whether it was then.
     """
 
     number: int
     alive: bool
-    position: Point | None
+    position: Coordinates | None
     health: float
     carrying: bool
     known: bool
     seen_ago: float
-    facing: Point | None
+    facing: Coordinates | None
     weapon: str
+    crouching: bool = False
 
 
 class TeamContext:
     """What a side keeps for a whole match."""
 
-    def __init__(self, level: Level, settings: Mapping[str, Any], side: int, weapons: Sequence[Weapon]) -> None:
+    def __init__(self, level: Level | Scene, settings: Mapping[str, Any], side: int, weapons: Sequence[Weapon]) -> None:
         self.level, self.side, self.weapons = level, side, [weapon.name for weapon in weapons]
         # With the seed, a team could play the match ahead and so learn what it cannot see.
         self.settings = {name: value for name, value in settings.items() if name != "seed"}
@@ -161,22 +167,22 @@ class TeamView:
         return None if carrier == NONE else carrier
 
     @property
-    def flag(self) -> Point:
+    def flag(self) -> Coordinates:
         """Where the flag is now; on the hill, the middle of the live zone."""
         return self._place(self._board.situation[0]["flag"])
 
     @property
-    def flag_start(self) -> Point:
+    def flag_start(self) -> Coordinates:
         """Where the flag began."""
         return self._place(self._board.situation[0]["flag_start"])
 
     @property
-    def base(self) -> Point:
+    def base(self) -> Coordinates:
         """The team's own base."""
         return self._place(self._board.team[0]["base"])
 
     @property
-    def enemy_base(self) -> Point:
+    def enemy_base(self) -> Coordinates:
         """The other team's base."""
         return self._place(self._board.team[0]["enemy_base"])
 
@@ -190,8 +196,8 @@ class TeamView:
             Ally(
                 number=first + i,
                 alive=bot["alive"],
-                position=(bot["x"], bot["y"]),
-                facing=(bot["facing_x"], bot["facing_y"]),
+                position=self._point(bot),
+                facing=self._facing(bot),
                 health=bot["health"],
                 carrying=carrier == first + i,
                 behaviour=BEHAVIOURS[bot["behaviour"]] if bot["alive"] and bot["control"] != BY_HAND else None,
@@ -208,6 +214,8 @@ class TeamView:
                 boosted=tick < bot["boost_ends"],
                 reload=max(0, math.ceil(bot["next_shot"]) - tick - 1) * self._dt,
                 in_zone=bot["in_zone"],
+                crouching=bot["crouching"],
+                on_link=bool(bot["crossing"]),
             )
             for i, bot in enumerate(_plain(bots))
         )
@@ -221,15 +229,14 @@ class TeamView:
             Enemy(
                 number=first + j,
                 alive=contact["alive"],
-                position=None if contact["tick"] == NEVER else (contact["x"], contact["y"]),
+                position=None if contact["tick"] == NEVER else self._point(contact),
                 health=contact["health"] if contact["alive"] else 0.0,
                 carrying=carrier == first + j,
                 known=contact["alive"] and contact["tick"] == tick,
                 seen_ago=float("inf") if contact["tick"] == NEVER else (tick - contact["tick"]) * self._dt,
-                facing=(contact["facing_x"], contact["facing_y"])
-                if contact["facing_x"] or contact["facing_y"]
-                else None,
+                facing=self._facing(contact) if contact["facing_x"] or contact["facing_y"] else None,
                 weapon=self._context.weapons[contact["weapon"]],
+                crouching=contact["crouching"],
             )
             for j, contact in enumerate(_plain(contacts))
         )
@@ -245,7 +252,7 @@ class TeamView:
         )
 
     @property
-    def next_zone(self) -> Point | None:
+    def next_zone(self) -> Coordinates | None:
         """The middle of the hill's zone that goes live next; None in other modes."""
         row = self._board.situation[0]["next_zone"]
         return None if row == NONE else self._place(row)
@@ -262,29 +269,34 @@ class TeamView:
         return scores_of(self._board.situation[0])
 
     @property
-    def noises(self) -> tuple[tuple[Point, float], ...]:
+    def noises(self) -> tuple[tuple[Coordinates, float], ...]:
         """Up to eight that the team has heard, the latest first: where, and how many seconds ago.
 
         The settings `shot_noise` and `step_noise` say how far shots and steps carry.
         """
-        noises, memory = self._board.noises[["x", "y", "tick"]].tolist(), self._board.situation[0]["memory"]
-        heard = [((x, y), (self.tick - tick) * self._dt) for x, y, tick in noises if self.tick - tick < memory]
+        noises, memory = self._board.noises[["x", "y", "z", "tick"]].tolist(), self._board.situation[0]["memory"]
+        heard = [
+            (outer_point(self.level, at), (self.tick - tick) * self._dt)
+            for *at, tick in noises
+            if self.tick - tick < memory
+        ]
         return tuple(sorted(heard, key=lambda noise: noise[1]))
 
     def belief(self, enemy: Enemy | int) -> tuple[Floats, Floats]:
-        """Where an enemy may be: an (n, 2) array of points, likeliest first, and the chance of each."""
+        """Where an enemy may be: an array of points, likeliest first, and the chance of each."""
         if not self._board.guesses.shape[1]:
             raise ArgumentError("This team keeps no belief. Give its class one, with belief_guesses = 24.")
         first = int(self._board.team[0]["first_enemy"])
         number = as_index(getattr(enemy, "number", enemy), "enemy", first, first + len(self._board.enemies) - 1)
-        return belief_of(self._board, self._graph, number - first, self.tick)
+        points, chances = belief_of(self._board, self._graph, number - first, self.tick)
+        return outer_points(self.level, points), chances
 
     def bot(self, number: int) -> Ally | Enemy:
         """The ally or enemy with this number."""
         return (self.enemies + self.allies if self.allies[0].number else self.allies + self.enemies)[number]
 
     @property
-    def level(self) -> Level:
+    def level(self) -> Level | Scene:
         """The level that is being played on."""
         return self._context.level
 
@@ -322,11 +334,16 @@ class TeamView:
     def _dt(self) -> float:
         return float(self._board.situation[0]["dt"])
 
-    def _place(self, row: int) -> Point:
+    def _place(self, row: int) -> Coordinates:
         if row == NONE:
             raise ArgumentError("This game has no such place. Give the squad one, among its `places`.")
-        place = self._board.places[row]
-        return float(place["x"]), float(place["y"])
+        return self._point(self._board.places[row])
+
+    def _point(self, row: Any) -> Coordinates:
+        return outer_point(self._context.level, (row["x"], row["y"], row["z"]))
+
+    def _facing(self, row: Any) -> Coordinates:
+        return outer_point(self._context.level, (row["facing_x"], row["facing_y"]))
 
     def __repr__(self) -> str:
         return f"<TeamView of {self.side}, tick {self.tick}: {self.phase}>"

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,12 @@ from fieldcraft.brain.decision.queries import QUESTION
 from fieldcraft.brain.decision.rule_set import LOOK_AHEAD, ROLE, RULE, STANCE, RuleSet, TacticalSettings
 from fieldcraft.brain.rule_files.rules import Where
 from fieldcraft.brain.rule_files.team import RuleTeam
+from fieldcraft.core.errors import ArgumentError, TeamError
+from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Floats, Row, Table
+from fieldcraft.scenes.points import inner_point
+from fieldcraft.scenes.scene import Scene
 from fieldcraft.tactics.positioning.terms import QUERY
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_factors
 from fieldcraft.tactics.shots import COMBAT_FIELDS
@@ -39,14 +43,20 @@ class _Program(NamedTuple):
     appetites: Floats
 
 
-def new_rule_set(team: RuleTeam, bots: int, map_data: MapData, situation: Row, stand: StandingPlace) -> RuleSet:
+def new_rule_set(
+    team: RuleTeam, bots: int, map_data: MapData, situation: Row, level: Level | Scene, stand: StandingPlace
+) -> RuleSet:
     program = _compile(team, float(situation["dt"]))
     queries = np.frombuffer(bytearray(_queries(team, tuple(situation[name] for name in _SHAPES_QUERIES))), QUERY)
     targets, weighting = program.targets.copy(), program.weighting
     for target in (targets[k] for k in np.flatnonzero(targets["word"] == words.POINT)):
-        point, target.detail = stand((target.x, target.y))
-        if target.is_goal:
-            target.x, target.y = point
+        written = [target.x, target.y, target.z][: 2 if math.isnan(target.z) else 3]
+        try:
+            given = inner_point(level, written, "each point")
+        except ArgumentError as error:
+            raise TeamError(f"{team.name}: on {level.name}, {error}") from None
+        point, target.detail = stand(given)
+        target.x, target.y, target.z = point if target.is_goal else given
     calm = map_data.walking.weights
     if team.tactics and (weighting[0].exposure or weighting[0].cover):
         calm = calm * calm_factors(map_data.graph, map_data.graph.faces["spot"], weighting[0])
@@ -71,7 +81,7 @@ def new_rule_set(team: RuleTeam, bots: int, map_data: MapData, situation: Row, s
 @functools.lru_cache(maxsize=256)
 def _compile(team: RuleTeam, dt: float) -> _Program:
     code: list[Instruction] = []
-    targets: list[tuple[int, int, float, float, bool]] = []
+    targets: list[tuple[Any, ...]] = []
 
     def added(steps: tuple[Instruction, ...]) -> int:
         code.extend(steps)
@@ -86,12 +96,12 @@ def _compile(team: RuleTeam, dt: float) -> _Program:
         if where is None:
             return NONE
         if not isinstance(where, str):
-            targets.append((words.POINT, NONE, *where, is_goal))
+            targets.append((words.POINT, NONE, *(*where, math.nan)[:3], is_goal))
         elif where in positions or where in places:
             word, names = (words.POSITION, positions) if where in positions else (words.NAMED, places)
-            targets.append((word, names.index(where), 0.0, 0.0, is_goal))
+            targets.append((word, names.index(where), 0.0, 0.0, 0.0, is_goal))
         else:
-            targets.append((words.THREAT if where == "threat" else _word(where), NONE, 0.0, 0.0, is_goal))
+            targets.append((words.THREAT if where == "threat" else _word(where), NONE, 0.0, 0.0, 0.0, is_goal))
         return len(targets) - 1
 
     rules = []
@@ -100,7 +110,9 @@ def _compile(team: RuleTeam, dt: float) -> _Program:
         goal = target(rule.target, [query.name for query in team.positions]) if goes else target(rule.target, (), ())
         aims = goal, target(rule.face, is_goal=False), _word(rule.shoot)
         footwork = rule.footwork is not None, rule.footwork or 0.0, rule.own_terms
-        rules.append((len(code), added(rule.code), words.BEHAVIOURS.index(rule.behaviour), *aims, *footwork))
+        rules.append(
+            (len(code), added(rule.code), added(rule.crouch), words.BEHAVIOURS.index(rule.behaviour), *aims, *footwork)
+        )
     roles = [(len(code), added(role.when), added(role.prefer), role.bots) for role in team.roles]
     stances = [(len(code), added(stance.when), stance.weights) for stance in team.stances]
     look_ahead = [(len(code), added(team.look_ahead.when), round(team.look_ahead.every / dt))]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fieldcraft.brain.decision.conditions import Instruction
 from fieldcraft.brain.rule_files.sections import Scope, Section
 from fieldcraft.brain.vocabulary import ALLY_TARGETS, BEHAVIOURS, ENEMY_TARGETS, TACTICS, TARGETS
-from fieldcraft.core.checks import as_point
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.toml_files import TomlFile
+from fieldcraft.scenes.points import as_coordinates
 from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK, STEP_TERMS
 from fieldcraft.tactics.positioning.terms import SUBJECTS, TERMS
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS
@@ -22,7 +22,7 @@ _QUERY_KEYS = (
 )
 
 Constants = Mapping[str, float]
-Where = str | tuple[float, float]  # a word, a name or a point
+Where = str | tuple[float, ...]  # a word, a name or a point
 FootworkWeights = tuple[float, ...] | None  # a weight for each term of footwork, if there is any footwork
 
 
@@ -38,6 +38,7 @@ class Rule:
     own_terms: tuple[bool, ...]  # those whose weights the rule itself gives, which no stance changes
     face: Where | None
     announce: str | None
+    crouch: tuple[Instruction, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,9 @@ class PositionQuery:
 
 
 def read_rule(section: Section, scope: Scope, footwork: FootworkWeights, face: Where | None) -> Rule:
-    section.allow(("name", "when", "behaviour", "target", "shoot", "face", "footwork", "announce", "before", "after"))
+    section.allow(
+        ("name", "when", "behaviour", "target", "shoot", "face", "footwork", "announce", "crouch", "before", "after")
+    )
     code, places = section.expression("when", scope, "true"), [*scope.names.places, *TARGETS]
     behaviour = section.word("behaviour", BEHAVIOURS, "a behaviour")
     target: Where
@@ -98,6 +101,7 @@ def read_rule(section: Section, scope: Scope, footwork: FootworkWeights, face: W
         tuple(isinstance(own, dict) and term in own for term in STEP_TERMS),
         read_face(section, scope, face),
         section.text("announce") if "announce" in section else None,
+        section.expression("crouch", scope, "false") if "crouch" in section else (),
     )
 
 
@@ -105,7 +109,7 @@ def _where(section: Section, key: str, words: Collection[str], what: str, defaul
     if not isinstance(section.values.get(key), list):
         return section.word(key, words, what, default)
     try:
-        return as_point(section.values[key], "the target" if key == "target" else key)
+        return as_coordinates(section.values[key], "the target" if key == "target" else key)
     except ArgumentError as error:
         raise section.fault(key, str(error)) from None
 

@@ -67,7 +67,7 @@ class RuleTeam:
     @functools.cached_property
     def reads(self) -> tuple[bool, bool, bool]:
         """Whether any condition has a rarer variable, one of the belief, and one of the analysis."""
-        code = [*(rule.code for rule in self.rules), *(role.when + role.prefer for role in self.roles)]
+        code = [*(rule.code + rule.crouch for rule in self.rules), *(role.when + role.prefer for role in self.roles)]
         code += [*(stance.when for stance in self.stances), self.look_ahead.when]
         read = {number for steps in code for op, number, _ in steps if op == VARIABLE}
         rarer, belief, ground = (not read.isdisjoint(numbers) for numbers in _NUMBERS)

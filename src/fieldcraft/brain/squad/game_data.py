@@ -10,12 +10,13 @@ import numpy as np
 from fieldcraft.brain.blackboard import A_PLACE, A_ROUTE, MOST_WEAPONS, NAME, SOME_ITEMS
 from fieldcraft.brain.items import SUPPLIES, Weapon
 from fieldcraft.brain.settings import Settings
-from fieldcraft.core.checks import as_point
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Table
+from fieldcraft.scenes.points import inner_point
+from fieldcraft.scenes.scene import Scene
 from fieldcraft.tactics.players import MOST_WEIGHT, as_list, as_number, as_weights
 
 # Each is the seconds that it takes to spot an enemy, the degrees by which aim wanders, and the seconds of memory.
@@ -95,23 +96,23 @@ class GamePlaces:
         first_item, item_codes: where the items begin that the rule language knows, and what each is.
     """
 
-    def __init__(self, level: Level, places: Any, routes: Any, items: Any, weapons: Sequence[Weapon]) -> None:
+    def __init__(self, level: Level | Scene, places: Any, routes: Any, items: Any, weapons: Sequence[Weapon]) -> None:
         marked = {"base": level.bases.get("red"), "enemy_base": level.bases.get("blue"), "flag": level.flag}
-        self.points: list[Point] = []
+        self.level, self.points = level, list[Point3]()
         self.spans: dict[str, tuple[int, int, int]] = {}
         for name, at in (marked | as_named(places, "places")).items():
             if at is not None:
-                self._add(name, A_PLACE, [as_point(at, f"the place '{name}'")])
+                self._add(name, A_PLACE, [inner_point(level, at, f"the place '{name}'")])
         if "flag" in self.spans:
             self._add("flag_start", A_PLACE, [self.points[self.row("flag")]])
 
         kinds, self.first_item = [*SUPPLIES, *(weapon.name for weapon in weapons[1:])], len(self.points)
         self.item_codes: list[int] = []
         for name, points in sorted(as_named(items, "items").items(), key=lambda item: item[0] not in kinds):
-            self._add(name, SOME_ITEMS, _points(points, f"items['{name}']"))
+            self._add(name, SOME_ITEMS, _points(level, points, f"items['{name}']"))
             self.item_codes += [kinds.index(name)] * self.spans[name][2] if name in kinds else []
         for name, points in as_named(routes, "routes").items():
-            self._add(name, A_ROUTE, _points(points, f"routes['{name}']"))
+            self._add(name, A_ROUTE, _points(level, points, f"routes['{name}']"))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -138,7 +139,7 @@ class GamePlaces:
     def name_table(self, names: Iterable[str]) -> Table:
         return np.array([self.spans.get(name, (A_PLACE, 0, 0)) for name in names], NAME)
 
-    def _add(self, name: str, kind: int, points: list[Point]) -> None:
+    def _add(self, name: str, kind: int, points: list[Point3]) -> None:
         if name in self.spans or (name in BUILT_IN and kind != A_PLACE):
             raise ArgumentError(
                 f"The name '{name}' stands for another place, route or item already. Rename one of them."
@@ -147,8 +148,8 @@ class GamePlaces:
         self.points += points
 
 
-def _points(points: Any, name: str) -> list[Point]:
+def _points(level: Level | Scene, points: Any, name: str) -> list[Point3]:
     listed = as_list(points, name, "[(3, 4), (10, 4)]")
     if not listed:
         raise ArgumentError(f"{name} is empty. Give it a point at least.")
-    return [as_point(point, f"{name}[{k}]") for k, point in enumerate(listed)]
+    return [inner_point(level, point, f"{name}[{k}]") for k, point in enumerate(listed)]

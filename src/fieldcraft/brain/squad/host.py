@@ -1,6 +1,9 @@
 """A `SquadHost` owns a squad's tables. It grows them as bots come, and carries them over when the ground changes."""
 
+import dataclasses
+import math
 import random
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,19 +18,22 @@ from fieldcraft.brain.rule_files.compiling import new_rule_set
 from fieldcraft.brain.rule_files.team import RuleTeam
 from fieldcraft.brain.settings import TICK_SECONDS, Settings
 from fieldcraft.brain.squad.game_data import GamePlaces
-from fieldcraft.brain.squad.ground import plain_map_data, spread_posts, standing_place
+from fieldcraft.brain.squad.ground import plain_map_data, spread_posts
 from fieldcraft.brain.squad.live_map import LiveMap
 from fieldcraft.brain.squad.place_fields import PlaceFields
-from fieldcraft.brain.squad.tick import ALERT, AWARENESS, BODY, VX, VY, Percepts, SquadContext, SquadState, run_frame
+from fieldcraft.brain.squad.tables import ALERT, AWARENESS, BODY, LINK_ROW, VX, VZ, Percepts, SquadContext, SquadState
+from fieldcraft.brain.squad.tick import run_frame
 from fieldcraft.brain.vocabulary import FLAG_MOVED, HEARTBEAT
 from fieldcraft.crowd.mesh_set import join
-from fieldcraft.crowd.state import ABSENT, ARRIVED, MOVING, new_scratch
+from fieldcraft.crowd.state import ABSENT, ARRIVED, CROSSING, MOVING, new_scratch
 from fieldcraft.jit.decorators import Direct
+from fieldcraft.levels.data import Link
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Floats, Table
+from fieldcraft.primitives.geometry import Point3
+from fieldcraft.primitives.tables import Floats, Row, Table
+from fieldcraft.scenes.points import outer_point
+from fieldcraft.tactics.spatial.footing import faces_at, on_ground, standing_place, walks_straight
 
 _RUN_FRAME = Direct(run_frame)
 _NO_LIMIT, _LONG_AGO = 10**9, -20  # ticks
@@ -55,7 +61,9 @@ class SquadHost:
         self._map = LiveMap(nav, settings, bool(team.tactics))
         self._posts = [] if places.named(A_ROUTE) else spread_posts(plain_map_data(nav, settings).graph)
         self._stand_places()
-        self._fields = PlaceFields(self._map.data, self._rows, bool(team.belief.guesses and team.belief.purpose))
+        self._fields = PlaceFields(
+            self._map.data, self._map.links, self._rows, bool(team.belief.guesses and team.belief.purpose)
+        )
         self.state = self._new_state(1, 1)
         self.state.board.news["seen"][len(places.points) :] = _LONG_AGO  # or no post would be due at first
         self.state.board.rng[0] = int(self._lots.random() * 2**53)
@@ -64,7 +72,7 @@ class SquadHost:
     def run(self, percepts: Percepts, stages: int) -> int:
         return _RUN_FRAME.call(self.state, self.context, percepts, stages)
 
-    def stand(self, p: Point) -> tuple[Point, int]:
+    def stand(self, p: Sequence[float]) -> tuple[Point3, int]:
         return standing_place(self._map.data.walking, p)
 
     def _stand_places(self) -> None:
@@ -72,9 +80,19 @@ class SquadHost:
         first, codes = self.places.first_item, self.places.item_codes
         self._rows["holds"][first : first + len(codes)] = codes
 
-    def _place(self, p: Point) -> tuple[float, ...]:
-        stand, face = self.stand(p)
-        return *p, *stand, face, NONE
+    def _place(self, p: Point3) -> tuple[float, ...]:
+        (x, y, z), face = self.stand(p)
+        return p[0], p[1], z, x, y, face, NONE
+
+    def goal_of(self, bot: Row) -> Point3:
+        x, y, walking = float(bot["place_x"]), float(bot["place_y"]), self._map.data.walking
+        return x, y, float(on_ground(walking, np.array([bot["place_face"]]), np.array([(x, y)]))[0, 2:].sum())
+
+    def link(self, row: int) -> Link:
+        """In the level's frame, in the direction in which it is crossed, and with its ends on the ground."""
+        level, link = self.nav.level, self._map.links[row].tolist()
+        start, end, given = outer_point(level, link[:3]), outer_point(level, link[3:6]), self._map.given_links
+        return dataclasses.replace(given[self._map.links[row]["source"]], start=start, end=end)
 
     def _new_state(self, bots: int, enemies: int) -> SquadState:
         settings, places, scale = self.settings, self.places, self.nav.level.scale
@@ -108,13 +126,14 @@ class SquadHost:
     def _equip(self) -> None:
         board, map_data = self.state.board, self._map_data()
         bots, situation = len(board.allies), board.situation[0]
-        rule_set = new_rule_set(self.team, bots, map_data, situation, self.stand)
+        situation.walk_error = self._map.spacing if len(self._map.links) else math.inf
+        rule_set = new_rule_set(self.team, bots, map_data, situation, self.nav.level, self.stand)
         scratch = new_brain_scratch(map_data, bots, len(board.enemies))
         spans = join([map_data.walking]).spans
         self.context = SquadContext(rule_set, map_data, self._guides(), spans, scratch, new_scratch(bots))
 
     def _map_data(self) -> MapData:
-        return self._map.data._replace(fields=self._fields.fields, ways=self._fields.ways)
+        return self._map.data._replace(fields=self._fields.fields, ways=self._fields.ways, links=self._fields.link_map)
 
     def _guides(self) -> Floats:
         return self._fields.fields if self._fields.is_current else np.zeros((len(self._rows), 0))
@@ -152,7 +171,7 @@ class SquadHost:
             NEVER,
         )
 
-    def move_place(self, row: int, p: Point) -> None:
+    def move_place(self, row: int, p: Point3) -> None:
         """A flag that is carried about has no distance field, as in a match."""
         board = self.state.board
         if self.places.points[row] == p:
@@ -175,21 +194,19 @@ class SquadHost:
         """After a change to doors, obstacles or terrain, find every face that the tables hold again."""
         if self.nav._revision == self._map.revision:
             return
-        faces, old_faces = self._map.follow()
-        self._fields.ground_changed(self._map.data, faces, old_faces)
+        goals = np.array([self.goal_of(bot)[2] for bot in self.state.board.allies])
+        links, (faces, old_faces) = self._map.links, self._map.follow()
+        self._fields.ground_changed(self._map.data, self._map.links, faces, old_faces)
         self._stand_places()
         self.state = self.state._replace(board=self.state.board._replace(walks=self._fields.walks))
         self._equip()
         board, agents = self.state.board, self.state.crowd.agents
         board.places[...] = self._rows
         self._halt_the_blocked()
-        for table, prefix in (
-            (board.allies, ""),
-            (board.allies, "place_"),
-            (board.enemies, "stand_"),
-            (board.noises, ""),
-        ):
-            self._stand_rows(table, f"{prefix}x", f"{prefix}y", f"{prefix}face".removeprefix("stand_"))
+        self._renumber_links(links)
+        self._stand_rows(board.allies, "place_", "place_face", goals)
+        for table, prefix in ((board.allies, ""), (board.enemies, "stand_"), (board.noises, "")):
+            self._stand_rows(table, prefix, "face", table["z"])
         self._forget_eyes()
         self.state.enemies["face"] = NONE
         picked = np.isin(board.allies["target"], (words.SEARCH, words.POSITION))  # their spots may have moved
@@ -199,15 +216,33 @@ class SquadHost:
         agents["wants_route"], agents["aim_face"] = True, NONE
         board.team[0].triggers |= HEARTBEAT
 
-    def _stand_rows(self, table: Table, x: str, y: str, face: str) -> None:
-        table[face] = faces = cast_rays(self._map.data.walking, np.column_stack([table[x], table[y]]))[0]
+    def _stand_rows(self, table: Table, prefix: str, face: str, heights: Floats) -> None:
+        x, y = table[f"{prefix}x"], table[f"{prefix}y"]
+        table[face] = faces = faces_at(self._map.data.walking, np.column_stack([x, y, heights]))
         for k in np.flatnonzero(faces == NONE).tolist():
-            (table[x][k], table[y][k]), table[face][k] = self.stand((table[x][k], table[y][k]))
+            (x[k], y[k], _), table[face][k] = self.stand((x[k], y[k], heights[k]))
 
     def _halt_the_blocked(self) -> None:
         """A step that is under way ends here if something now stands in it. The next tick finds a way round."""
-        ends = (np.column_stack([table["x"], table["y"]]) for table in (self.state.bodies, self.state.crowd.agents))
-        self.state.intents[cast_rays(self._map.data.walking, *ends)[1] < np.inf, VX : VY + 1] = 0.0
+        walking, agents = self._map.data.walking, self.state.crowd.agents
+        starts, ends = (np.column_stack([table["x"], table["y"]]) for table in (self.state.bodies, agents))
+        faces = faces_at(walking, np.column_stack([starts, agents["z"]]))
+        is_blocked = faces == NONE
+        is_blocked[~is_blocked] = (
+            walks_straight(walking, *(part[~is_blocked] for part in (faces, starts, ends))) < np.inf
+        )
+        self.state.intents[is_blocked & (agents["state"] != CROSSING), VX : VZ + 1] = 0.0
+
+    def _renumber_links(self, before: Table) -> None:
+        """A bot goes on across a link that is still there. If its link has gone, it starts afresh from where it is."""
+        rows = {link[:6]: row for row, link in enumerate(self._map.links.tolist())}
+        for agent, intent in zip(self.state.crowd.agents, self.state.intents, strict=True):
+            is_crossing = agent.state == CROSSING
+            agent.link = intent[LINK_ROW] = rows.get(before[agent.link].tolist()[:6], NONE) if is_crossing else NONE
+            if agent.link != NONE:
+                agent.face = self._map.links[agent.link]["face"]
+            elif is_crossing:
+                agent.state = agent.resumes
 
     def _forget_eyes(self) -> None:
         """Their faces in the mesh for sight, which is the Navigator's own."""

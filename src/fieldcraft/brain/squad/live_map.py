@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fieldcraft.brain.context import Occluders, with_analysis
+from fieldcraft.brain.context import with_analysis
 from fieldcraft.brain.perception.vision import rasterise
 from fieldcraft.brain.settings import Settings
 from fieldcraft.brain.squad.ground import plain_map_data
@@ -20,6 +20,9 @@ from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.paths.field_dstar.route import field_spacing, new_search
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.tables import Floats, Ints, lengthened
+from fieldcraft.tactics.occluders import Occluders
+from fieldcraft.tactics.spatial.footing import points_of
+from fieldcraft.tactics.spatial.inputs import NO_LINK_ROWS
 from fieldcraft.tactics.spatial.spot_graph import FACE, RUN, SHARE, SpotGraph
 from fieldcraft.tactics.spatial.visibility import file_in_bands, new_visibility_scratch
 
@@ -42,7 +45,8 @@ class LiveMap:
     def __init__(self, nav: Navigator, settings: Settings, weighs_ground: bool) -> None:
         self._nav, self._settings, self._weighs_ground = nav, settings, weighs_ground
         self.data = self._plain = plain_map_data(nav, settings)
-        self.revision = NONE
+        self.revision, self.links, self.given_links = NONE, NO_LINK_ROWS, ()
+        self.spacing = field_spacing(nav._nav_data().agent_type.region)
         self._boxes: dict[Any, tuple[float, ...]] = {}  # of the shapes that stand
         self._moved = self._stale = _NOTHING  # the spots that are covered, and those whose sight is out of date
         self._take_copies()
@@ -54,11 +58,11 @@ class LiveMap:
         self._nav._expect_changes()
         self._nav._changes.expect_screens()
         graph, walking = self._plain.graph, self._plain.walking
-        self._dynamic = DynamicMesh(walking, longest=field_spacing(self._nav._nav_data().agent_type.region))
+        self._dynamic = DynamicMesh(walking, longest=self.spacing)
         spots, steps = (lengthened(table, len(table)) for table in (graph.spots, graph.steps))
         spots["first_share"] = spots["end_share"] = 0  # a squad only ever asks for the spots of a face
         self._runs_used, runs = len(graph.runs), lengthened(graph.runs, 2 * len(graph.runs) + len(spots))
-        self._homes = file_in_bands(np.column_stack([spots["x"], spots["y"]]), graph.frame[0].spacing)[0]
+        self._homes = file_in_bands(points_of(spots, walking), graph.frame[0].spacing)[0]
         sight = self.data.sight._replace(opaque=self.data.sight.opaque.copy())
         self.data = self.data._replace(graph=graph._replace(spots=spots, steps=steps, runs=runs), sight=sight)
 
@@ -109,22 +113,20 @@ class LiveMap:
             np.union1d(self._moved, np.flatnonzero(gaps < 0)),
             np.flatnonzero(gaps <= graph.frame[0].sight_range),
         )
-        is_away = (np.column_stack([graph.spots[axis][moved] for axis in "xy"]) != self._homes.points[moved]).any(
-            axis=1
-        )
+        is_away = (points_of(graph.spots[moved], walking) != self._homes.points[moved]).any(axis=1)
         self._moved = moved[is_away].astype(np.int32)
         earlier = self._stale[gaps[self._stale] > graph.frame[0].sight_range]
         self._stale = np.concatenate([near[np.argsort(gaps[near], kind="stable")], earlier]).astype(np.int32)
         return graph._replace(faces=table, shares=shares[:used])
 
     def _mend_raster(self, boxes: list[Any]) -> Occluders:
-        seeing, (_, opaque, raster) = self._nav._seeing(), self.data.sight
+        seeing, opaque, raster = self._nav._seeing(), self.data.sight.opaque, self.data.sight.raster
         for box in boxes if opaque.size else ():
             (left, bottom), (right, top) = ((np.reshape(box, (2, 2)) - raster[:2]) * raster[2]).clip(0, 1e9).astype(int)
             window = opaque[bottom : top + 1, left : right + 1].copy()
             rasterise(seeing, window, raster + np.array([left, bottom, 0]) / raster[2])
             opaque[bottom : top + 1, left : right + 1] = window
-        return Occluders(seeing, opaque, raster)
+        return self.data.sight._replace(mesh=seeing)
 
     def _assemble(self, walking: Mesh, graph: SpotGraph, sight: Occluders) -> None:
         data = self._plain._replace(walking=walking, sight=sight, graph=graph, cheapest=float(walking.weights.min()))
@@ -134,10 +136,10 @@ class LiveMap:
         """Bring a few spots' sight up to date, the nearest to a change first. Returns whether `data` is replaced."""
         eyes, self._stale, before = self._stale[:count], self._stale[count:], self.data
         while len(eyes):
-            graph, seeing = self.data.graph, self.data.sight.mesh
-            scratch = new_visibility_scratch(seeing, self._homes)
+            graph, sight = self.data.graph, self.data.sight
+            scratch = new_visibility_scratch(sight.mesh, self._homes)
             done, self._runs_used = _MEND_SIGHT.call(
-                graph, seeing, scratch, self._homes, self._moved, eyes, self._runs_used
+                graph, sight, scratch, self._homes, self._moved, eyes, self._runs_used
             )
             if len(eyes := eyes[done:]):
                 self._pack_runs()
@@ -171,7 +173,7 @@ class LiveMap:
             return
         graph, dynamic, blank = retyped(state["data"][0], plain.graph), self._dynamic, DynamicMesh(plain.walking)
         dynamic.mesh, dynamic.cuts = retyped(dynamic.mesh, blank.mesh), retyped(dynamic.cuts, blank.cuts)
-        sight = Occluders(self._nav._seeing(), state["data"][1], plain.sight.raster)
+        sight = plain.sight._replace(mesh=self._nav._seeing(), opaque=state["data"][1])
         self._assemble(_in_use(dynamic), graph._replace(runs=lengthened(graph.runs, 2 * len(graph.runs))), sight)
 
 

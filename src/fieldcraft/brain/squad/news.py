@@ -8,21 +8,21 @@ from typing import Any, NamedTuple
 from fieldcraft.brain.blackboard import A_PLACE, SOME_ITEMS
 from fieldcraft.brain.squad.game_data import GamePlaces, as_value
 from fieldcraft.brain.squad.roster import check_key
-from fieldcraft.core.checks import as_point
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.paths.checks import as_flag
-from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.geometry import Point3
+from fieldcraft.scenes.points import inner_point
 from fieldcraft.tactics.players import as_list, as_number
 
 Present = Mapping[Hashable, Any]
 
 
 class News(NamedTuple):
-    noises: list[tuple[float, float, float]]
+    noises: list[tuple[float, float, float, float]]
     hits: list[tuple[Hashable, Hashable]]
     sightings: list[tuple[Hashable, Hashable]] | None
     variables: list[tuple[str, Hashable, float]]  # the key is None for all bots
-    places: list[tuple[int, Point]]
+    places: list[tuple[int, Point3]]
     items: list[tuple[slice, list[bool]]]
     carrier: Hashable
 
@@ -52,14 +52,14 @@ def read_news(
         )
     return News(
         [
-            (*as_point(p, "a noise"), as_number(metres, "a noise's metres", 0, 1e6))
+            (*inner_point(known.level, p, "a noise"), as_number(metres, "a noise's metres", 0, 1e6))
             for p, metres in _pairs(noises, "noises", "((30, 9), 20)")
         ],
         [_hit(bot, enemy, bots, enemies, before) for bot, enemy in _pairs(hits, "hits", '("ann", "thief")')],
         None if sightings is None else _sightings(sightings, bots, enemies),
         [change for name, value in _entries(variables, "variables") for change in _changes(name, value, names, bots)],
         [
-            (known.rows(name, A_PLACE, "place").start, as_point(p, f"the place '{name}'"))
+            (known.rows(name, A_PLACE, "place").start, inner_point(known.level, p, f"the place '{name}'"))
             for name, p in _entries(places, "places")
         ],
         [_stock(known, name, present) for name, present in _entries(items, "items")],

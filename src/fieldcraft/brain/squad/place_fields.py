@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.brain.context import MapData, with_ways
-from fieldcraft.brain.distance_fields import distance_fields, pull_tight
+from fieldcraft.brain.distance_fields import distance_fields, or_by_links, pull_tight
+from fieldcraft.brain.link_map import NO_LINKS, LinkMap, LinkMapJob, link_map_for
 from fieldcraft.brain.squad.live_map import retyped
 from fieldcraft.jit.decorators import entry
 from fieldcraft.navmesh.mesh import NONE, Mesh
@@ -19,6 +20,7 @@ from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Ints, Table
 
 _VERTICES_A_TICK = 600
+_LINK_VERTICES_A_TICK = 4000  # a flood alone is quicker
 _HASTE = 5  # times as many for a place that has moved, which on a small level is all of its field
 
 
@@ -33,14 +35,16 @@ class _FieldJob:
 
 
 class PlaceFields:
-    """`fields`, `walks` and `ways` are those of the map data and the blackboard.
+    """`fields`, `walks`, `ways` and `link_map` are those of the map data and the blackboard.
 
     Args:
         has_ways: whether the belief needs flow fields, as it does for an enemy with a purpose.
     """
 
-    def __init__(self, map_data: MapData, places: Table, has_ways: bool) -> None:
-        self.fields, self.walks = distance_fields(map_data.walking, places)
+    def __init__(self, map_data: MapData, links: Table, places: Table, has_ways: bool) -> None:
+        self.link_map = link_map_for(map_data.walking, links, map_data.graph.frame[0].scale)
+        self.fields, self.walks = distance_fields(map_data.walking, places, self.link_map)
+        self._link_job: LinkMapJob | None = None
         self.ways = with_ways(map_data, places).ways if has_ways else map_data.ways
         self._waiting: list[int] = []
         self._job: _FieldJob | None = None
@@ -48,9 +52,9 @@ class PlaceFields:
 
     @property
     def is_current(self) -> bool:
-        return not self._waiting and self._job is None
+        return not self._waiting and self._job is None and self._link_job is None
 
-    def ground_changed(self, map_data: MapData, faces: Ints, old_faces: Ints) -> None:
+    def ground_changed(self, map_data: MapData, links: Table, faces: Ints, old_faces: Ints) -> None:
         """Each of `faces` is new, and takes its estimates from an old one."""
         mesh, guessed = map_data.walking, self.walks[old_faces]
         if len(mesh.weights) > len(self.walks):
@@ -61,8 +65,23 @@ class PlaceFields:
         self.fields[:, mesh.edges["vertex"].reshape(-1, 3)[faces].ravel()] = guessed.repeat(3, axis=0).T
         if self.ways.size:
             _drop_cut_ways(map_data.graph.spots, map_data.graph.steps, self.ways)
+        self._follow_links(map_data, links, faces, old_faces)
         self._job = None
         self._waiting += [row for row in range(len(self.fields)) if row not in self._waiting]
+
+    def _follow_links(self, map_data: MapData, links: Table, faces: Ints, old_faces: Ints) -> None:
+        """Links that were there before keep their estimates, and a new one is of no use until its costs are known."""
+        old, count = self.link_map, len(map_data.walking.weights)
+        self.link_map, self._link_job = NO_LINKS, None
+        if len(links):
+            rows = {link[:6]: row for row, link in enumerate(old.links.tolist())}
+            before = np.array([rows.get(link[:6], NONE) for link in links.tolist()])
+            tables = np.full((2, count, len(links)), np.inf, np.float32)
+            for table, estimates in zip(tables, old[1:], strict=True):
+                table[: len(estimates), before != NONE] = estimates[:, before[before != NONE]]
+                table[faces] = table[old_faces]
+            self.link_map = LinkMap(links, *tables)
+            self._link_job = LinkMapJob(links, count, map_data.graph.frame[0].scale)
 
     def place_moved(self, row: int) -> None:
         self.walks[:, row], self._budget = 0.0, _HASTE * _VERTICES_A_TICK  # which leaves the straight line
@@ -71,6 +90,10 @@ class PlaceFields:
     def work(self, map_data: MapData, places: Table) -> None:
         """One tick's share."""
         mesh, left, self._budget = map_data.walking, self._budget, _VERTICES_A_TICK
+        if self._link_job:
+            if done := self._link_job.work(mesh, 1 + _LINK_VERTICES_A_TICK // len(mesh.vertices)):
+                self.link_map, self._link_job = done, None
+            return
         while left > 0 and not self.is_current:
             job = self._job = self._job or _new_job(mesh, places, self._waiting.pop(0))
             if job.order is None:
@@ -90,12 +113,15 @@ class PlaceFields:
     def _finish(self, job: _FieldJob, map_data: MapData, places: Table) -> None:
         costs, corners = job.field.costs, map_data.walking.edges["vertex"].reshape(-1, 3).T
         self.fields[job.row, : len(costs)], self._job = costs, None
-        self.walks[: corners.shape[1], job.row] = np.minimum.reduce(costs[corners])
+        self.walks[: corners.shape[1], job.row] = or_by_links(
+            np.minimum.reduce(costs[corners]), self.link_map, job.face
+        )
         if self.ways.size:
             self.ways[job.row] = with_ways(map_data, places[job.row : job.row + 1]).ways[0]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        self.link_map = retyped(self.link_map, NO_LINKS)
         if self._job:
             self._job.field = retyped(self._job.field, new_field(0, 0.0))
 

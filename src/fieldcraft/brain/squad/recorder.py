@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from fieldcraft.brain.event_log import DECISION, EVENT, FRAME, SHOT
-from fieldcraft.brain.squad.tick import SquadState
+from fieldcraft.brain.squad.tables import SquadState
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Table
 

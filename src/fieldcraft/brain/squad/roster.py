@@ -5,14 +5,16 @@ import reprlib
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from fieldcraft.core.checks import as_point
 from fieldcraft.core.errors import ArgumentError, suggest
-from fieldcraft.tactics.players import Player
+from fieldcraft.levels.level import Level
+from fieldcraft.scenes.points import as_coordinates, inner_point
+from fieldcraft.scenes.scene import Scene
+from fieldcraft.tactics.players import Player, facing_of
 
 PlayerRow = tuple[float, ...]  # the columns of `Percepts.players`
 
-_ABSENT: PlayerRow = (math.nan,) * 4 + (0.0, 0.0, 1.0, math.nan, math.nan)
-_SOMEWHERE: PlayerRow = (math.nan,) * 4 + (1.0, 0.0, 1.0, math.nan, math.nan)
+_ABSENT: PlayerRow = (math.nan,) * 5 + (0.0, 0.0, 1.0, math.nan, math.nan, 0.0)
+_SOMEWHERE: PlayerRow = (math.nan,) * 5 + (1.0, 0.0, 1.0, math.nan, math.nan, 0.0)
 
 
 class SquadRoster:
@@ -22,7 +24,8 @@ class SquadRoster:
         slots: for each key that is present.
     """
 
-    def __init__(self, what: str, weapons: list[str]) -> None:
+    def __init__(self, level: Level | Scene, what: str, weapons: list[str]) -> None:
+        self._level, self._whose = level, f"each of the {what}"
         self._what, self._weapons = what, {None: 0.0} | {name: float(k) for k, name in enumerate(weapons)}
         self.slots: dict[Hashable, int] = {}
         self.keys: list[Hashable] = []  # of each slot; the latest, for one that is free
@@ -39,16 +42,17 @@ class SquadRoster:
                 rows[key] = _SOMEWHERE
                 continue
             if not isinstance(player, Player):
-                player = Player(as_point(player, f"{self._what}[{reprlib.repr(key)}]"))
+                player = Player(as_coordinates(player, f"{self._what}[{reprlib.repr(key)}]"))
             if not isinstance(player.weapon, str | None) or player.weapon not in self._weapons:
                 advice = suggest(str(player.weapon), [name for name in self._weapons if name])
                 whose = f"{self._what}[{reprlib.repr(key)}]"
                 raise ArgumentError(f"{whose}: the squad has no weapon {reprlib.repr(player.weapon)}. {advice}")
+            facing = facing_of(self._level, player, self._whose)
             rows[key] = (
-                *player.position,
-                *(player.facing or (math.nan, math.nan)),
+                *inner_point(self._level, player.position, self._whose),
+                *(facing if facing != (0.0, 0.0) else (math.nan, math.nan)),
                 *(player.health, self._weapons[player.weapon], player.strength),
-                *(player.range or math.nan, math.nan if player.reload is None else player.reload),
+                *(player.range or math.nan, math.nan if player.reload is None else player.reload, player.crouching),
             )
         return rows
 

@@ -11,15 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.heights import has_heights, height_at, locate_at, nearest_place
 from fieldcraft.navmesh.line_of_sight import line_of_sight, relocate
-from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, head, tail
 from fieldcraft.navmesh.nearest import ANY, nearest_wall, step_inside
 from fieldcraft.paths.batches import UNLIMITED
 from fieldcraft.paths.field_dstar.route import FieldSearch, follow_field, straight_cost
 from fieldcraft.paths.field_dstar.search import clear_target, propagate, restart, seed, set_target
 from fieldcraft.primitives.geometry import Point, along, distance, nearest_on_segment, sub
-from fieldcraft.primitives.tables import Floats, Ints, Table, position, wide
+from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position, wide
+from fieldcraft.tactics.occluders import Occluders, eye_face, feet_of, lifted, sees_point
+from fieldcraft.tactics.shots import distance_between
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, spot_at
 from fieldcraft.tactics.spatial.visibility import Bands, VisibilityScratch, find_visible
 
@@ -42,11 +44,14 @@ class Repair(NamedTuple):
 
 
 @kernel
-def footing(walking: Mesh, before: int, p: Point) -> tuple[Point, int]:
-    """The nearest point to p where a bot can stand, and its face."""
-    face = relocate(walking, before, p)
+def footing(walking: Mesh, before: int, p: Point, z: float) -> tuple[Point, int]:
+    """The nearest point to p, at height z, where a bot can stand, and its face."""
+    face = locate_at(walking, p, z) if has_heights(walking) else relocate(walking, before, p)
     if face != NONE:
         return p, face
+    if has_heights(walking):
+        face, foot = nearest_place(walking, p, z, ANY)
+        return foot, face
     wall = nearest_wall(walking, p, ANY)
     face, foot = (
         wide(walking.edges[wall].face),
@@ -64,7 +69,8 @@ def mend_steps(graph: SpotGraph, repair: Repair, boxes: Floats) -> None:
         was = position(spot)
         gaps[a] = _gap(boxes, was)
         if repair.touched[spot.face] or (was != home and _gap(boxes, home) <= distance(was, home)):
-            (spot.x, spot.y), spot.face = footing(repair.mesh, NONE, home)
+            (spot.x, spot.y), spot.face = footing(repair.mesh, NONE, home, repair.plain.spots[a].z)
+            spot.z = height_at(repair.mesh, spot.face, position(spot))
             gaps[a] = gaps[a] if position(spot) == was else -1.0
     for a in range(len(spots)):
         for k in range(spots[a].first_step, spots[a].end_step if gaps[a] <= _NEAR * spacing else 0):
@@ -155,7 +161,7 @@ def _share_out(graph: SpotGraph, repair: Repair, face: int, shares: Table, first
 def _nearest_spot(graph: SpotGraph, repair: Repair, p: Point, face: int, must: bool) -> int:
     """Of the spot that stood for p and its neighbours, the nearest in a clear line; or, if it `must`, on foot."""
     plain = repair.plain
-    foot, under = footing(repair.plain_mesh, NONE, p)
+    foot, under = footing(repair.plain_mesh, NONE, p, height_at(repair.mesh, face, p))
     old = spot_at(plain, under, foot)
     best, least = NONE, math.inf
     for on_foot in range(1 + must):
@@ -175,7 +181,7 @@ def _nearest_spot(graph: SpotGraph, repair: Repair, p: Point, face: int, must: b
 
 @entry
 def mend_sight(
-    graph: SpotGraph, seeing: Mesh, scratch: VisibilityScratch, homes: Bands, moved: Ints, eyes: Ints, used: int
+    graph: SpotGraph, sight: Occluders, scratch: VisibilityScratch, homes: Bands, moved: Ints, eyes: Ints, used: int
 ) -> tuple[int, int]:
     """Write what each of `eyes` sees to the runs from `used` on. Returns how many it had room for, and the new `used`.
 
@@ -184,20 +190,23 @@ def mend_sight(
     runs, reach = graph.runs, graph.frame[0].sight_range
     for done in range(len(eyes)):
         spot = graph.spots[eyes[done]]
-        eye, count = position(spot), find_visible(seeing, scratch, homes, position(spot), reach)
+        eye, count = position(spot), find_visible(sight, scratch, homes, feet_of(spot), reach)
         if used + count + len(moved) > len(runs):
             return done, used
-        spot.first_run, face, k, m = used, locate(seeing, eye), 0, 0
+        spot.first_run, face, k, m = used, eye_face(sight, NONE, eye), 0, 0
         while k < count or m < len(moved):
             is_moved = m < len(moved) and (k == count or moved[m] <= scratch.found[k])
             other = moved[m] if is_moved else scratch.found[k]
             k, m = k + (k < count and scratch.found[k] == other), m + is_moved
-            q = position(graph.spots[other]) if is_moved else eye
-            if not is_moved or (
-                face != NONE and distance(eye, q) <= reach and line_of_sight(seeing, face, eye, q).clear
-            ):
+            if not is_moved or _sees_spot(sight, face, spot, graph.spots[other], reach):
                 if used == spot.first_run or runs[used - 1].end != other:
                     runs[used].first, used = other, used + 1
                 runs[used - 1].end = other + 1
         spot.end_run = used
     return len(eyes), used
+
+
+@kernel
+def _sees_spot(sight: Occluders, face: int, spot: Row, other: Row, reach: float) -> bool:
+    eye, q = lifted(position(spot), spot.z + sight.eye), lifted(position(other), other.z + sight.eye)
+    return distance_between(spot, other) <= reach and sees_point(sight, face, eye, q)

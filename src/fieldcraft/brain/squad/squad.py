@@ -6,7 +6,7 @@ import math
 import reprlib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -21,63 +21,29 @@ from fieldcraft.brain.rule_files.sections import GameNames
 from fieldcraft.brain.rule_files.tables import DEFAULT_GUESSES
 from fieldcraft.brain.rule_files.team import RuleTeam
 from fieldcraft.brain.settings import TICK_SECONDS, gather_settings
-from fieldcraft.brain.squad import tick
 from fieldcraft.brain.squad.game_data import GamePlaces, as_named, as_value, read_skill, read_weapons
 from fieldcraft.brain.squad.host import SquadHost
+from fieldcraft.brain.squad.intents import Alert, Intent
 from fieldcraft.brain.squad.news import News, read_news
 from fieldcraft.brain.squad.recorder import SquadRecorder
 from fieldcraft.brain.squad.roster import PlayerRow, SquadRoster, check_key
-from fieldcraft.brain.squad.tick import Percepts
+from fieldcraft.brain.squad.tables import ACT, ALERT_KINDS, CROUCHING, HEALTH_LEFT, SENSE, STEER, Percepts, X, Y, Z
 from fieldcraft.brain.vocabulary import HEARTBEAT, PHASE_CHANGED
 from fieldcraft.core.checks import as_positive
 from fieldcraft.core.errors import ArgumentError, TeamError
 from fieldcraft.core.files import PathLike
 from fieldcraft.jit.decorators import interpreted
+from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.points import Coordinates, outer_point, outer_points
 from fieldcraft.tactics.players import Place, Player, as_number
 from fieldcraft.tactics.positioning.terms import FLANK
 
 _LONGEST_FRAME = 10.0  # seconds
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 _NO_ROWS = np.zeros((0, 3))
-
-
-class Intent(NamedTuple):
-    """What one bot wants to do in this frame.
-
-    Attributes:
-        velocity: in the level's units a second.
-        facing: a unit vector: where it faces at the end of the frame, having turned no faster than `turn_rate`.
-        shoot: the key of the enemy that it would fire at, or None. The game's weapon decides when a shot comes.
-        rule: the name of the rule behind all this; None under a Python team's command, or for the dead.
-        aim: the direction to fire in, which errs by the squad's skill; None while it does not shoot.
-        awareness: from 0 to 1: how near it is to spotting an enemy, for a meter over its head.
-    """
-
-    velocity: Point
-    facing: Point
-    shoot: Any
-    rule: str | None
-    aim: Point | None
-    awareness: float
-
-
-class Alert(NamedTuple):
-    """Something that a bot might say aloud.
-
-    Attributes:
-        kind: "suspicious", "spotted", "lost", "searching", "giving_up", "flanking", or a rule's `announce`.
-        bot, enemy: the game's keys. The enemy is None but for "spotted" and "lost".
-        position: of the noise, of the enemy as last known, or of the bot's goal.
-    """
-
-    kind: str
-    bot: Any
-    enemy: Any
-    position: Point
 
 
 class Squad:
@@ -131,12 +97,12 @@ class Squad:
             self._controller.context = TeamContext(nav.level, vars(chosen), 0, arms)
         self._host = SquadHost(nav, rules, chosen, located, arms, bool(record))
         self._bots, self._enemies = (
-            SquadRoster(side, [weapon.name for weapon in arms]) for side in ("bots", "enemies")
+            SquadRoster(nav.level, side, [weapon.name for weapon in arms]) for side in ("bots", "enemies")
         )
         self._announcements = [_announcement(rule, rules) for rule in rules.rules]
         self._announced: dict[Hashable, str | None] = {}
         self._time, self._ticks, self._has_carrier = 0.0, 0, False
-        self._noises: list[tuple[float, float, float]] = []  # this and the next wait for the coming tick
+        self._noises: list[tuple[float, ...]] = []  # this and the next wait for the coming tick
         self._hits: list[tuple[Hashable, Hashable]] = []
         self._alerts: list[Alert] = []
         self._recorder = SquadRecorder() if record else None
@@ -191,11 +157,11 @@ class Squad:
         return tuple(self._alerts)
 
     def belief(self, enemy: Any) -> tuple[Floats, Floats]:
-        """Where the squad takes an enemy to be: an (n, 2) array of points, likeliest first, and the chance of each."""
+        """Where the squad takes an enemy to be: an array of points, likeliest first, and the chance of each."""
         check_key(enemy, self._enemies.slots, "enemy", "belief")
-        return belief_of(
-            self._host.state.board, self._host.context.map_data.graph, self._enemies.slots[enemy], self._ticks - 1
-        )
+        host, slot = self._host, self._enemies.slots[enemy]
+        points, chances = belief_of(host.state.board, host.context.map_data.graph, slot, self._ticks - 1)
+        return outer_points(host.nav.level, points), chances
 
     def _seat(self, own: Mapping[Hashable, PlayerRow], theirs: Mapping[Hashable, PlayerRow]) -> None:
         host, new_bots, new_enemies = self._host, self._bots.seat(own), self._enemies.seat(theirs)
@@ -230,7 +196,7 @@ class Squad:
 
     def _take_in(self, news: News) -> None:
         host = self._host
-        self._noises += [(x, y, metres * host.nav.level.scale) for x, y, metres in news.noises]
+        self._noises += [(*at, metres * host.nav.level.scale) for *at, metres in news.noises]
         self._hits += news.hits
         for name, key, value in news.variables:
             if key is None:
@@ -276,17 +242,17 @@ class Squad:
     def _run(self, percepts: Percepts, ticks: int) -> None:
         host = self._host
         if ticks <= 0:
-            host.run(percepts, tick.STEER)
+            host.run(percepts, STEER)
         for left in reversed(range(ticks)):
-            now, stages = self._with_waiting(percepts), tick.ACT | (0 if left else tick.STEER)
+            now, stages = self._with_waiting(percepts), ACT | (0 if left else STEER)
             self._ticks += 1
             host.catch_up()
             if self._controller:
-                self._note_alerts(host.run(now, tick.SENSE))
+                self._note_alerts(host.run(now, SENSE))
                 self._consult(self._controller)
                 host.run(now, stages)
             else:
-                self._note_alerts(host.run(now, tick.SENSE | stages))
+                self._note_alerts(host.run(now, SENSE | stages))
             if self._recorder:
                 self._recorder.note_tick(host.state, self._bots.keys, self._enemies.keys)
 
@@ -297,13 +263,17 @@ class Squad:
         hits = [(bots.get(bot, NONE), enemies.get(enemy, NONE)) for bot, enemy in dict.fromkeys(self._hits)]
         noises, self._noises, self._hits = self._noises, [], []
         return percepts._replace(
-            noises=np.array(noises, float).reshape(-1, 3), hits=np.array(hits, float).reshape(-1, 2)
+            noises=np.array(noises, float).reshape(-1, 4), hits=np.array(hits, float).reshape(-1, 2)
         )
 
     def _consult(self, controller: Controller) -> None:
         host = self._host
         commands = Commands(
-            host.state.board, host.state.crowd.agents, host.stand, self._recorder.note_order if self._recorder else None
+            host.nav.level,
+            host.state.board,
+            host.state.crowd.agents,
+            host.stand,
+            self._recorder.note_order if self._recorder else None,
         )
         if fault := controller.consult(commands, host.context.map_data.graph, ()):
             raise TeamError(fault)
@@ -314,30 +284,42 @@ class Squad:
             about = interpreted(latest_noise)(board) if j == NONE else board.enemies[j]
             enemy = None if j == NONE else self._enemies.keys[j]
             self._alerts.append(
-                Alert(tick.ALERT_KINDS[kind], self._bots.keys[me], enemy, (float(about["x"]), float(about["y"])))
+                Alert(
+                    ALERT_KINDS[kind],
+                    self._bots.keys[me],
+                    enemy,
+                    outer_point(self._host.nav.level, (about["x"], about["y"], about["z"])),
+                )
             )
 
     def _intents(self, own: Mapping[Hashable, PlayerRow], theirs: Mapping[Hashable, PlayerRow]) -> dict[Any, Intent]:
         rows, rules, intents = self._host.state.intents.tolist(), self._host.team.rules, {}
+        level = self._host.nav.level
         for key, slot in self._bots.slots.items():
-            vx, vy, face_x, face_y, victim, number, awareness = rows[slot]
+            vx, vy, vz, face_x, face_y, victim, number, crouch, row, awareness = rows[slot]
             enemy = aim = name = said = None
-            if number >= 0 and own[key][tick.HEALTH_LEFT] > 0:
+            if number >= 0 and own[key][HEALTH_LEFT] > 0:
                 name, said = rules[int(number)].name, self._announcements[int(number)]
             if victim >= 0:
                 enemy = self._enemies.keys[int(victim)]
                 aim = self._aim_at(slot, own[key], theirs[enemy])
             if said != self._announced.get(key):
                 self._announce(key, said)
-            intents[key] = Intent((vx, vy), (face_x, face_y), enemy, name, aim, awareness)
+            velocity, facing = outer_point(level, (vx, vy, vz)), outer_point(level, (face_x, face_y))
+            link = None if row < 0 else self._host.link(int(row))
+            intents[key] = Intent(velocity, facing, enemy, name, aim, awareness, crouch > 0, link)
         return intents
 
-    def _aim_at(self, slot: int, bot: PlayerRow, enemy: PlayerRow) -> Point:
+    def _aim_at(self, slot: int, bot: PlayerRow, enemy: PlayerRow) -> Coordinates:
         """The error drifts smoothly, and in its own way for each bot."""
         phase = 7.0 * slot + self._host.settings.seed % 1000
         error = math.radians(self._aim) * (math.sin(2.3 * self._time + phase) + math.sin(5.9 * self._time - phase)) / 2
-        angle = math.atan2(enemy[1] - bot[1], enemy[0] - bot[0]) + error
-        return math.cos(angle), math.sin(angle)
+        level, sight = self._host.nav.level, self._host.context.map_data.sight
+        dx, dy, stoop = enemy[X] - bot[X], enemy[Y] - bot[Y], sight.eye - sight.crouched_eye
+        rise = 0.0 if isinstance(level, Level) else enemy[Z] - bot[Z] + stoop * (bot[CROUCHING] - enemy[CROUCHING])
+        angle, pitch = math.atan2(dy, dx) + error, math.atan2(rise, math.hypot(dx, dy))
+        flat = math.cos(pitch)
+        return outer_point(level, (flat * math.cos(angle), flat * math.sin(angle), math.sin(pitch)))
 
     def _announce(self, key: Hashable, said: str | None) -> None:
         board, before = self._host.state.board, self._announced.get(key)
@@ -346,7 +328,7 @@ class Squad:
             latest = max(board.enemies["tick"].max(), interpreted(latest_noise)(board)["tick"])
             said = "giving_up" if latest == NEVER else None  # its memory has run out
         if said is not None:
-            self._alerts.append(Alert(said, key, None, (float(bot["place_x"]), float(bot["place_y"]))))
+            self._alerts.append(Alert(said, key, None, outer_point(self._host.nav.level, self._host.goal_of(bot))))
 
     def __copy__(self) -> "Squad":
         """An independent squad that follows the same Navigator."""

@@ -4,10 +4,6 @@ The brain's tick is a match's, whatever the frame rate, so that a team behaves a
 """
 
 import math
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from fieldcraft.brain.behaviour.behaviours import (
     IN_VIEW,
@@ -20,10 +16,10 @@ from fieldcraft.brain.behaviour.behaviours import (
 )
 from fieldcraft.brain.behaviour.movement import follow_bodies, plan_routes, set_goals
 from fieldcraft.brain.blackboard import NEVER, Blackboard, facing, is_known, latest_noise, ticks_in
-from fieldcraft.brain.context import BrainScratch, MapData, Occluders
-from fieldcraft.brain.decision.rule_set import RuleSet
+from fieldcraft.brain.context import MapData
 from fieldcraft.brain.decision.thinking import think
-from fieldcraft.brain.event_log import SHOT, EventLog, log_event, record_bot
+from fieldcraft.brain.event_log import SHOT, log_event, record_bot
+from fieldcraft.brain.link_map import has_links
 from fieldcraft.brain.perception.belief import update_belief
 from fieldcraft.brain.perception.hearing import hear, log_noises
 from fieldcraft.brain.perception.senses import (
@@ -37,64 +33,53 @@ from fieldcraft.brain.perception.senses import (
     watch_places,
 )
 from fieldcraft.brain.perception.vision import OUT_OF_VIEW, can_touch, look
+from fieldcraft.brain.squad.crossing import follow_crossing, take_links
 from fieldcraft.brain.squad.spot_repair import footing
+from fieldcraft.brain.squad.tables import (
+    ACT,
+    AWARENESS,
+    CROUCHES,
+    CROUCHING,
+    FACE_X,
+    FACE_Y,
+    FACING_X,
+    FACING_Y,
+    HAS_LOST,
+    HAS_SPOTTED,
+    HEALTH_LEFT,
+    LINK_ROW,
+    REACH,
+    RELOAD,
+    RULE_NUMBER,
+    SENSE,
+    STEER,
+    STRENGTH,
+    SUSPICIOUS,
+    VICTIM,
+    VX,
+    VY,
+    VZ,
+    WEAPON,
+    Percepts,
+    SquadContext,
+    SquadState,
+    X,
+    Y,
+    Z,
+)
+from fieldcraft.crowd.crossing import body_position
 from fieldcraft.crowd.mesh_set import MeshSet
-from fieldcraft.crowd.state import CrowdScratch, CrowdState, velocity
+from fieldcraft.crowd.state import CROSSING, velocity
 from fieldcraft.crowd.stepping import move_agents, update_goals
 from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.heights import height_at
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.geometry import along, capped, distance, dot, norm, scale, sub
-from fieldcraft.primitives.tables import Floats, Ints, Row, Table, point, position, row_type
-
-SENSE, ACT, STEER = 1, 2, 4  # the stages of a frame
-ALERT_KINDS = ("suspicious", "spotted", "lost")
-SUSPICIOUS, HAS_SPOTTED, HAS_LOST = range(3)
-
-# The columns of a row of `Percepts.players`. A health of 0 is dead or absent. NaN is for what the game does not say.
-X, Y, FACING_X, FACING_Y, HEALTH_LEFT, WEAPON, STRENGTH, REACH, RELOAD = range(9)
-# The columns of a row of `SquadState.intents`.
-VX, VY, FACE_X, FACE_Y, VICTIM, RULE_NUMBER, AWARENESS = range(7)
-
-ALERT = row_type(kind=np.int64, bot=np.int64, enemy=np.int64)
-# For each bot: the seconds for which the game has held it back, where its last step began, and when it last wondered.
-BODY = row_type(blocked=np.float64, x=np.float64, y=np.float64, wondered=np.int64)
+from fieldcraft.primitives.tables import Floats, Row, Table, point, position
+from fieldcraft.tactics.occluders import Occluders
 
 _LOST_SECONDS, _CALM_SECONDS = 1.5, 4.0  # without a sight of an enemy; without a noise
 _HEADWAY = 0.15  # of a step, below which the game has held a bot back
-
-
-class Percepts(NamedTuple):
-    """What the game says of one frame."""
-
-    players: Floats  # [slot, column]: the bots, and then the enemies
-    noises: Floats  # [noise, (x, y, how far it carries)]
-    hits: Floats  # [hit, (bot, enemy)]; either may be NONE
-    has_sightings: bool  # in which case `in_view` is filled in already
-    dt: float
-    turn: tuple[float, float]  # the cosine and sine of the most that a bot turns in this frame
-
-
-class SquadState(NamedTuple):
-    board: Blackboard
-    crowd: CrowdState
-    enemies: Table  # as they truly are
-    bodies: Table
-    tracked: Ints  # [bot, enemy]: the tick of the latest sight, or NEVER once it is lost
-    stock: Ints
-    in_view: NDArray[np.int8]
-    intents: Floats
-    alerts: Table
-    log: EventLog
-    frames: Table  # one for each slot, if the squad is recorded
-
-
-class SquadContext(NamedTuple):
-    rule_set: RuleSet
-    map_data: MapData
-    guides: Floats  # the distance fields that routes follow; of no vertices while those are out of date
-    spans: Table
-    scratch: BrainScratch
-    crowd: CrowdScratch
 
 
 @entry
@@ -120,6 +105,7 @@ def _read_player(body: Row, player: Floats, situation: Row) -> None:
     """All but its position."""
     if not math.isnan(player[FACING_X]):
         body.facing_x, body.facing_y = player[FACING_X], player[FACING_Y]
+    body.crouching = player[CROUCHING] > 0.0
     body.health, weapon = player[HEALTH_LEFT] * situation.max_health, int(player[WEAPON])
     for k in range(situation.weapons):
         body.rounds[k] = body.owns[k] = k == weapon
@@ -138,7 +124,12 @@ def _place_bots(state: SquadState, map_data: MapData, players: Floats) -> None:
             if bot.alive:
                 lose_ally(board, bot, agent)
             continue
-        (bot.x, bot.y), bot.face = footing(map_data.walking, bot.face, point(players, me))
+        is_on_link = (
+            bot.alive and agent.state == CROSSING and follow_crossing(state, map_data.links.links, me, players[me])
+        )
+        if not is_on_link:
+            (bot.x, bot.y), bot.face = footing(map_data.walking, bot.face, point(players, me), players[me, Z])
+            bot.z, bot.crossing = height_at(map_data.walking, bot.face, position(bot)), 0
         if not bot.alive:
             regain_ally(board, bot, agent)
             bot.health = body.blocked = 0.0
@@ -146,13 +137,15 @@ def _place_bots(state: SquadState, map_data: MapData, players: Floats) -> None:
             take_hit(board, bot)
             bot.attacker = NONE
         _read_player(bot, players[me], situation)
+        if is_on_link:
+            continue
         step, made = scale(velocity(agent), situation.dt), sub(position(bot), position(body))
         body.blocked = body.blocked + situation.dt if dot(made, step) < _HEADWAY * dot(step, step) else 0.0
         agent.on_route &= distance(position(bot), position(agent)) <= 1e-6 * situation.radius
         body.x, body.y = agent.x, agent.y = position(bot)
-        agent.face = bot.face
+        agent.z, agent.face = bot.z, bot.face
         if situation.hill and situation.flag != NONE:
-            bot.in_zone = can_touch(map_data.sight.mesh, bot, board.places[situation.flag], situation.zone_radius)
+            bot.in_zone = can_touch(map_data.sight, bot, board.places[situation.flag], situation.zone_radius)
 
 
 @kernel
@@ -172,15 +165,15 @@ def _sense(state: SquadState, context: SquadContext, percepts: Percepts) -> None
     for k in range(len(percepts.hits)):
         _note_hit(state, int(percepts.hits[k, 0]), int(percepts.hits[k, 1]))
     for k in range(len(percepts.noises)):
-        p, face = footing(map_data.walking, NONE, point(percepts.noises, k))
-        hear(board, map_data, context.scratch, p, face, percepts.noises[k, 2])
+        p, face = footing(map_data.walking, NONE, point(percepts.noises, k), percepts.noises[k, 2])
+        hear(board, map_data, context.scratch, p, face, percepts.noises[k, 3])
     perceive(board, enemies, state.in_view)
     for j in range(len(enemies)):
         if is_known(board.enemies[j], situation):
             board.enemies[j].stand_x, board.enemies[j].stand_y = enemies[j].place_x, enemies[j].place_y
     noise = latest_noise(board)
     if noise.tick == situation.tick:  # a glimpse may be of someone where no bot can stand
-        (noise.x, noise.y), noise.face = footing(map_data.walking, noise.face, position(noise))
+        (noise.x, noise.y), noise.face = footing(map_data.walking, noise.face, position(noise), noise.z)
     watch_places(board, state.stock, map_data.sight)
     if board.guesses.size > 0:
         update_belief(board, map_data, log)
@@ -199,8 +192,8 @@ def _place_enemy(board: Blackboard, j: int, enemy: Row, walking: Mesh, player: F
         renew_contact(contact, board.situation[0])
     contact.alive, enemy.alive, enemy.health = is_alive, is_alive and not math.isnan(player[X]), 0.0
     if enemy.alive:
-        enemy.x, enemy.y = player[X], player[Y]
-        (enemy.place_x, enemy.place_y), enemy.face = footing(walking, enemy.face, position(enemy))
+        enemy.x, enemy.y, enemy.z = player[X], player[Y], player[Z]
+        (enemy.place_x, enemy.place_y), enemy.face = footing(walking, enemy.face, position(enemy), enemy.z)
         enemy.facing_x = enemy.facing_y = 0.0
         _read_player(enemy, player, board.situation[0])
 
@@ -278,13 +271,16 @@ def _step(state: SquadState, context: SquadContext, percepts: Percepts) -> None:
     dt = max(situation.dt, percepts.dt)
     set_goals(board, crowd.agents, map_data, context.scratch)
     update_goals(meshes, crowd, dt)
-    walking, sight, _, graph, samples, ways, cheapest = map_data
-    guided = MapData(walking, sight, context.guides, graph, samples, ways, cheapest)
+    walking, sight, _, graph, samples, ways, cheapest, links = map_data
+    guided = MapData(walking, sight, context.guides, graph, samples, ways, cheapest, links)
     plan_routes(board, crowd.agents, crowd.routes, context.rule_set.tactical, guided, context.scratch, log)
     move_agents(meshes, crowd, context.crowd, dt)
     for me in range(len(board.allies)):
         crowd.agents[me].waited = max(crowd.agents[me].waited, state.bodies[me].blocked)
-    follow_bodies(board, crowd.agents)
+        state.intents[me, CROUCHES] = board.allies[me].crouching
+    if has_links(links):
+        take_links(state, links.links, dt)
+    follow_bodies(board, crowd.agents, links.links)
 
 
 @kernel
@@ -299,13 +295,17 @@ def _steer(state: SquadState, occluders: Occluders, percepts: Percepts, me: int,
     )
     if not math.isnan(player[FACING_X]):
         bot.facing_x, bot.facing_y = player[FACING_X], player[FACING_Y]
-    if is_tick and dot(velocity(agent), velocity(agent)) > 0.0:  # which also leads it out of a wall
-        way = scale(sub(position(agent), here), 1.0 / max(situation.dt, percepts.dt))
-        intent[VX], intent[VY] = capped(way, max(norm(velocity(agent)), agent.top_speed))
+    (x, y, z), is_on_link = body_position(agent), agent.state == CROSSING
+    moves = is_on_link or dot(velocity(agent), velocity(agent)) > 0.0
+    if is_tick and moves:  # which also leads it out of a wall
+        rate, limit = 1.0 / max(situation.dt, percepts.dt), max(norm(velocity(agent)), agent.top_speed)
+        intent[VX], intent[VY] = capped(scale(sub((x, y), here), rate), math.inf if is_on_link else limit)
+        intent[VZ] = (z - player[Z]) * rate
     intent[VICTIM], intent[RULE_NUMBER], intent[AWARENESS] = NONE, bot.rule if bot.alive else NONE, 0.0
     acts = bot.alive and player[HEALTH_LEFT] > 0.0
-    if not acts or dot(velocity(agent), velocity(agent)) == 0.0:
-        intent[VX] = intent[VY] = 0.0
+    intent[LINK_ROW] = agent.link if acts and is_on_link else NONE
+    if not (acts and moves):
+        intent[VX] = intent[VY] = intent[VZ] = 0.0
     if acts:
         bot.x, bot.y = here
         _watch_enemies(state, occluders, percepts, me)
@@ -318,7 +318,7 @@ def _steer(state: SquadState, occluders: Occluders, percepts: Percepts, me: int,
         bot.x, bot.y = here
         if wants_to_shoot(board, bot):
             intent[VICTIM] = pick_victim(board, me, state.enemies, occluders, SPOTTED)
-        bot.x, bot.y = position(agent)
+        bot.x, bot.y = x, y
     intent[FACE_X], intent[FACE_Y] = facing(bot)
 
 
@@ -330,7 +330,7 @@ def _watch_enemies(state: SquadState, occluders: Occluders, percepts: Percepts, 
         enemy, player = state.enemies[j], percepts.players[len(board.allies) + j]
         enemy.alive = board.sight[me, j] and player[HEALTH_LEFT] > 0.0 and not math.isnan(player[X])
         if enemy.alive:
-            enemy.x, enemy.y = player[X], player[Y]
+            enemy.x, enemy.y, enemy.z = player[X], player[Y], player[Z]
             view = state.in_view[me, j] if percepts.has_sightings else look(bot, enemy, situation, occluders)[0]
             enemy.alive = view != OUT_OF_VIEW
         aware = 1.0 if board.sight[me, j] else board.awareness[me, j] / max(situation.spot_time, 1e-9)

@@ -7,13 +7,15 @@ from shapely import MultiPolygon
 
 from fieldcraft.brain.settings import Settings
 from fieldcraft.game.setup.arena import SHAPED_BY, Arena
-from fieldcraft.game.setup.markers import GivenMarkers
+from fieldcraft.game.setup.flat_arena import FlatArena
+from fieldcraft.game.setup.linked_arena import LinkedArena
+from fieldcraft.game.setup.markers import GivenMarkers, shut_doors
 from fieldcraft.game.setup.trials import fairest_placement
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.shapes import merged
 from fieldcraft.navmesh.build import build_mesh
 from fieldcraft.navmesh.surfaces import seeing_region, walking_mesh, walking_region
 from fieldcraft.paths.field_dstar.route import field_spacing
+from fieldcraft.scenes.scene import Scene
 
 _KEPT = 32
 _KEPT_FACES = 400_000  # about 100 MB
@@ -22,7 +24,7 @@ _arenas: OrderedDict[tuple[object, ...], Arena] = OrderedDict()
 _lock = threading.Lock()
 
 
-def arena_for(level: Level, settings: Settings) -> Arena:
+def arena_for(level: Level | Scene, settings: Settings) -> Arena:
     key = (level._digest, *(getattr(settings, name) for name in SHAPED_BY))
     with _lock:
         arena = _arenas[key] = _arenas.pop(key) if key in _arenas else _build(level, settings)
@@ -33,10 +35,12 @@ def arena_for(level: Level, settings: Settings) -> Arena:
         return arena
 
 
-def _build(level: Level, settings: Settings) -> Arena:
-    shut = [merged(door.shape, door.name) for door in level.doors if not door.open]
+def _build(level: Level | Scene, settings: Settings) -> Arena:
+    if isinstance(level, Scene) or level.links:
+        return LinkedArena(level, settings)
+    shut = shut_doors(level)
     given = GivenMarkers(level, walking_region(level, settings.bot_radius * level.scale, shut), settings)
     region, seeing = MultiPolygon([given.ground]), build_mesh(seeing_region(level, shut), level._precision)
     mesh = walking_mesh(level, region, field_spacing(region))
     markers = given.completed(fairest_placement(given, settings, mesh, seeing), settings)
-    return Arena(level, settings, markers, mesh, seeing)
+    return FlatArena(level, settings, markers, mesh, seeing)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import shapely
@@ -13,17 +14,19 @@ from fieldcraft.core.errors import LevelError
 from fieldcraft.game.setup.distance_map import norms
 from fieldcraft.game.setup.placing import Placement, Placer, around
 from fieldcraft.levels.level import TEAMS, Level
+from fieldcraft.levels.shapes import merged
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.points import inner_point
 
-_SPARE_SPAWNS = 1.6  # for each bot, where they are placed
+SPARE_SPAWNS = 1.6  # for each bot, where they are placed
 _SPACINGS = (3.5, 2.1)  # of spawns, in radii; the second is for cramped levels
 
 
 @dataclass(frozen=True)
 class Marker:
-    point: Point
-    stand: Point  # the nearest point that a bot can stand on
+    point: Any  # with two coordinates in a flat arena, and three in a linked one
+    stand: Any  # the nearest point that a bot can stand on
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Markers:
     flag: Marker
     spawns: tuple[tuple[Point, ...], tuple[Point, ...]]
     ground: Polygon  # the connected part of the walking region that holds them all
-    check: Callable[[Point, str, float], Marker]  # (point, what it is, from how far a bot can touch it)
+    check: Callable[[Any, str, float], Marker]  # (point, what it is, from how far a bot can touch it)
 
 
 class GivenMarkers:
@@ -54,7 +57,7 @@ class GivenMarkers:
         for team, own in zip(TEAMS, self._spawns, strict=True):
             point = level.bases.get(team, own[0] if own else None)
             self._marked.append(point and check.marker(point, f"{team}'s base", settings.return_distance * level.scale))
-        point = settings.flag_position or level.flag
+        point = inner_point(level, at, "flag_position")[:2] if (at := settings.flag_position) else level.flag
         self._marked.append(point and check.marker(point, "the flag", settings.pickup_distance * level.scale))
         self.ground = check.ground = check.ground or max(region.geoms, key=lambda part: part.area)
         self.has_bases = all(self._marked[:2])
@@ -71,7 +74,7 @@ class GivenMarkers:
         teams = []
         for base, own in zip((red, blue), self._spawns, strict=True):
             # Spare spawns vary the opening. Without them, a hair's difference favours one side on every seed.
-            wanted = max(settings.team_size, len(own)) if own else math.ceil(_SPARE_SPAWNS * settings.team_size)
+            wanted = max(settings.team_size, len(own)) if own else math.ceil(SPARE_SPAWNS * settings.team_size)
             points = _spawn_points(ground, base.stand, flag, reach, own, wanted, radius)
             if len(points) < settings.team_size:
                 beyond = f", out of reach of the flag ({settings.pickup_distance:g} m)" if reach else ""
@@ -91,6 +94,10 @@ class GivenMarkers:
             raise LevelError(f"{self.level.name}: there is no room for a flag out of reach of the spawns. Mark one.")
         point = nearest_in(free, flag.point)
         return Marker(point, point)
+
+
+def shut_doors(level: Level) -> list[MultiPolygon]:
+    return [merged(door.shape, door.name) for door in level.doors if not door.open]
 
 
 def nearest_in(region: shapely.Geometry, point: Point) -> Point:

@@ -26,13 +26,15 @@ def new_world(arena: Arena, teams: tuple[RuleTeam, RuleTeam], settings: Settings
         settings.team_size,
         _situation(replace(settings, seed=0), scale, len(arena.items), len(arena.zones), len(arena.places)).copy(),
     )
+    situation["walk_error"] = arena.walk_error
     lots = random.Random(settings.seed)  # only .random() is used: that alone is promised to stay the same
-    dealt = [sorted(range(len(team)), key=lambda _: lots.random())[:size] for team in arena.markers.spawns]
+    dealt = [sorted(range(len(team)), key=lambda _: lots.random())[:size] for team in arena.spawn_points]
     spawns = np.take_along_axis(arena.spawns, np.array(dealt), axis=1).ravel()
 
     bots, places = new_bots(2 * size, situation[0]), arena.places.copy()
     bots["x"] = bots["place_x"] = spawns["stand_x"]
     bots["y"] = bots["place_y"] = spawns["stand_y"]
+    bots["z"] = spawns["z"]
     bots["face"] = bots["place_face"] = spawns["face"]
     dx, dy = places[FLAG_NOW].x - bots["x"], places[FLAG_NOW].y - bots["y"]
     dx[(dx == 0) & (dy == 0)] = 1
@@ -73,6 +75,6 @@ def new_context(arena: Arena, teams: tuple[RuleTeam, RuleTeam], situation: Row) 
     size, has_belief = int(situation["team_size"]), any(team.belief.guesses for team in teams)
     analysed = any(team.uses_analysis for team in teams) or situation["shot_noise"] or situation["step_noise"]
     map_data = arena.map_data(float(situation["sight_range"]) if analysed else None, has_belief)
-    red, blue = (new_rule_set(team, size, map_data, situation, arena.standing_place) for team in teams)
+    red, blue = (new_rule_set(team, size, map_data, situation, arena.level, arena.standing_place) for team in teams)
     scratch, in_view = new_brain_scratch(map_data, size, size), np.zeros((2, size, size), np.int8)
     return MatchContext((red, blue), map_data, arena.spans, arena.respawns, scratch, new_scratch(2 * size), in_view)

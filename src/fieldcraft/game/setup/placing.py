@@ -21,12 +21,12 @@ from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 
-_APART = 112.0  # metres on foot: the limit of 120, less the error of a field
+APART = 112.0  # metres on foot: the limit of 120, less the error of a field
 FAR_ENOUGH = 0.84  # the walk between the bases, as a share of that in the first placement
 _LEAST_SHARES = (FAR_ENOUGH,) * 40 + (0.7,) * 15 + (0.6,) * 15  # of it, in each attempt at another placement
 _SHORTLIST = 50  # spots whose clearance is measured
 _NOVEL = 1.0  # metres from an earlier base, if it is roomy
-_MIRRORED_AREA = 8.0  # in squares of _APART: a larger level is only looked at round its centre
+_MIRRORED_AREA = 8.0  # in squares of APART: a larger level is only looked at round its centre
 _MATRICES = ([[-1, 0], [0, -1]], [[-1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]], [[0, -1], [-1, 0]])
 _SLACK = 0.002  # of the ground's area, or of its size, by which a symmetry may miss
 
@@ -42,7 +42,7 @@ class Placer:
 
     def __init__(self, level: Level, ground: Polygon, red: Point | None, blue: Point | None, flag: Point | None):
         self._level, self._ground, self._given = level, ground, (red, blue, flag)
-        self._apart = _APART * level.scale
+        self._apart = APART * level.scale
 
     def placements(self) -> Iterator[Placement]:
         """The one with the bases furthest apart, and then others, each as unlike those before as may be.
@@ -170,7 +170,7 @@ def _place_by_symmetry(
     level: Level, ground: Polygon, red: Point | None, blue: Point | None, flag: Point | None
 ) -> tuple[Point, Point, Point] | None:
     """The bases as each other's image and the flag as its own, if the level and the markers that it has allow that."""
-    near, apart = 0.5 * level.scale, _APART * level.scale
+    near, apart = 0.5 * level.scale, APART * level.scale
     for symmetry in symmetries(level, ground):
         if any(a and b and math.dist(symmetry.image(a), b) > near for a, b in ((red, blue), (flag, flag))):
             continue

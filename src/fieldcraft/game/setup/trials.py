@@ -25,8 +25,8 @@ from fieldcraft.brain.settings import Settings, gather_settings
 from fieldcraft.core.cache import cache_directory, fetch, keep
 from fieldcraft.core.digests import source_digest
 from fieldcraft.core.errors import LevelError
-from fieldcraft.game.setup.arena import Arena
 from fieldcraft.game.setup.first_contact import promising
+from fieldcraft.game.setup.flat_arena import FlatArena
 from fieldcraft.game.setup.markers import GivenMarkers
 from fieldcraft.game.setup.opening import new_context, new_world
 from fieldcraft.game.setup.placing import Placement
@@ -72,7 +72,7 @@ class _Contender:
     def __init__(self, given: GivenMarkers, placement: Placement, settings: Settings, mesh: Mesh, seeing: Mesh) -> None:
         self.placement, self._settings, self._scale = placement, settings, given.level.scale
         markers = given.completed(placement, settings, given.placer.area)
-        self._arena = Arena(given.level, settings, markers, mesh, seeing)
+        self._arena = FlatArena(given.level, settings, markers, mesh, seeing)
         self._teams = load_team(_TEAM), load_team(_TEAM)
         self._context: MatchContext | None = None
         self.trials, self._total = 0, 0.0

@@ -21,14 +21,14 @@ from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 
 _APART = 5.0  # radii between centres, beyond which nothing is gained
-_OPEN = 0.5  # the share of a zone that should be floor in sight of its centre, if the level has such places
+OPEN = 0.5  # the share of a zone that should be floor in sight of its centre, if the level has such places
 _CANDIDATES = 300  # on each side
 _SPAWNS = 8  # of a side, from which its distances are averaged
 # Rounded, because maths libraries differ in the last bit.
-_RAYS = np.round([(math.cos(k * math.tau / 24), math.sin(k * math.tau / 24)) for k in range(24)], 12)
+RAYS = np.round([(math.cos(k * math.tau / 24), math.sin(k * math.tau / 24)) for k in range(24)], 12)
 
 
-class _Sites(NamedTuple):
+class Sites(NamedTuple):
     """Candidates for a zone's centre. Lengths are in radii."""
 
     points: Floats
@@ -36,8 +36,8 @@ class _Sites(NamedTuple):
     lead: Floats  # how much sooner red is there
     walks: Floats  # the two sides' added up
 
-    def take(self, rows: np.ndarray) -> "_Sites":
-        return _Sites(*(column[rows] for column in self))
+    def take(self, rows: np.ndarray) -> "Sites":
+        return Sites(*(column[rows] for column in self))
 
 
 def check_zones(level: Level, markers: Markers, centres: Sequence[Point], radius: float) -> list[Marker]:
@@ -55,15 +55,20 @@ def place_zones(level: Level, markers: Markers, radius: float, count: int) -> Fl
     symmetry = next((s for s in symmetries(level, markers.ground) if _swaps_sides(s, markers, radius)), None)
     middles, even, sites = _sites(distances, markers, symmetry, longest, radius)
     if symmetry:
-        reds = _thinned(sites.take(sites.lead >= 0))
+        reds = thinned(sites.take(sites.lead >= 0))
         images = symmetry.image(reds.points)
-        blues = _Sites(images, _openness(distances, images, radius), -reds.lead, reds.walks)
+        blues = Sites(images, _openness(distances, images, radius), -reds.lead, reds.walks)
     else:
-        reds, blues = _thinned(sites.take(sites.lead >= 0)), _thinned(sites.take(sites.lead <= 0))
-    spawns = np.concatenate(markers.spawns)
+        reds, blues = thinned(sites.take(sites.lead >= 0)), thinned(sites.take(sites.lead <= 0))
+    return choose_zones((middles, even, reds, blues), np.concatenate(markers.spawns), radius, count, bool(symmetry))
 
-    def merit(these: _Sites) -> Floats:
-        gap = _gaps(these.points, np.reshape(zones, (-1, 2))).min(axis=1, initial=math.inf) / radius
+
+def choose_zones(sites: Sequence[Sites], spawns: Floats, radius: float, count: int, are_images: bool) -> Floats:
+    """`sites` are those for the first zone, those equally far from both sides, red's and blue's."""
+    middles, _, reds, blues = sites
+
+    def merit(these: Sites) -> Floats:
+        gap = _gaps(these.points, np.reshape(zones, (-1, spawns.shape[1]))).min(axis=1, initial=math.inf) / radius
         from_spawns = _gaps(these.points, spawns).min(axis=1) / radius
         on_floor = np.where(these.openness > 0, 2 * these.openness, -math.inf)
         return np.asarray(_spread(gap) + 0.5 * _spread(from_spawns + 1) + on_floor - 0.15 * np.abs(these.lead))
@@ -73,14 +78,14 @@ def place_zones(level: Level, markers: Markers, radius: float, count: int) -> Fl
     while len(zones) + 2 <= count and len(reds.points) and len(blues.points):
         uneven = 8 * np.abs(reds.lead[:, None] + blues.lead) + 0.5 * np.abs(reds.walks[:, None] - blues.walks)
         scores = merit(reds)[:, None] + merit(blues) + _spread(_gaps(reds.points, blues.points) / radius) - uneven
-        if symmetry:
+        if are_images:
             scores[~np.eye(len(scores), dtype=bool)] = -math.inf
         if scores.max() == -math.inf:
             break
         a, b = divmod(int(scores.argmax()), scores.shape[1])
         pair = [reds.points[a], blues.points[b]]
         zones += pair if len(zones) % 4 == 1 else pair[::-1]  # red's, blue's, blue's, red's: neither is always first
-    spare = _Sites(*map(np.concatenate, zip(middles, even, reds, blues, strict=True)))
+    spare = Sites(*map(np.concatenate, zip(*sites, strict=True)))
     while len(zones) < count:  # one without a partner is equally far from both sides, unless it would overlap another
         zones.append(spare.points[np.argmax(merit(spare) - 8 * np.abs(spare.lead))])
     return np.array(zones)
@@ -88,7 +93,7 @@ def place_zones(level: Level, markers: Markers, radius: float, count: int) -> Fl
 
 def _sites(
     distances: DistanceMap, markers: Markers, symmetry: Symmetry | None, longest: float, radius: float
-) -> tuple[_Sites, _Sites, _Sites]:
+) -> tuple[Sites, Sites, Sites]:
     """The open places of the area of play: those for the first zone, those equally far from both sides, and all."""
     from_red, from_blue = (
         np.mean([distances.corner_costs(spawn) for spawn in own[:: math.ceil(len(own) / _SPAWNS)]], axis=0)
@@ -99,19 +104,19 @@ def _sites(
     inside = np.flatnonzero(lengths <= longest)
     inside = inside[:: math.ceil(len(inside) / (20 * _CANDIDATES))]
     spots, to_red, to_blue = distances.spots[inside], to_red[inside], to_blue[inside]
-    sites = _Sites(spots, _openness(distances, spots, radius), to_blue - to_red, to_red + to_blue)
+    sites = Sites(spots, _openness(distances, spots, radius), to_blue - to_red, to_red + to_blue)
 
     points, costs = distances.equidistant(from_red, from_blue)
     near = 2 * costs / radius <= sites.walks.max()
     points, walks = points[near], 2 * costs[near] / radius
-    least = min(_OPEN, float(np.quantile(sites.openness, 0.6)))
-    even = _Sites(points, _openness(distances, points, radius), np.zeros(len(points)), walks)
+    least = min(OPEN, float(np.quantile(sites.openness, 0.6)))
+    even = Sites(points, _openness(distances, points, radius), np.zeros(len(points)), walks)
     if symmetry and len(fixed := symmetry.fixed_points(markers.ground, radius / 4)):
         nearest = _gaps(fixed, spots)
         usable = (nearest.min(axis=1) < radius) & (_openness(distances, fixed, radius) >= least / 2)
         if usable.any():
             points, walks = fixed[usable], sites.walks[nearest.argmin(axis=1)[usable]]
-    middles = _Sites(points, _openness(distances, points, radius), np.zeros(len(points)), walks)
+    middles = Sites(points, _openness(distances, points, radius), np.zeros(len(points)), walks)
     if not middles.openness.any():  # the sides start among each other
         middles = sites.take(np.abs(sites.lead) <= np.abs(sites.lead).min() + 0.1)
     middles = middles.take(middles.openness >= min(least, 0.7 * middles.openness.max()))
@@ -120,9 +125,9 @@ def _sites(
 
 def _openness(distances: DistanceMap, centres: Floats, radius: float) -> Floats:
     """The share of each zone from which a bot could walk straight to its centre."""
-    starts = np.repeat(centres, len(_RAYS), axis=0)
-    _, reaches = cast_rays(distances.mesh, starts, starts + radius * np.tile(_RAYS, (len(centres), 1)))
-    return np.asarray((np.minimum(reaches / radius, 1.0) ** 2).reshape(-1, len(_RAYS)).mean(axis=1))
+    starts = np.repeat(centres, len(RAYS), axis=0)
+    _, reaches = cast_rays(distances.mesh, starts, starts + radius * np.tile(RAYS, (len(centres), 1)))
+    return np.asarray((np.minimum(reaches / radius, 1.0) ** 2).reshape(-1, len(RAYS)).mean(axis=1))
 
 
 def _spread(gap: Floats) -> Floats:
@@ -134,7 +139,7 @@ def _gaps(these: Floats, those: Floats) -> Floats:
     return np.asarray(np.sqrt(((these[:, None] - those) ** 2).sum(axis=2)))
 
 
-def _thinned(sites: _Sites) -> _Sites:
+def thinned(sites: Sites) -> Sites:
     return sites.take(np.arange(0, len(sites.points), math.ceil(len(sites.points) / _CANDIDATES) or 1))
 
 

@@ -1,13 +1,18 @@
-"""An aimed shot flies the way that its bot faces, and hits the first enemy in its way. No dice are rolled for it."""
+"""An aimed shot flies the way that its bot faces, and hits the first enemy in its way. No dice are rolled for it.
+
+It is aimed in plan, and finds the right height by itself.
+"""
 
 import math
 
 from fieldcraft.brain.blackboard import facing
-from fieldcraft.brain.perception.vision import is_clear
+from fieldcraft.brain.perception.vision import eye_of, is_clear
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.primitives.geometry import along, cross, distance, dot, left_of, sub
+from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.primitives.geometry import along, cross, dot, left_of, sub
 from fieldcraft.primitives.tables import Row, Table, position
+from fieldcraft.tactics.occluders import Occluders, lifted
+from fieldcraft.tactics.shots import distance_between
 
 TARGET_RADII = 1.5  # a shot that passes this near to a body's middle hits it
 _NEAR_MISS_RADII = 5.0  # and one that passes this near counts as fired at it, and so gives the shooter away
@@ -15,12 +20,12 @@ _EDGE = 0.9  # radii: how far out on a body a shot can land
 
 
 @kernel
-def trace_shot(bot: Row, bodies: Table, seeing: Mesh, radius: float) -> tuple[int, bool]:
+def trace_shot(bot: Row, bodies: Table, sight: Occluders, radius: float) -> tuple[int, bool]:
     """The enemy that a shot hits, or else the nearest that it narrowly misses, or NONE; and whether it hits."""
     best, hits, nearest = NONE, False, math.inf
     for j in range(len(bodies)):
         body = bodies[j]
-        apart = distance(position(bot), position(body))
+        apart = distance_between(bot, body)
         if not body.alive or apart > bot.reach:
             continue
         # Lag compensation: a player aims at where the screen showed an enemy. Walls and range go by where it is now.
@@ -30,6 +35,7 @@ def trace_shot(bot: Row, bodies: Table, seeing: Mesh, radius: float) -> tuple[in
             continue
         landing = along(position(body), left_of(facing(bot)), max(-_EDGE * radius, min(_EDGE * radius, aside)))
         strikes = abs(aside) <= TARGET_RADII * radius
-        if ((strikes and not hits) or (strikes == hits and apart < nearest)) and is_clear(seeing, bot, landing):
+        is_better = (strikes and not hits) or (strikes == hits and apart < nearest)
+        if is_better and is_clear(sight, bot, lifted(landing, eye_of(sight, body)[2])):
             best, hits, nearest = j, strikes, apart
     return best, hits

@@ -4,7 +4,7 @@ import numpy as np
 
 from fieldcraft.brain import items
 from fieldcraft.brain.behaviour.behaviours import IN_VIEW, SPOTTED, pick_victim, wants_to_shoot
-from fieldcraft.brain.blackboard import BY_HAND, STRAIGHT_AHEAD
+from fieldcraft.brain.blackboard import BY_HAND, STRAIGHT_AHEAD, ground_of
 from fieldcraft.brain.context import BrainScratch, MapData
 from fieldcraft.brain.event_log import KILL, SHOT
 from fieldcraft.brain.perception.hearing import hear
@@ -14,10 +14,9 @@ from fieldcraft.game.simulation.aiming import trace_shot
 from fieldcraft.game.simulation.state import WEAPONS, World, contact_of, first_enemy, report, side_of
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import distance
 from fieldcraft.primitives.rng import uniform
-from fieldcraft.primitives.tables import Row, Table, position
-from fieldcraft.tactics.shots import hit_chance
+from fieldcraft.primitives.tables import Row, Table
+from fieldcraft.tactics.shots import distance_between, hit_chance
 
 _DAMAGE = np.array([weapon.damage for weapon in WEAPONS])
 _INTERVAL = np.array([weapon.interval for weapon in WEAPONS])
@@ -42,7 +41,7 @@ def shoot(world: World, map_data: MapData, scratch: BrainScratch) -> None:
             elif not _fire_at_victim(world, map_data, i):
                 continue
             if situation.shot_noise > 0.0:
-                hear(world.boards[1 - side], map_data, scratch, position(bot), bot.face, situation.shot_noise)
+                hear(world.boards[1 - side], map_data, scratch, ground_of(bot), bot.face, situation.shot_noise)
 
 
 @kernel
@@ -57,12 +56,12 @@ def _fire_at_victim(world: World, map_data: MapData, shooter: int) -> bool:
     if handicapped and team.reaction > 0.0 and (situation.tick - bot.next_shot) * situation.dt > _READY_SECONDS:
         bot.next_shot = situation.tick + team.reaction / situation.dt
         return False
-    apart = distance(position(bot), position(enemies[victim]))
+    apart = distance_between(bot, enemies[victim])
     weapon = items.weapon_for(bot, apart, situation)
     reach = situation.weapon_range[weapon]
     amount = _DAMAGE[weapon] * damage(apart, reach, situation, uniform(world.rng))
     chance = hit_chance(apart, reach, situation.accuracy_falloff)
-    if situation.cover_factor < 1.0 and has_cover(map_data.sight.mesh, bot, enemies[victim], situation):
+    if situation.cover_factor < 1.0 and has_cover(map_data.sight, bot, enemies[victim], situation):
         chance *= situation.cover_factor
     if handicapped:
         chance, amount = chance * (1.0 - team.misses), amount * (1.0 - team.damage_loss)
@@ -74,8 +73,8 @@ def _fire_at_victim(world: World, map_data: MapData, shooter: int) -> bool:
 def _fire_ahead(world: World, map_data: MapData, shooter: int) -> None:
     bot, situation, first = world.bots[shooter], world.situation[0], first_enemy(world, shooter)
     enemies = world.bots[first : first + situation.team_size]
-    victim, hits = trace_shot(bot, enemies, map_data.sight.mesh, situation.radius)
-    apart = 0.0 if victim == NONE else distance(position(bot), position(enemies[victim]))
+    victim, hits = trace_shot(bot, enemies, map_data.sight, situation.radius)
+    apart = 0.0 if victim == NONE else distance_between(bot, enemies[victim])
     weapon = items.weapon_for(bot, apart, situation)
     amount = _DAMAGE[weapon] * damage(apart, situation.weapon_range[weapon], situation, uniform(world.rng))
     _fire(world, shooter, NONE if victim == NONE else first + victim, weapon, hits, amount)

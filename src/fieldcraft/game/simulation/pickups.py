@@ -6,16 +6,17 @@ from fieldcraft.brain.perception.vision import can_touch
 from fieldcraft.brain.vocabulary import ITEM_CHANGED
 from fieldcraft.game.simulation.state import FIRST_ITEM, World, fire_trigger, report, side_of
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.rng import uniform
 from fieldcraft.primitives.tables import Row
+from fieldcraft.tactics.occluders import Occluders
 
 _HEALTH_PACK = 0.25  # of max_health
 _ADRENALINE_DOSE, _BOOST_TICKS = 25, 100
 
 
 @kernel
-def collect_items(world: World, seeing: Mesh) -> None:
+def collect_items(world: World, sight: Occluders) -> None:
     """Of the bots within reach that need an item, each has the same chance."""
     situation = world.situation[0]
     for place in range(FIRST_ITEM, FIRST_ITEM + situation.items):
@@ -24,7 +25,7 @@ def collect_items(world: World, seeing: Mesh) -> None:
         row, taker, rivals = world.places[place], NONE, 0
         for i in range(len(world.bots)):
             bot = world.bots[i]
-            at_hand = bot.alive and can_touch(seeing, bot, row, situation.pickup_distance)
+            at_hand = bot.alive and can_touch(sight, bot, row, situation.pickup_distance)
             if at_hand and items.need(bot, row.holds, situation) > 0.0:
                 rivals += 1
                 taker = i if uniform(world.rng) * rivals < 1.0 else taker

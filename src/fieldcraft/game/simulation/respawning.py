@@ -8,9 +8,10 @@ from fieldcraft.brain.perception.senses import regain_ally, renew_contact
 from fieldcraft.game.simulation.state import World, contact_of, first_enemy, report, side_of
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import distance, sub, unit
+from fieldcraft.primitives.geometry import sub, unit
 from fieldcraft.primitives.rng import uniform
 from fieldcraft.primitives.tables import Row, Table, position
+from fieldcraft.tactics.shots import distance_between
 
 _TRIES = 3
 
@@ -22,7 +23,7 @@ def respawn_the_dead(world: World, spawns: Table) -> None:
     for i in range(len(bots)):  # first all the places, so that nobody's choice depends on the order
         if not bots[i].alive and situation.tick >= bots[i].respawn:
             spawn = spawns[side_of(world, i), _choose_spawn(world, i, spawns[side_of(world, i)])]
-            bots[i].x, bots[i].y, bots[i].face = spawn.stand_x, spawn.stand_y, spawn.face
+            bots[i].x, bots[i].y, bots[i].z, bots[i].face = spawn.stand_x, spawn.stand_y, spawn.z, spawn.face
     for i in range(len(bots)):
         if not bots[i].alive and situation.tick >= bots[i].respawn:
             _respawn(world, i, world.crowd.agents[i])
@@ -37,7 +38,7 @@ def _choose_spawn(world: World, bot: int, spawns: Table) -> int:
         for j in range(world.situation[0].team_size):
             enemy = world.bots[first_enemy(world, bot) + j]
             if enemy.alive:
-                room = min(room, distance(position(enemy), position(spawns[k])))
+                room = min(room, distance_between(enemy, spawns[k]))
         if room > most:
             best, most = k, room
     return best

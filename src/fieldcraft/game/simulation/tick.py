@@ -6,15 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.brain.behaviour.movement import follow_bodies, plan_routes, set_goals, turn_bots
-from fieldcraft.brain.blackboard import OVER
+from fieldcraft.brain.blackboard import OVER, ground_of
 from fieldcraft.brain.context import BrainScratch, MapData
 from fieldcraft.brain.decision.rule_set import RuleSet
 from fieldcraft.brain.decision.thinking import think
 from fieldcraft.brain.event_log import record_bot
+from fieldcraft.brain.link_map import has_links
 from fieldcraft.brain.perception.belief import update_belief
 from fieldcraft.brain.perception.hearing import hear, log_noises
 from fieldcraft.brain.perception.senses import perceive, watch_places
 from fieldcraft.brain.perception.vision import look
+from fieldcraft.crowd.crossing import cross_links
 from fieldcraft.crowd.mesh_set import MeshSet
 from fieldcraft.crowd.state import CrowdScratch, velocity
 from fieldcraft.crowd.stepping import move_agents, update_goals
@@ -27,7 +29,7 @@ from fieldcraft.game.simulation.state import World, contact_of, side_of
 from fieldcraft.jit.decorators import Direct, entry, kernel
 from fieldcraft.primitives.geometry import norm
 from fieldcraft.primitives.rng import mix
-from fieldcraft.primitives.tables import Table, position
+from fieldcraft.primitives.tables import Table
 
 _STEP_TICKS = 5  # between two footfalls that can be heard
 
@@ -90,13 +92,13 @@ def _play(world: World, context: MatchContext) -> None:
         _make_steps_heard(world, context)
     shoot(world, map_data, context.scratch)
     remove_dead(world)
-    collect_items(world, map_data.sight.mesh)
+    collect_items(world, map_data.sight)
     if situation.deathmatch:
         referee_deathmatch(world, context.respawns)
     elif situation.hill:
-        referee_hill(world, map_data.sight.mesh, context.respawns)
+        referee_hill(world, map_data.sight, context.respawns)
     else:
-        referee_flag(world, map_data.sight.mesh)
+        referee_flag(world, map_data.sight)
     if situation.tactical or not situation.deathmatch:
         regenerate(world.bots, situation)
 
@@ -114,8 +116,10 @@ def _move(world: World, context: MatchContext) -> None:
         tactical = context.rule_sets[side].tactical
         plan_routes(world.boards[side], agents, routes, tactical, map_data, context.scratch, world.log)
     move_agents(meshes, crowd, context.crowd, dt)
+    if has_links(map_data.links):
+        cross_links(map_data.links.links, crowd, dt)
     for side in range(2):
-        follow_bodies(world.boards[side], crowd.agents[side * size : (side + 1) * size])
+        follow_bodies(world.boards[side], crowd.agents[side * size : (side + 1) * size], map_data.links.links)
         turn_bots(world.boards[side], crowd.agents[side * size : (side + 1) * size])
 
 
@@ -127,7 +131,7 @@ def _make_steps_heard(world: World, context: MatchContext) -> None:
         bot, hearers = world.bots[i], world.boards[1 - side_of(world, i)]
         if bot.alive and (situation.tick + i % situation.team_size) % _STEP_TICKS == 0:
             carries = situation.step_noise * min(1.0, norm(velocity(world.crowd.agents[i])) / situation.speed)
-            hear(hearers, context.map_data, context.scratch, position(bot), bot.face, carries)
+            hear(hearers, context.map_data, context.scratch, ground_of(bot), bot.face, carries)
 
 
 @kernel

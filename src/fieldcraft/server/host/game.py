@@ -41,7 +41,7 @@ class LiveGame:
         """`at` is in the page's metres; by default it is where the avatar stands."""
         row = self.match._engine.world.bots[avatar.bot]
         point = (float(row["x"]), float(row["y"])) if at is None else self.reporter.to_level(at)
-        point, _ = self.match._engine.arena.standing_place(point)
+        point = self.match._engine.arena.standing_place(point)[0][:2]
         self._mates[avatar.side].order = None if kind == "free" else SquadOrder(kind, avatar.bot, point)
 
     def step(self) -> tuple[Event, ...]:

@@ -66,8 +66,8 @@ class Reporter:
                 "tick_seconds": seconds,
                 "target_radius": TARGET_RADII * settings.bot_radius,
                 "weapons": weapons,
-                "bases": [self.to_page(*base.point) for base in arena.markers.bases],
-                "flag": self.to_page(*arena.markers.flag.point) if settings.mode == "ctf" else None,
+                "bases": [self.to_page(*base.point) for base in arena.bases],
+                "flag": self.to_page(*arena.flag.point) if settings.mode == "ctf" else None,
                 "zones": [self.to_page(*zone.point) for zone in arena.zones],
                 "items": [{"item": item, "at": self.to_page(*marker.point)} for item, marker in arena.items],
             }

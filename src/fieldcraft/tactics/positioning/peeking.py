@@ -7,20 +7,21 @@ has partial cover. The enemy has none if the corner is much nearer to the bot.
 import math
 
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.line_of_sight import line_of_sight
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import height_at, locate_at
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.navmesh.raycast import plain_exit
 from fieldcraft.primitives.geometry import Point, along, cross, dot, left_of, norm, orient, scale, sub
 from fieldcraft.primitives.tables import Row, position, wide
+from fieldcraft.tactics.occluders import Occluders, eye_face, lifted, sees_point
 
 PEEK = 0.55  # radii from the shadow line: there the enemy can move furthest, either way, before anything changes
 _BEYOND = (1.5, 3.0, 5.5)  # radii past the corner: the first at which there is room to stand
 
 
 @kernel
-def peek_point(walking: Mesh, seeing: Mesh, corner: Row, eye: Point, radius: float) -> tuple[Point, int]:
-    """Where to peek round a corner at an eye, and the face of that point; NONE if there is no such place."""
+def peek_point(walking: Mesh, sight: Occluders, corner: Row, z: float, enemy: Row, radius: float) -> tuple[Point, int]:
+    """Where to peek at an enemy round a corner at height z, and the face there; NONE if there is no such place."""
+    eye = position(enemy)
     offset = sub(position(corner), eye)
     apart = norm(offset)
     first, second = cross(offset, (corner.ax, corner.ay)), cross(offset, (corner.bx, corner.by))
@@ -29,10 +30,10 @@ def peek_point(walking: Mesh, seeing: Mesh, corner: Row, eye: Point, radius: flo
         start = along(position(corner), left_of(onward), -math.copysign(PEEK * radius, first))
         for radii in _BEYOND:
             p = along(start, onward, radii * radius)
-            face = locate(walking, p) if radii * radius < PEEK * apart else NONE
+            face = locate_at(walking, p, z) if radii * radius < PEEK * apart else NONE
             if face != NONE:
-                seen_from = locate(seeing, p)
-                return p, face if seen_from != NONE and line_of_sight(seeing, seen_from, p, eye).clear else NONE
+                own, other = lifted(p, height_at(walking, face, p) + sight.eye), lifted(eye, enemy.z + sight.eye)
+                return p, face if sees_point(sight, eye_face(sight, NONE, p), own, other) else NONE
     return eye, NONE
 
 

@@ -10,9 +10,12 @@ from fieldcraft.jit.decorators import entry
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.scenes.points import Coordinates, outer_point
+from fieldcraft.tactics.occluders import Occluders
 from fieldcraft.tactics.players import MOST_WEIGHT, as_weights
 from fieldcraft.tactics.positioning.query import explain, leader, rank_positions
 from fieldcraft.tactics.positioning.terms import QUERY, SUBJECTS, TERMS
+from fieldcraft.tactics.spatial.inputs import AnalysisInputs
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch
 
 
@@ -26,7 +29,7 @@ class Position:
         terms: the value, from 0 to 1, of each term that was weighted or required.
     """
 
-    point: Point
+    point: Coordinates
     score: float
     terms: dict[str, float]
 
@@ -49,7 +52,7 @@ def as_query(within: float, weights: Any, require: Any, preferred: float | None,
 
 def best_positions(
     graph: SpotGraph,
-    meshes: tuple[Mesh, Mesh],
+    inputs: AnalysisInputs,
     scratch: SpotScratch,
     query: Table,
     origin: Point,
@@ -59,12 +62,12 @@ def best_positions(
 ) -> list[Position]:
     count = min(count, len(graph.spots))
     chosen, terms = np.empty(count, np.int32), np.empty((count, len(TERMS)))
-    found = _rank(graph, meshes, scratch, query, origin, face, rows, chosen, terms)
+    found = _rank(graph, (inputs.walking, inputs.sight), scratch, query, origin, face, rows, chosen, terms)
     weights = query["weights"][0]
     in_use = ((weights != 0) | (query["least"][0] > 0)).tolist()
     return [
         Position(
-            (float(mark.x), float(mark.y)),
+            outer_point(inputs.level, (mark.x, mark.y, mark.z)),
             float(values @ weights),
             {name: value for name, value, used in zip(TERMS, values.tolist(), in_use, strict=True) if used},
         )
@@ -75,7 +78,7 @@ def best_positions(
 @entry
 def _rank(
     graph: SpotGraph,
-    meshes: tuple[Mesh, Mesh],
+    meshes: tuple[Mesh, Occluders],
     scratch: SpotScratch,
     query: Table,
     origin: Point,

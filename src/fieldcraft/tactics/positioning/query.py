@@ -7,17 +7,19 @@ find partial cover, so where that counts, a spot by a corner is moved to the poi
 import math
 
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.heights import height_at
 from fieldcraft.navmesh.line_of_sight import line_of_sight
-from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.primitives.geometry import Point, distance, dot, norm, sub
+from fieldcraft.primitives.geometry import Point, Point3, distance, dot, norm, sub
 from fieldcraft.primitives.tables import Floats, Row, Table, position
 from fieldcraft.tactics.influences import HELD, PLACE, TARGET, THREAT
+from fieldcraft.tactics.occluders import Occluders, eye_face, has_walls, lifted, passes_solids
 from fieldcraft.tactics.positioning.peeking import peek_point
 from fieldcraft.tactics.positioning.terms import (
     COVER,
     FIRE_ON_WAY,
     HIDDEN,
+    HIDDEN_CROUCHING,
     IN_PLACE,
     LINE_OF_FIRE,
     OFFENCE,
@@ -25,7 +27,8 @@ from fieldcraft.tactics.positioning.terms import (
     TERM_COUNT,
     evaluate_term,
 )
-from fieldcraft.tactics.shots import falloff_of, is_partly_hidden, shot_value
+from fieldcraft.tactics.shots import distance_between, falloff_of, is_partly_hidden, shot_value
+from fieldcraft.tactics.spatial.shelter import compass_bit
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch, spot_at
 from fieldcraft.tactics.spatial.walking import spread
 
@@ -36,7 +39,7 @@ _AIMED, _UNWATCHED = 0.94, 0.5  # the cosines of 20° and 60° from a threat's f
 @kernel
 def pick_position(
     graph: SpotGraph,
-    meshes: tuple[Mesh, Mesh],
+    meshes: tuple[Mesh, Occluders],
     scratch: SpotScratch,
     query: Row,
     origin: Point,
@@ -44,7 +47,7 @@ def pick_position(
     influences: Table,
     scores: Floats,
 ) -> int:
-    """The best spot within a walk of `origin`, or NONE. Its mark holds the point. `meshes` are for walking and seeing.
+    """The best spot within a walk of `origin`, or NONE. Its mark holds the point. `meshes` are for walking and sight.
 
     Writes its score for each term in use, and 0 for the others.
     """
@@ -64,7 +67,7 @@ def pick_position(
 @kernel
 def rank_positions(
     graph: SpotGraph,
-    meshes: tuple[Mesh, Mesh],
+    meshes: tuple[Mesh, Occluders],
     scratch: SpotScratch,
     query: Row,
     origin: Point,
@@ -75,11 +78,12 @@ def rank_positions(
     first, marks = spot_at(graph, face, origin), scratch.marks
     if first == NONE:
         return 0
+    query.storey = meshes[1].eye
     lead = distance(origin, position(graph.spots[first]))
     count = spread(graph, scratch, first, query.within - lead) if lead <= query.within else 0
     for k in range(count):
         spot, mark = graph.spots[scratch.order[k]], marks[scratch.order[k]]
-        mark.x, mark.y, mark.face, mark.walk = spot.x, spot.y, spot.face, mark.walk + lead
+        mark.x, mark.y, mark.z, mark.face, mark.walk = spot.x, spot.y, spot.z, spot.face, mark.walk + lead
     for k in range(len(influences) if count else 0):
         _look_up_sight(graph, scratch, query, influences, k)
     if _weighs_shots(query):
@@ -132,7 +136,7 @@ def _look_up_sight(graph: SpotGraph, scratch: SpotScratch, query: Row, influence
     is_threat = source.kind == THREAT and source.strength > 0.0
     shoots = is_threat and _weighs_shots(query)
     wanted = (
-        (is_threat and (_in_use(query, HIDDEN) or _in_use(query, COVER)))
+        (is_threat and (_in_use(query, HIDDEN) or _in_use(query, COVER) or _in_use(query, HIDDEN_CROUCHING)))
         or (source.kind == TARGET and _in_use(query, LINE_OF_FIRE))
         or (source.kind == PLACE and (_in_use(query, OVERLOOKS) or _in_use(query, IN_PLACE)))
     )
@@ -141,15 +145,29 @@ def _look_up_sight(graph: SpotGraph, scratch: SpotScratch, query: Row, influence
         marks, search = scratch.marks, scratch.search[0]
         for r in range(graph.spots[eye].first_run, graph.spots[eye].end_run):
             for spot in range(max(graph.runs[r].first, search.first), min(graph.runs[r].end, search.end)):
-                _note_sight(marks[spot], source)
+                is_low = _has_low_cover(graph.spots[spot], source, query.storey)
+                _note_sight(marks[spot], source, not is_low)
                 if shoots and marks[spot].search == search.number and marks[spot].walk < math.inf:
-                    _note_shots(marks[spot], query, source, k, 1.0, 1.0)
+                    _note_shots(marks[spot], query, source, k, query.cover_factor if is_low else 1.0, 1.0)
 
 
 @kernel
-def _note_sight(mark: Row, source: Row) -> None:
+def _has_low_cover(spot: Row, source: Row, eye: float) -> bool:
+    """A guess, which exact rays check. A ledge hides the lower half of a body from those well below it."""
+    if spot.z - source.z > eye:
+        return True
+    return bool(
+        spot.low_cover
+        and source.z - spot.z < eye
+        and spot.low_cover & compass_bit(sub(position(source), position(spot)))
+    )
+
+
+@kernel
+def _note_sight(mark: Row, source: Row, even_crouching: bool) -> None:
     if source.kind == THREAT:
         mark.seen += max(source.strength, 0.0)
+        mark.seen_crouching += max(source.strength, 0.0) * even_crouching
     elif source.kind == TARGET:
         mark.sees_target = True
     else:
@@ -183,47 +201,51 @@ def _add_up_fire(scratch: SpotScratch, count: int) -> None:
 
 @kernel
 def _move_to_peek(
-    graph: SpotGraph, meshes: tuple[Mesh, Mesh], marks: Table, query: Row, number: int, influences: Table
+    graph: SpotGraph, meshes: tuple[Mesh, Occluders], marks: Table, query: Row, number: int, influences: Table
 ) -> None:
     """Move a spot's mark to where it can peek round one of its corners at the threat that is best to shoot."""
     spot, mark, most = graph.spots[number], marks[number], 0.0
     is_near_sight = mark.seen > 0.0
-    for step in range(spot.first_step, spot.end_step if spot.first_corner < spot.end_corner else 0):
+    for step in range(spot.first_step, spot.end_walk if spot.first_corner < spot.end_corner else 0):
         is_near_sight |= marks[graph.steps[step].spot].seen > 0.0
     for k in range(len(influences) if is_near_sight and spot.first_corner < spot.end_corner else 0):
         threat = influences[k]
         worth = threat.strength * shot_value(distance(position(spot), position(threat)), query.reach, falloff_of(query))
         for c in range(spot.first_corner, spot.end_corner):
             if threat.kind == THREAT and worth > most:
-                p, face = peek_point(meshes[0], meshes[1], graph.corners[c], position(threat), query.radius)
+                p, face = peek_point(meshes[0], meshes[1], graph.corners[c], spot.z, threat, query.radius)
                 if face != NONE:
-                    (mark.x, mark.y), mark.face, most = p, face, worth
+                    (mark.x, mark.y), mark.z, mark.face, most = p, height_at(meshes[0], face, p), face, worth
     if most > 0.0:
         _cast_rays(graph, meshes[1], query, mark, influences)
 
 
 @kernel
-def _cast_rays(graph: SpotGraph, seeing: Mesh, query: Row, mark: Row, influences: Table) -> None:
+def _cast_rays(graph: SpotGraph, sight: Occluders, query: Row, mark: Row, influences: Table) -> None:
     mark.seen, mark.sees_target, mark.sees_place, mark.checked = 0.0, False, False, True
-    mark.offence = mark.surprise = mark.under_fire = 0.0
-    eye, weighs_shots = position(mark), _weighs_shots(query)
-    face = locate(seeing, eye)
+    mark.seen_crouching = mark.offence = mark.surprise = mark.under_fire = 0.0
+    here, weighs_shots = position(mark), _weighs_shots(query)
+    face, eye = eye_face(sight, NONE, here), lifted(here, mark.z + sight.eye)
     for k in range(len(influences)):
         source = influences[k]
         watches = source.kind == THREAT or source.kind == TARGET or source.kind == PLACE
-        if not watches or face == NONE or distance(eye, position(source)) > graph.frame[0].sight_range:
+        if not watches or face == NONE or distance_between(mark, source) > graph.frame[0].sight_range:
             continue
-        ray = line_of_sight(seeing, face, eye, position(source))
-        if ray.clear:
-            _note_sight(mark, source)
+        other, other_face = lifted(position(source), source.z + sight.eye), face
+        if has_walls(sight):
+            ray = line_of_sight(sight.mesh, face, here, position(source))
+            other_face = ray.face if ray.clear else NONE
+        if other_face != NONE and passes_solids(sight, eye, other):
+            low = lifted(here, mark.z + sight.crouched_eye)
+            _note_sight(mark, source, not _in_use(query, HIDDEN_CROUCHING) or passes_solids(sight, low, other))
             if weighs_shots and source.kind == THREAT:
-                incoming = _past_cover(seeing, query, ray.face, position(source), eye)
-                _note_shots(mark, query, source, k, incoming, _past_cover(seeing, query, face, eye, position(source)))
+                incoming = _past_cover(sight, query, other_face, other, eye, mark.z)
+                _note_shots(mark, query, source, k, incoming, _past_cover(sight, query, face, eye, other, source.z))
 
 
 @kernel
-def _past_cover(seeing: Mesh, query: Row, face: int, eye: Point, body: Point) -> float:
-    hidden = query.cover_factor < 1.0 and is_partly_hidden(seeing, face, eye, body, query.radius)
+def _past_cover(sight: Occluders, query: Row, face: int, eye: Point3, head: Point3, feet: float) -> float:
+    hidden = query.cover_factor < 1.0 and is_partly_hidden(sight, face, eye, head, feet, query.radius)
     return float(query.cover_factor) if hidden else 1.0
 
 

@@ -34,10 +34,14 @@ TERMS = {
     "under_fire": "is under the threats' fire, by distance and partial cover: 1 for three guns at no distance",
     "fire_on_way": "is reached through fire by the shortest way: 1 for ten metres of three guns at no distance",
     "in_place": "is within the place's radius, and has it in sight",
+    "hidden_crouching": "is out of the threats' sight for a bot that crouches, scored as `hidden` is",
+    "crouch": "is a crouch hint: the score is the share of the ground in sight from which crouching hides a bot",
+    "high_ground": "lies above the ground that it sees: 1 from three metres, on average",
 }
 HIDDEN, LINE_OF_FIRE, RANGE, FLANK, COVER, AWAY, ALLIES, FREE, OVERLOOKS, NEAR_PLACE = range(10)
 NEAR, AMBUSH, WATCH, HIDING, EXPOSURE, TRAFFIC, CHOKE = range(10, 17)
-OFFENCE, SURPRISE, CROSSFIRE, UNDER_FIRE, FIRE_ON_WAY, IN_PLACE = range(17, len(TERMS))
+OFFENCE, SURPRISE, CROSSFIRE, UNDER_FIRE, FIRE_ON_WAY, IN_PLACE = range(17, 23)
+HIDDEN_CROUCHING, CROUCH, HIGH_GROUND = range(23, len(TERMS))
 TERM_COUNT = len(TERMS)
 # What a term is about, without which it can only score zero.
 SUBJECTS = dict.fromkeys(("line_of_fire", "range", "flank"), "enemy")
@@ -48,6 +52,7 @@ QUERY = row_type(
     range=np.float64,  # the preferred distance to the target
     place_radius=np.float64,
     radius=np.float64,  # of a body
+    storey=np.float64,  # how far above or below the place still counts as in it
     reach=np.float64,  # of the asker's weapon
     **COMBAT_FIELDS,
     weights=(np.float64, TERM_COUNT),
@@ -70,9 +75,11 @@ def evaluate_term(
         spot, mark = graph.spots[scratch.order[k]], marks[scratch.order[k]]
         if term == HIDDEN:
             mark.value = _unseen(mark.seen, threat)
+        elif term == HIDDEN_CROUCHING:
+            mark.value = _unseen(mark.seen_crouching, threat)
         elif term == COVER:
             seen = mark.seen
-            for step in range(spot.first_step, spot.end_step):
+            for step in range(spot.first_step, spot.end_walk):
                 seen = min(seen, marks[graph.steps[step].spot].seen)
             mark.value = spot.cover * _unseen(seen, threat)
         elif term == AWAY:
@@ -85,7 +92,7 @@ def evaluate_term(
             mark.value = max(0.0, 1.0 - mark.walk / query.within) if query.within > 0.0 else 1.0
         elif OFFENCE <= term <= FIRE_ON_WAY:
             mark.value = min(1.0, _exchange_of_fire(mark, influences, term, graph.frame[0].scale))
-        elif NEAR < term <= CHOKE:
+        elif NEAR < term <= CHOKE or term >= CROUCH:
             mark.value = _from_analysis(spot, term, graph.frame[0].scale)
         else:
             mark.value = 0.0 if subject == NONE else _relative(influences[subject], query, term, position(mark), mark)
@@ -140,6 +147,8 @@ def _exchange_of_fire(mark: Row, influences: Table, term: int, scale: float) -> 
 def _from_analysis(spot: Row, term: int, scale: float) -> float:
     if term == CHOKE:
         return float(max(0.0, 1.0 - spot.choke_distance / (_CHOKE_METRES * scale)))
+    if term >= CROUCH:
+        return float(spot.crouch if term == CROUCH else spot.high_ground)
     if term == AMBUSH:
         return float(spot.ambush)
     if term == WATCH:
@@ -162,5 +171,7 @@ def _relative(subject: Row, query: Row, term: int, p: Point, mark: Row) -> float
     if term == OVERLOOKS:
         return 1.0 if mark.sees_place else 0.0
     if term == IN_PLACE:
-        return 1.0 if mark.sees_place and away <= query.place_radius else 0.0
+        return (
+            1.0 if mark.sees_place and away <= query.place_radius and abs(mark.z - subject.z) <= query.storey else 0.0
+        )
     return float(max(0.0, 1.0 - away / subject.range)) if subject.range > 0.0 else 0.0

@@ -20,13 +20,17 @@ from fieldcraft.paths.nav_data import NavData
 from fieldcraft.paths.route import Route, Routes, Status
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints
-from fieldcraft.tactics.players import SIGHT_METRES, Fields, as_table
+from fieldcraft.scenes.points import Coordinates
+from fieldcraft.tactics.influences import ALLY, THREAT
+from fieldcraft.tactics.occluders import occluders_of
+from fieldcraft.tactics.players import SIGHT_METRES, Player, as_rows, as_table
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_factors, detour_rate
 from fieldcraft.tactics.routing.guided_search import GuidedPlanner
 from fieldcraft.tactics.routing.influence_map import InfluenceMap
 from fieldcraft.tactics.routing.inspection import exposure_along, price
 from fieldcraft.tactics.routing.thick_line import search_edges
-from fieldcraft.tactics.spatial.build import analyse, key_places
+from fieldcraft.tactics.spatial.build import analyse
+from fieldcraft.tactics.spatial.inputs import flat_inputs, key_places
 from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 
@@ -37,8 +41,9 @@ _CALM_KEPT = 8
 class CostInputs(NamedTuple):
     """The checked contents of a `Tactics`."""
 
-    players: list[Fields]
-    items: list[tuple[str, Point, float]]  # with the need for each
+    threats: list[Coordinates | Player]
+    allies: list[Coordinates | Player]
+    items: list[tuple[str, Coordinates, float]]  # with the need for each
     weights: dict[str, float]
     layers: Sequence[CostLayer]
     is_thick: bool
@@ -49,11 +54,15 @@ class TacticalPlanner:
 
     def __init__(self, nav_data: NavData, name: str, inputs: CostInputs) -> None:
         self.nav_data, self.name, self._inputs = nav_data, name, inputs
+        level = nav_data.level
         self._field, sight, scale = field_planner(nav_data), nav_data.agent_type.changes.sight(), nav_data.level.scale
         self._influence = nav_data.cached(
-            ("influence map", *sight.screens), lambda: InfluenceMap(self._field.mesh, sight, scale)
+            ("influence map", *sight.screens),
+            lambda: InfluenceMap(self._field.mesh, occluders_of(level, sight.mesh), scale),
         )
-        self._players = as_table(inputs.players)
+        self._players = as_table(
+            as_rows(level, inputs.threats, "threats", THREAT) + as_rows(level, inputs.allies, "allies", ALLY)
+        )
         self._weighting = np.frombuffer(array("d", map(inputs.weights.__getitem__, CONSIDERATIONS)), WEIGHTING)
         calm, self._calm_cheapest = self._calm_weights()
         self.weights, least = self._influence.weigh(calm, self._weighting, self._players)
@@ -163,7 +172,8 @@ def _spots_of_faces(nav_data: NavData, influence: InfluenceMap) -> tuple[SpotGra
     def graph() -> tuple[SpotGraph, Mesh]:
         walking = weighted_mesh(kind.region, kind.terrain, level._precision)
         seeing, reach = build_mesh(seeing_region(level), level._precision), SIGHT_METRES * level.scale
-        return analyse(level, level.walkable, kind.region, walking, seeing, reach, key_places(level))[0], walking
+        inputs = flat_inputs(level, level.walkable, kind.region, walking, occluders_of(level, seeing))
+        return analyse(inputs, reach, key_places(level))[0], walking
 
     found, walking = kind.cached("spot graph", graph)
     return found, spots_at(found, walking, influence.middles)

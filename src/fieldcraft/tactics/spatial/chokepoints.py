@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.tactics.spatial.footing import faces_at
 from fieldcraft.tactics.spatial.medial_axis import Discs, by_post, links_of
 
 _DOOR_METRES, _GATEWAY_METRES = 4.0, 8.0  # the widest neck that is a door by its length alone, and by its jambs
@@ -55,7 +55,7 @@ class Necks:
         span = (middles - middle) @ through
         beyond = (span.min() - depth / 3, span.max() + depth / 3)
         corners = [middle + hand * half * (1 + depth / reach) + along * through for hand in (-1, 1) for along in beyond]
-        return bool((cast_rays(self._discs.mesh, np.array(corners))[0] != NONE).all())
+        return bool((faces_at(self._discs.mesh, self._discs.raised(np.full(4, link), np.array(corners))) != NONE).all())
 
     def _short_neck(self, first: int, widest: float) -> Floats | None:
         """The middles of the neck's chords; None if it is wider than `widest` metres, or longer than it is wide."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.primitives.tables import Table
+from fieldcraft.tactics.spatial.footing import faces_at, on_ground
 from fieldcraft.tactics.spatial.sampling import spans
 from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.tactics.spatial.spot_graph import CORNER, SpotGraph
@@ -13,7 +13,10 @@ _OUTWARDS = (1.0, 0.45)  # spacings from a corner, where the ground that it belo
 
 
 def find_corners(graph: SpotGraph, walking: Mesh, seeing: Mesh) -> Table:
-    """The corners that a body can stand by, in order of their spots. Fills in the spots' spans of them."""
+    """The corners that a body can stand by, in order of their spots. Fills in the spots' spans of them.
+
+    On a scene `seeing` is the open ground, which has corners at ledges too. Those are by no wall, and are left out.
+    """
     edges = seeing.edges
     walls = edges[(edges["twin"] == NONE) & np.isfinite(seeing.weights[edges["face"]])]
     ends = edges[walls["next"]]
@@ -24,15 +27,16 @@ def find_corners(graph: SpotGraph, walking: Mesh, seeing: Mesh) -> Table:
     back = -arriving[walls["vertex"]]
     juts = back[:, 0] * onward[:, 1] - back[:, 1] * onward[:, 0] > 1e-3  # the floor is on a wall's left
     tails, onward, back = tails[juts], onward[juts], back[juts]
+    heights = on_ground(seeing, walls["face"][juts], tails)[:, 2:]
 
     outward = -(onward + back)
     outward *= graph.frame[0].spacing / np.sqrt((outward * outward).sum(axis=1, keepdims=True))
     owners = np.full(len(tails), NONE, np.int32)
     for spacings in _OUTWARDS:
-        points = tails + spacings * outward
-        stands = cast_rays(walking, points)[0] != NONE
+        points = np.column_stack([tails + spacings * outward, heights])
+        stands = faces_at(walking, points) != NONE
         owners[stands] = spots_at(graph, walking, points[stands])
-    kept = np.flatnonzero(owners != NONE)
+    kept = np.flatnonzero((owners != NONE) & ((graph.spots["sheltered"][owners] != 0) | (heights.size == 0)))
     kept = kept[np.argsort(owners[kept], kind="stable")]
     graph.spots["first_corner"], graph.spots["end_corner"] = spans(owners[kept], len(graph.spots))
     return np.column_stack([tails, onward, back])[kept].view(CORNER).ravel()

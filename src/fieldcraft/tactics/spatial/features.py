@@ -9,9 +9,11 @@ import shapely
 from numpy.typing import NDArray
 from shapely import MultiPolygon
 
+from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import polygons_of
-from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.scenes.points import Coordinates, outer_point, outer_points
+from fieldcraft.scenes.scene import Scene
 from fieldcraft.tactics.spatial.medial_axis import links_of
 from fieldcraft.tactics.spatial.rooms import RoomGraph, portal_lines
 from fieldcraft.tactics.spatial.sampling import spans
@@ -29,9 +31,9 @@ class Chokepoint:
         traffic: from 0 to 1.
     """
 
-    position: Point
+    position: Coordinates
     width: float
-    ends: tuple[Point, Point]
+    ends: tuple[Coordinates, Coordinates]
     rooms: tuple[int, int]
     traffic: float
 
@@ -49,7 +51,7 @@ class Room:
     """
 
     kind: Literal["room", "corridor"]
-    centre: Point
+    centre: Coordinates
     area: float
     width: float
     neighbours: tuple[int, ...]
@@ -63,7 +65,7 @@ class Room:
 
     @cached_property
     def shape(self) -> MultiPolygon:
-        """Its outline, as Shapely geometry."""
+        """Its outline in plan, as Shapely geometry."""
         lines = shapely.MultiLineString(portal_lines(self._borders).tolist())
         return polygons_of(shapely.build_area(lines).simplify(1e-9 * self.width))
 
@@ -73,7 +75,7 @@ class Branch:
     """A stretch of the medial axis between two forks or ends.
 
     Attributes:
-        points: an (n, 2) array.
+        points: an (n, 2) array, or (n, 3) on a scene.
         widths: of the open space at each point, in the level's units.
         curvatures: at each point, in radians for a unit of length; positive where it turns from +x towards +y.
         ends: numbers for its first and last point. Branches that share a number meet there.
@@ -90,7 +92,7 @@ class Spots:
     """Evenly spread places where the agent can stand, as arrays with a row for each. Scores run from 0 to 1.
 
     Attributes:
-        points: an (n, 2) array. Like the lengths and areas, it is in the level's units.
+        points: an (n, 2) array, or (n, 3) on a scene. Like the lengths and areas, it is in the level's units.
         spacing: about how far apart they are.
         area: of the ground that each stands for.
         room: a place in `Analysis.rooms`.
@@ -103,6 +105,9 @@ class Spots:
         ambush: wins its fights: walkers first come into sight close by, in one direction, and looking elsewhere.
         watch: stops the most walkers: many first come into sight in one direction, from 6 m or more.
         hiding: seen from little ground and little traffic.
+        low_cover: (n, 8): as `sheltered`, for something that hides those who crouch and not those who stand.
+        crouch: the crouch hint: the share of the ground in sight from which crouching hides a bot.
+        high_ground: how far it lies above the ground in sight, with 1 for three metres or more.
     """
 
     points: Floats
@@ -118,6 +123,9 @@ class Spots:
     ambush: Floats
     watch: Floats
     hiding: Floats
+    low_cover: NDArray[np.bool_] = field(default_factory=lambda: np.zeros((0, 8), np.bool_))
+    crouch: Floats = field(default_factory=lambda: np.zeros(0))
+    high_ground: Floats = field(default_factory=lambda: np.zeros(0))
 
     def __len__(self) -> int:
         return len(self.points)
@@ -126,46 +134,57 @@ class Spots:
         return f"<Spots: {len(self)}, about {self.spacing:.3g} apart>"
 
 
-def spots_of(table: Table, spacing: float) -> Spots:
+def spots_of(level: Level | Scene, table: Table, spacing: float) -> Spots:
     names = ("area", "width", "choke_distance", "cover", "exposure", "traffic", "ambush", "watch", "hiding")
     return Spots(
-        points=np.column_stack([table["x"], table["y"]]),
+        points=outer_points(level, np.column_stack([table[axis] for axis in "xyz"])),
         spacing=spacing,
         room=table["room"].copy(),
-        sheltered=np.unpackbits(table["sheltered"][:, None], axis=1, bitorder="little").astype(bool),
-        **{name: table[name].astype(float) for name in names},
+        sheltered=_bits(table["sheltered"]),
+        low_cover=_bits(table["low_cover"]),
+        **{name: table[name].astype(float) for name in (*names, "crouch", "high_ground")},
     )
 
 
-def chokepoints_of(portals: Table, traffic: Floats) -> tuple[Chokepoint, ...]:
+def _bits(column: Table) -> NDArray[np.bool_]:
+    return np.unpackbits(column[:, None], axis=1, bitorder="little").astype(bool)
+
+
+def chokepoints_of(level: Level | Scene, portals: Table, traffic: Floats) -> tuple[Chokepoint, ...]:
     found = [
-        Chokepoint(((ax + bx) / 2, (ay + by) / 2), abs(complex(bx - ax, by - ay)), ((ax, ay), (bx, by)), (a, b), busy)
-        for (ax, ay, bx, by, a, b, _), busy in zip(portals.tolist(), traffic.tolist(), strict=True)
+        Chokepoint(
+            outer_point(level, ((ax + bx) / 2, (ay + by) / 2, z)),
+            abs(complex(bx - ax, by - ay)),
+            (outer_point(level, (ax, ay, z)), outer_point(level, (bx, by, z))),
+            (a, b),
+            busy,
+        )
+        for (ax, ay, bx, by, z, a, b, _), busy in zip(portals.tolist(), traffic.tolist(), strict=True)
     ]
     return tuple(sorted(found, key=lambda choke: (-choke.traffic, choke.position)))
 
 
-def rooms_of(layout: RoomGraph) -> tuple[Room, ...]:
+def rooms_of(level: Level | Scene, layout: RoomGraph) -> tuple[Room, ...]:
     pairs = np.column_stack([layout.portals["room"], layout.portals["other"]])
     ways = links_of(len(layout.rooms), pairs[pairs[:, 0] != pairs[:, 1]])
     firsts, ends = spans(layout.borders["room"], len(layout.rooms))
     return tuple(
         Room(
             "corridor" if is_corridor else "room",
-            (x, y),
+            outer_point(level, centre),
             area,
             width,
             tuple(sorted({other for _, other in exits})),
             len(exits),
             layout.borders[first:end],
         )
-        for (x, y, area, width, is_corridor), exits, first, end in zip(
+        for (*centre, area, width, is_corridor), exits, first, end in zip(
             layout.rooms.tolist(), ways, firsts, ends, strict=True
         )
     )
 
 
-def branches_of(layout: RoomGraph, tolerance: float) -> tuple[Branch, ...]:
+def branches_of(level: Level | Scene, layout: RoomGraph) -> tuple[Branch, ...]:
     nodes = layout.nodes
     links = links_of(len(nodes), np.column_stack([layout.links["a"], layout.links["b"]]))
     chains, walked = [[node] for node in range(len(nodes)) if not links[node]], set()
@@ -181,11 +200,11 @@ def branches_of(layout: RoomGraph, tolerance: float) -> tuple[Branch, ...]:
                 chains.append(chain)
     numbers: dict[int, int] = {}
     ends = [numbers.setdefault(chain[k], len(numbers)) for chain in chains for k in (0, -1)]
-    return tuple(_branch(nodes[chain], ends[2 * k], ends[2 * k + 1], tolerance) for k, chain in enumerate(chains))
+    return tuple(_branch(level, nodes[chain], ends[2 * k], ends[2 * k + 1]) for k, chain in enumerate(chains))
 
 
-def _branch(nodes: Table, first: int, last: int, tolerance: float) -> Branch:
-    places = nodes["x"] + 1j * nodes["y"]
+def _branch(level: Level | Scene, nodes: Table, first: int, last: int) -> Branch:
+    places, tolerance = nodes["x"] + 1j * nodes["y"], 16 * level._precision
     apart = np.abs(np.diff(places, prepend=np.inf)) > tolerance
     places, widths = places[apart], nodes["width"][apart]
     along = np.concatenate([[0.0], np.abs(np.diff(places)).cumsum()])
@@ -194,4 +213,5 @@ def _branch(nodes: Table, first: int, last: int, tolerance: float) -> Branch:
     before, after = (np.interp(along + step, along, places) for step in (-behind, ahead))
     turn = np.angle((after - places) * np.conj(places - before))
     curvatures = np.where((behind > 0) & (ahead > 0), 2 * turn / np.maximum(behind + ahead, tolerance), 0.0)
-    return Branch(np.column_stack([places.real, places.imag]), widths, curvatures, (first, last))
+    points = outer_points(level, np.column_stack([nodes[axis][apart] for axis in "xyz"]))
+    return Branch(points, widths, curvatures, (first, last))

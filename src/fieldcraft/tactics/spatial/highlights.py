@@ -6,12 +6,15 @@ import numpy as np
 import shapely
 from shapely import MultiPolygon
 
+from fieldcraft.jit.decorators import entry
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.queries import cast_rays
-from fieldcraft.primitives.tables import Floats
+from fieldcraft.primitives.geometry import distance
+from fieldcraft.primitives.tables import Floats, point
+from fieldcraft.tactics.occluders import Occluders, passes_solids
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 
-_MOST_EYES, _HEADINGS = 3000, 48
+_MOST_EYES, _MOST_SCENE_EYES, _HEADINGS = 3000, 400, 48
 _ALIKE = math.sin(math.radians(20))  # lines closer than this in direction are one, if they also lie together
 
 
@@ -21,7 +24,7 @@ def peaks(points: Floats, scores: Floats, count: int, apart: float) -> Floats:
     scores = scores.copy()
     while len(chosen) < count and scores.max() > 0:
         chosen.append(int(scores.argmax()))
-        scores[np.hypot(*(points - points[chosen[-1]]).T) <= apart] = 0.0
+        scores[np.linalg.norm(points - points[chosen[-1]], axis=1) <= apart] = 0.0
     return np.asarray(points[np.array(chosen, int)])
 
 
@@ -56,8 +59,36 @@ def longest_lines(seeing: Mesh, ground: MultiPolygon, points: Floats, count: int
             lengths[best], trimmed[best] = np.ptp(reaches), True
             continue
         chosen.append(best)
-        across = np.array([-ways[best, 1], ways[best, 0]])
-        middles = lines.mean(axis=1) - lines[best].mean(axis=0)
-        is_beside = (np.abs(middles @ across) <= apart) & (np.abs(middles @ ways[best]) <= lengths[best] / 2)
-        lengths[is_beside & (np.abs(ways @ across) < _ALIKE)] = 0.0
+        _suppress_alike(lines, ways, lengths, best, apart)
     return np.asarray(lines[np.array(chosen, int)])
+
+
+def longest_views(graph: SpotGraph, sight: Occluders, eyes: Floats, count: int, apart: float) -> Floats:
+    """As `longest_lines` on a scene, where a line runs from each of `eyes` to the furthest spot that it sees."""
+    eyes, spots = eyes[:: -(-len(eyes) // _MOST_SCENE_EYES)], np.column_stack([graph.spots[axis] for axis in "xyz"])
+    lines = np.stack([eyes, eyes], axis=1)
+    _find_furthest(sight, spots, lines)
+    offsets = lines[:, 1, :2] - lines[:, 0, :2]
+    lengths = np.hypot(*offsets.T)
+    ways, chosen = offsets / np.maximum(lengths, 1e-300)[:, None], list[int]()
+    while len(chosen) < count and lengths.max() > 0:
+        chosen.append(int(lengths.argmax()))
+        _suppress_alike(lines[..., :2], ways, lengths, chosen[-1], apart)
+    return np.asarray(lines[np.array(chosen, int)])
+
+
+def _suppress_alike(lines: Floats, ways: Floats, lengths: Floats, best: int, apart: float) -> None:
+    across = np.array([-ways[best, 1], ways[best, 0]])
+    middles = lines.mean(axis=1) - lines[best].mean(axis=0)
+    is_beside = (np.abs(middles @ across) <= apart) & (np.abs(middles @ ways[best]) <= lengths[best] / 2)
+    lengths[is_beside & (np.abs(ways @ across) < _ALIKE)] = 0.0
+
+
+@entry
+def _find_furthest(sight: Occluders, spots: Floats, lines: Floats) -> None:
+    for line in lines:
+        eye, most = (line[0, 0], line[0, 1], line[0, 2] + sight.eye), 0.0
+        for k in range(len(spots)):
+            apart = distance((eye[0], eye[1]), point(spots, k))
+            if apart > most and passes_solids(sight, eye, (spots[k, 0], spots[k, 1], spots[k, 2] + sight.eye)):
+                most, line[1, 0], line[1, 1], line[1, 2] = apart, spots[k, 0], spots[k, 1], spots[k, 2]

@@ -16,6 +16,9 @@ from shapely import MultiPolygon, Polygon
 from fieldcraft.navmesh.build import build_mesh
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.tables import Floats, Ints
+from fieldcraft.tactics.spatial.delaunay import outline_mesh
+from fieldcraft.tactics.spatial.footing import on_ground
+from fieldcraft.tactics.spatial.sampling import face_areas
 
 _STEP_METRES = 0.5
 _POST_METRES = 3.5
@@ -35,11 +38,23 @@ class Discs(NamedTuple):
     clearances: Floats  # the least radius along it
     flanks: Floats  # the size across of the smaller obstacle that it passes between
 
+    def raised(self, links: Ints, points: Floats) -> Floats:
+        """Points by these links, with their heights on a scene."""
+        return on_ground(self.mesh, self.ends[links, 0], points)
 
-def find_discs(ground: MultiPolygon, precision: float, scale: float) -> Discs:
-    step = max(min(_STEP_METRES * scale, ground.area / ground.length / 2), ground.length / _MOST_PIECES)
-    parts = shapely.segmentize(shapely.get_parts(ground), step)
-    mesh = build_mesh(MultiPolygon([*parts, *_specks(ground, step)]), precision)
+
+def find_discs(ground: MultiPolygon | Mesh, precision: float, scale: float) -> Discs:
+    """`ground` is the open space: a flat level's as polygons, or a scene's as a mesh."""
+    if isinstance(ground, Mesh):
+        area, length = face_areas(ground).sum(), ground.edges["length"][ground.edges["twin"] == NONE].sum()
+    else:
+        area, length = ground.area, ground.length
+    step = float(max(min(_STEP_METRES * scale, area / length / 2), length / _MOST_PIECES))
+    if isinstance(ground, Mesh):
+        mesh = outline_mesh(ground, step, precision)
+    else:
+        parts = shapely.segmentize(shapely.get_parts(ground), step)
+        mesh = build_mesh(MultiPolygon([*parts, *_specks(ground, step)]), precision)
     edges = mesh.edges
     tails = np.column_stack([edges["x"], edges["y"]])
     heads, apexes = tails[edges["next"]], tails[edges["prev"]]

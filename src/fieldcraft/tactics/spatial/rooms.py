@@ -7,19 +7,26 @@ from numpy.typing import NDArray
 from shapely import MultiPolygon
 
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 from fieldcraft.tactics.spatial.chokepoints import Necks, centre_passes, find_passes
+from fieldcraft.tactics.spatial.footing import axes_of, faces_at, faces_under, on_ground, points_of
 from fieldcraft.tactics.spatial.medial_axis import Discs, by_post, components, extents, find_discs, prune
-from fieldcraft.tactics.spatial.sampling import face_areas, faces_under
+from fieldcraft.tactics.spatial.sampling import face_areas
 
-NODE = row_type(x=np.float64, y=np.float64, width=np.float64, room=np.int64)
+NODE = row_type(x=np.float64, y=np.float64, z=np.float64, width=np.float64, room=np.int64)
 LINK = row_type(a=np.int32, b=np.int32, width=np.float64)  # the least along it
 # A way from one room to another, or a choke point within one. It runs from wall to wall, (ax, ay) to (bx, by).
 PORTAL = row_type(
-    ax=np.float64, ay=np.float64, bx=np.float64, by=np.float64, room=np.int32, other=np.int32, is_choke=np.bool_
+    ax=np.float64,
+    ay=np.float64,
+    bx=np.float64,
+    by=np.float64,
+    z=np.float64,
+    room=np.int32,
+    other=np.int32,
+    is_choke=np.bool_,
 )
-ROOM = row_type(x=np.float64, y=np.float64, area=np.float64, width=np.float64, is_corridor=np.bool_)
+ROOM = row_type(x=np.float64, y=np.float64, z=np.float64, area=np.float64, width=np.float64, is_corridor=np.bool_)
 BORDER = row_type(ax=np.float64, ay=np.float64, bx=np.float64, by=np.float64, room=np.int64)  # the room is on its left
 
 _WIDEST_CORRIDOR_METRES = 6.5
@@ -37,7 +44,7 @@ class RoomGraph(NamedTuple):
     borders: Table
 
 
-def find_rooms(ground: MultiPolygon, walking: Mesh, spots: Table, precision: float, scale: float) -> RoomGraph:
+def find_rooms(ground: MultiPolygon | Mesh, walking: Mesh, spots: Table, precision: float, scale: float) -> RoomGraph:
     """Analyse `ground`, and fill in the spots' rooms and widths. A gap that is off `walking` is too narrow to count."""
     discs = find_discs(ground, precision, scale)
     necks = Necks(discs, scale)
@@ -47,13 +54,13 @@ def find_rooms(ground: MultiPolygon, walking: Mesh, spots: Table, precision: flo
     anchors = prune(discs, protected)
     on_axis = anchors == np.arange(count)
     passes, gaps = centre_passes(discs, passes, on_axis)
-    is_open = cast_rays(walking, gaps.mean(axis=1))[0] != NONE
+    is_open = faces_at(walking, discs.raised(passes, gaps.mean(axis=1))) != NONE
 
     areas = face_areas(discs.mesh)
     in_corridor = _corridors(discs, on_axis, scale)[anchors]
     is_door = np.array([necks.is_door(link) or necks.has_jambs(link) for link in passes.tolist()], bool)
     labels = _divide(discs, areas, in_corridor, passes, passes[is_door | ~is_open])
-    under = faces_under(discs.mesh, np.column_stack([spots["x"], spots["y"]]))
+    under = faces_under(discs.mesh, points_of(spots, walking))
     room_of, rooms = _rooms(discs, areas, labels, in_corridor, _trodden(discs, labels, under, passes[~is_open]))
     on_axis &= room_of != NONE
 
@@ -122,8 +129,13 @@ def _rooms(
     room, centres = room_of[wide], discs.centres[wide]
     means = np.column_stack([np.bincount(room, values) / np.bincount(room) for values in centres.T])
     nearest = np.lexsort((((centres - means[room]) ** 2).sum(axis=1), room))
-    rooms["x"], rooms["y"] = centres[nearest[np.searchsorted(room[nearest], np.arange(len(rooms)))]].T
+    _put_centres(rooms, discs, wide[nearest[np.searchsorted(room[nearest], np.arange(len(rooms)))]])
     return np.where(trodden, room_of, NONE), rooms[: trodden[firsts].sum()].copy()
+
+
+def _put_centres(table: Table, discs: Discs, chosen: Table) -> None:
+    for axis, values in zip("xyz", on_ground(discs.mesh, chosen, discs.centres[chosen]).T, strict=False):
+        table[axis] = values
 
 
 def _portals(
@@ -132,13 +144,14 @@ def _portals(
     sides = room_of[discs.ends]
     others = np.setdiff1d(np.flatnonzero(sides[:, 0] != sides[:, 1]), passes)
     openings = _lines(discs.mesh.edges, discs.chords[others])
-    passable = cast_rays(walking, (openings[:, :2] + openings[:, 2:]) / 2)[0] != NONE
+    passable = faces_at(walking, discs.raised(others, (openings[:, :2] + openings[:, 2:]) / 2)) != NONE
     links = np.concatenate([passes[is_open], others[passable]])
     portals = np.zeros(len(links), PORTAL)
     portals["ax"], portals["ay"], portals["bx"], portals["by"] = np.vstack(
         [gaps[is_open].reshape(-1, 4), openings[passable]]
     ).T
     portals["room"], portals["other"] = np.sort(sides[links], axis=1).T
+    portals["z"] = discs.raised(links, portal_lines(portals)[:, 0])[:, 2:].sum(axis=1)
     portals["is_choke"][: is_open.sum()] = True
     return portals
 
@@ -146,7 +159,7 @@ def _portals(
 def _axis(discs: Discs, on_axis: NDArray[np.bool_], room_of: Ints) -> tuple[Table, Table]:
     kept, joined = np.flatnonzero(on_axis), on_axis[discs.ends].all(axis=1)
     nodes, links = np.zeros(len(kept), NODE), np.zeros(joined.sum(), LINK)
-    nodes["x"], nodes["y"] = discs.centres[kept].T
+    _put_centres(nodes, discs, kept)
     nodes["width"], nodes["room"] = 2 * discs.radii[kept], room_of[kept]
     links["a"], links["b"] = np.searchsorted(kept, discs.ends[joined]).T
     links["width"] = 2 * discs.clearances[joined]
@@ -171,3 +184,7 @@ def _lines(edges: Table, chosen: Ints) -> Floats:
 def portal_lines(portals: Table) -> Floats:
     """Gates or borders as an (n, 2, 2) array of their ends."""
     return np.column_stack([portals["ax"], portals["ay"], portals["bx"], portals["by"]]).reshape(-1, 2, 2)
+
+
+def portal_middles(portals: Table, walking: Mesh) -> Floats:
+    return np.column_stack([portal_lines(portals).mean(axis=1), portals["z"]])[:, : len(axes_of(walking))]

@@ -14,14 +14,14 @@ from fieldcraft.jit.decorators import entry
 from fieldcraft.levels.shapes import polygons_of
 from fieldcraft.navmesh.build import build_mesh
 from fieldcraft.navmesh.mesh import NONE, Mesh, centroids
-from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import distance_squared
 from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.tactics.spatial.footing import faces_under, middles_of, on_ground, walks_straight
 from fieldcraft.tactics.spatial.spot_graph import FACE, SHARE, SPOT, STEP
 from fieldcraft.tactics.spatial.visibility import Bands, file_in_bands
 
-_FINE = 1.2  # the fine mesh's spacing, in that of the spots
+FINE = 1.2  # the fine mesh's spacing, in that of the spots
 _THREAD = 3.0  # in spacings
 _THIN = 12.0  # a face's longest side squared, over its area
 _SLIVER = 0.03  # of the spacing squared: a smaller face becomes a spot only if it must
@@ -35,12 +35,17 @@ class Sample(NamedTuple):
     faces: Table
 
 
-def sample(region: MultiPolygon, walking: Mesh, precision: float, spacing: float) -> Sample:
-    """Spots about `spacing` apart on `region`, tied to `walking`, which is any mesh of it."""
-    fine = build_mesh(region, precision, spacing=_FINE * spacing)
+def fine_mesh(region: MultiPolygon, precision: float, spacing: float) -> Mesh:
+    """A mesh of a flat region, for spots that are `spacing` apart."""
+    fine = build_mesh(region, precision, spacing=FINE * spacing)
     if fine.edges["length"].max() > _THREAD * spacing:  # a strip with no area to speak of is not refined
-        fine = build_mesh(polygons_of(region.segmentize(_FINE * spacing)), precision, spacing=_FINE * spacing)
-    middles, areas = centroids(fine), face_areas(fine)
+        fine = build_mesh(polygons_of(region.segmentize(FINE * spacing)), precision, spacing=FINE * spacing)
+    return fine
+
+
+def sample(fine: Mesh, walking: Mesh, spacing: float) -> Sample:
+    """Spots about `spacing` apart, tied to `walking`. Both meshes cover the same ground."""
+    middles, areas = middles_of(fine), face_areas(fine)
     by_wall = fine.vertices["on_wall"][fine.edges["vertex"]].reshape(-1, 3).any(axis=1)
     rank = np.where(areas < _SLIVER * spacing**2, 2, ~by_wall)  # walls first, since that is where cover is
     order = np.lexsort((middles[:, 0], middles[:, 1], rank)).astype(np.int32)
@@ -55,9 +60,10 @@ def sample(region: MultiPolygon, walking: Mesh, precision: float, spacing: float
     owners = number[owners]
 
     spots = np.zeros(len(seeds), SPOT)
-    spots["x"], spots["y"] = bands.points.T
+    for axis, values in zip("xyz", bands.points.T, strict=False):
+        spots[axis] = values
     spots["area"] = np.bincount(owners, areas, len(spots))
-    steps = _steps(fine, middles, owners, seeds, spots)
+    steps = _steps(fine, middles[:, :2], owners, seeds, spots)
     open_mesh = walking._replace(weights=np.ones(len(walking.weights)))
     return Sample(bands, spots, steps, *_shares(fine, open_mesh, areas, owners, seeds, spots, spacing))
 
@@ -84,7 +90,7 @@ def _steps(fine: Mesh, middles: Floats, owners: Ints, seeds: Ints, spots: Table)
     way = np.stack([points[a], middles[inner // 3], door, middles[twins // 3], points[b]])
     lengths = np.sqrt((np.diff(way, axis=0) ** 2).sum(axis=2)).sum(axis=0)
     for corner in (door, points[b]):  # the shorter ways, where they are clear
-        clear = (cast_rays(fine, points[a], corner)[1] == np.inf) & (cast_rays(fine, points[b], corner)[1] == np.inf)
+        clear = np.minimum(*(walks_straight(fine, seeds[end], points[end], corner) for end in (a, b))) == np.inf
         direct = sum(np.sqrt(((points[end] - corner) ** 2).sum(axis=1)) for end in (a, b))
         lengths = np.where(clear, direct, lengths)
 
@@ -94,16 +100,17 @@ def _steps(fine: Mesh, middles: Floats, owners: Ints, seeds: Ints, spots: Table)
     steps = np.zeros(len(order), STEP)
     steps["spot"], steps["length"] = b[order], lengths[order] * (1 + 1e-6)
     spots["first_step"], spots["end_step"] = spans(a[order], len(spots))
+    spots["end_walk"] = spots["end_step"]
     return steps
 
 
 def _shares(
     fine: Mesh, walking: Mesh, areas: Floats, owners: Ints, seeds: Ints, spots: Table, spacing: float
 ) -> tuple[Table, Table]:
-    face_count, under = len(walking.weights), faces_under(walking, centroids(fine))
+    face_count, under = len(walking.weights), faces_under(walking, middles_of(fine))
     spots["face"] = under[seeds]
     slight, points = _slight_faces(walking, np.bincount(under, minlength=face_count) == 0, spacing)
-    spot = np.concatenate([owners, owners[faces_under(fine, points)]]).astype(np.int64)
+    spot = np.concatenate([owners, owners[faces_under(fine, on_ground(walking, slight, points))]]).astype(np.int64)
     pairs, pair = np.unique(spot * face_count + np.concatenate([under, slight]), return_inverse=True)
     amounts = np.bincount(pair, np.concatenate([np.maximum(areas, 1e-300), np.full(len(slight), 1e-6 * spacing**2)]))
 
@@ -131,16 +138,6 @@ def _slight_faces(mesh: Mesh, is_bare: NDArray[np.bool_], spacing: float) -> tup
     tips = np.column_stack([mesh.edges["x"][corners], mesh.edges["y"][corners]])
     points = tips + (middles[corners // 3] - tips) * along[:, None]
     return np.concatenate([np.flatnonzero(is_bare), corners // 3]), np.concatenate([middles[is_bare], points])
-
-
-def faces_under(mesh: Mesh, points: Floats) -> Ints:
-    """Two meshes of one region differ by rounding, so a sliver's middle can miss: it goes to the nearest face."""
-    faces = cast_rays(mesh, points)[0]
-    missed = np.flatnonzero(faces == NONE)
-    if len(missed):
-        middles = centroids(mesh)
-        faces[missed] = [((middles - points[k]) ** 2).sum(axis=1).argmin() for k in missed]
-    return faces
 
 
 @entry

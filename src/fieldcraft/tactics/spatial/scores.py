@@ -6,8 +6,8 @@ import numpy as np
 
 from fieldcraft.jit.decorators import entry
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.primitives.tables import Floats, Ints, Table
+from fieldcraft.tactics.spatial.footing import axes_of, faces_at, faces_under
 from fieldcraft.tactics.spatial.spot_graph import STEP, SpotGraph, SpotScratch, new_scratch, spot_at
 from fieldcraft.tactics.spatial.vantage import vantage
 from fieldcraft.tactics.spatial.visibility import sum_in_sight
@@ -25,8 +25,9 @@ def score_spots(graph: SpotGraph, walking: Mesh, places: Floats, chokes: Floats)
     area = spots["area"].astype(float)
     exposure = _relative(np.add(*sum_in_sight(graph, area, 0.0)))
     timed = graph._replace(steps=_timed_steps(graph, walking.weights))
-    ends, walks, ways = _journeys(timed, spots_at(graph, walking, places))
-    traffic = _traffic(graph, ends, walks)
+    backwards = _backwards(timed)
+    ends, walks_to, ways = _journeys(backwards, spots_at(graph, walking, places))
+    traffic = _traffic(graph, ends, walks_to if backwards is timed else [walks_from(timed, a) for a in ends], walks_to)
     to_choke = _walks_from_any(graph, spots_at(graph, walking, chokes))
     cover = spots["cover"].astype(float)
 
@@ -44,11 +45,18 @@ def score_spots(graph: SpotGraph, walking: Mesh, places: Floats, chokes: Floats)
 
 def spots_at(graph: SpotGraph, walking: Mesh, points: Floats) -> Ints:
     """The spot that stands for each point; the nearest, for a point that is off the mesh."""
-    points = np.array(points, float).reshape(-1, 2)
-    found = cast_rays(walking, points)[0]
-    _spots_at(graph, points, found)
+    points = np.array(points, float, order="C").reshape(-1, len(axes_of(walking)))
+    found = faces_under(walking, points) if len(walking.rasters) else faces_at(walking, points)
+    found = spots_in(graph, found, points)
     for k in np.flatnonzero(found == NONE):
         found[k] = ((graph.spots["x"] - points[k, 0]) ** 2 + (graph.spots["y"] - points[k, 1]) ** 2).argmin()
+    return found
+
+
+def spots_in(graph: SpotGraph, faces: Ints, points: Floats) -> Ints:
+    """As `spots_at`, for points whose faces are known."""
+    found = np.array(faces, np.int32)
+    _spots_at(graph, points, found)
     return found
 
 
@@ -59,9 +67,40 @@ def walks_from(graph: SpotGraph, spot: int) -> Floats:
 
 def ways_to(graph: SpotGraph, terrain: Floats, goals: Ints) -> Ints:
     """A flow field for each goal, [goal, spot]: the next spot on the quickest way there, or NONE."""
-    timed = graph._replace(steps=_timed_steps(graph, terrain))
+    timed = _backwards(graph._replace(steps=_timed_steps(graph, terrain)))
     ways = [_flooded(timed, goal)["before"].copy() for goal in goals.tolist()]
     return np.array(ways, np.int32).reshape(len(goals), len(graph.spots))
+
+
+def with_links(graph: SpotGraph, links: Table) -> SpotGraph:
+    """The graph, in which each of `links` is a step one way. Any links that it had are left out."""
+    spots, owners = graph.spots.copy(), _owners(graph)
+    is_walk = np.arange(len(owners)) < spots["end_walk"][owners]
+    ends = [np.column_stack([links[prefix + axis] for axis in "xyz"]) for prefix in ("", "end_")]
+    a, b = spots_in(graph, links["face"], ends[0]), spots_in(graph, links["end_face"], ends[1])
+    places, added = np.column_stack([spots[axis] for axis in "xyz"]), np.zeros(len(links), STEP)
+    leads = (np.sqrt(((places[spot] - points) ** 2).sum(axis=1)) for spot, points in zip((a, b), ends, strict=True))
+    added["spot"], added["length"] = b, links["cost"] + sum(leads)
+    keys = np.concatenate([2 * owners[is_walk], 2 * a + 1])
+    order = np.argsort(keys, kind="stable")
+    cuts = np.searchsorted(keys[order], np.arange(2 * len(spots) + 1))
+    spots["first_step"], spots["end_walk"], spots["end_step"] = cuts[:-1:2], cuts[1::2], cuts[2::2]
+    return graph._replace(spots=spots, steps=np.concatenate([graph.steps[is_walk], added])[order].view(STEP))
+
+
+def _owners(graph: SpotGraph) -> Ints:
+    """The spot that each step leaves."""
+    return np.repeat(np.arange(len(graph.spots), dtype=np.int32), graph.spots["end_step"] - graph.spots["first_step"])
+
+
+def _backwards(graph: SpotGraph) -> SpotGraph:
+    """With every step turned round, so that a flood from a spot finds the ways to it."""
+    if (graph.spots["end_walk"] == graph.spots["end_step"]).all():
+        return graph
+    spots, order = graph.spots.copy(), np.argsort(graph.steps["spot"], kind="stable")
+    steps, cuts = graph.steps[order], np.searchsorted(graph.steps["spot"][order], np.arange(len(spots) + 1))
+    steps["spot"], spots["first_step"], spots["end_step"] = _owners(graph)[order], cuts[:-1], cuts[1:]
+    return graph._replace(spots=spots, steps=steps)
 
 
 def _flooded(graph: SpotGraph, spot: int) -> Table:
@@ -86,7 +125,7 @@ def _walks_from_any(graph: SpotGraph, sources: Ints) -> Floats:
 
 
 def _journeys(timed: SpotGraph, places: Ints) -> tuple[list[int], list[Floats], Ints]:
-    """The spots that people travel between, the walks from each, and a flow field to each."""
+    """The spots that people travel between, the walks to each, and a flow field to each. The graph runs backwards."""
     ends = list(dict.fromkeys(places.tolist()))[:_MOST_PLACES]
     floods = [_flood_from(timed, spot) for spot in ends]
     if len(ends) < 2:
@@ -100,14 +139,15 @@ def _flood_from(graph: SpotGraph, spot: int) -> tuple[Floats, Ints]:
     return np.array(marks["walk"]), np.array(marks["before"])
 
 
-def _traffic(graph: SpotGraph, ends: list[int], walks: list[Floats]) -> Floats:
+def _traffic(graph: SpotGraph, ends: list[int], walks: list[Floats], walks_to: list[Floats]) -> Floats:
     """How much each spot lies on the good ways between pairs of places, with slow ground counted as longer."""
     traffic = np.zeros(len(graph.spots))
-    for a, b in itertools.combinations(range(len(ends)), 2):
+    pairs = itertools.combinations if walks is walks_to else itertools.permutations
+    for a, b in pairs(range(len(ends)), 2):
         best = walks[a][ends[b]]
         if best < np.inf:
             slack = _SLACK_METRES * graph.frame[0].scale + _SLACK_SHARE * best
-            on_way = np.maximum(1.0 - (walks[a] + walks[b] - best) / slack, 0.0)
+            on_way = np.maximum(1.0 - (walks[a] + walks_to[b] - best) / slack, 0.0)
             # A crowd that spreads over a field is thinner than one that files through a door.
             breadth = max(float((on_way * graph.spots["area"]).sum()) / (best + slack), graph.frame[0].spacing)
             traffic += on_way * on_way / np.sqrt(breadth)

@@ -18,10 +18,12 @@ from fieldcraft.primitives.tables import Ints, Table, position, row_type
 SPOT = row_type(
     x=np.float64,
     y=np.float64,
+    z=np.float64,
     face=np.int32,
     first_run=np.int32,
     end_run=np.int32,
     first_step=np.int32,
+    end_walk=np.int32,  # the steps from here on are links
     end_step=np.int32,
     first_share=np.int32,
     end_share=np.int32,
@@ -31,13 +33,16 @@ SPOT = row_type(
     area=np.float32,  # of the ground that it stands for
     width=np.float32,  # of the space that it lies in
     choke_distance=np.float32,  # on foot; infinite where there is no choke point to reach
-    exposure=np.float32,  # this and the next five run from 0 to 1
+    exposure=np.float32,  # this and the next seven run from 0 to 1
     cover=np.float32,
     traffic=np.float32,
     ambush=np.float32,
     watch=np.float32,
     hiding=np.float32,
+    crouch=np.float32,
+    high_ground=np.float32,
     sheltered=np.uint8,  # bit k: a wall stands close by, k eighths of a turn from +x towards +y
+    low_cover=np.uint8,  # likewise for something that a standing bot sees over, and a crouching one does not
 )
 RUN = row_type(first=np.int32, end=np.int32)
 STEP = row_type(spot=np.int32, length=np.float32)  # never shorter than the true walk
@@ -51,9 +56,11 @@ MARK = row_type(
     walk=np.float64,
     x=np.float64,  # the point that is judged: the spot itself, or one by it from which to peek
     y=np.float64,
+    z=np.float64,
     face=np.int32,
     before=np.int32,  # the spot that the walk came from
     seen=np.float64,  # the strength of the threats that see it
+    seen_crouching=np.float64,
     offence=np.float64,  # this and the next three are the terms of those names, before they are scaled
     surprise=np.float64,
     under_fire=np.float64,

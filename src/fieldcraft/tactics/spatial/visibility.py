@@ -1,7 +1,8 @@
-"""This module finds which of many points one point sees, and from that each spot's visible set and its cover.
+"""This module finds which of many points one point sees, and from that each spot's visible set.
 
 The walls in view come in order of angle, and the points are filed in horizontal bands to be tested against them. Angles
-are measured round a diamond, from 0 to 4, which keeps their order and needs no trigonometry.
+are measured round a diamond, from 0 to 4, which keeps their order and needs no trigonometry. Whatever has a height
+is then tested by a ray to each point that is left.
 """
 
 import math
@@ -11,20 +12,16 @@ import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.mesh import Mesh, head, tail
-from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.navmesh.visibility import new_wedges, sweep, wall_ends
-from fieldcraft.primitives.geometry import Point, distance_squared, dot, orient, sub
-from fieldcraft.primitives.tables import Floats, Ints, Table, position, row_type
+from fieldcraft.primitives.geometry import Point, Point3, distance_squared, dot, orient, sub
+from fieldcraft.primitives.tables import Floats, Ints, Table, point, position, row_type
+from fieldcraft.tactics.occluders import Occluders, has_solids, has_walls, in_plan, lifted, passes_solids
 from fieldcraft.tactics.spatial.spot_graph import RUN, SpotGraph
 
 Box: TypeAlias = tuple[float, float, float, float]
 
 _SECTORS = 128  # to a side of the diamond
 _MARGIN = 1.001  # for rounding
-_DIAGONAL = math.sqrt(0.5)
-COMPASS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)], float)
-COMPASS[1::2] *= _DIAGONAL
-
 _RUNS_PER_SPOT = 24  # a first guess
 
 _ARC = row_type(angle=np.float64, ax=np.float64, ay=np.float64, bx=np.float64, by=np.float64)
@@ -42,7 +39,7 @@ class VisibilityScratch(NamedTuple):
 
 
 class Bands(NamedTuple):
-    points: Floats  # by band, then by x
+    points: Floats  # by band, then by x. On a scene each has the height of its ground too.
     starts: Ints  # of each band, and the end of the last
     bottom: float
     height: float
@@ -64,8 +61,48 @@ def new_visibility_scratch(seeing: Mesh, bands: Bands) -> VisibilityScratch:
 
 
 @kernel
-def find_visible(seeing: Mesh, scratch: VisibilityScratch, bands: Bands, eye: Point, reach: float) -> int:
-    """List the points that `eye` sees within `reach` in `scratch.found`, in order, and return how many there are."""
+def find_visible(sight: Occluders, scratch: VisibilityScratch, bands: Bands, feet: Point3, reach: float) -> int:
+    """List the points in sight within `reach` in `scratch.found`, in order, and return how many there are.
+
+    Sight is from eye to eye, between people who stand.
+    """
+    if has_walls(sight):
+        count = _sweep_walls(sight.mesh, scratch, bands, in_plan(feet), reach)
+    else:
+        count = find_within(scratch.found, bands, feet, reach)
+    if not has_solids(sight):
+        return count
+    kept, eye = 0, (feet[0], feet[1], feet[2] + sight.eye)
+    for j in range(count):
+        k = scratch.found[kept] = scratch.found[j]
+        kept += passes_solids(sight, eye, lifted(point(bands.points, k), height_of(bands.points, k) + sight.eye))
+    return kept
+
+
+@kernel
+def height_of(points: Floats, k: int) -> float:
+    return float(points[k, 2]) if points.shape[1] > 2 else 0.0
+
+
+@kernel
+def find_within(found: Ints, bands: Bands, p: Point3, reach: float) -> int:
+    """List the points within `reach`, in order, and return how many there are."""
+    points, count = bands.points, 0
+    first_band = int(max(0.0, (p[1] - reach - bands.bottom) / bands.height))
+    for band in range(
+        first_band, int(min((p[1] + reach - bands.bottom) / bands.height + 1.0, len(bands.starts) - 1.0))
+    ):
+        first = _first_beyond(points, bands.starts[band], bands.starts[band + 1], p[0] - reach)
+        for k in range(first, _first_beyond(points, first, bands.starts[band + 1], p[0] + reach)):
+            found[count] = k
+            count += (
+                distance_squared(in_plan(p), point(points, k)) + (height_of(points, k) - p[2]) ** 2 <= reach * reach
+            )
+    return count
+
+
+@kernel
+def _sweep_walls(seeing: Mesh, scratch: VisibilityScratch, bands: Bands, eye: Point, reach: float) -> int:
     walls, eye = sweep(seeing, scratch.pending, scratch.walls, eye, reach)
     if walls == 0:
         return 0
@@ -155,22 +192,15 @@ def _first_beyond(points: Floats, low: int, high: int, x: float) -> int:
     return low
 
 
-def sight_runs(seeing: Mesh, bands: Bands, spots: Table, sight_range: float) -> Table:
+def sight_runs(sight: Occluders, bands: Bands, spots: Table, sight_range: float) -> Table:
     """The table of what sees what. Fills in each spot's part of it."""
-    scratch, pieces, done, total = new_visibility_scratch(seeing, bands), [], 0, 0
+    scratch, pieces, done, total = new_visibility_scratch(sight.mesh, bands), [], 0, 0
     while done < len(spots):
         runs = np.empty((_RUNS_PER_SPOT + 1) * len(spots), RUN)
-        done, used = _fill_runs(seeing, scratch, bands, spots, sight_range, done, total, runs)
+        done, used = _fill_runs(sight, scratch, bands, spots, sight_range, done, total, runs)
         pieces.append(runs[:used])
         total += used
     return np.concatenate(pieces).view(RUN)
-
-
-def find_shelter(seeing: Mesh, points: Floats, spots: Table, reach: float) -> None:
-    """Fill in the directions in which a wall stands within `reach`, and the cover that they add up to."""
-    walled = np.array([cast_rays(seeing, points, points + reach * way)[1] for way in COMPASS])
-    spots["sheltered"] = np.packbits(walled < np.inf, axis=0, bitorder="little")[0]
-    spots["cover"] = np.clip(2.0 - 2.0 * walled.min(axis=0) / reach, 0.0, 1.0)  # full within half the reach
 
 
 def sum_in_sight(graph: SpotGraph, values: Floats, near: float) -> tuple[Floats, Floats]:
@@ -182,7 +212,7 @@ def sum_in_sight(graph: SpotGraph, values: Floats, near: float) -> tuple[Floats,
 
 @entry
 def _fill_runs(
-    seeing: Mesh,
+    sight: Occluders,
     scratch: VisibilityScratch,
     bands: Bands,
     spots: Table,
@@ -195,7 +225,7 @@ def _fill_runs(
     used = 0
     for number in range(first, len(spots)):
         spot = spots[number]
-        count = find_visible(seeing, scratch, bands, position(spot), reach)
+        count = find_visible(sight, scratch, bands, (spot.x, spot.y, spot.z), reach)
         if used + count > len(runs):
             return number, used
         spot.first_run = offset + used

@@ -43,5 +43,5 @@ def spread(graph: SpotGraph, scratch: SpotScratch, spot: int, limit: float) -> i
 @kernel
 def _wipe(mark: Row, search: int) -> None:
     mark.search, mark.walk, mark.seen, mark.score = search, math.inf, 0.0, 0.0
-    mark.offence = mark.surprise = mark.under_fire = 0.0
+    mark.seen_crouching = mark.offence = mark.surprise = mark.under_fire = 0.0
     mark.sees_target = mark.sees_place = mark.checked = False

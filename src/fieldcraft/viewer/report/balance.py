@@ -47,7 +47,7 @@ class Balance:
     def __init__(self, analysis: Analysis, nav: Navigator, arena: Arena, settings: Settings) -> None:
         self._analysis, self._arena = analysis, arena
         self._speed = settings.speed * analysis.level.scale
-        self._fields = [solve_field(arena.mesh, *arena.standing_place(base.stand)) for base in arena.markers.bases]
+        self._fields = [solve_field(arena.mesh, (base.stand_x, base.stand_y), base.face) for base in arena.places[:2]]
         self.lead = self._lead(analysis.spots.points)  # seconds by which red gets to each spot before blue
         self.routes: list[Floats] = []  # from each base to the flag, or to each zone in turn
         self.zone_seconds: Floats = np.zeros((0, 2))  # indexed [zone, side]: the run from the spawns
@@ -74,10 +74,10 @@ class Balance:
 
     def _ways_to(self, nav: Navigator, goal: Point) -> Floats:
         """For each side: the seconds from its spawns and from its base, the way's exposure, and its choke points."""
-        markers = self._arena.markers
+        markers = self._arena
         ways = [nav.path(base.stand, goal, snap=True, partial=True) for base in markers.bases]
         self.routes += [way.points[[0, *range(len(way.points))]] for way in ways]  # a line needs two points
-        walks = [nav.paths(team, goal, snap=True, partial=True).costs.mean() for team in markers.spawns]
+        walks = [nav.paths(team, goal, snap=True, partial=True).costs.mean() for team in markers.spawn_points]
         lines = [shapely.LineString(points) for points in self.routes[-2:]]
         samples = [shapely.line_interpolate_point(line, np.linspace(0, 1, 200), normalized=True) for line in lines]
         exposures = [self._exposure(shapely.get_coordinates(points)) for points in samples]
@@ -95,7 +95,7 @@ class Balance:
         ]
 
     def _measure_the_run(self, nav: Navigator, settings: Settings) -> None:
-        out, home, exposures, chokes = self._ways_to(nav, self._arena.markers.flag.stand)
+        out, home, exposures, chokes = self._ways_to(nav, self._arena.flag.stand)
         home /= settings.carrier_speed
         self.measures += [
             _measure("seconds_to_flag", "Run to the flag", "{:.1f} s", out, matters=_noticed(out), less=True),
@@ -110,14 +110,14 @@ class Balance:
         owned = [sign * self.lead > _TIED_SECONDS for sign in (1, -1)]
         ground = [spots.area[own].sum() / reached for own in owned]
         cover = [spots.area[own] @ spots.cover[own] / (spots.area[own].sum() or 1.0) for own in owned]
-        spawns = [self._exposure(team) for team in arena.markers.spawns]
+        spawns = [self._exposure(team) for team in arena.spawn_points]
         self.measures += [
             _measure("spawn_exposure", "Exposure at the spawns", "{:.0%}", spawns, matters=0.12, less=True),
             _measure("ground_share", "Ground reached first", "{:.0%}", ground, matters=0.1),
             _measure("ground_cover", "Cover on that ground", "{:.0%}", cover, matters=0.08),
         ]
         if arena.items:
-            lead = self._lead(np.array([arena.standing_place(marker.stand)[0] for _, marker in arena.items]))
+            lead = self._lead(np.array([arena.standing_place(marker.stand)[0][:2] for _, marker in arena.items]))
             items = [(sign * lead > _TIED_SECONDS).sum() for sign in (1, -1)]
             self.measures.append(_measure("items_first", "Items reached first", "{:.0f}", items, matters=2))
 

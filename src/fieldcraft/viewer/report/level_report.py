@@ -67,7 +67,7 @@ class LevelReport:
     @cached_property
     def reach(self) -> shapely.MultiPolygon:
         """Where a bot's centre can get to from a base; without bases, the largest connected part."""
-        parts = shapely.get_parts(self.analysis._region)
+        parts = shapely.get_parts(self.analysis._inputs.region)
         chosen = {shapely.distance(parts, shapely.Point(base)).argmin() for base in self.bases.values()}
         reach = shapely.MultiPolygon(list(parts[sorted(chosen or {shapely.area(parts).argmax()})]))
         shapely.prepare(reach)
@@ -86,8 +86,7 @@ class LevelReport:
 
     @cached_property
     def sight_lines(self) -> Floats:
-        eyes = self.analysis.spots.points[self.is_reached]
-        return self.analysis._sight_lines(_LISTED, eyes) if len(eyes) else np.empty((0, 2, 2))
+        return self.analysis._sight_lines(_LISTED, self.is_reached) if self.is_reached.any() else np.empty((0, 2, 2))
 
     @cached_property
     def best_spots(self) -> dict[str, Floats]:
@@ -103,14 +102,14 @@ class LevelReport:
     def bases(self) -> dict[str, Point]:
         if self.arena is None:
             return dict(self.level.bases)
-        red, blue = self.arena.markers.bases
+        red, blue = self.arena.bases
         return {"red": red.point, "blue": blue.point}
 
     @property
     def flag(self) -> Point | None:
         if self.settings.mode != "ctf":
             return None
-        return self.arena.markers.flag.point if self.arena else self.settings.flag_position or self.level.flag
+        return self.arena.flag.point if self.arena else self.settings.flag_position or self.level.flag
 
     @property
     def zones(self) -> list[Point]:
