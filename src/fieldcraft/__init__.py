@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from fieldcraft.navmesh.queries import Hit as Hit
     from fieldcraft.paths.field_dstar.plan import Plan as Plan
     from fieldcraft.paths.navigator import Navigator as Navigator
+    from fieldcraft.paths.route import LinkLeg as LinkLeg
     from fieldcraft.paths.route import Route as Route
     from fieldcraft.paths.route import Routes as Routes
     from fieldcraft.paths.route import Status as Status
@@ -64,6 +65,7 @@ _HOMES = {
     "load_scene": "scenes.load",
     "Navigator": "paths.navigator",
     "Plan": "paths.field_dstar.plan",
+    "LinkLeg": "paths.route",
     "Route": "paths.route",
     "Routes": "paths.route",
     "Status": "paths.route",

@@ -10,8 +10,8 @@ import typer
 
 from fieldcraft.cli.level_options import LevelArgument, LevelLoader, with_level_options
 from fieldcraft.cli.output import JsonFlag, check_output, report
-from fieldcraft.core.checks import as_point
-from fieldcraft.core.errors import ArgumentError
+from fieldcraft.core.checks import MAX_COORDINATE
+from fieldcraft.core.errors import ArgumentError, suggest
 
 if TYPE_CHECKING:
     from fieldcraft.paths.navigator import Navigator
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _ROUTE, _START, _GOAL = "#d6453d", "#2f9e6b", "#2f6fd0"
 _PLANNERS = "shortest, field, edges, edges-dijkstra, grid or grid-4. Default: field on terrain, else shortest."
+_LINKS = "The kinds of link that the agent may take, as in jump,drop; or none. Default: all."
 _MOST_DRAWN = 200
 _ADVICE = {
     "unreachable": "No way leads from the start to the goal. --partial goes as near as it can.",
@@ -31,13 +32,14 @@ _ADVICE = {
 def path(
     load: LevelLoader,
     level: LevelArgument,
-    start: Annotated[str | None, typer.Option("--from", metavar="X,Y", help="Where the route starts.")] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="X,Y", help="The start; X,Y,Z on a scene.")] = None,
     goal: Annotated[str | None, typer.Option("--to", metavar="X,Y", help="Where it ends.")] = None,
     scen: Annotated[Path | None, typer.Option(metavar="FILE", help="Check a .scen file's answers instead.")] = None,
     radius: Annotated[float, typer.Option(metavar="R", help="The agent's radius, in the level's units.")] = 0.0,
     planner: Annotated[str | None, typer.Option(metavar="NAME", help=_PLANNERS)] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Go as near as possible to a goal out of reach.")] = False,
     snap: Annotated[bool, typer.Option("--snap", help="Move the ends to where the agent can stand.")] = False,
+    links: Annotated[str | None, typer.Option(metavar="KINDS", help=_LINKS)] = None,
     bake: Annotated[bool, typer.Option("--bake", help="Index the level first, for quicker shortest paths.")] = False,
     picture: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the routes, as .png or .svg.")] = None,
     as_json: JsonFlag = False,
@@ -52,7 +54,9 @@ def path(
     from fieldcraft.paths.scenario import read_scenario
 
     scenario = None if scen is None else read_scenario(scen)
-    nav = Navigator(load(level), radius)
+    kinds = None if links is None else [kind.strip() for kind in links.split(",")]
+    nav = Navigator(load(level), radius, link_kinds=kinds)
+    _check_against(nav, ends, kinds or [])
     if bake:
         nav.bake()
     options: dict[str, Any] = {"planner": planner, "partial": partial, "snap": snap}
@@ -71,13 +75,34 @@ def path(
     report(as_json, facts, text)
 
 
-def _point(text: str, flag: str) -> tuple[float, float]:
+def _point(text: str, flag: str) -> tuple[float, ...]:
     try:
-        return as_point([float(word) for word in text.strip("()[] ").split(",")], flag)
+        point = tuple(float(word) for word in text.strip("()[] ").split(","))
     except ValueError:
+        point = ()
+    if len(point) not in (2, 3) or not all(abs(value) <= MAX_COORDINATE for value in point):
         raise ArgumentError(
-            f"{flag} must be two finite numbers with a comma between, as in 3,4.5, not '{text}'."
-        ) from None
+            f"{flag} must be two finite numbers with a comma between, as in 3,4.5, or three on a scene, not '{text}'."
+        )
+    return point
+
+
+def _check_against(nav: "Navigator", ends: list[tuple[float, ...]], kinds: list[str]) -> None:
+    name, width = nav.level.name, nav._space.width
+    if not ends and width > 2:
+        raise ArgumentError(f"--scen needs a flat level, and {name} is a scene.")
+    for flag, point in zip(("--from", "--to"), ends, strict=False):
+        if len(point) != width:
+            need = (
+                "three finite numbers, X,Y,Z, on the scene"
+                if width > 2
+                else "two finite numbers, X,Y, on the flat level"
+            )
+            raise ArgumentError(f"{flag} must be {need} {name}.")
+    known = sorted({link.kind for link in nav._agent_type.links.own})
+    for kind in kinds:
+        if kind not in (*known, "none"):
+            raise ArgumentError(f"--links: {name} has no link of the kind '{kind}'. {suggest(kind, [*known, 'none'])}")
 
 
 def _describe(route: "Route") -> tuple[dict[str, object], str]:
@@ -86,8 +111,10 @@ def _describe(route: "Route") -> tuple[dict[str, object], str]:
     facts, length, cost = route_facts(route), route.length, route.cost
     if not route:
         return facts, f"{route.status}: {_ADVICE[route.status]}"
-    lines = [f"{route.status}: length {length:.6f}, cost {cost:.6f}", *(f"{x:.12g},{y:.12g}" for x, y in route.points)]
-    return facts, "\n".join(lines)
+    lines = [",".join(f"{value:.12g}" for value in point) for point in route.points]
+    for leg in route.links:
+        lines[leg.index + 1] += f"  by {leg.kind} {leg.name}".rstrip()
+    return facts, "\n".join([f"{route.status}: length {length:.6f}, cost {cost:.6f}", *lines])
 
 
 def _summarise(scenario: "Scenario", routes: "Routes", seconds: float) -> tuple[dict[str, object], str]:
@@ -105,13 +132,18 @@ def _summarise(scenario: "Scenario", routes: "Routes", seconds: float) -> tuple[
     return facts, "\n".join([*lines, f"{seconds / count * 1e6:.1f} µs a query, on one thread"])
 
 
-def _draw(nav: "Navigator", routes: "Sequence[Route]", ends: list[tuple[float, float]], file: Path) -> None:
+def _draw(nav: "Navigator", routes: "Sequence[Route]", ends: list[tuple[float, ...]], file: Path) -> None:
     from fieldcraft.levels.picture import draw_level
+    from fieldcraft.paths.picture import routes_on_scene, walks_of
+    from fieldcraft.scenes.scene import Scene
 
+    if isinstance(nav.level, Scene):
+        routes_on_scene(nav.level, routes, ends).save(file)
+        return
     picture = draw_level(nav.level, markers=False)
     if nav.radius:
         picture.polygon(nav._nav_data().region, None, "#00000040")
-    drawn = [route.points for route in routes[:: math.ceil(len(routes) / _MOST_DRAWN)] if route]
+    drawn = walks_of(routes[:: math.ceil(len(routes) / _MOST_DRAWN)])
     picture.lines(drawn, *((_ROUTE, 3.0) if ends else (_ROUTE + "70", 1.2)))
     for point, colour, name in zip(ends, (_START, _GOAL), ("start", "goal"), strict=False):
         picture.point(point, colour, 6)

@@ -2,6 +2,7 @@
 
 It makes a shape's outline a run of edges, gives each face the weight of the topmost shape on it, takes out the vertices
 that no outline needs any more, and walls off the faces that are blocked. Only the shape's neighbourhood is looked at.
+On a scene the outline is cut into every storey, and heals at once on those that the shape does not stand on.
 """
 
 import math
@@ -28,6 +29,7 @@ from fieldcraft.navmesh.editing import (
     split_face,
     touch,
 )
+from fieldcraft.navmesh.heights import height_at
 from fieldcraft.navmesh.locate import depth, faces_in
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, inset, tail
 from fieldcraft.primitives.geometry import Point, distance, dot, lerp, nearest_on_segment, orient, sub
@@ -38,6 +40,8 @@ SHAPE = row_type(
     bottom=np.float64,
     right=np.float64,
     top=np.float64,
+    low=np.float64,  # it covers the ground between these heights
+    high=np.float64,
     weight=np.float64,
     rank=np.int64,  # the highest lies on top
     tag=np.int64,  # random bits
@@ -69,9 +73,11 @@ def cut_along(mesh: Mesh, cuts: Cuts, sides: Floats) -> bool:
     for k in range(len(sides)):
         p, q = (sides[k, 0], sides[k, 1]), (sides[k, 2], sides[k, 3])
         for end in (p, q):
-            if not has_room(mesh, cuts):
-                return False
-            _pierce(mesh, cuts, end)
+            layer = 0
+            while layer != NONE:
+                if not has_room(mesh, cuts):
+                    return False
+                layer = _pierce(mesh, cuts, end, layer)
         if p != q and not _slice(mesh, cuts, p, q):
             return False
     return True
@@ -115,15 +121,18 @@ def _gather_face(edges: Table, cuts: Cuts, count: int, face: int, low: Point, hi
 
 
 @kernel
-def _pierce(mesh: Mesh, cuts: Cuts, p: Point) -> None:
-    """Put a vertex at p, if that is on the mesh and has none."""
+def _pierce(mesh: Mesh, cuts: Cuts, p: Point, layer: int) -> int:
+    """Put a vertex at p, if that is on this layer and has none. Returns the next layer that is near p, or NONE."""
     edges, tolerance = mesh.edges, mesh.frame[0].tolerance
-    holder, nearest, foot = NONE, NONE, p
+    holder, nearest, foot, following, is_there = NONE, NONE, p, NONE, False
     for k in range(_gather(mesh, cuts, p, p)):
         face = cuts.work[k] + 0
+        own = cuts.pieces[face].layer + 0
+        if own != layer:
+            following = own if own > layer and (following == NONE or own < following) else following
+            continue
         for e in range(3 * face, 3 * face + 3):
-            if distance(tail(edges, e), p) <= SNAP * tolerance:
-                return
+            is_there |= distance(tail(edges, e), p) <= SNAP * tolerance
             if abs(inset(edges, e, p)) <= tolerance and (
                 nearest == NONE or _firmness(cuts, e) > _firmness(cuts, nearest)
             ):
@@ -132,10 +141,11 @@ def _pierce(mesh: Mesh, cuts: Cuts, p: Point) -> None:
                     nearest, foot = e, on_edge
         if depth(edges, face, p) > 0.0:
             holder = face
-    if nearest != NONE:
+    if not is_there and nearest != NONE:
         split_edge(mesh, cuts, nearest, foot)
-    elif holder != NONE:
+    elif not is_there and holder != NONE:
         split_face(mesh, cuts, holder, p)
+    return following
 
 
 @kernel
@@ -249,9 +259,10 @@ def _halve_long_outlines(mesh: Mesh, cuts: Cuts) -> bool:
 def _reweigh(mesh: Mesh, cuts: Cuts, shapes: Table, sides: Floats, face: int, middle: Point) -> None:
     piece = cuts.pieces[face]
     weight, rank, cover, first = piece.plain, -1, 0, 0
+    z = height_at(mesh, face, middle)
     for shape in shapes:
         in_box = shape.left <= middle[0] <= shape.right and shape.bottom <= middle[1] <= shape.top
-        if in_box and _encloses(sides[first : first + shape.sides], middle):
+        if in_box and shape.low <= z <= shape.high and _encloses(sides[first : first + shape.sides], middle):
             cover ^= shape.tag
             if shape.rank > rank:
                 weight, rank = shape.weight, shape.rank

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -18,13 +18,22 @@ from fieldcraft.navmesh.editing import LINK, PIECE, USED, Cuts
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.polygons import ConvexPolygons
 from fieldcraft.navmesh.snapshots import Snapshots
-from fieldcraft.primitives.tables import Floats, lengthened
+from fieldcraft.primitives.tables import Floats, Table, lengthened
 
 _ON_TOP = 2**62  # the rank of whatever blocks
 _LEAST_SPARE = 2048  # rows
 _SIDES_AT_ONCE = 32  # each looks through all the faces that the grid has not taken up yet
 _BEGIN, _CUT_ALONG = Direct(begin_change), Direct(cut_along)
 _REPAINT, _RECONNECT = Direct(repaint), Direct(reconnect)
+
+
+class Span(NamedTuple):
+    """The heights of a shape on a scene. It covers the ground from `low` to `high`, and stands from `foot` to `top`."""
+
+    low: float
+    high: float
+    foot: float
+    top: float
 
 
 class DynamicMesh:
@@ -60,6 +69,7 @@ class DynamicMesh:
         links = self.cuts.links[: 3 * faces]
         links["across"], links["site"] = base.edges["twin"], base.edges["vertex"]
         self.cuts.pieces["plain"][:faces] = base.weights
+        self.cuts.pieces["layer"][: len(base.layers)] = base.layers
         self.polygons = None if self._base_convex is None else DynamicPolygons(self._base_convex, self.mesh)
         self.cheapest, self._grid_faces, self._tags = self._plain_cheapest, faces, random.Random(0)
         self._shapes = np.zeros(0, SHAPE)  # `left` is NaN in a row that is not in use
@@ -68,8 +78,8 @@ class DynamicMesh:
         self._spare_rows: list[int] = []
         self._snapshots, self._is_whole = Snapshots(), True
 
-    def add(self, key: Hashable, area: MultiPolygon, weight: float, rank: int) -> None:
-        """Lay a shape on; one of infinite weight blocks, whatever its rank."""
+    def add(self, key: Hashable, area: MultiPolygon, weight: float, rank: int, span: Span | None = None) -> None:
+        """Lay a shape on; one of infinite weight blocks, whatever its rank. Without a span it is on every storey."""
         if not self._spare_rows:
             count = len(self._shapes)
             self._shapes = lengthened(self._shapes, 2 * count + 16)
@@ -79,29 +89,35 @@ class DynamicMesh:
         sides = self._outlines[row] = _sides_of(area)
         self.cheapest, self.changed = min(self.cheapest, weight), area.bounds
         rank = rank if weight < math.inf else _ON_TOP
-        self._shapes[row] = (*self.changed, weight, rank, self._tags.getrandbits(62), len(sides))
+        low, high = span[:2] if span else (-math.inf, math.inf)
+        self._shapes[row] = (*self.changed, low, high, weight, rank, self._tags.getrandbits(62), len(sides))
         self._carve(sides)
 
     def remove(self, key: Hashable) -> None:
         row = self._rows.pop(key)
-        left, bottom, right, top, weight, *_ = self._shapes[row].tolist()
+        left, bottom, right, top, _, _, weight, *_ = self._shapes[row].tolist()
         self.changed, self._shapes["left"][row] = (left, bottom, right, top), math.nan
         self._spare_rows.append(row)
         if weight == self.cheapest:
             self.cheapest = float(self._shapes["weight"][list(self._rows.values())].min(initial=self._plain_cheapest))
         self._carve(self._outlines.pop(row)[:0])
 
-    def catch_up(self, blockers: Mapping[Any, MultiPolygon], patches: Mapping[int, tuple[MultiPolygon, float]]) -> None:
+    def catch_up(
+        self,
+        blockers: Mapping[Any, MultiPolygon],
+        patches: Mapping[int, tuple[MultiPolygon, float]],
+        spans: Mapping[Any, Span] | None = None,
+    ) -> None:
         """Add and remove shapes until just these stand. A patch's key is its rank."""
         if not self._is_whole:  # the last call was interrupted
             self._start()
-        self._is_whole = False
+        self._is_whole, spans = False, spans or {}
         for key in [key for key in self._rows if key not in blockers and key not in patches]:
             self.remove(key)
         for handle in [handle for handle in patches if handle not in self._rows]:
-            self.add(handle, *patches[handle], handle)
+            self.add(handle, *patches[handle], handle, spans.get(handle))
         for key in [key for key in blockers if key not in self._rows]:
-            self.add(key, blockers[key], math.inf, 0)
+            self.add(key, blockers[key], math.inf, 0, spans.get(key))
         self._is_whole = True
 
     def warm_up(self) -> None:
@@ -115,13 +131,18 @@ class DynamicMesh:
     def snapshot(self) -> Mesh:
         """The mesh without its spare rows. Later changes leave it alone, at the cost of a copy if it is still held."""
         mesh, (faces, vertices, cells, *_) = self.mesh, self.cuts.used[0].tolist()
-        return Mesh._make([*self._snapshots.take(mesh[:4], (3 * faces, vertices, faces, cells)), *mesh[4:]])
+        tables = _changing(mesh)
+        return _with_tables(
+            mesh, self._snapshots.take(tables, (3 * faces, vertices, faces, cells, faces)[: len(tables)])
+        )
 
     def _make_room(self, room: float = 1.0) -> None:
         mesh, cuts = self.mesh, self.cuts
         faces, vertices = (int((1 + room) * len(table)) + _LEAST_SPARE for table in (mesh.weights, mesh.vertices))
         edges, weights = lengthened(mesh.edges, 3 * faces), lengthened(mesh.weights, faces)
         self.mesh = mesh._replace(edges=edges, vertices=lengthened(mesh.vertices, vertices), weights=weights)
+        if len(mesh.rasters):
+            self.mesh = self.mesh._replace(layers=lengthened(mesh.layers, faces))
         self.cuts = Cuts(
             lengthened(cuts.links, 3 * faces),
             lengthened(cuts.pieces, faces),
@@ -136,7 +157,7 @@ class DynamicMesh:
 
     def _carve(self, sides: Floats) -> None:
         """Cut along `sides`, and bring all within `changed` up to date. `cuts.touched` then lists what is different."""
-        self.mesh = Mesh._make([*self._snapshots.writable(self.mesh[:4]), *self.mesh[4:]])
+        self.mesh = _with_tables(self.mesh, self._snapshots.writable(_changing(self.mesh)))
         low, high, near = self.changed[:2], self.changed[2:], np.empty(len(self._shapes), np.int32)
         near = near[: _BEGIN.call(self.mesh, self.cuts, self._shapes, low, high, near)]
         for first in range(0, len(sides), _SIDES_AT_ONCE):
@@ -162,6 +183,16 @@ class DynamicMesh:
             mesh = mesh._replace(cells=grid_of(mesh.edges[: 3 * faces], frame), frame=frame)
             self._grid_faces, cuts.used["cells"] = faces, len(mesh.cells)
         self.mesh = refiled(mesh, cuts)
+
+
+def _changing(mesh: Mesh) -> tuple[Table, ...]:
+    """The tables that carving writes to."""
+    return (*mesh[:4], mesh.layers) if len(mesh.rasters) else mesh[:4]
+
+
+def _with_tables(mesh: Mesh, tables: list[Table]) -> Mesh:
+    """The reverse of `_changing`."""
+    return Mesh._make([*tables[:4], mesh.frame, tables[4] if len(tables) > 4 else mesh.layers, *mesh[6:]])
 
 
 def _sides_of(area: MultiPolygon) -> Floats:

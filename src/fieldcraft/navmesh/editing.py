@@ -26,6 +26,7 @@ PIECE = row_type(
     walk=np.int64,  # the last walk that came to it
     group=np.int32,  # this and the next are for `components`
     waiting=np.int32,
+    layer=np.int32,  # as in the mesh, and 0 on a flat level
     touched=np.bool_,
     moved=np.bool_,
     unused=np.bool_,
@@ -141,6 +142,8 @@ def _release_face(mesh: Mesh, cuts: Cuts, face: int) -> None:
 def copy_ground(mesh: Mesh, cuts: Cuts, source: int, face: int) -> None:
     mesh.weights[face] = mesh.weights[source]
     cuts.pieces[face].plain, cuts.pieces[face].cover = cuts.pieces[source].plain, cuts.pieces[source].cover
+    if len(mesh.layers):
+        mesh.layers[face] = cuts.pieces[face].layer = cuts.pieces[source].layer
     for e in range(3 * face, 3 * face + 3):
         mesh.edges[e].component = mesh.edges[3 * source].component
 
@@ -168,7 +171,7 @@ def is_constraint(cuts: Cuts, e: int) -> bool:
     if twin == NONE:
         return True
     one, other = cuts.pieces[e // 3], cuts.pieces[twin // 3]
-    return bool(one.plain != other.plain or one.cover != other.cover)
+    return bool(one.plain != other.plain or one.cover != other.cover or one.layer != other.layer)
 
 
 @kernel

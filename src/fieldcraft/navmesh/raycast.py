@@ -7,13 +7,11 @@ import math
 from typing import NamedTuple
 
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, edge_weight, head, tail, turn
-from fieldcraft.primitives.geometry import Point, along, distance, dot, orient, scale, sub, unit
-from fieldcraft.primitives.tables import Floats, Table, point, position, wide
+from fieldcraft.primitives.geometry import Point, distance, dot, orient, scale, sub
+from fieldcraft.primitives.tables import Table, position, wide
 
 GRAZE = 16.0  # in tolerances: how far a route along a wall may stray into it
-MOST_SKIPS = 12  # over a graze at one place, each with twice the stride of the last
 
 
 class RayHit(NamedTuple):
@@ -34,7 +32,7 @@ def raycast(mesh: Mesh, face: int, p: Point, q: Point) -> RayHit:
         return RayHit(True, length, length * mesh.weights[face], face, NONE)
     direction = scale(sub(q, p), 1.0 / length)
     reach, cost = 0.0, 0.0
-    e, at_corner = _first_exit(edges, face, p, direction, near)
+    e, at_corner = first_exit(edges, face, p, direction, near)
 
     for _ in range(len(edges)):  # never exhausted on a sound mesh
         if at_corner:
@@ -50,39 +48,11 @@ def raycast(mesh: Mesh, face: int, p: Point, q: Point) -> RayHit:
             cost += (t - reach) * weight
             reach = t
 
-        if at_corner:
-            onward, at_corner = _leave_corner(mesh, e, p, direction, near)
-        else:
-            onward, at_corner = _cross_edge(mesh, e, p, direction, near)
+        onward, at_corner = next_exit(mesh, e, at_corner, p, direction, near)
         if onward == NONE:
             break
         e = onward
     return RayHit(False, reach, cost, wide(face), wide(e))
-
-
-@kernel
-def polyline_cost(mesh: Mesh, points: Floats, most_skips: int) -> float:
-    """The cost of walking through `points`; infinite if it is still barred at some place after `most_skips`."""
-    graze, cost, weight = GRAZE * mesh.frame[0].tolerance, 0.0, 1.0
-    face = locate(mesh, point(points, 0)) + 0
-    for k in range(1, len(points)):
-        p, q, skips = point(points, k - 1), point(points, k), 0
-        heading = unit(sub(q, p))
-        while True:
-            if face != NONE:
-                ray = raycast(mesh, face, p, q)
-                cost, face, weight = cost + ray.cost, ray.face, mesh.weights[ray.face]
-                if ray.clear:
-                    break
-                p, skips = along(p, heading, ray.reach), 0 if ray.reach > graze else skips
-            if skips == most_skips:
-                return math.inf
-            stride, left = graze * (1 << skips), distance(p, q)
-            cost, p, skips = cost + weight * min(stride, left), along(p, heading, min(stride, left)), skips + 1
-            face = locate(mesh, p) + 0
-            if stride >= left:
-                break
-    return cost
 
 
 @kernel
@@ -130,14 +100,28 @@ def _crossing(edges: Table, e: int, p: Point, direction: Point) -> float:
     return start + (end - start) * right / (right - left)
 
 
-# `_first_exit`, `_cross_edge` and `_leave_corner` find where the ray leaves a face:
+# `first_exit` and `next_exit` find where the ray leaves a face:
 # (e, False) across edge e, (e, True) at the tail of e.
 
 
 @kernel
-def _first_exit(edges: Table, face: int, p: Point, direction: Point, near: float) -> tuple[int, bool]:
+def first_exit(edges: Table, face: int, p: Point, direction: Point, near: float) -> tuple[int, bool]:
     e = plain_exit(edges, face, p, direction, near)
     return (_first_corner(edges, face, p, direction, near), True) if e == NONE else (e, False)
+
+
+@kernel
+def next_exit(mesh: Mesh, e: int, at_corner: bool, p: Point, direction: Point, near: float) -> tuple[int, bool]:
+    """Where the ray leaves the next face. The edge is NONE if it cannot go on."""
+    if at_corner:
+        return _leave_corner(mesh, e, p, direction, near)
+    return _cross_edge(mesh, e, p, direction, near)
+
+
+@kernel
+def exit_reach(edges: Table, e: int, at_corner: bool, p: Point, direction: Point) -> float:
+    """How far along the ray an exit is."""
+    return dot(sub(tail(edges, e), p), direction) if at_corner else _crossing(edges, e, p, direction)
 
 
 @kernel

@@ -7,8 +7,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.places import Location
 from fieldcraft.paths.route import COMPLETE, STATUSES, Route, Routes
-from fieldcraft.primitives.geometry import Point, distance, distance_squared, nearest_on_segment
+from fieldcraft.primitives.geometry import distance, distance_squared, nearest_on_segment
 from fieldcraft.primitives.tables import Floats, Row, Table, point, put, row_type
 
 S = TypeVar("S")
@@ -26,6 +27,8 @@ QUERY = row_type(
     length=np.float64,
     cost=np.float64,
     steps=np.float64,  # of search
+    start_z=np.float64,  # on a scene these choose the storeys
+    goal_z=np.float64,
 )
 
 
@@ -49,7 +52,10 @@ class QueryBuffers(Generic[S]):
 
 
 class BatchPlanner(ABC, Generic[S]):
-    """Single routes and batches, from any number of threads, through one kernel."""
+    """Single routes and batches, from any number of threads, through one kernel.
+
+    On a scene the ends have heights, but the routes are in plan.
+    """
 
     def __init__(self) -> None:
         self._idle_buffers: list[QueryBuffers[S]] = []  # those not in use; taking one and putting it back are atomic
@@ -62,31 +68,40 @@ class BatchPlanner(ABC, Generic[S]):
     def _solve(self, scratch: S, requests: Table, points: Floats, steps: int, *options: Any) -> int:
         """Answer `requests` in order while their routes fit in `points`, end to end. Returns how many did."""
 
-    def route(self, start: Point, goal: Point, max_steps: int | None = None) -> Route:
+    def route(self, start: Location, goal: Location, max_steps: int | None = None) -> Route:
         return self._route(start, goal, max_steps)
 
     def routes(self, starts: Floats, goals: Floats, max_steps: int | None = None) -> Routes:
         return self._routes(starts, goals, max_steps)
 
-    def _route(self, start: Point, goal: Point, max_steps: int | None, *options: Any) -> Route:
+    def _route(self, start: Location, goal: Location, max_steps: int | None, *options: Any) -> Route:
         buffers = self._take_buffers()
         route = self._route_at(buffers, start, goal, max_steps, options)
         self._idle_buffers.append(buffers)
         return route
 
     def _route_at(
-        self, buffers: QueryBuffers[S], start: Point, goal: Point, max_steps: int | None, options: tuple[Any, ...]
+        self, buffers: QueryBuffers[S], start: Location, goal: Location, max_steps: int | None, options: tuple[Any, ...]
     ) -> Route:
         row = buffers.row
-        row[0], row[1] = start
-        row[2], row[3] = goal
+        if len(start) == 2:
+            row[0], row[1] = start
+            row[2], row[3] = goal
+        else:
+            row[0], row[1], row[9] = start
+            row[2], row[3], row[10] = goal
         row[8] = 0.0
         self._answer(buffers, buffers.request, max_steps, options)
         return Route(STATUSES[int(row[4])], buffers.points[: int(row[5])].copy(), row[6], row[7], _steps=int(row[8]))
 
     def _routes(self, starts: Floats, goals: Floats, max_steps: int | None, *options: Any) -> Routes:
         table = np.zeros((len(starts), QUERY.itemsize // 8))
-        table[:, :2], table[:, 2:4] = starts, goals
+        table[:, :2], table[:, 2:4], table[:, 9], table[:, 10] = (
+            starts[:, :2],
+            goals[:, :2],
+            starts[:, -1],
+            goals[:, -1],
+        )
         requests, buffers = table.view(QUERY).ravel(), self._take_buffers()
         if len(buffers.points) < 2**14:
             buffers.points = np.empty((2**14, 2))
@@ -96,7 +111,7 @@ class BatchPlanner(ABC, Generic[S]):
             points.append(buffers.points[: int(table[done : done + count, 5].sum())].copy())
             done += count
         self._idle_buffers.append(buffers)
-        codes, counts, lengths, costs, steps = table[:, 4:].T.copy()
+        codes, counts, lengths, costs, steps = table[:, 4:9].T.copy()
         return Routes(codes.astype(np.int8), lengths, costs, np.concatenate(points), counts, steps)
 
     def _take_buffers(self) -> QueryBuffers[S]:

@@ -3,7 +3,7 @@
 import math
 import numbers
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,8 +12,9 @@ from fieldcraft.core.checks import MAX_COORDINATE, as_point, as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.levels.level import Level
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.scene import Scene
 
-Costs: TypeAlias = tuple[float, ...]  # one for each entry of the level's terrain
+Costs: TypeAlias = tuple[float, ...]  # one for each entry of the level's terrain; on a scene, none if they are its own
 
 
 def as_flag(value: Any, name: str) -> bool:
@@ -30,15 +31,18 @@ def as_length(value: Any, name: str) -> float:
     return length
 
 
-def as_points(value: Any, name: str) -> Floats:
-    """One point or many as a new (n, 2) array of finite floats."""
+def as_points(value: Any, name: str, width: int = 2) -> Floats:
+    """One point or many as a new (n, `width`) array of finite floats."""
     try:
         given = np.asarray(value)
     except (TypeError, ValueError):
         given = np.asarray(None)
-    if given.dtype.kind not in "iuf" or (given.shape not in ((0,), (2,)) and given.shape[1:] != (2,)):
-        raise ArgumentError(f"{name} must be points (x, y), as a list or an (n, 2) array, not {reprlib.repr(value)}.")
-    points = np.array(given, float, order="C").reshape(-1, 2)
+    if given.dtype.kind not in "iuf" or (given.shape not in ((0,), (width,)) and given.shape[1:] != (width,)):
+        form = "(x, y)" if width == 2 else "(x, y, z) on a scene"
+        raise ArgumentError(
+            f"{name} must be points {form}, as a list or an (n, {width}) array, not {reprlib.repr(value)}."
+        )
+    points = np.array(given, float, order="C").reshape(-1, width)
     is_sound = np.abs(points) <= MAX_COORDINATE
     if not is_sound.all():
         i = int(is_sound.all(axis=1).argmin())
@@ -46,9 +50,11 @@ def as_points(value: Any, name: str) -> Floats:
     return points
 
 
-def as_pairs(starts: Any, ends: Any, name: str) -> tuple[Floats, Floats]:
+def as_pairs(
+    starts: Any, ends: Any, name: str, read: Callable[[Any, str], Floats] = as_points
+) -> tuple[Floats, Floats]:
     """New arrays of as many starts as ends, which are called `name`. A single one of either serves for all."""
-    starts, ends = as_points(starts, "starts"), as_points(ends, name)
+    starts, ends = read(starts, "starts"), read(ends, name)
     if len(starts) != len(ends) and 1 not in (len(starts), len(ends)):
         raise ArgumentError(
             f"There are {len(starts)} starts and {len(ends)} {name}. Give as many of each, or a single one of either."
@@ -69,7 +75,25 @@ def as_view(facing: Any, angle: Any) -> tuple[float, float]:
     return math.atan2(y, x), math.radians(degrees)
 
 
-def as_costs(level: Level, changes: Mapping[int, float] | None) -> Costs:
+def as_kinds(value: Any, name: str) -> frozenset[str] | None:
+    """None, one kind of link or many, as a set."""
+    if value is None:
+        return None
+    kinds = [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+    if not all(isinstance(kind, str) for kind in kinds):
+        raise ArgumentError(f"{name} must be kinds of link, such as ['jump', 'drop'], not {reprlib.repr(value)}.")
+    return frozenset(kinds)
+
+
+def as_costs(level: Level | Scene, changes: Mapping[int, float] | None) -> Costs:
+    if isinstance(level, Scene):
+        if changes is None or changes == {}:  # working out a scene's terrain takes a mesh
+            return ()
+        if level._ground.slope_cost:
+            raise ArgumentError(
+                f"terrain_costs cannot change {level.name}, whose costs depend on its slopes. Load it again with "
+                "another `terrain`, or without `slope_cost`."
+            )
     costs = [cost for _, cost in level.terrain]
     if not isinstance(changes, Mapping | None):
         raise ArgumentError(f"terrain_costs must map places in level.terrain to costs, not {reprlib.repr(changes)}.")

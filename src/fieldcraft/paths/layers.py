@@ -44,6 +44,8 @@ def planner_under(model: CostModel, nav_data: NavData, name: Any) -> CostPlanner
         raise ArgumentError(
             f"tactics must be a Tactics, such as Tactics(threats=[(30, 12)]), not {reprlib.repr(model)}."
         )
+    if nav_data.space.width > 2:
+        raise ArgumentError(f"tactics= needs a flat level, and {nav_data.level.name} is a scene.")
     return model._planner(nav_data, name)
 
 

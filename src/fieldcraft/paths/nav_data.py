@@ -6,20 +6,26 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
 import shapely
 from shapely import MultiPolygon
 from shapely.geometry.base import BaseGeometry
 
 from fieldcraft.core.transient import Transient
-from fieldcraft.levels.shapes import without
+from fieldcraft.levels.shapes import united, without
 from fieldcraft.navmesh.build import compacted
-from fieldcraft.navmesh.dynamic import DynamicMesh
+from fieldcraft.navmesh.dynamic import DynamicMesh, Span
+from fieldcraft.navmesh.export import triangles_of
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.polygons import ConvexPolygons
-from fieldcraft.navmesh.surfaces import offset, walking_region, weighted_mesh
+from fieldcraft.navmesh.regions import plan_areas
+from fieldcraft.navmesh.surfaces import offset, spacing_for, walking_region, weighted_mesh
 from fieldcraft.paths.changes import Changes, Key, LevelState, Patch
 from fieldcraft.paths.checks import Costs
+from fieldcraft.paths.links.graph import LinkGraph
+from fieldcraft.paths.links.state import AgentLinks, Kinds, LinkChanges
 from fieldcraft.paths.shortest import ExactPlanner
+from fieldcraft.scenes.scene import Scene
 
 T = TypeVar("T")
 
@@ -47,6 +53,7 @@ class NavData(_Memo):
     Attributes:
         blockers: the shut doors and the obstacles, grown by the radius.
         patches: the terrain that was added at run time, from the bottom up.
+        spans: on a scene, the heights of both.
         mesh: the kind's region, weighted by all terrain. Faces under blockers are blocked, as in a `DynamicMesh`.
     """
 
@@ -57,20 +64,31 @@ class NavData(_Memo):
         patches: Mapping[int, Patch],
         mesh: Mesh,
         convex: ConvexPolygons | None = None,
+        spans: Mapping[Key, Span] | None = None,
     ) -> None:
         super().__init__()
         self.agent_type, self.level, self.radius = agent_type, agent_type.level, agent_type.radius
         self.transient_level = Transient(self.level)
         self.blockers, self.patches, self.mesh = blockers, patches, mesh
+        self.space, self.spans = agent_type.changes.space, spans or {}
+        self._graphs: dict[Kinds, tuple[LinkChanges, LinkGraph]] = {}
         self.contents = frozenset([*blockers, *patches])
         is_open = mesh.weights < math.inf
         self.weighted, self.is_empty = bool((is_open & (mesh.weights != 1.0)).any()), not is_open.any()
-        self.exact = ExactPlanner(mesh, self.weighted, convex)
+        self.exact: ExactPlanner = ExactPlanner(mesh, self.weighted, convex)
 
     @cached_property
     def compact(self) -> Mesh:
         """`mesh` without its blocked faces. It takes as long to make as the whole mesh is large."""
         return compacted(self.mesh)
+
+    def link_graph(self, changes: LinkChanges, kinds: Kinds) -> LinkGraph:
+        """The links of these kinds that are open on this ground."""
+        known = self._graphs.get(kinds)
+        if known is None or known[0] is not changes:
+            links = self.agent_type.links.open_on(self.mesh, changes, kinds)
+            known = self._graphs[kinds] = changes, LinkGraph(self.space, self.mesh, links)
+        return known[1]
 
     def bake(self, budget: float) -> bool:
         """Returns whether `budget` bytes were enough."""
@@ -82,7 +100,9 @@ class NavData(_Memo):
 
     @cached_property
     def region(self) -> MultiPolygon:
-        """Where the agent's centre may be."""
+        """Where the agent's centre may be. On a scene it is all storeys as seen from above."""
+        if isinstance(self.level, Scene):
+            return _outline(self.compact)
         if not self.blockers:
             return self.agent_type.region
         return without(self.agent_type.region, shapely.union_all(list(self.blockers.values())), self.level._precision)
@@ -92,19 +112,20 @@ class AgentType(_Memo):
     """A radius and a set of terrain costs, with the grounds lately made for them.
 
     Attributes:
-        region: where the agent's centre may be with every door open and no obstacle.
-        terrain: the level's (shape, cost) pairs at this agent's costs, less those that it keeps off.
+        terrain: the level's (shape, cost) pairs at this agent's costs, less those that it keeps off. A scene has none:
+            its costs are in its mesh.
         doors: every door, grown by the radius.
     """
 
     def __init__(self, changes: Changes, radius: float, costs: Costs) -> None:
         super().__init__()
         self.changes, self.level, self.radius, self.costs = changes, changes.level, radius, costs
-        layers = [(shape, cost) for (shape, _), cost in zip(self.level.terrain, costs, strict=True)]
-        self.terrain = tuple((shape, cost) for shape, cost in layers if cost < math.inf)
-        self.region = walking_region(self.level, radius, _forbidden(layers))
+        given = () if isinstance(self.level, Scene) else zip(self.level.terrain, costs, strict=True)
+        self._layers = [(shape, cost) for (shape, _), cost in given]
+        self.terrain = tuple((shape, cost) for shape, cost in self._layers if cost < math.inf)
         self.doors: dict[Key, MultiPolygon] = {name: offset(shape, radius) for name, shape in changes.doors.items()}
-        self._plain = NavData(self, {}, {}, weighted_mesh(self.region, self.terrain, self.level._precision))
+        self._plain = NavData(self, {}, {}, self.mesh())
+        self.links = AgentLinks(changes.space, self._plain.mesh, radius)
         self._grown: dict[Key, MultiPolygon] = {}  # the blockers that the dynamic mesh holds
         self._idle: list[Any] = []  # the buffers of the exact planner on the dynamic mesh's last snapshot
         self._baked: NavData | None = None
@@ -115,6 +136,31 @@ class AgentType(_Memo):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return AgentType, (self.changes, self.radius, self.costs)
+
+    @cached_property
+    def region(self) -> MultiPolygon:
+        """Where the agent's centre may be with every door open and no obstacle; on a scene, as seen from above."""
+        if isinstance(self.level, Scene):
+            return _outline(self._plain.mesh)
+        return walking_region(self.level, self.radius, _forbidden(self._layers))
+
+    def mesh(self, spacing: float | None = None) -> Mesh:
+        """A weighted mesh with every door open and no obstacle, refined to faces of about `spacing` a side."""
+        if not isinstance(self.level, Scene):
+            return weighted_mesh(self.region, self.terrain, self.level._precision, spacing)
+        mesh = self.level._walking(self.radius, spacing)
+        if not self.costs:
+            return mesh
+        weights = mesh.weights.copy()
+        for (_, usual), cost in zip(self.level.terrain, self.costs, strict=True):
+            weights[mesh.weights == usual] = cost
+        return compacted(mesh._replace(weights=weights))
+
+    def spacing(self, faces: int) -> float | None:
+        """The side of the triangles that cover the ground with about this many faces; None if there is no ground."""
+        if not isinstance(self.level, Scene):
+            return spacing_for(self.region, faces) if self.region.area else None
+        return math.sqrt(3.0 * float(plan_areas(triangles_of(self._plain.mesh)).sum()) / faces) or None
 
     def nav_data(self) -> NavData:
         """The ground as it is now."""
@@ -180,12 +226,16 @@ class AgentType(_Memo):
             for key, shape in moment.blockers.items()
         }
         idle, self._idle = self._idle, []  # so that an interruption cannot leave them a change behind
-        self._dynamic.catch_up(blockers, moment.patches)
+        self._dynamic.catch_up(blockers, moment.patches, moment.spans)
         assert self._dynamic.polygons is not None
         convex, changed = self._dynamic.polygons.snapshot()
-        nav_data = NavData(self, blockers, moment.patches, self._dynamic.snapshot(), convex)
+        nav_data = NavData(self, blockers, moment.patches, self._dynamic.snapshot(), convex, moment.spans)
         self._idle = nav_data.exact.inherit(idle, changed)
         return nav_data
+
+
+def _outline(mesh: Mesh) -> MultiPolygon:
+    return united(np.asarray(shapely.polygons(triangles_of(mesh))))
 
 
 def _forbidden(layers: Sequence[Patch]) -> list[BaseGeometry]:

@@ -5,19 +5,22 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from fieldcraft.core.errors import ArgumentError, suggest
+from fieldcraft.navmesh.places import Location
 from fieldcraft.paths.astar.edges import edge_planner
 from fieldcraft.paths.astar.grid import grid_planner
 from fieldcraft.paths.field_dstar.planner import field_planner
 from fieldcraft.paths.nav_data import NavData
 from fieldcraft.paths.route import Route, Routes
-from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 
 
 class Planner(Protocol):
-    """Finds routes on one ground, for any number of threads. `steps` caps the work for each."""
+    """Finds routes on one ground, for any number of threads. `steps` caps the work for each.
 
-    def route(self, start: Point, goal: Point, steps: int | None, /) -> Route: ...
+    On a scene the ends have heights, with z up, and the routes are in plan.
+    """
+
+    def route(self, start: Location, goal: Location, steps: int | None, /) -> Route: ...
 
     def routes(self, starts: Floats, goals: Floats, steps: int | None, /) -> Routes: ...
 

@@ -19,7 +19,8 @@ from fieldcraft.navmesh.expansion import (
     polygons_at,
     within_interval,
 )
-from fieldcraft.navmesh.locate import clamp_to_face, locate
+from fieldcraft.navmesh.heights import locate_at
+from fieldcraft.navmesh.locate import clamp_to_face
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, head, inset, tail
 from fieldcraft.navmesh.polygons import ConvexPolygons, bends_right, grazes, next_spoke
 from fieldcraft.paths.batches import conclude, finish, reverse
@@ -48,7 +49,7 @@ def _mark_goals(
     status = COMPLETE if state.is_disc else OUTSIDE
     for target in range(max(len(targets), 0 if state.is_disc else 1)):
         goal = point(targets, target) if len(targets) else (query.goal_x, query.goal_y)
-        face = locate(mesh, goal)
+        face = locate_at(mesh, goal, targets[target, -1] if len(targets) else query.goal_z)
         if face == NONE:
             continue
         if not connected(mesh, start_face, face):
@@ -117,7 +118,7 @@ def search_all(
     for i in range(len(queries)):
         query = queries[i]
         start = (query.start_x, query.start_y)
-        face, state.steps = locate(mesh, start), 0
+        face, state.steps = locate_at(mesh, start, query.start_z), 0
         status = OUTSIDE if face == NONE else _mark_goals(mesh, convex, work, query, targets, face)
         if status == COMPLETE:
             polygon, settled = convex.of_face[face], clamp_to_face(mesh, face, start)

@@ -10,15 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fieldcraft.core.checks import as_index
+from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.system import core_count
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.nearest import component_at, nearest_border
+from fieldcraft.navmesh.places import Location, component_of, ground_at, nearest_in
 from fieldcraft.navmesh.queries import snapped
+from fieldcraft.paths.astar.grid import GridPlanner
 from fieldcraft.paths.checks import as_flag, as_length
 from fieldcraft.paths.field_dstar.planner import FieldPlanner
+from fieldcraft.paths.links.graph import Destination, LinkGraph
 from fieldcraft.paths.nav_data import NavData
 from fieldcraft.paths.planners import Planner
 from fieldcraft.paths.route import PARTIAL, Route, Routes, Status, no_route
+from fieldcraft.paths.spaces.rim import rim_on_route, rim_points
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 
@@ -33,36 +37,83 @@ class PathOptions(NamedTuple):
     snap: bool
     within: float
     steps: int | None
+    links: LinkGraph | None
 
 
-def as_options(planner: Planner, partial: Any, snap: Any, within: Any, max_steps: Any) -> PathOptions:
+def as_options(
+    planner: Planner, partial: Any, snap: Any, within: Any, max_steps: Any, links: LinkGraph | None
+) -> PathOptions:
+    _check_takes(planner, links)
     return PathOptions(
         planner,
         as_flag(partial, "partial"),
         as_flag(snap, "snap"),
         0.0 if within is None else as_length(within, "within"),
         None if max_steps is None else as_index(max_steps, "max_steps", least=1),
+        links,
     )
 
 
-def find_route(nav_data: NavData, start: Point, goal: Point, options: PathOptions) -> Route:
-    planner, mesh = options.planner, nav_data.mesh
+def _check_takes(planner: Planner, links: LinkGraph | None) -> None:
+    if links is not None and isinstance(planner, GridPlanner):
+        raise ArgumentError(
+            "The grid planners go from cell to cell, and cannot take links. Use another planner, or leave the links "
+            "out with nav.with_links([]) or --links none."
+        )
+
+
+def find_route(nav_data: NavData, start: Location, goal: Location, options: PathOptions) -> Route:
+    """The route as users get it."""
+    mesh = nav_data.mesh
     if options.snap:
         start, goal = snapped(mesh, start), goal if options.within else snapped(mesh, goal)
-    if options.within:
-        route = approach(nav_data, planner, start, goal, options.within, options.steps)
-    else:
-        route = planner.route(start, goal, options.steps)
-    if options.partial and not route and NONE != (component := component_at(mesh, *start)) != component_at(mesh, *goal):
-        nearly = planner.route(start, nearest_border(mesh, *goal, component)[2], options.steps)
-        if nearly:
-            nearly._steps += route._steps
-            route, nearly.status = nearly, Status.PARTIAL
+    route = _route_to(nav_data, start, goal, options.within, options)
+    if options.partial and not route and (component := component_of(mesh, start)) != NONE:
+        reached = sorted(options.links.reached(component)) if options.links else [component]
+        if component_of(mesh, goal) not in reached:
+            nearly = _route_to(nav_data, start, nearest_in(mesh, goal, reached), 0.0, options)
+            if nearly:
+                nearly._steps += route._steps
+                route, nearly.status = nearly, Status.PARTIAL
     return route
 
 
+def _route_to(nav_data: NavData, start: Location, goal: Location, reach: float, options: PathOptions) -> Route:
+    planner, mesh = options.planner, nav_data.mesh
+    if not reach and options.links is None:
+        return nav_data.space.finished(mesh, planner.route(start, goal, options.steps), start)
+    rim = rim_points(mesh, goal, reach) if reach and len(goal) > 2 else None
+
+    def walk(p: Location, steps: int | None) -> Route:
+        if rim is not None:
+            return _approach_in_space(nav_data, planner, p, goal, reach, rim, steps)
+        return approach(nav_data, planner, p, goal, reach, steps) if reach else planner.route(p, goal, steps)
+
+    if options.links is None:
+        return nav_data.space.finished(mesh, walk(start, options.steps), start)
+    return options.links.route(planner, start, Destination(np.array([goal]), reach, walk), options.steps)
+
+
+def find_nearest(
+    nav_data: NavData, planner: Planner, start: Location, goals: Floats, links: LinkGraph | None
+) -> tuple[int | None, Route]:
+    """Which goal is the cheapest to reach, and the route there as users get it."""
+    _check_takes(planner, links)
+    if links is None or not len(goals):
+        chosen, route = nearest_of(nav_data, planner, start, goals)
+        return chosen, nav_data.space.finished(nav_data.mesh, route, start)
+    to = Destination(goals, 0.0, lambda p, _: nearest_of(nav_data, planner, p, goals)[1])
+    if not (route := links.route(planner, start, to, None)):
+        return None, route
+    placed = nav_data.space.outward_all(np.array([snapped(nav_data.mesh, tuple(p)) for p in goals.tolist()]))
+    gaps = np.linalg.norm(placed - route.points[-1], axis=1)
+    return int(np.lexsort([np.linalg.norm(nav_data.space.outward_all(goals) - placed, axis=1), gaps])[0]), route
+
+
 def find_routes(nav_data: NavData, starts: Floats, goals: Floats, options: PathOptions, threads: int | None) -> Routes:
-    if threads is None:
+    if threads is None and options.links is not None:  # most of the time is then Python's
+        threads = 1
+    elif threads is None:
         is_quick = options.planner is nav_data.exact and nav_data.exact.index is not None
         threads = min(core_count(), len(starts) // (_LOOKUPS_A_THREAD if is_quick else _SEARCHES_A_THREAD))
     if threads <= 1 or len(starts) <= 1:
@@ -79,11 +130,11 @@ def find_routes(nav_data: NavData, starts: Floats, goals: Floats, options: PathO
 def _find_in_turn(nav_data: NavData, starts: Floats, goals: Floats, options: PathOptions) -> Routes:
     def one_by_one(starts: Floats, goals: Floats) -> Routes:
         pairs = zip(starts.tolist(), goals.tolist(), strict=True)
-        return Routes._of(find_route(nav_data, tuple(start), tuple(goal), options) for start, goal in pairs)
+        return Routes._of((find_route(nav_data, tuple(a), tuple(b), options) for a, b in pairs), starts.shape[1])
 
-    if options.within:
+    if options.within or options.links is not None:
         return one_by_one(starts, goals)
-    routes = options.planner.routes(starts, goals, options.steps)
+    routes = nav_data.space.all_finished(nav_data.mesh, options.planner.routes(starts, goals, options.steps), starts)
     if (options.partial or options.snap) and len(failed := np.flatnonzero(routes._codes > PARTIAL)):
         return routes._mended(failed, one_by_one(starts[failed], goals[failed]))
     return routes
@@ -106,19 +157,36 @@ def approach(nav_data: NavData, planner: Planner, start: Point, goal: Point, rea
     return planner.route(start, tuple(direct.points[-1].tolist()), steps)
 
 
-def nearest_of(nav_data: NavData, planner: Planner, start: Point, goals: Floats) -> tuple[int | None, Route]:
+def _approach_in_space(
+    nav_data: NavData, planner: Planner, start: Location, goal: Location, reach: float, rim: Floats, steps: int | None
+) -> Route:
+    """As `approach`, on a scene. It ends at a point of `rim`, or where the way to the goal comes in reach."""
+    mesh, space = nav_data.mesh, nav_data.space
+    face, component, z = ground_at(mesh, start)
+    if face == NONE or math.dist((*start[:2], z), goal) <= reach:
+        return nav_data.exact.route(start, start, None)
+    direct = planner.route(start, nearest_in(mesh, goal, [component]), steps)
+    if direct.status is Status.PARTIAL:
+        return direct
+    draped = space.points(space.finished(mesh, direct, start).points, "route")
+    route = nearest_of(nav_data, planner, start, np.concatenate([rim, rim_on_route(mesh, draped, goal, reach)]))[1]
+    route._steps += direct._steps
+    return route or no_route(Status.UNREACHABLE)
+
+
+def nearest_of(nav_data: NavData, planner: Planner, start: Location, goals: Floats) -> tuple[int | None, Route]:
     """Which goal is the cheapest to reach, and the route there."""
     if not len(goals):
         return None, no_route(Status.UNREACHABLE)
     if planner is nav_data.exact:
         centre = (goals.min(axis=0) + goals.max(axis=0)) / 2
-        spread = float(np.hypot(*(goals - centre).T).max())
+        spread = float(np.hypot(*(goals - centre).T[:2]).max())
         route, target = nav_data.exact.route_to_any(start, tuple(centre), goals, -spread, None)
         return (target if route else None), route
     if isinstance(planner, FieldPlanner):
         target, route = planner.nearest(start, goals)
         return (target if route else None), route
-    bounds = np.hypot(*(goals - start).T) * nav_data.mesh.weights.min(initial=1.0)
+    bounds = np.hypot(*(goals - start).T[:2]) * nav_data.mesh.weights.min(initial=1.0)
     chosen, best = None, no_route(Status.OUTSIDE)
     for i in np.argsort(bounds, kind="stable").tolist():
         if bounds[i] >= best.cost:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, overload
 
@@ -13,7 +13,9 @@ from fieldcraft.primitives.tables import Floats, Table
 
 if TYPE_CHECKING:
     from fieldcraft.core.transient import Transient
+    from fieldcraft.levels.data import Link
     from fieldcraft.levels.level import Level
+    from fieldcraft.scenes.scene import Scene
 
 
 class Status(StrEnum):
@@ -37,6 +39,27 @@ class Stretch(NamedTuple):
     points: Floats
 
 
+@dataclass(frozen=True)
+class LinkLeg:
+    """A leg of a route that is a link, and not a walk.
+
+    Attributes:
+        index: it leads from `route.points[index]` to the next point.
+        kind, name: the link's.
+        start, end: those two points.
+        cost: its part of the route's cost.
+        link: what `Navigator.set_link` takes: the handle from `add_link`, or the level's own `Link`.
+    """
+
+    index: int
+    kind: str
+    name: str
+    start: tuple[float, ...]
+    end: tuple[float, ...]
+    cost: float
+    link: "int | Link"
+
+
 class ExposureFinder(Protocol):
     def __call__(self, points: Floats, /) -> tuple[tuple[Stretch, ...], Floats]:
         """The exposed stretches of a route, and its cover points."""
@@ -48,9 +71,12 @@ class Route:
 
     Attributes:
         status: how the query ended.
-        points: an (n, 2) array from the start to the end; empty if there is no way.
-        length: in the level's units; infinite if there is no way.
-        cost: the length, with each stretch multiplied by the cost of its ground.
+        points: an (n, 2) array from the start to the end; empty if there is no way. On a scene it is (n, 3), and has
+            points enough to follow the ground.
+        length: along the points, in the level's units; infinite if there is no way.
+        cost: the length, with each stretch multiplied by the cost of its ground and each link at its own cost. On a
+            scene it counts the length as seen from above.
+        links: a `LinkLeg` for each link that it takes, in order.
     """
 
     status: Status
@@ -59,8 +85,9 @@ class Route:
     cost: float
     _find_exposure: ExposureFinder | None = None
     _exposure: tuple[tuple[Stretch, ...], Floats] | None = None
-    _level: "Transient[Level] | None" = None
+    _level: "Transient[Level | Scene] | None" = None
     _steps: int = 0  # that the search took, in the unit of `max_steps`
+    links: tuple[LinkLeg, ...] = field(default=(), kw_only=True)
 
     @property
     def exposed(self) -> tuple[Stretch, ...]:
@@ -74,9 +101,7 @@ class Route:
 
     def _look(self) -> tuple[tuple[Stretch, ...], Floats]:
         if self._exposure is None:
-            self._exposure = (
-                self._find_exposure(self.points) if self._find_exposure and self else ((), np.empty((0, 2)))
-            )
+            self._exposure = self._find_exposure(self.points) if self._find_exposure and self else ((), self.points[:0])
         return self._exposure
 
     def __bool__(self) -> bool:
@@ -85,7 +110,7 @@ class Route:
     def _repr_svg_(self) -> str:
         from fieldcraft.paths.picture import routes_svg
 
-        return routes_svg(self._level, [self.points], repr(self)[1:-1])
+        return routes_svg(self._level, [self], repr(self)[1:-1])
 
     def __repr__(self) -> str:
         facts = f": {len(self.points)} points, length {self.length:g}, cost {self.cost:g}" if self else ""
@@ -97,9 +122,11 @@ def no_route(status: Status) -> Route:
 
 
 def route_facts(route: Route) -> dict[str, object]:
-    """A route as `fieldcraft path --json` and `fieldcraft serve` give it."""
+    """A route as `fieldcraft path --json` and `fieldcraft serve` give it. It has "links" only if it takes any."""
     length, cost = (route.length, route.cost) if route else (None, None)
-    return {"status": route.status, "length": length, "cost": cost, "points": route.points.tolist()}
+    links = [{key: getattr(leg, key) for key in ("index", "kind", "name", "cost")} for leg in route.links]
+    facts = {"status": route.status, "length": length, "cost": cost, "points": route.points.tolist()}
+    return {**facts, "links": links} if links else {**facts}
 
 
 class Routes(Sequence[Route]):
@@ -111,7 +138,8 @@ class Routes(Sequence[Route]):
     """
 
     _find_exposure: ExposureFinder | None = None
-    _level: "Transient[Level] | None" = None
+    _level: "Transient[Level | Scene] | None" = None
+    _links: Sequence[tuple[LinkLeg, ...]] = ()  # of each route; empty if none has any
 
     def __init__(
         self, codes: NDArray[np.int8], lengths: Floats, costs: Floats, points: Floats, counts: Table, steps: Table
@@ -122,18 +150,24 @@ class Routes(Sequence[Route]):
         self._offsets[1:] = counts.cumsum()
 
     @classmethod
-    def _of(cls, routes: Iterable[Route]) -> Self:
-        """Single routes as a batch."""
+    def _of(cls, routes: Iterable[Route], width: int = 2) -> Self:
+        """Single routes, whose points have `width` coordinates, as a batch."""
         routes = list(routes)
         rows = [(STATUSES.index(r.status), r.length, r.cost, len(r.points), r._steps) for r in routes]
         codes, lengths, costs, counts, steps = np.array(rows, float).reshape(-1, 5).T.copy()
-        points = np.concatenate([np.empty((0, 2)), *(route.points for route in routes)])
-        return cls(codes.astype(np.int8), lengths, costs, points, counts, steps)
+        points = np.concatenate([np.empty((0, width)), *(route.points for route in routes)])
+        batch = cls(codes.astype(np.int8), lengths, costs, points, counts, steps)
+        if any(route.links for route in routes):
+            batch._links = [route.links for route in routes]
+        return batch
 
     @classmethod
     def _joined(cls, batches: Sequence[Self]) -> Self:
         parts = [(b._codes, b.lengths, b.costs, b._points, np.diff(b._offsets), b._steps) for b in batches]
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        whole = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        if any(batch._links for batch in batches):
+            whole._links = [links for batch in batches for links in batch._links or [()] * len(batch)]
+        return whole
 
     def _chosen(self, indices: NDArray[np.intp]) -> Self:
         counts = np.diff(self._offsets)[indices]
@@ -141,6 +175,7 @@ class Routes(Sequence[Route]):
         codes, lengths, costs = self._codes[indices], self.lengths[indices], self.costs[indices]
         some = type(self)(codes, lengths, costs, self._points[rows], counts, self._steps[indices])
         some._find_exposure, some._level = self._find_exposure, self._level
+        some._links = [self._links[i] for i in indices] if self._links else ()
         return some
 
     def _mended(self, indices: NDArray[np.intp], others: Self) -> Self:
@@ -167,12 +202,13 @@ class Routes(Sequence[Route]):
         i = range(len(self))[index]
         points = self._points[self._offsets[i] : self._offsets[i + 1]]
         length, cost, steps = float(self.lengths[i]), float(self.costs[i]), int(self._steps[i])
-        return Route(STATUSES[self._codes[i]], points, length, cost, self._find_exposure, None, self._level, steps)
+        status, links = STATUSES[self._codes[i]], self._links[i] if self._links else ()
+        return Route(status, points, length, cost, self._find_exposure, None, self._level, steps, links=links)
 
     def _repr_svg_(self) -> str:
         from fieldcraft.paths.picture import routes_svg
 
-        return routes_svg(self._level, np.split(self._points, self._offsets), repr(self)[1:-1])
+        return routes_svg(self._level, self, repr(self)[1:-1])
 
     def __repr__(self) -> str:
         return f"<Routes: {len(self)}, of which {np.count_nonzero(self._codes == COMPLETE)} complete>"

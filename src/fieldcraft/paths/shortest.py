@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.jit.decorators import Direct, entry
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import locate_at
 from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.places import Location
 from fieldcraft.navmesh.polygons import ConvexPolygons, merge_faces
-from fieldcraft.navmesh.raycast import MOST_SKIPS, polyline_cost, raycast
+from fieldcraft.navmesh.polylines import MOST_SKIPS, polyline_cost
+from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.batches import QUERY, UNLIMITED, BatchPlanner, QueryBuffers
 from fieldcraft.paths.hub_labels.index import HubIndex, bake_index
 from fieldcraft.paths.hub_labels.lookup import NEEDS_SEARCH, Lookup, look_up_all, new_lookup
@@ -21,7 +23,6 @@ from fieldcraft.paths.landmarks.placing import Landmarks
 from fieldcraft.paths.polyanya import NO_SPACE, search_all
 from fieldcraft.paths.polyanya_scratch import PolyanyaScratch, follow_changes, new_search
 from fieldcraft.paths.route import STATUSES, Route, Routes
-from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints, Table, point
 
 _SPARE = 4096  # rows that a search starts with, beyond what one step can need
@@ -88,13 +89,13 @@ class ExactPlanner(BatchPlanner[_Scratch]):
             self.index = self.index or bake_index(self.convex, self.mesh.frame[0].tolerance, budget)
         return self.index is not None
 
-    def route(self, start: Point, goal: Point, max_steps: int | None = None) -> Route:
+    def route(self, start: Location, goal: Location, max_steps: int | None = None) -> Route:
         if self.index is not None:
             found = self._baked_route(self.index, start, goal)
             return self._route(start, goal, max_steps) if found is None else found
         if (guide := self.guide) is not None:
             route = guide.route(start, goal)
-            route.cost = self._try_out(route.points, len(route.points)).item()
+            route.cost = self._try_out(route.points, len(route.points), start[-1], goal[-1]).item()
             if route.cost < math.inf:
                 return route
         return self._route(start, goal, max_steps)
@@ -103,23 +104,27 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         if (guide := self.guide) is None or self.index is not None:
             return self._routes(starts, goals, max_steps)
         routes = guide.routes(starts, goals)
-        routes.costs = self._try_out(routes._points, np.diff(routes._offsets))
+        routes.costs = self._try_out(routes._points, np.diff(routes._offsets), starts[:, -1], goals[:, -1])
         barred = np.flatnonzero(routes.costs == math.inf)
         return routes._mended(barred, self._routes(starts[barred], goals[barred], max_steps))
 
     def route_to_any(
-        self, start: Point, centre: Point, targets: Floats, radius: float, max_steps: int | None
+        self, start: Location, centre: Location, targets: Floats, radius: float, max_steps: int | None
     ) -> tuple[Route, int]:
         """The route, and which target it ends at. See `search_all`."""
         reached: list[int] = []
         return self._route(start, centre, max_steps, targets, radius, reached), reached[-1]
 
-    def _baked_route(self, index: HubIndex, start: Point, goal: Point) -> Route | None:
+    def _baked_route(self, index: HubIndex, start: Location, goal: Location) -> Route | None:
         """`_route` for the usual case alone, since each Python call costs a twentieth of a whole baked query."""
         buffers = self._take_buffers()
         scratch, row, route = buffers.scratch, buffers.row, None
-        row[0], row[1] = start
-        row[2], row[3] = goal
+        if len(start) == 2:
+            row[0], row[1] = start
+            row[2], row[3] = goal
+        else:
+            row[0], row[1], row[9] = start
+            row[2], row[3], row[10] = goal
         lookup = scratch.lookup or scratch.equip_lookup(self.convex, index)
         if _look_up.call(self.mesh, self.convex, index, lookup, buffers.request, buffers.points) > 0:
             if self.weighted:
@@ -128,10 +133,10 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         self._idle_buffers.append(buffers)
         return route
 
-    def _try_out(self, points: Floats, counts: Any) -> Floats:
+    def _try_out(self, points: Floats, counts: Any, start_z: Any, goal_z: Any) -> Floats:
         """The costs of the guide's routes; infinite for one that is barred."""
         queries = np.zeros(np.size(counts), QUERY)
-        queries["count"], queries["cost"] = counts, math.inf
+        queries["count"], queries["cost"], queries["start_z"], queries["goal_z"] = counts, math.inf, start_z, goal_z
         _price.call(self.mesh, queries, points, True)
         return queries["cost"].copy()
 
@@ -168,10 +173,10 @@ def _price_answers(mesh: Mesh, queries: Table, points: Floats, on_trial: bool) -
     for query in queries:
         route, points = points[: int(query.count)], points[int(query.count) :]
         if len(route):
-            query.cost = polyline_cost(mesh, route, 0 if on_trial else MOST_SKIPS)
+            query.cost = polyline_cost(mesh, route, query.start_z, 0 if on_trial else MOST_SKIPS)
         if on_trial and len(route) > 1:  # a new obstacle may touch a wall at the goal, and leave it to the other side
             p, q = point(route, len(route) - 2), point(route, len(route) - 1)
-            face = locate(mesh, q)
+            face = locate_at(mesh, q, query.goal_z)
             if face == NONE or not raycast(mesh, face, q, p).clear:
                 query.cost = math.inf
 

@@ -113,11 +113,24 @@ def _scene_building() -> Iterator[object]:
     yield load_scene(floors, up="z", navmesh=True).storeys
 
 
+def _scene_paths() -> Iterator[object]:
+    from fieldcraft.paths.navigator import Navigator
+    from fieldcraft.scenes.load import load_scene
+
+    corners, start, goal = [(0, 0, 0), (20, 0, 0), (20, 20, 0), (0, 20, 0)], (*_START, 0.0), (*_GOAL, 0.0)
+    yield (nav := Navigator(load_scene(corners, [(0, 1, 2), (0, 2, 3)], up="z", check=False), 0.4))
+    yield nav.paths(start, goal), nav.random_points(1), nav.path(start, goal, within=1.0)
+    yield nav.line_of_sight(start, goal), nav.lines_of_sight(start, goal)
+    nav.add_link(start, goal, 1.0)
+    yield nav.path(start, goal)
+
+
 def _scenes() -> Iterator[object]:
     from fieldcraft.levels.level import Level
     from fieldcraft.navmesh.bvh import build_bvh
 
     yield from _scene_building()
+    yield from _scene_paths()
     yield build_bvh(Level([(0, 0), (20, 0), (20, 20), (0, 20)], low_walls=[_BAND])._occluders)
 
 

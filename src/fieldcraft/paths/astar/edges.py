@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import locate_at
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, tail, turn
 from fieldcraft.paths.batches import BatchPlanner, conclude, reverse
 from fieldcraft.paths.field_dstar.planner import field_planner
@@ -89,7 +89,7 @@ def _walk_edges(
 @kernel
 def _answer(mesh: Mesh, field: CostField, request: Row, points: Floats, budget: int, heuristic: Heuristic) -> int:
     start, goal = (request.start_x, request.start_y), (request.goal_x, request.goal_y)
-    face, goal_face = locate(mesh, start), locate(mesh, goal)
+    face, goal_face = locate_at(mesh, start, request.start_z), locate_at(mesh, goal, request.goal_z)
     status, last = COMPLETE, NONE
     if not connected(mesh, face, goal_face):
         status = OUTSIDE if min(face, goal_face) == NONE else UNREACHABLE

@@ -14,13 +14,15 @@ from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected
-from fieldcraft.navmesh.raycast import MOST_SKIPS, polyline_cost, raycast
+from fieldcraft.navmesh.polylines import MOST_SKIPS, polyline_cost
+from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.batches import BatchPlanner, conclude, reverse
 from fieldcraft.paths.field_dstar.search import IDLE, CostField, dequeue, new_field, promote, restart
 from fieldcraft.paths.nav_data import NavData
 from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 from fieldcraft.primitives.geometry import Point, distance
 from fieldcraft.primitives.tables import Floats, Row, Table, put
+from fieldcraft.scenes.scene import Scene
 
 # Straight steps first; step k ^ 1 undoes step k.
 STEP_X = (1, -1, 0, 0, 1, -1, 1, -1)
@@ -103,6 +105,8 @@ def sees(mesh: Mesh, p: Point, face: int, q: Point, q_face: int) -> bool:
 
 
 def grid_planner(nav_data: NavData, cell_size: float | None = None, diagonals: bool = True) -> "GridPlanner":
+    if isinstance(nav_data.level, Scene):
+        raise ArgumentError(f"The grid planners know no storeys, and {nav_data.level.name} is a scene. Use another.")
     size = cell_size_for(nav_data.level) if cell_size is None else cell_size
     raster = nav_data.cached(("raster", size), lambda: rasterise(nav_data.mesh, nav_data.level.bounds, size))
     return nav_data.cached(("grid planner", size, diagonals), lambda: GridPlanner(nav_data.mesh, raster, diagonals))
@@ -154,7 +158,7 @@ def _answer(
             cell, heading = parent, parent - cell
     if count <= len(points):
         reverse(points, 0, count)
-        cost = polyline_cost(mesh, points[:count], MOST_SKIPS) if count else math.inf
+        cost = polyline_cost(mesh, points[:count], 0.0, MOST_SKIPS) if count else math.inf
         conclude(request, status, points, count, cost)
     return count
 

@@ -12,9 +12,10 @@ import numpy as np
 from shapely import MultiPolygon
 
 from fieldcraft.jit.decorators import Direct, entry
-from fieldcraft.navmesh.dynamic import DynamicMesh
+from fieldcraft.navmesh.dynamic import DynamicMesh, Span
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.places import Location
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.batches import UNLIMITED, BatchPlanner
 from fieldcraft.paths.field_dstar.queries import DOWN_TO_GOAL, ONE_GOAL, TARGET, answer_all
@@ -93,7 +94,8 @@ class IncrementalPlanner(BatchPlanner[None]):
     def __init__(self, dynamic: DynamicMesh) -> None:
         super().__init__()
         self._dynamic = dynamic
-        self._targets, self._root = np.zeros(1, TARGET), (math.nan, math.nan)
+        self._targets = np.zeros(1, TARGET)
+        self._root: Location = (math.nan, math.nan)
         self._retired_steps = self._guided_steps = 0
         self._allocate()
 
@@ -101,15 +103,15 @@ class IncrementalPlanner(BatchPlanner[None]):
     def steps(self) -> int:
         return self._retired_steps + int(self._search.field.state["expansions"][0])
 
-    def add(self, key: Hashable, shape: MultiPolygon, weight: float, rank: int) -> None:
-        self._dynamic.add(key, shape, weight, rank)
+    def add(self, key: Hashable, shape: MultiPolygon, weight: float, rank: int, span: Span | None = None) -> None:
+        self._dynamic.add(key, shape, weight, rank, span)
         self._repair()
 
     def remove(self, key: Hashable) -> None:
         self._dynamic.remove(key)
         self._repair()
 
-    def route(self, start: Point, goal: Point, max_steps: int | None = None) -> Route:
+    def route(self, start: Location, goal: Location, max_steps: int | None = None) -> Route:
         if goal != self._root:
             route = self._guided_route(start, goal) if max_steps is None else None
             if route is not None:
@@ -120,7 +122,7 @@ class IncrementalPlanner(BatchPlanner[None]):
         if route is None:
             route = self._route(start, goal, None, self._search, DOWN_TO_GOAL)
             self._cache_route(route.points if is_settled else route.points[:0], _END_ROW)
-        return route if route or is_settled else Route(Status.PARTIAL, np.array([start]), 0.0, 0.0)
+        return route if route or is_settled else Route(Status.PARTIAL, np.array([start[:2]]), 0.0, 0.0)
 
     def _allocate(self) -> None:
         self._search = new_search(self._dynamic.mesh)
@@ -139,14 +141,14 @@ class IncrementalPlanner(BatchPlanner[None]):
             self._retired_steps = self.steps
             self._allocate()
 
-    def _resume(self, p: Point, margin: float, budget: int) -> float:
-        dynamic = self._dynamic
-        return _RESUME.call(dynamic.mesh, self._search.field, self._root, p, margin, budget)
+    def _resume(self, p: Location, margin: float, budget: int) -> float:
+        mesh, root = self._dynamic.mesh, self._root
+        return _RESUME.call(mesh, self._search.field, root[:2], root[-1], p[:2], p[-1], margin, budget)
 
-    def _rejoin(self, start: Point) -> Route | None:
+    def _rejoin(self, start: Location) -> Route | None:
         """The way to the cached route and then along it, if the field still leads there and arrives as it did."""
         cached = self._cached
-        join = _FIND_JOIN.call(self._search.field.costs, cached, start, self._changed)
+        join = _FIND_JOIN.call(self._search.field.costs, cached, start[:2], self._changed)
         if join == NONE:
             return None
         (*before, earlier), (*corner, remaining) = cached[join - 1 : join + 1, : REMAINING + 1].tolist()
@@ -162,14 +164,14 @@ class IncrementalPlanner(BatchPlanner[None]):
     def _cache_route(self, head: Floats, tail: Floats) -> None:
         """Keep a route: new points, the last of which is where the rows of `tail` begin."""
         self._cached, self._changed = NO_ROUTE, NOWHERE
-        if len(head) > 1:
+        if len(head) > 1 and not len(self._dynamic.mesh.rasters):  # joining a route in plan could mistake its storey
             cached = np.empty((len(head) - 1 + len(tail), tail.shape[1]))
             cached[len(head) - 1 :] = tail
             cached[: len(head), :2] = head
             if _ANNOTATE.call(self._dynamic.mesh, self._search.field.costs, cached, len(head) - 1):
                 self._cached = cached
 
-    def _guided_route(self, start: Point, goal: Point) -> Route | None:
+    def _guided_route(self, start: Location, goal: Location) -> Route | None:
         kept = self._search.field
         size = int(kept.state["seen"][0])
         if self._guided_steps >= size:
@@ -182,7 +184,7 @@ class IncrementalPlanner(BatchPlanner[None]):
         self._resume(start, 2.0 * drift, UNLIMITED)  # as far as a best way to the new goal can stray
         return self._search_aside(start, goal, kept.costs, drift)
 
-    def _with_new_end(self, start: Point, goal: Point, drift: float) -> Route | None:
+    def _with_new_end(self, start: Location, goal: Location, drift: float) -> Route | None:
         """The way to the old goal with its end replaced, if no other way can be much cheaper."""
         old, cached = self.route(start, self._root), self._cached
         legs = np.flatnonzero(cached[:, REMAINING] > _END_DRIFTS * drift)[:-_END_LEGS]
@@ -197,7 +199,7 @@ class IncrementalPlanner(BatchPlanner[None]):
         points = np.concatenate([cached[: legs[-1] + 1, :2], end.points[1:]])
         return _route_through(points, cost) if cost <= _GOOD_ENOUGH * (old.cost - drift) else None
 
-    def _search_aside(self, start: Point, goal: Point, guide: Floats, lead: float) -> Route | None:
+    def _search_aside(self, start: Location, goal: Location, guide: Floats, lead: float) -> Route | None:
         """A search that leaves the kept field alone."""
         self._spare_field = field = self._spare_field or new_field(
             len(self._search.field.costs), self._dynamic.cheapest

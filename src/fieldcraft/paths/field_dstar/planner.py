@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.jit.decorators import Direct
+from fieldcraft.navmesh.draping import heights_at
 from fieldcraft.navmesh.dynamic import DynamicMesh
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.surfaces import spacing_for, weighted_mesh
+from fieldcraft.navmesh.places import Location
 from fieldcraft.paths.batches import BatchPlanner
 from fieldcraft.paths.field_dstar.queries import BACK_TO_START, MANY_GOALS, ONE_GOAL, TARGET, answer_all
 from fieldcraft.paths.field_dstar.route import FieldSearch, new_search
 from fieldcraft.paths.nav_data import AgentType, NavData
 from fieldcraft.paths.route import Route, Routes, Status, no_route
-from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Floats, Table
+from fieldcraft.primitives.tables import Floats, Ints, Table
 
 _FACES = 3000  # the least that a level is refined to
 _ROOM = 0.125  # little, since a search's tables are as long as the mesh's
@@ -27,11 +27,7 @@ _ANSWER_ALL = Direct(answer_all)
 
 def refined_mesh(agent_type: AgentType) -> Mesh:
     """The mesh that Field D* uses for this kind of agent, before any door, obstacle or added terrain."""
-
-    def build() -> Mesh:
-        return weighted_mesh(agent_type.region, agent_type.terrain, agent_type.level._precision, _spacing(agent_type))
-
-    return agent_type.cached("field mesh", build)
+    return agent_type.cached("field mesh", lambda: agent_type.mesh(_spacing(agent_type)))
 
 
 def dynamic_mesh(agent_type: AgentType) -> DynamicMesh:
@@ -45,8 +41,7 @@ def shared_dynamic_mesh(agent_type: AgentType) -> tuple[DynamicMesh, "threading.
 
 
 def _spacing(agent_type: AgentType) -> float | None:
-    region = agent_type.region
-    return spacing_for(region, max(_FACES, 2 * len(agent_type.terrain))) if region.area else None
+    return agent_type.spacing(max(_FACES, 2 * len(agent_type.terrain)))
 
 
 def field_planner(nav_data: NavData) -> "FieldPlanner":
@@ -59,7 +54,7 @@ def _planner_for(nav_data: NavData) -> "FieldPlanner":
         return FieldPlanner(refined_mesh(agent_type))
     dynamic, lock = shared_dynamic_mesh(agent_type)
     with lock:
-        dynamic.catch_up(nav_data.blockers, nav_data.patches)
+        dynamic.catch_up(nav_data.blockers, nav_data.patches, nav_data.spans)
         return FieldPlanner(dynamic.snapshot())
 
 
@@ -73,8 +68,8 @@ class FieldPlanner(BatchPlanner[tuple[FieldSearch, Table]]):
 
     def route(
         self,
-        start: Point,
-        goal: Point,
+        start: Location,
+        goal: Location,
         max_steps: int | None = None,
         weights: Floats | None = None,
         cheapest: float | None = None,
@@ -91,17 +86,19 @@ class FieldPlanner(BatchPlanner[tuple[FieldSearch, Table]]):
             return self._routes(starts, goals, None, ONE_GOAL, None, self.mesh, self._cheapest)
         return Routes._of(self.route(a, b, max_steps) for a, b in zip(starts.tolist(), goals.tolist(), strict=True))
 
-    def nearest(self, start: Point, goals: Floats, max_steps: int | None = None) -> tuple[int, Route]:
+    def nearest(self, start: Location, goals: Floats, max_steps: int | None = None) -> tuple[int, Route]:
         """Which of `goals` is the cheapest to reach, or -1, and the route to it, from one search."""
         if len(goals) == 0:
             return NONE, no_route(Status.UNREACHABLE)
         targets = np.zeros(len(goals), TARGET)
-        targets["x"], targets["y"] = goals.T
-        x, y = (goals.min(axis=0) + goals.max(axis=0)) / 2
-        route = self._search(start, (x, y), max_steps, targets, self.mesh, self._cheapest)
+        targets["x"], targets["y"], targets["z"] = goals[:, 0], goals[:, 1], goals[:, -1]
+        centre = tuple((goals.min(axis=0) + goals.max(axis=0)) / 2)
+        route = self._search(start, centre, max_steps, targets, self.mesh, self._cheapest)
         return int(targets["estimate"][0]), route
 
-    def within(self, start: Point, goal: Point, reach: float, ends: Floats, max_steps: int | None = None) -> Route:
+    def within(
+        self, start: Location, goal: Location, reach: float, ends: Floats, max_steps: int | None = None
+    ) -> Route:
         """The cheapest route to the circle of radius `reach` about `goal`, from a start outside it.
 
         `ends` are the points where the circle meets walls, for a narrow way may have no other point of the search.
@@ -119,21 +116,17 @@ class FieldPlanner(BatchPlanner[tuple[FieldSearch, Table]]):
         return closer if chosen != NONE and closer.cost < route.cost else route
 
     def _search(
-        self, start: Point, goal: Point, max_steps: int | None, targets: Table | None, mesh: Mesh, cheapest: float
+        self, start: Location, goal: Location, max_steps: int | None, targets: Table | None, mesh: Mesh, cheapest: float
     ) -> Route:
         buffers, mode = self._take_buffers(), ONE_GOAL if targets is None else MANY_GOALS
         route = self._route_at(buffers, start, goal, max_steps, (mode, targets, mesh, cheapest))
         if route.status is Status.PARTIAL:  # lead to the vertex that came nearest
             field = buffers.scratch[0].field
-            seen = mesh.vertices[field.seen[: field.state["seen"][0]]]
-            reached = np.append(seen["x"] + 1j * seen["y"], complex(*start))
-            wanted = (
-                [complex(*goal)] if targets is None else (targets["x"] + 1j * targets["y"])[targets["face"] != NONE]
-            )
-            end = reached[functools.reduce(np.minimum, (np.abs(reached - p) for p in wanted)).argmin()]
+            wanted = [goal] if targets is None else targets[["x", "y", "z"]][targets["face"] != NONE].tolist()
+            end = _nearest_reached(mesh, field.seen[: field.state["seen"][0]], start, wanted)
             steps = route._steps
-            route = self._route_at(buffers, start, (end.real, end.imag), None, (BACK_TO_START, None, mesh, cheapest))
-            route = route or Route(Status.PARTIAL, np.array([start], float), 0.0, 0.0)
+            route = self._route_at(buffers, start, end, None, (BACK_TO_START, None, mesh, cheapest))
+            route = route or Route(Status.PARTIAL, np.array([start[:2]], float), 0.0, 0.0)
             route.status, route._steps = Status.PARTIAL, steps
         self._idle_buffers.append(buffers)
         return route
@@ -147,6 +140,17 @@ class FieldPlanner(BatchPlanner[tuple[FieldSearch, Table]]):
         (search, one_target), (mode, targets, mesh, cheapest) = scratch, options
         targets = one_target if targets is None else targets
         return _ANSWER_ALL.call(mesh, search, requests, points, targets, mode, steps, cheapest)
+
+
+def _nearest_reached(mesh: Mesh, seen: Ints, start: Location, wanted: list[Location]) -> Location:
+    """Of the start and the vertices that a search has seen, the one that is nearest to any of `wanted`."""
+    vertices = mesh.vertices[seen]
+    reached = np.column_stack([vertices["x"], vertices["y"]])
+    if len(start) > 2:
+        reached = np.column_stack([reached, heights_at(mesh, mesh.edges["face"][vertices["edge"]], reached)])
+    reached = np.vstack([reached, start])
+    gaps = (np.hypot.reduce(reached - p[: len(start)], axis=1) for p in wanted)
+    return tuple(reached[functools.reduce(np.minimum, gaps).argmin()].tolist())
 
 
 def _as_points(numbers: Any) -> Floats:

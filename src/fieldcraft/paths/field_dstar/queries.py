@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.heights import has_heights, locate_at
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected
 from fieldcraft.navmesh.raycast import raycast
@@ -16,7 +17,7 @@ from fieldcraft.paths.route import COMPLETE, OUTSIDE, PARTIAL, UNREACHABLE
 from fieldcraft.primitives.geometry import Point, add, along, distance, left_of, lerp, sub, unit
 from fieldcraft.primitives.tables import Floats, Table, point, put, row_type
 
-TARGET = row_type(x=np.float64, y=np.float64, face=np.int64, estimate=np.float64)
+TARGET = row_type(x=np.float64, y=np.float64, z=np.float64, face=np.int64, estimate=np.float64)
 
 # A new search from the start, to the request's goal or to the cheapest row of `targets`; or no search, but a descent of
 # the field as it stands, which is rooted at the goal or at the start.
@@ -47,11 +48,12 @@ def answer_all(
     for k in range(len(requests)):
         request, before = requests[k], field.state[0].expansions
         root, other = (request.start_x, request.start_y), (request.goal_x, request.goal_y)
+        root_z, other_z = request.start_z, request.goal_z
         if mode == DOWN_TO_GOAL:
-            root, other = other, root
+            root, other, root_z, other_z = other, root, other_z, root_z
         if mode != MANY_GOALS:
-            targets[0].x, targets[0].y = other
-        root_face = locate(mesh, root)
+            targets[0].x, targets[0].y, targets[0].z = other[0], other[1], other_z
+        root_face = locate_at(mesh, root, root_z)
         status, lowest, cost, chosen = _try_straight(mesh, root, root_face, targets)
         count = 0 if chosen == NONE else write_line(_spot(targets, chosen), root, points)
         if status == COMPLETE and cost > cheapest * lowest * (1.0 + 1e-9):
@@ -60,7 +62,7 @@ def answer_all(
             status = COMPLETE if count > 0 else UNREACHABLE if done else PARTIAL
         if count > len(points):
             return k
-        if count > 2:
+        if count > 2 and not has_heights(mesh):
             _keep_to_cheap_side(mesh, points, count, targets[chosen].face)
         if mode != DOWN_TO_GOAL:
             reverse(points, 0, count)
@@ -84,7 +86,7 @@ def _try_straight(mesh: Mesh, root: Point, root_face: int, targets: Table) -> tu
     status, lowest, cost, chosen = OUTSIDE, math.inf, math.inf, NONE
     for k in range(len(targets)):
         p = _spot(targets, k)
-        face = NONE if root_face == NONE else locate(mesh, p)
+        face = NONE if root_face == NONE else locate_at(mesh, p, targets[k].z)
         if connected(mesh, root_face, face):
             status, lowest = COMPLETE, min(lowest, distance(root, p))
             straight = straight_cost(mesh, p, face, root, root_face)

@@ -7,7 +7,7 @@ import math
 
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.editing import Cuts
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import locate_at
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, tail, turn
 from fieldcraft.paths.field_dstar.corridor import best_exit
 from fieldcraft.paths.field_dstar.search import (
@@ -65,12 +65,14 @@ def _wipe_dependents(mesh: Mesh, field: CostField, wiped: int, stack: Ints) -> N
 
 
 @entry
-def resume_search(mesh: Mesh, field: CostField, root: Point, p: Point, margin: float, budget: int) -> float:
+def resume_search(
+    mesh: Mesh, field: CostField, root: Point, root_z: float, p: Point, z: float, margin: float, budget: int
+) -> float:
     """Carry a kept field on until the cost at p is final, and that of each place on a way from p within `margin` of it.
 
     Returns the cost at p, which is infinite if there is no way; or NaN if the budget ran out first.
     """
-    root_face, face = locate(mesh, root), locate(mesh, p)
+    root_face, face = locate_at(mesh, root, root_z), locate_at(mesh, p, z)
     if not connected(mesh, root_face, face):
         return math.inf
     state = field.state[0]

@@ -7,6 +7,7 @@ import numpy as np
 from shapely import MultiPolygon
 
 from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.heights import same_place
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.navmesh.surfaces import spacing_for
@@ -107,6 +108,8 @@ def straight_cost(mesh: Mesh, start: Point, start_face: int, goal: Point, goal_f
     """The cost of the straight line; infinite if it is not clear."""
     ray = raycast(mesh, start_face, start, goal)
     if ray.clear and ray.face != goal_face:  # the goal may be where two walls touch, and belong to the far side
+        if not same_place(mesh, ray.face, goal_face, goal):
+            return math.inf
         ray = raycast(mesh, goal_face, goal, start)
     return ray.cost if ray.clear else math.inf
 

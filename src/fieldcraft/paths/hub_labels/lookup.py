@@ -18,7 +18,8 @@ from fieldcraft.navmesh.expansion import (
     polygons_at,
     within_interval,
 )
-from fieldcraft.navmesh.locate import clamp_to_face, locate
+from fieldcraft.navmesh.heights import locate_at
+from fieldcraft.navmesh.locate import clamp_to_face
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected
 from fieldcraft.navmesh.polygons import ConvexPolygons
 from fieldcraft.paths.batches import conclude, finish, reverse
@@ -57,7 +58,7 @@ def look_up_all(
     for i in range(len(queries)):
         query = queries[i]
         start, goal = (query.start_x, query.start_y), (query.goal_x, query.goal_y)
-        start_face, goal_face = locate(mesh, start), locate(mesh, goal)
+        start_face, goal_face = locate_at(mesh, start, query.start_z), locate_at(mesh, goal, query.goal_z)
         if not connected(mesh, start_face, goal_face):
             conclude(query, OUTSIDE if min(start_face, goal_face) == NONE else UNREACHABLE, points, 0, math.inf)
             continue

@@ -82,7 +82,7 @@ def navigator_methods(store: ObjectStore) -> dict[str, Method]:
 
 def check_radii(nav: Navigator, radius: Any, limits: ServiceLimits) -> None:
     """Each radius has a navmesh of its own, which lives as long as the Navigator."""
-    radii = {each for each, _ in nav._family} | {as_positive(radius, "radius", or_zero=True)}
+    radii = {each for each, *_ in nav._family} | {as_positive(radius, "radius", or_zero=True)}
     limits.check("radii", len(radii), "different radii")
 
 

@@ -5,7 +5,8 @@ import shapely
 
 from fieldcraft.jit.decorators import entry
 from fieldcraft.navmesh.mesh import Mesh
-from fieldcraft.navmesh.raycast import GRAZE, MOST_SKIPS, polyline_cost
+from fieldcraft.navmesh.polylines import MOST_SKIPS, polyline_cost
+from fieldcraft.navmesh.raycast import GRAZE
 from fieldcraft.navmesh.sight import Sight
 from fieldcraft.paths.route import Stretch
 from fieldcraft.primitives.tables import Floats, Table
@@ -49,4 +50,4 @@ def exposure_along(sight: Sight, players: Table, margin: float, points: Floats) 
 @entry
 def price(mesh: Mesh, points: Floats) -> float:
     """The cost of a route that was found on another mesh of the same ground; infinite if it crosses a blocked face."""
-    return polyline_cost(mesh, points, MOST_SKIPS)
+    return polyline_cost(mesh, points, 0.0, MOST_SKIPS)

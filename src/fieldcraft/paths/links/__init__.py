@@ -1,0 +1,1 @@
+"""Routes that take off-mesh links: which links an agent has, and the search over their ends."""
