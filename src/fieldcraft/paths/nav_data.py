@@ -25,6 +25,7 @@ from fieldcraft.paths.checks import Costs
 from fieldcraft.paths.links.graph import LinkGraph
 from fieldcraft.paths.links.state import AgentLinks, Kinds, LinkChanges
 from fieldcraft.paths.shortest import ExactPlanner
+from fieldcraft.paths.spaces.draped_lookup import DrapedLookup
 from fieldcraft.scenes.scene import Scene
 
 T = TypeVar("T")
@@ -53,6 +54,7 @@ class NavData(_Memo):
     Attributes:
         blockers: the shut doors and the obstacles, grown by the radius.
         patches: the terrain that was added at run time, from the bottom up.
+        lookup: on a baked scene without terrain, the quickest way to a single route.
         spans: on a scene, the heights of both.
         mesh: the kind's region, weighted by all terrain. Faces under blockers are blocked, as in a `DynamicMesh`.
     """
@@ -76,6 +78,7 @@ class NavData(_Memo):
         is_open = mesh.weights < math.inf
         self.weighted, self.is_empty = bool((is_open & (mesh.weights != 1.0)).any()), not is_open.any()
         self.exact: ExactPlanner = ExactPlanner(mesh, self.weighted, convex)
+        self.lookup: DrapedLookup | None = None
 
     @cached_property
     def compact(self) -> Mesh:
@@ -95,8 +98,12 @@ class NavData(_Memo):
         if self.contents and self.exact.index is None:  # the index goes through every row of its mesh and polygons
             exact = ExactPlanner(self.compact, self.weighted)
             self.exact = exact if exact.bake(budget) else self.exact
-            return self.exact is exact
-        return self.exact.bake(budget)
+        else:
+            self.exact.bake(budget)
+        exact = self.exact
+        if exact.index is not None and isinstance(self.level, Scene) and not self.weighted:
+            self.lookup = self.lookup or DrapedLookup(exact.mesh, exact.convex, exact.index, self.level.up == "y")
+        return exact.index is not None
 
     @cached_property
     def region(self) -> MultiPolygon:

@@ -115,8 +115,13 @@ class Navigator:
             max_steps: give up after this many steps of search, with a partial route.
         """
         space, nav_data = self._space, self._agent_type.nav_data()
-        a, b = space.point(start, "start"), space.point(goal, "goal")
         links = self._links(nav_data) if self._agent_type.links.own or self._changes.now.links.added else None
+        if nav_data.lookup is not None and links is None and planner is tactics is within is max_steps is None:
+            is_plain = partial is False and (snap is False or snap is True)  # ends on the ground need no snapping
+            if is_plain and (route := nav_data.lookup.route(start, goal)) is not None:
+                route._level = nav_data.transient_level
+                return route
+        a, b = space.point(start, "start"), space.point(goal, "goal")
         if tactics is not None:
             tactical = planner_under(tactics, nav_data, planner)
             route = find_route(nav_data, a, b, as_options(tactical, partial, snap, within, max_steps, links))

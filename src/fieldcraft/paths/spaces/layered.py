@@ -31,6 +31,8 @@ from fieldcraft.scenes.frames import inward, outward
 from fieldcraft.scenes.markers import as_place
 from fieldcraft.scenes.scene import Scene
 
+_ROOM = 32  # rows for each corner of a batch's routes. Those that stay unwritten take no memory.
+
 
 class SceneSpace:
     """Points that it is given are in the inner frame, and so are the ones that `point` and `points` return."""
@@ -74,7 +76,7 @@ class SceneSpace:
         return route
 
     def all_finished(self, mesh: Mesh, routes: Routes, starts: Floats) -> Routes:
-        offsets, rows = np.zeros_like(routes._offsets), 4 * len(routes._points)
+        offsets, rows = np.zeros_like(routes._offsets), _ROOM * len(routes._points)
         while True:
             points = np.empty((rows, 3))
             _lay_all(mesh, routes._points, routes._offsets, starts, self._is_y_up, points, offsets, routes.lengths)
@@ -147,7 +149,7 @@ class SceneSpace:
 
 
 @kernel
-def _lay(mesh: Mesh, plan: Floats, z: float, is_y_up: bool, out: Floats) -> tuple[int, float]:
+def lay(mesh: Mesh, plan: Floats, z: float, is_y_up: bool, out: Floats) -> tuple[int, float]:
     """Drape a route into `out`, in the file's frame. Returns the rows that it needs, and its length if it fitted."""
     if len(plan) == 0:
         return 0, math.inf
@@ -163,7 +165,7 @@ def _lay(mesh: Mesh, plan: Floats, z: float, is_y_up: bool, out: Floats) -> tupl
 
 @entry
 def _lay_one(mesh: Mesh, plan: Floats, z: float, is_y_up: bool, out: Floats) -> tuple[int, float]:
-    return _lay(mesh, plan, z, is_y_up, out)
+    return lay(mesh, plan, z, is_y_up, out)
 
 
 @entry
@@ -171,7 +173,7 @@ def _lay_all(
     mesh: Mesh, plan: Floats, first: Table, starts: Floats, is_y_up: bool, out: Floats, offsets: Table, lengths: Floats
 ) -> None:
     for k in range(len(starts)):
-        count, lengths[k] = _lay(mesh, plan[first[k] : first[k + 1]], starts[k, 2], is_y_up, out[offsets[k] :])
+        count, lengths[k] = lay(mesh, plan[first[k] : first[k + 1]], starts[k, 2], is_y_up, out[offsets[k] :])
         offsets[k + 1] = offsets[k] + count
 
 
