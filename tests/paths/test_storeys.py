@@ -59,7 +59,9 @@ def test_routes_are_exact_and_on_the_ground(name):
 def test_a_scene_with_y_up_gives_the_same_answers_in_its_own_frame():
     nav, turn = fc.Navigator(scenes.bridge(), 0.3), scenes.y_up
     other = fc.Navigator(scenes.scene_of(turn(scenes.bridge_geometry()), up="y"), 0.3)
-    for options in ({}, {"snap": True}, {"within": 1.0}):
+    for options in ({}, {"within": 1.0}, {"snap": True}, {}):
+        if "snap" in options:
+            assert other.bake()
         expected = turn(nav.path(ROAD, DECK, **options).points)
         np.testing.assert_allclose(other.path(turn(ROAD), turn(DECK), **options).points, expected)
         np.testing.assert_allclose(other.paths(turn(ROAD), turn([DECK]), **options)[0].points, expected)
@@ -180,6 +182,8 @@ def test_terrain_and_slopes_cost_on_their_own_storey():
     [
         (lambda nav: nav.path((1, 1), DECK), r"start must be a point \(x, y, z\)"),
         (lambda nav: nav.path(ROAD, (1, math.nan, 0)), "goal must be"),
+        (lambda nav: nav.path(ROAD, ("1", 1, 0)), "goal must be"),
+        (lambda nav: nav.path(ROAD, (10**400, 1, 0)), "goal must be"),
         (lambda nav: nav.paths([(1, 1)], DECK), r"\(n, 3\) array"),
         (lambda nav: nav.path(ROAD, DECK, planner="grid"), "know no storeys"),
         (lambda nav: nav.visibility_polygon(ROAD), "lines_of_sight"),
@@ -189,5 +193,8 @@ def test_terrain_and_slopes_cost_on_their_own_storey():
     ],
 )
 def test_mistakes_are_named(ask, words):
-    with pytest.raises(fc.FieldcraftError, match=words):
-        ask(fc.Navigator(scenes.bridge(), 0.3))
+    nav = fc.Navigator(scenes.bridge(), 0.3)
+    for _ in ("searched", "baked"):
+        with pytest.raises(fc.FieldcraftError, match=words):
+            ask(nav)
+        nav.bake()

@@ -7,13 +7,16 @@ import math
 
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.heights import height_at, locate_at, storey_reach
-from fieldcraft.navmesh.mesh import NONE, Mesh
+from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.navmesh.raycast import GRAZE, exit_reach, first_exit, next_exit, raycast
-from fieldcraft.primitives.geometry import Point, along, distance, sub, unit
-from fieldcraft.primitives.tables import Floats, point
+from fieldcraft.primitives.geometry import Point, along, cross, distance, orient, sub, unit
+from fieldcraft.primitives.tables import Floats, point, position
 
 MOST_SKIPS = 12  # over a graze at one place, each with twice the stride of the last
-_STRIDE, _SAG = 0.4, 0.1  # between samples of the ground, and how far a draped line may be from them: in storey reaches
+_STRIDE, _SAG = (
+    0.6,
+    0.12,
+)  # between samples of the ground, and how far a draped line may be from them: in storey reaches
 
 # The straight piece of a draped leg that is being drawn out: how far along the leg it starts and at what height, the
 # same of its latest sample, and the least and the greatest slope that keep it near all its samples.
@@ -66,33 +69,47 @@ def _drape_leg(mesh: Mesh, face: int, p: Point, z: float, q: Point, out: Floats,
     tolerance, length, heading = mesh.frame[0].tolerance, distance(p, q), unit(sub(q, p))
     stride, sag = max(_STRIDE * storey_reach(mesh), 1.0 / mesh.rasters[0].per_unit), _SAG * storey_reach(mesh)
     piece: _Piece = (0.0, z, 0.0, z, -math.inf, math.inf)
-    reach, due, skip, last = 0.0, stride, GRAZE * tolerance, face
-    e, at_corner = (NONE, False) if face == NONE else first_exit(mesh.edges, face, p, heading, 2.0 * tolerance)
-    for _ in range(len(mesh.edges) + 64 if length > tolerance else 0):
-        if e != NONE:
-            last = mesh.edges[e].face + 0
-            reach = min(max(reach, exit_reach(mesh.edges, e, at_corner, p, heading)), length)
-            is_level = mesh.rasters[mesh.layers[last]].columns == 2
-            while due < reach:
-                piece, count = _extend(
-                    piece, due, height_at(mesh, last, along(p, heading, due)), sag, p, heading, out, count
-                )
-                due = max(due + stride, reach - stride) if is_level else due + stride
-        if reach >= length - 4.0 * tolerance:
-            break
-        if e != NONE:
-            e, at_corner = next_exit(mesh, e, at_corner, p, heading, 2.0 * tolerance)
+    edges, due, skip, last, near = mesh.edges, stride, GRAZE * tolerance, face, 2.0 * tolerance
+    e, at_corner = (NONE, False) if face == NONE else first_exit(edges, face, p, heading, near)
+    reach, turns = 0.0, len(edges) + 64
+    while reach < length - near and turns > 0:
+        turns -= 1
         if e == NONE:  # the leg grazes a wall, so look for the floor a little further on
-            here = along(p, heading, reach)
-            z = z if last == NONE else height_at(mesh, last, here)
+            z = z if last == NONE else height_at(mesh, last, along(p, heading, reach))
             reach, skip = min(reach + skip, length), 2.0 * skip
             face = locate_at(mesh, along(p, heading, reach), z) + 0
-            if face != NONE:
-                e, at_corner = first_exit(mesh.edges, face, p, heading, 2.0 * tolerance)
+            e, at_corner = (NONE, False) if face == NONE else first_exit(edges, face, p, heading, near)
+            continue
+        if not at_corner:
+            e = _across_layer(mesh, e, p, q, heading, near)
+        last, reach = edges[e].face + 0, min(max(reach, exit_reach(edges, e, at_corner, p, heading)), length)
+        is_level = mesh.rasters[mesh.layers[last]].columns == 2
+        while due < reach:
+            sample = height_at(mesh, last, along(p, heading, due))
+            piece, count = _extend(piece, due, sample, sag, p, heading, out, count)
+            due = max(due + stride, reach - stride) if is_level else due + stride
+        if reach < length - near:
+            e, at_corner = next_exit(mesh, e, at_corner, p, heading, near)
     z = z if last == NONE else height_at(mesh, last, q)
     if length > piece[2] + tolerance:
         piece, count = _extend(piece, length, z, sag, p, heading, out, count)
     return last, z, _put(out, count, q, z)
+
+
+@kernel
+def _across_layer(mesh: Mesh, e: int, p: Point, q: Point, heading: Point, near: float) -> int:
+    """From an exit, the first at which the leg meets a wall, a corner or another layer, or has passed q."""
+    edges, layer = mesh.edges, mesh.layers[mesh.edges[e].face]
+    for _ in range(len(edges)):
+        edge = edges[e]
+        if edge.twin == NONE or orient(position(edge), head(edges, e), q) >= -near * edge.length:
+            break
+        entered = edges[edge.twin]
+        side = cross(heading, sub(tail(edges, entered.prev), p))
+        if abs(side) <= near or mesh.layers[entered.face] != layer:
+            break
+        e = entered.next if side > 0.0 else entered.prev
+    return e
 
 
 @kernel

@@ -121,6 +121,7 @@ def _scene_paths() -> Iterator[object]:
     yield (nav := Navigator(load_scene(corners, [(0, 1, 2), (0, 2, 3)], up="z", check=False), 0.4))
     yield nav.paths(start, goal), nav.random_points(1), nav.path(start, goal, within=1.0)
     yield nav.line_of_sight(start, goal), nav.lines_of_sight(start, goal)
+    yield nav.bake(), nav.path(start, goal)
     nav.add_link(start, goal, 1.0)
     yield nav.path(start, goal)
 
