@@ -39,6 +39,21 @@ def test_a_mirrored_instance_still_faces_up(tmp_path):
     assert fc.load_scene(write_glb(tmp_path / "a.glb", {"tile": TILE}, nodes)).area == pytest.approx(16, rel=0.1)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_strip_without_indices_in_an_interleaved_buffer(tmp_path):
+    rows = np.array([(x, 0, z, 9, 9, 9) for x in (0, 2, 4, 6) for z in (-2, 0)], "<f4")  # a normal after each place
+    document = {
+        "asset": {"version": "2.0"},
+        "nodes": [{"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 5}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 8, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": rows.nbytes, "byteStride": 24}],
+    }
+    (tmp_path / "a.gltf").write_bytes(gltf_bytes(document, rows.tobytes()))
+    scene = fc.load_scene(tmp_path / "a.gltf")
+    assert (extent(scene), scene.area) == ([0, 0, -2, 6, 0, 0], pytest.approx(12, rel=0.1))
+
+
 def test_empty_nodes_are_markers_and_links(tmp_path):
     places = {"Red Base": 1, "blue_spawn.001": 2, "blue_spawn.002": 3, "item health": 1.5, "ladder 1 start": 0.5}
     places |= {"ladder 1 end": 3.5, "camera": 9}
@@ -60,6 +75,12 @@ def test_names_pick_terrain_doors_and_what_is_left_out(suffix, tmp_path):
     assert scene.area == pytest.approx(36, rel=0.08)
     assert [(round(shape.area / 12), cost) for shape, cost in scene.terrain] == [(1, 3)]
     assert [(door.name, door.shape.bounds) for door in scene.doors] == [("gate", pytest.approx((3, 0, 3.2, 4)))]
+
+
+def test_a_door_without_a_width_is_refused():
+    for shape in [], [(1, 0, -1)]:
+        with pytest.raises(fc.FieldcraftError, match="has no width"):
+            fc.load_scene(TILE, doors=[fc.Door("gate", shape)])
 
 
 def test_a_concave_face_of_an_obj_file_keeps_its_notch(tmp_path):

@@ -78,10 +78,11 @@ class Picture:
         printable = "".join(letter if letter.isprintable() else " " for letter in text[:200])
         self._marks.append(TextMark(x, y - above, printable, size, colour, "#ffffff"))
 
-    def caption(self, text: str) -> None:
-        """One line of text in the top margin."""
+    def caption(self, text: str, at: ArrayLike | None = None) -> None:
+        """One line of text on the background: in the top margin, or centred on a point."""
+        x, y = (self.width / 2, _MARGIN / 2) if at is None else self.pixels(at)[0].tolist()
         ink = "#ffffff" if sum(bytes.fromhex(self.background[1:7])) < 384 else "#20242b"
-        self._marks.append(TextMark(self.width / 2, _MARGIN / 2, text, 13.0, ink, self.background))
+        self._marks.append(TextMark(x, y, text, 13.0, ink, self.background))
 
     def svg(self) -> str:
         return to_svg(self._marks, self.width, self.height, self.background)

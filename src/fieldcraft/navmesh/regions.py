@@ -36,7 +36,8 @@ class LayeredTriangles(NamedTuple):
     weights: Floats
 
     def only(self, faces: NDArray[np.bool_]) -> "LayeredTriangles":
-        return LayeredTriangles(self.points, *(column[faces] for column in self[1:])).trimmed()
+        columns = self.corners[faces], self.regions[faces], self.layers[faces], self.weights[faces]
+        return LayeredTriangles(self.points, *columns).trimmed()
 
     def trimmed(self) -> "LayeredTriangles":
         """Without the points that no triangle uses."""

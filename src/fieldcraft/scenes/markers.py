@@ -60,7 +60,7 @@ def placed_doors(doors: Iterable[Door], up: str, cell: float) -> tuple[tuple[Doo
         points = inward(
             [as_place(p, f"a corner of door '{door.name}'") for p in listed(door.shape, "a door's shape")], up
         )
-        outline = shapely.convex_hull(shapely.multipoints(points.reshape(-1, 3)[:, :2]))
+        outline = shapely.MultiPoint(points.reshape(-1, 3)[:, :2]).convex_hull
         if not outline.length:
             raise LevelError(f"The door '{door.name}' has no width. Give two or more points along its foot.")
         if outline.area < 0.5 * cell * outline.length:

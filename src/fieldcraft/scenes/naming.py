@@ -54,7 +54,7 @@ def name_triangles(parsed: ParsedScene, options: Mapping[str, Any], source: Sour
     doors += _doors(parsed, parts, members, set(picked["doors"]) - set(picked["ignore"]))
     own = ORDINARY if parsed.flags is None else parsed.flags
     objects = [*parsed.empties, *_objects(parsed, parts, members)]
-    return NamedTriangles(flags[part_of] & own, costs[part_of], doors, objects)
+    return NamedTriangles((flags[part_of] & own).astype(np.uint8), costs[part_of], doors, objects)
 
 
 def _picked(parts: list[ScenePart], requests: Iterable[str], option: str, source: SourceFile) -> list[int]:

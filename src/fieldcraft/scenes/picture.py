@@ -49,7 +49,7 @@ class StoreySheet:
         for storey in self.shown:
             self._draw_ground(storey)
             title = np.array([(left + right) / 2, top + gutter / 2]) + self._shifts[storey.number]
-            self.picture.label(title, f"storey {storey.number}, at {scene.up} = {_rounded(storey.height, scene):g}")
+            self.picture.caption(f"storey {storey.number}, at {scene.up} = {_rounded(storey.height, scene):g}", title)
 
     def polygon(self, shape: Any, number: int, fill: str | None, rim: str | None = None, width: float = 1.0) -> None:
         """Draw Shapely polygons, which are in plan, on the storey of this number."""

@@ -69,11 +69,10 @@ def between(triangles: Floats, low: float, high: float) -> Floats:
 
 def outline(triangles: Floats) -> MultiPolygon:
     """What the triangles cover in plan."""
-    return polygons_of(shapely.simplify(shapely.union_all(shapely.polygons(triangles[..., :2])), _noise(triangles)))
-
-
-def _noise(triangles: Floats) -> float:
-    return 1e-12 * float(np.abs(triangles).max(initial=0.0))
+    noise = 1e-11 * float(np.abs(triangles).max(initial=0.0))
+    union = shapely.union_all(shapely.polygons(triangles[..., :2]))
+    mended = shapely.buffer(union, noise, join_style="bevel")  # rounding leaves cracks where two layers' edges cross
+    return polygons_of(shapely.simplify(mended, 4 * noise))
 
 
 def _clipped(triangles: Floats, z: float, keep_upper: bool) -> Floats:

@@ -69,8 +69,8 @@ def weld(
     if branches := 3 * len(faces.corners) - len(np.unique(edge_keys(edges_of(faces.corners)))):
         warn(f"more than two faces meet at {branches} of the navmesh's edges. At each, the lowest is cut off.")
     faces = notched(faces, _NOTCH * settings.height)
-    used, corners = np.unique(faces.corners, return_inverse=True)
-    points, corners = faces.points[used], corners.reshape(-1, 3).astype(np.int32)
+    used, numbers = np.unique(faces.corners, return_inverse=True)
+    points, corners = faces.points[used], numbers.reshape(-1, 3).astype(np.int32)
     lengths = np.array([max(settings.cell, coarsest_cell(points, corners)), settings.height])
     ground = FinishedGround(points, corners, faces.z, corners[:0, 0], costs[faces.sources], lengths)
     ground.costs[:] *= 1.0 + slope_cost * np.minimum(gradients_of(ground.lifted()), _STEEPEST).round(2)

@@ -49,11 +49,11 @@ class WeldedFaces(NamedTuple):
 def welded(triangles: Floats, tolerance: float, climb: float) -> WeldedFaces:
     """Corners within `tolerance` are one. Open edges that lie along each other join, if within `climb` in height."""
     order = np.argsort(-triangles[..., 2].sum(axis=1), kind="stable")  # of three faces at an edge, the lowest is cut
-    points, corners = np.unique(triangles[order].reshape(-1, 3), axis=0, return_inverse=True)
+    points, numbers = np.unique(triangles[order].reshape(-1, 3), axis=0, return_inverse=True)
     spots = np.asarray(shapely.points(points[:, :2]))
     i, j = shapely.STRtree(spots).query(spots, "dwithin", tolerance)
     close = np.abs(points[i, 2] - points[j, 2]) <= 10 * tolerance
-    corners = _merged(len(points), i[close], j[close])[corners.reshape(-1, 3)]
+    corners = _merged(len(points), i[close], j[close])[numbers.reshape(-1, 3)]
     faces = WeldedFaces(points[:, :2].copy(), corners, triangles[order, :, 2], order.astype(np.int32))
     faces = faces.sound(0.1 * tolerance)
     return _stitched(faces, tolerance, climb).sound(1e-3 * tolerance) if len(faces.corners) else faces

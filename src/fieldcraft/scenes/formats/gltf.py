@@ -42,7 +42,7 @@ def read(source: SourceFile) -> ParsedScene:
         loaded = trimesh_scene(
             io.BytesIO(json.dumps(plain.document(len(buffers))).encode()),
             file_type="gltf",
-            resolver={f"{i}.bin": data for i, data in enumerate(buffers)},  # type: ignore[arg-type]
+            resolver={f"{i}.bin": data for i, data in enumerate(buffers)},
         )
     except AssertionError:
         raise LevelError("an accessor reaches past the end of its buffer. Is the file cut off?") from None
