@@ -44,12 +44,14 @@ nav:
   - Tutorials:
       - play.md
       - For game developers: for-game-developers.md
+      - Paths through a building: building.md
       - For teachers: for-teachers.md
       - For level designers: for-level-designers.md
       - For researchers: for-researchers.md
   - Levels:
       - levels.md
       - map-formats.md
+      - scenes.md
       - level-report.md
   - Moving:
       - navigation.md

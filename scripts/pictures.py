@@ -98,6 +98,13 @@ def live_page():
         page.screenshot(path=IMAGES / "play.png")
 
 
+def building(name, command, *arguments):
+    level = [ROOT / "examples" / "building.glb", "--pits", "pond", "--doors", "front door", "--radius", "0.4"]
+    subprocess.run(
+        [sys.executable, "-m", "fieldcraft", command, *level, *arguments, IMAGES / f"{name}.png"], check=True
+    )
+
+
 def diagram(name):
     DIAGRAMS[name]().save(IMAGES / f"{name}.png", optimize=True)
 
@@ -107,6 +114,8 @@ PICTURES = {
     "replay": partial(screenshot, "replay", replay_page, 1440, 860),
     "play": live_page,
     "report": partial(screenshot, "report", report_page, 1280, 1560, "#layer-balance"),
+    "storeys": partial(building, "storeys", "convert"),
+    "building": partial(building, "building", "path", "--from", "34,0,2", "--to", "8,3,15", "--picture"),
     "formations": partial(subprocess.run, [sys.executable, ROOT / "examples/formations.py"], cwd=IMAGES, check=True),
     **{name: partial(diagram, name) for name in DIAGRAMS},
 }
