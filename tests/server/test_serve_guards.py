@@ -139,6 +139,25 @@ def test_a_flood_is_cut_off_but_a_client_that_waits_for_each_answer_is_not(stric
         assert patient("server.ping") == {}
 
 
+@pytest.mark.parametrize("frame", [b"\x89\x80\0\0\0\0", b"\x00\x80\0\0\0\0"], ids=["pings", "empty fragments"])
+def test_frames_that_make_no_message_have_a_rate_too(strict, frame):
+    with strict.client() as hasty, strict.client() as other:
+        hasty.socket.socket.sendall(b"\x01\x80\0\0\0\0" + frame * 5000)
+        assert closing(hasty) is None
+        other.socket.send(iter(PING))  # a fragment for each character
+        assert "result" in json.loads(other.socket.recv(PATIENCE))
+
+
+def test_sockets_that_say_nothing_neither_pile_up_nor_keep_a_client_out(server):
+    parts = urlsplit(server.url)
+    with server.client() as earlier, contextlib.ExitStack() as idlers:
+        oldest, *_ = (idlers.enter_context(socket.create_connection((parts.hostname, parts.port))) for _ in range(140))
+        oldest.settimeout(20)  # sooner than a handshake's own time runs out
+        assert oldest.recv(1) == b""
+        with server.client() as later:
+            assert earlier("server.ping") == later("server.ping") == {}
+
+
 @on_linux
 def test_a_client_that_reads_nothing_stalls_nobody_and_is_dropped(strict):
     eventually(lambda: not strict.workers())

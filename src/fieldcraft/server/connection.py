@@ -1,13 +1,18 @@
 """Wraps one client's WebSocket, so that it can neither flood the server nor make it wait."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import parse_qsl
 
 from websockets.asyncio.server import ServerConnection, broadcast
 from websockets.exceptions import ConnectionClosed
-from websockets.frames import CloseCode
+from websockets.frames import DATA_OPCODES, CloseCode, Frame
+from websockets.protocol import Event
+
+_SMALLEST_FRAGMENT = 1024  # bytes; no usual client cuts a message finer
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,7 @@ class TrafficLimits:
     messages_per_second: int = 500
     burst_seconds: float = 2.0  # this many seconds' worth of messages may come at once
     connections: int = 32
+    handshakes: int = 128  # sockets that have yet to say what they want
     unread_bytes: int = 2**22
     silent_seconds: float = 20.0  # for which a ping may go unanswered
 
@@ -36,6 +42,42 @@ class TokenBucket:
             return False
         self._left -= 1
         return True
+
+
+class LimitedSocket(ServerConnection):
+    """Limits what the library deals with by itself: sockets that send no request, pings, and fragments of messages.
+
+    `silent` is shared by a server's sockets. It has those that have sent no request, oldest first.
+    """
+
+    def __init__(self, *arguments: Any, limits: TrafficLimits, silent: dict["LimitedSocket", None], **options: Any):
+        super().__init__(*arguments, **options)
+        self._limits, self._silent = limits, silent
+        burst = limits.messages_per_second * limits.burst_seconds + limits.message_bytes / _SMALLEST_FRAGMENT
+        self._bucket = TokenBucket(limits.messages_per_second, burst)
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._silent[self] = None
+        if len(self._silent) > self._limits.handshakes:  # the oldest goes, or idlers could keep everybody out
+            oldest = next(iter(self._silent))
+            del self._silent[oldest]
+            oldest.transport.abort()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._silent.pop(self, None)
+        super().connection_lost(exc)
+
+    def process_event(self, event: Event) -> None:
+        if not isinstance(event, Frame):
+            self._silent.pop(self, None)
+        elif not (event.fin and event.opcode in DATA_OPCODES) and not self._has_room():
+            self.transport.abort()
+            return
+        super().process_event(event)
+
+    def _has_room(self) -> bool:
+        return self._bucket.take() and self.transport.get_write_buffer_size() <= 2 * self._limits.unread_bytes
 
 
 class Connection:

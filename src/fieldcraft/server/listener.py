@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import ipaddress
 import logging
 import os
@@ -19,7 +20,7 @@ from websockets.protocol import State
 
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.server.access import Access
-from fieldcraft.server.connection import Connection, TrafficLimits
+from fieldcraft.server.connection import Connection, LimitedSocket, TrafficLimits
 
 _LOG = logging.getLogger(__name__)
 _HANDSHAKE_SECONDS = 30  # which includes making a page
@@ -67,6 +68,7 @@ async def listen(
     `pages` is given the path of a plain HTTP request. It runs in a thread, so it may take its time.
     """
     admitted: set[ServerConnection] = set()
+    limited: Any = functools.partial(LimitedSocket, limits=limits, silent={})
 
     async def admit(client: ServerConnection, request: Request) -> Response | None:
         if refusal := access.refusal(request):
@@ -98,6 +100,7 @@ async def listen(
             attend,
             address,
             access.port,
+            create_connection=limited,
             process_request=admit,
             compression=None,
             server_header=None,
