@@ -1,6 +1,5 @@
 """Each method of `fieldcraft serve` gives what the library gives, and refuses what a client may not ask."""
 
-import copy
 import json
 import math
 
@@ -8,7 +7,7 @@ import numpy as np
 import pytest
 import shapely
 from support.commands import command  # noqa: F401
-from support.serving import ROOM, RefusedError, in_process
+from support.serving import ODD, ROOM, RefusedError, as_json, damaged, in_process
 
 import fieldcraft as fc
 from fieldcraft.levels.geojson_writer import to_geojson
@@ -17,6 +16,7 @@ from fieldcraft.server.service.methods import all_methods
 
 CRATE = [[2, 4], [3, 4], [3, 5], [2, 5]]
 DOOR = {"name": "gate", "shape": [[9, 7], [11, 7], [11, 10], [9, 10]]}
+LINK = {"start": [8, 1], "end": [12, 1], "cost": 1, "two_way": True, "kind": "jump", "name": "over"}
 ENDS = {"start": [1, 1], "goal": [19, 1]}
 CAMPER = 'extends = "sentry"\n[[rule]]\nname = "wait"\nbefore = "patrol"\nbehaviour = "camp"\ntarget = "here"\n'
 
@@ -24,10 +24,6 @@ CAMPER = 'extends = "sentry"\n[[rule]]\nname = "wait"\nbefore = "patrol"\nbehavi
 @pytest.fixture
 def call():
     return in_process()
-
-
-def as_json(value):
-    return json.loads(json.dumps(value, default=lambda array: array.tolist()))
 
 
 @pytest.mark.parametrize("goal", [(23, 30), (-5, -5)])
@@ -58,6 +54,31 @@ def test_doors_obstacles_and_terrain_change_the_way(call):
     assert call("navigator.path", **nav, **ENDS)["length"] == pytest.approx(22)
     call("navigator.add_terrain", **nav, shape=DOOR["shape"], cost=3)
     assert call("navigator.path", **nav, **ENDS)["cost"] > 25
+
+
+def test_links_are_added_shut_and_allowed_by_kind(call):
+    nav = {"navigator": call.make("navigator", level=ROOM | {"links": [LINK]})}
+
+    def kinds(navigator=nav):
+        return [leg["kind"] for leg in call("navigator.path", **navigator, **ENDS).get("links", [])]
+
+    assert call("navigator.links", **nav) == {"links": [LINK]}
+    assert kinds() == ["jump"]
+    handle = call("navigator.add_link", **nav, start=[2, 1], end=[18, 1], cost=0, kind="teleporter")["handle"]
+    assert kinds() == ["teleporter"]
+    assert kinds(call("navigator.with_links", **nav, link_kinds=["jump"])) == ["jump"]
+    call("navigator.set_link", **nav, link=float(handle), open=False)
+    call("navigator.set_link", **nav, link=LINK, open=False)
+    assert kinds() == []
+    call("navigator.set_link", **nav, link="over")
+    assert kinds() == ["jump"]
+
+
+def test_other_costs_make_another_way(call):
+    nav = {"navigator": call.make("navigator", level=ROOM | {"terrain": [{"shape": DOOR["shape"], "cost": 1.5}]})}
+    assert call("navigator.reachable", **nav, **ENDS) == {"reachable": True}
+    shy = call("navigator.with_costs", **nav, terrain_costs={"0": None})
+    assert call("navigator.reachable", **shy, **ENDS) == {"reachable": False}
 
 
 def test_a_crowd_moves_as_in_python(call):
@@ -148,7 +169,9 @@ def star(points):
 
 
 def test_what_a_client_may_build_is_limited():
-    call = in_process(objects=4, vertices=2000, cells=10_000, changes=2, agents=2, radii=2, bots=2, points=5)
+    call = in_process(
+        objects=4, vertices=2000, cells=10_000, changes=2, agents=2, meshes=2, markers=3, bots=2, points=5
+    )
 
     def refused(limit, method, **params):
         with pytest.raises(RefusedError, match=f"-32000: .* the limit '{limit}'"):
@@ -159,18 +182,25 @@ def test_what_a_client_may_build_is_limited():
     refused("vertices", "navigator.create", level={"grid": (np.indices((90, 90)).sum(axis=0) % 2).tolist()})
     refused("cells", "navigator.create", level={"grid": [[1] * 101] * 100})
     refused("cells", "navigator.create", level="random:1:200x200")
+    refused("markers", "navigator.create", level=ROOM | {"spawns": {"red": [[1, 1]] * 2}, "zones": [[1, 1]] * 2})
+    refused("markers", "navigator.create", level=to_geojson(fc.Level(ROOM["floor"], zones=[(1, k) for k in range(4)])))
+    vast = call.make("navigator", level={"floor": [[0, 0], [4000, 0], [0, 4000]]})
+    refused("area", "analysis.create", navigator=vast)
+    refused("area", "squad.create", navigator=vast)
+    call("navigator.close", navigator=vast)
     nav = {"navigator": call.make("navigator", level=ROOM, radius=0.4)}
     refused("points", "navigator.paths", **nav, starts=[[1, 1]] * 6, goals=[[2, 2]])
     refused("points", "navigator.random_points", **nav, count=6)
     refused("vertices", "navigator.add_obstacle", **nav, shape=star(1001))
-    for _ in range(2):
-        call("navigator.add_obstacle", **nav, shape=CRATE)
+    call("navigator.add_obstacle", **nav, shape=CRATE)
+    call("navigator.add_link", **nav, start=[8, 1], end=[12, 1])
+    refused("changes", "navigator.add_link", **nav, start=[8, 2], end=[12, 2])
     refused("changes", "navigator.add_terrain", **nav, shape=CRATE, cost=2)
     crowd = call.make("crowd", **nav)
     call("crowd.add", crowd=crowd, position=[1, 1], speed=1, radius=0.2)
-    refused("radii", "crowd.add", crowd=crowd, position=[1, 1], speed=1, radius=0.3)
-    refused("radii", "navigator.with_radius", **nav, radius=0.3)
-    refused("radii", "squad.create", **nav, bot_radius=1)
+    refused("meshes", "crowd.add", crowd=crowd, position=[1, 1], speed=1, radius=0.3)
+    refused("meshes", "navigator.with_radius", **nav, radius=0.3)
+    refused("meshes", "squad.create", **nav, bot_radius=1)
     call("crowd.add", crowd=crowd, position=[5, 1], speed=1)
     refused("agents", "crowd.add", crowd=crowd, position=[1, 1], speed=1)
     refused("bots", "squad.update", squad=call.make("squad", **nav), dt=0.1, bots=dict.fromkeys("abc", (1, 1)))
@@ -188,14 +218,13 @@ GOOD = {
     **dict.fromkeys(("starts", "goals", "ends", "route"), ((1, 1), (5, 8))),
     **{"level": ROOM, "radius": 0.4, "shape": CRATE, "cost": 2, "name": "gate", "count": 2, "within": 5, "dt": 0.1},
     **{"speed": 3, "agent": 0, "leader": 1, "agents": [0], "group": "a", "other": "b", "use": "cover", "handle": 0},
-    **{"weights": {"near": 1}, "bots": {"a": [1, 1]}, "enemy": "thief", "kind": "jump"},
+    **{"weights": {"near": 1}, "bots": {"a": [1, 1]}, "enemy": "thief", "kind": "jump", "link": "over"},
 }
-ODD = [None, True, -1, 1e308, 10**30, "", "x", [], [[]], [None, None], ["1", "2"], [[1, 2], [3]], {}, {"a": {}}]
 
 
 @pytest.mark.parametrize("kind", ["navigator", "crowd", "analysis", "squad"])
 def test_any_odd_value_of_any_parameter_gets_an_answer_or_a_clear_error(call, kind):
-    good = GOOD | {"navigator": call.make("navigator", level=ROOM | {"doors": [DOOR]}, radius=0.4)}
+    good = GOOD | {"navigator": call.make("navigator", level=ROOM | {"doors": [DOOR], "links": [LINK]}, radius=0.4)}
     if kind != "navigator":
         good[kind] = call.make(kind, navigator=good["navigator"])
     for y in (1, 3) * (kind == "crowd"):
@@ -221,20 +250,10 @@ def test_any_odd_value_of_any_parameter_gets_an_answer_or_a_clear_error(call, ki
     assert faults == []
 
 
-def damaged(node):
-    """Copies of some JSON, each with one odd value in it."""
-    for key in node if isinstance(node, dict) else range(min(len(node), 1)) if isinstance(node, list) else ():
-        for value in [*ODD, *damaged(node[key])]:
-            other = copy.copy(node)
-            other[key] = value
-            yield other
-
-
 def test_a_damaged_level_gets_a_clear_error(call):
     markers = {"bases": {"red": [1, 1]}, "spawns": {"red": [[1, 1]]}, "flag": [1, 1], "items": [["health", [1, 1]]]}
-    link = {"start": [8, 1], "end": [12, 1], "cost": 1, "two_way": True, "kind": "jump", "name": "over"}
     shapes = {"terrain": [{"shape": CRATE, "cost": 2}], "low_walls": [{"shape": CRATE, "height": 1}], "pits": [CRATE]}
-    parts = ROOM | markers | shapes | {"doors": [DOOR], "links": [link], "name": "a", "scale": 1, "zones": [[1, 1]]}
+    parts = ROOM | markers | shapes | {"doors": [DOOR], "links": [LINK], "name": "a", "scale": 1, "zones": [[1, 1]]}
     levels = [ROOM | each for key, value in parts.items() for each in damaged({key: value})]
     levels += damaged({"grid": [[1, 1]], "costs": [[1, 2]], "cell_size": 1})
     levels += damaged(

@@ -1,6 +1,7 @@
 """Starts `fieldcraft serve` on loopback, and speaks to it, or to its methods in this process."""
 
 import contextlib
+import copy
 import itertools
 import json
 import subprocess
@@ -17,11 +18,25 @@ from fieldcraft.server.service.methods import all_methods
 
 PATIENCE = 600  # seconds, since a first call may compile
 ROOM = {"floor": [[0, 0], [20, 0], [20, 10], [0, 10]], "walls": [[[9, 0], [11, 0], [11, 7], [9, 7]]]}
+ODD = [None, True, -1, 1e308, 10**30, "", "x", [], [[]], [None, None], ["1", "2"], [[1, 2], [3]], {}, {"a": {}}]
 
 
 class RefusedError(Exception):
     def __init__(self, code, message):
         super().__init__(f"{code}: {message}")
+
+
+def as_json(value):
+    return json.loads(json.dumps(value, default=lambda array: array.tolist()))
+
+
+def damaged(node):
+    """Copies of some JSON, each with one odd value in it."""
+    for key in node if isinstance(node, dict) else range(min(len(node), 1)) if isinstance(node, list) else ():
+        for value in [*ODD, *damaged(node[key])]:
+            other = copy.copy(node)
+            other[key] = value
+            yield other
 
 
 def request(method, params, identifier=1):

@@ -3,8 +3,8 @@
 import functools
 from typing import Any
 
-from fieldcraft.server.service.navigators import point_readers, read_count
-from fieldcraft.server.service.objects import Method, MethodTable, ObjectStore
+from fieldcraft.server.service.navigators import check_area, point_readers, read_count
+from fieldcraft.server.service.objects import Method, MethodTable, ObjectStore, Readers
 from fieldcraft.server.service.values import as_player, plain
 from fieldcraft.tactics.analysis import Analysis
 
@@ -13,9 +13,10 @@ _QUERY = "require threats allies taken enemy place preferred_range shoot_range c
 
 def analysis_methods(store: ObjectStore) -> dict[str, Method]:
     def create(navigator: Any, **options: Any) -> dict[str, Any]:
-        return store.add("analysis", Analysis(store.get("navigator", navigator), **options))
+        check_area(nav := store.get("navigator", navigator), store.limits)
+        return store.add("analysis", Analysis(nav, **options))
 
-    readers = {
+    readers: Readers = {
         **point_readers(store.limits, "places", "threats", "allies", "taken"),
         "enemy": as_player,
         "count": functools.partial(read_count, store.limits),
@@ -28,18 +29,9 @@ def analysis_methods(store: ObjectStore) -> dict[str, Method]:
     table.offer(Analysis.spot_at, "point", "spot")
     table.offer(Analysis.visible_from, "point", "spots")
     table.offer(_rooms, "", "rooms")
-    for name in ("chokepoints", "medial_axis", "spots", "unreachable"):
-        table.offer(_attribute(name), "", name)
+    table.offer_attributes("chokepoints medial_axis spots unreachable")
     return table.methods
 
 
 def _rooms(analysis: Analysis) -> list[dict[str, Any]]:
     return [plain(room) | {"dead_end": room.dead_end, "shape": room.shape} for room in analysis.rooms]
-
-
-def _attribute(name: str) -> Method:
-    def read(analysis: Analysis) -> object:
-        return getattr(analysis, name)
-
-    read.__name__ = name
-    return read

@@ -7,7 +7,7 @@ from fieldcraft.core.errors import ArgumentError
 from fieldcraft.crowd.crowd import Crowd
 from fieldcraft.paths.checks import as_flag
 from fieldcraft.server.service.limits import ServiceLimits
-from fieldcraft.server.service.navigators import check_radii, point_readers, read_shape
+from fieldcraft.server.service.navigators import check_radius, point_readers, read_shape
 from fieldcraft.server.service.objects import Method, MethodTable, ObjectStore, Readers, as_is
 from fieldcraft.server.service.values import as_array, by_number, whole
 from fieldcraft.tactics.players import as_number
@@ -25,7 +25,7 @@ def crowd_methods(store: ObjectStore) -> dict[str, Method]:
     def add(crowd: Crowd, position: Any, speed: Any, **traits: Any) -> int:
         limits.check("agents", len(crowd) + 1, "agents")
         if "radius" in traits:
-            check_radii(crowd._nav, traits["radius"], limits)
+            check_radius(crowd._nav, traits["radius"], limits)
         return crowd.add(position, speed=speed, **traits)
 
     table = MethodTable(store, "crowd", _readers(limits))
@@ -45,6 +45,7 @@ def crowd_methods(store: ObjectStore) -> dict[str, Method]:
     table.offer(Crowd.set_position, "agent position")
     table.offer(Crowd.teleport, "agent position")
     table.offer(Crowd.status, "agent", "status")
+    table.offer(Crowd.index, "agent", "index")
     table.offer(_step, "dt positions goals", as_is)
     table.offer(_steer, "dt positions goals", as_is)
     table.offer(_state, "", as_is)

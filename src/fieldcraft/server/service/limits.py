@@ -24,16 +24,19 @@ class ServiceLimits:
     vertices: int = 250_000
     cells: int = 2**20
     voxels: int = 8_000_000
+    area: int = 4_000_000
+    markers: int = 2000
     changes: int = 2000
     agents: int = 10_000
-    radii: int = 32
+    meshes: int = 32
     bots: int = 200
     points: int = 10_000
 
-    def check(self, name: str, count: float, what: str) -> None:
+    def check(self, name: str, count: float, what: str, advice: str = "") -> None:
         """Refuse work before it is done."""
         if count > (most := getattr(self, name)):
-            raise RpcError(ErrorCode.OVER_LIMIT, f"Too many {what}: {count:,.0f}, and the limit '{name}' is {most:,}.")
+            message = f"Too many {what}: {count:,.0f}, and the limit '{name}' is {most:,}. {advice}"
+            raise RpcError(ErrorCode.OVER_LIMIT, message.strip())
 
 
 def read_limits(assignments: Iterable[str]) -> ServiceLimits:

@@ -2,12 +2,12 @@
 
 import dataclasses
 import reprlib
+import sys
 from typing import Any
 
-from fieldcraft import __version__
 from fieldcraft.brain.rule_files.team import bundled_teams
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.levels.generation.bundled import BUNDLED
+from fieldcraft.levels.generation.bundled import BUNDLED, BUNDLED_SCENES
 from fieldcraft.server.service import PROTOCOL
 from fieldcraft.server.service.analyses import analysis_methods
 from fieldcraft.server.service.crowds import crowd_methods
@@ -24,8 +24,14 @@ def all_methods(limits: ServiceLimits) -> dict[str, Method]:
     def info(protocol: Any = None) -> dict[str, Any]:
         if protocol not in (None, PROTOCOL):
             raise ArgumentError(f"This server speaks version {PROTOCOL} of the protocol, not {reprlib.repr(protocol)}.")
-        facts = {"protocol": PROTOCOL, "version": __version__, "levels": list(BUNDLED), "teams": bundled_teams()}
-        return facts | {"limits": dataclasses.asdict(limits), "objects": len(store)}
+        return {
+            "protocol": PROTOCOL,
+            "version": sys.modules["fieldcraft"].__version__,
+            "levels": [*BUNDLED, *BUNDLED_SCENES],
+            "teams": bundled_teams(),
+            "limits": dataclasses.asdict(limits),
+            "objects": len(store),
+        }
 
     methods: dict[str, Method] = {"server.info": info, "server.ping": lambda: {}}
     for offered in (navigator_methods, crowd_methods, analysis_methods, squad_methods):

@@ -10,10 +10,11 @@ from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.levels.geojson_writer import to_geojson
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.reading.source_file import LevelWarning
+from fieldcraft.paths.checks import Costs, as_costs
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.paths.route import Route, route_facts
 from fieldcraft.server.service.geometry_size import check_size
-from fieldcraft.server.service.level_data import read_level
+from fieldcraft.server.service.level_data import as_link, read_level
 from fieldcraft.server.service.limits import ServiceLimits
 from fieldcraft.server.service.objects import Method, MethodTable, ObjectStore, Readers, as_is
 from fieldcraft.server.service.values import as_array, as_object, as_player, as_shapes, by_number, plain, whole
@@ -29,18 +30,27 @@ _BAKE_SHARE = 0.25  # of the limit on memory
 def navigator_methods(store: ObjectStore) -> dict[str, Method]:
     limits = store.limits
 
-    def create(level: Any, radius: float = 0.0, terrain_costs: dict[int, float] | None = None) -> dict[str, Any]:
+    def create(level: Any, **agent: Any) -> dict[str, Any]:
         with warnings.catch_warnings(record=True) as doubts:
             warnings.simplefilter("always", LevelWarning)
-            nav = Navigator(read_level(level, limits), radius, terrain_costs=terrain_costs)
+            nav = Navigator(read_level(level, limits), **agent)
         nav._nav_data()  # now, and not in the first frame
         notes = [str(doubt.message) for doubt in doubts if doubt.category is LevelWarning]
         return store.add("navigator", nav) | _attributes(nav.level, _ABOUT) | {"warnings": notes}
 
     def with_radius(nav: Navigator, radius: float) -> dict[str, Any]:
         store.check_room()
-        check_radii(nav, radius, limits)
+        check_radius(nav, radius, limits)
         return store.add("navigator", nav.with_radius(radius))
+
+    def with_costs(nav: Navigator, terrain_costs: dict[int, float] | None = None) -> dict[str, Any]:
+        store.check_room()
+        _check_meshes(nav, nav.radius, as_costs(nav.level, terrain_costs), limits)
+        return store.add("navigator", nav.with_costs(terrain_costs))
+
+    def with_links(nav: Navigator, link_kinds: list[str] | None = None) -> dict[str, Any]:
+        store.check_room()
+        return store.add("navigator", nav.with_links(link_kinds))
 
     def bake(nav: Navigator, max_megabytes: float = math.inf) -> bool:
         most = min(max_megabytes, _BAKE_SHARE * limits.megabytes)
@@ -51,14 +61,17 @@ def navigator_methods(store: ObjectStore) -> dict[str, Method]:
         @functools.wraps(add)
         def checked(nav: Navigator, **given: Any) -> object:
             now = nav._changes.now
-            limits.check("changes", len(now.blockers) + len(now.patches) + 1, "obstacles, patches of terrain and links")
+            count = len(now.blockers) + len(now.patches) + len(now.links.added) + 1
+            limits.check("changes", count, "obstacles, patches of terrain and links")
             return add(nav, **given)
 
         return checked
 
     table = MethodTable(store, "navigator", _readers(limits))
-    table.creator(create, "level radius terrain_costs")
+    table.creator(create, "level radius terrain_costs link_kinds")
     table.offer(with_radius, "radius", as_is)
+    table.offer(with_costs, "terrain_costs", as_is)
+    table.offer(with_links, "link_kinds", as_is)
     table.offer(_level, "", as_is)
     table.offer(Navigator.path, f"start goal {_SEARCH}", _route)
     table.offer(_paths, f"starts goals {_SEARCH}", lambda routes: {"routes": list(map(_route, routes))})
@@ -69,7 +82,11 @@ def navigator_methods(store: ObjectStore) -> dict[str, Method]:
     table.offer(Navigator.door_is_open, "name", "open")
     table.offer(limited(Navigator.add_obstacle), "shape stops_sight", "handle")
     table.offer(limited(Navigator.add_terrain), "shape cost", "handle")
+    table.offer(limited(Navigator.add_link), "start end cost two_way kind", "handle")
+    table.offer(Navigator.set_link, "link open")
+    table.offer_attributes("links")
     table.offer(Navigator.remove, "handle")
+    table.offer(Navigator.ground_height, "point", "height")
     table.offer(Navigator.snap, "point", "point")
     table.offer(Navigator.raycast, "start end sight", "hit")
     table.offer(Navigator.nearest_wall, "point", "hit")
@@ -80,10 +97,19 @@ def navigator_methods(store: ObjectStore) -> dict[str, Method]:
     return table.methods
 
 
-def check_radii(nav: Navigator, radius: Any, limits: ServiceLimits) -> None:
-    """Each radius has a navmesh of its own, which lives as long as the Navigator."""
-    radii = {each for each, *_ in nav._family} | {as_positive(radius, "radius", or_zero=True)}
-    limits.check("radii", len(radii), "different radii")
+def check_radius(nav: Navigator, radius: Any, limits: ServiceLimits) -> None:
+    _check_meshes(nav, as_positive(radius, "radius", or_zero=True), nav._agent_type.costs, limits)
+
+
+def _check_meshes(nav: Navigator, radius: float, costs: Costs, limits: ServiceLimits) -> None:
+    """Each radius and set of costs has a navmesh of its own, which lives as long as the level."""
+    limits.check("meshes", len({key[:2] for key in nav._family} | {(radius, costs)}), "different radii and costs")
+
+
+def check_area(nav: Navigator, limits: ServiceLimits) -> None:
+    """Four vertices are enough to describe ground that takes a gigabyte to analyse."""
+    advice = "If the level is not in metres, give its 'scale'."
+    limits.check("area", nav.level.area / nav.level.scale / nav.level.scale, "square metres to analyse", advice)
 
 
 def point_readers(limits: ServiceLimits, *names: str) -> Readers:
@@ -118,6 +144,7 @@ def _readers(limits: ServiceLimits) -> Readers:
         **dict.fromkeys(("handle", "seed", "max_steps"), whole),
         "count": functools.partial(read_count, limits),
         "shape": functools.partial(read_shape, limits),
+        "link": lambda given: as_link(given, "link") if isinstance(given, dict) else whole(given),
         "tactics": tactics,
         "terrain_costs": _terrain_costs,
         "max_megabytes": lambda given: as_positive(given, "max_megabytes"),
@@ -143,8 +170,8 @@ def _level(nav: Navigator) -> dict[str, Any]:
     level = nav.level
     facts = _attributes(level, _ABOUT + _MARKERS)
     if isinstance(level, Level):
-        facts |= _attributes(level, ("walkable", "pits")) | {"geojson": to_geojson(level)}
-    return facts
+        return facts | _attributes(level, ("walkable", "pits")) | {"geojson": to_geojson(level)}
+    return facts | _attributes(level, ("up", "storeys"))
 
 
 def _attributes(level: object, names: Iterable[str]) -> dict[str, Any]:

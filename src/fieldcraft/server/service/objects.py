@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import operator
 import reprlib
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -14,6 +15,7 @@ from fieldcraft.server.service.limits import ServiceLimits
 from fieldcraft.server.service.values import plain
 
 Method = Callable[..., object]
+Gives = str | Callable[[Any], object] | None
 Readers = Mapping[str, Callable[[Any], Any]]  # for a parameter's name, what turns its JSON into the library's argument
 
 _ROOM_TO_BUILD = 0.75  # of the limit on memory, beyond which nothing new is begun
@@ -71,21 +73,28 @@ class MethodTable:
 
         self._add("create", create, *_split(function, names), takes_any=settings)
 
-    def offer(self, function: Method, names: str = "", gives: str | Callable[[Any], object] | None = None) -> None:
+    def offer(self, function: Method, names: str = "", gives: Gives = None) -> None:
         """Offer a method, or a function whose first parameter is the object, under its own name.
 
         Args:
             names: the parameters, with spaces between.
             gives: the key for what it returns, or a function that makes the result of that. By default there is none.
         """
+        self._offer(function.__name__.lstrip("_"), function, *_split(function, names), gives)
+
+    def offer_attributes(self, names: str) -> None:
+        """Offer a method for each, which gives it under its own name."""
+        for name in names.split():
+            self._offer(name, operator.attrgetter(name), [], [], name)
+
+    def _offer(self, name: str, function: Method, required: list[str], optional: list[str], gives: Gives) -> None:
         kind = self._kind
 
         def call(**given: Any) -> object:
             returned = function(self._store.get(kind, given.pop(kind)), **self._read(given))
             return {gives: plain(returned)} if isinstance(gives, str) else gives(returned) if gives else {}
 
-        required, optional = _split(function, names)
-        self._add(function.__name__.lstrip("_"), call, [kind, *required], optional)
+        self._add(name, call, [kind, *required], optional)
 
     def _read(self, given: dict[str, Any]) -> dict[str, Any]:
         readers = self._readers

@@ -44,7 +44,7 @@ def read_scene(geometry: dict[str, Any], options: dict[str, Any], limits: Servic
     parsed = _parse_file(geometry) if geometry.keys() & {"obj", "glb"} else ParsedScene(_triangles(geometry))
     limits.check("vertices", len(parsed.triangles), "triangles")
     if options.get("navmesh") is not True and len(parsed.triangles):
-        limits.check("voxels", _cells_in_plan(parsed.triangles, options), "voxels in plan for this 'cell' and 'scale'")
+        _check_voxels(parsed.triangles, parsed.options | options, limits)
     return load_scene(parsed, **options)
 
 
@@ -91,9 +91,12 @@ def _in_threes(given: Any, name: str) -> Floats:
     raise LevelError(f"{name} must be an array of numbers in threes, flat or nested, not {reprlib.repr(given)}.")
 
 
-def _cells_in_plan(triangles: Floats, options: dict[str, Any]) -> float:
+def _check_voxels(triangles: Floats, options: dict[str, Any], limits: ServiceLimits) -> None:
     usual = DEFAULT_METRES["cell"] * as_positive(options.get("scale", 1.0), "scale")
     cell = as_positive(options.get("cell", usual), "cell")
     with np.errstate(all="ignore"):
         points = inward(triangles.reshape(-1, 3), as_axis(options.get("up", "y")))
-        return float(np.prod(np.ptp(points[:, :2], axis=0) / cell))
+        sides = np.ptp(points[:, :2], axis=0)
+        count, fitting = float(np.prod(sides / cell)), 1.01 * np.sqrt(sides.prod() / limits.voxels)
+    advice = f"A 'cell' of {fitting:.3g} would fit. If the scene is not in metres, give its 'scale'."
+    limits.check("voxels", count, "voxels in plan", advice)

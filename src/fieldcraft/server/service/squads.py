@@ -11,9 +11,9 @@ from fieldcraft.core.errors import SettingsError, TeamError, suggest
 from fieldcraft.core.toml_files import MAX_TOML_BYTES, TomlFile
 from fieldcraft.server.jsonrpc import ErrorCode, RpcError
 from fieldcraft.server.service.limits import ServiceLimits
-from fieldcraft.server.service.navigators import check_radii
+from fieldcraft.server.service.navigators import check_area, check_radius
 from fieldcraft.server.service.objects import Method, MethodTable, ObjectStore, as_is
-from fieldcraft.server.service.values import as_array, as_object, as_player, whole
+from fieldcraft.server.service.values import as_array, as_object, as_player, plain, whole
 
 _GAME = ("skill", "places", "routes", "items", "weapons", "variables")
 _SETTINGS = [name for name in FIELDS if name not in _GAME]
@@ -30,10 +30,11 @@ def squad_methods(store: ObjectStore) -> dict[str, Method]:
             advice = suggest(name[:80], ["team", *_GAME, *_SETTINGS])
             raise SettingsError(f"squad.create has no parameter or setting {reprlib.repr(name)}. {advice}")
         if isinstance(radius := chosen.get("bot_radius"), float | int) and 0 < radius < 1e6:
-            check_radii(nav, radius * nav.level.scale, limits)
+            check_radius(nav, radius * nav.level.scale, limits)
         listed = [each for name in ("routes", "items") for each in as_object(game.get(name, {}), name).values()]
         count = len(as_object(game.get("places", {}), "places")) + sum(len(as_array(each, "Points")) for each in listed)
-        limits.check("changes", count, "places, items and points of routes")
+        limits.check("markers", count, "places, items and points of routes")
+        check_area(nav, limits)
         return store.add("squad", Squad(nav, _team(team), **game, **chosen))
 
     readers = {name: functools.partial(_players, limits, name) for name in ("bots", "enemies")}
@@ -70,4 +71,6 @@ def _events(limits: ServiceLimits, name: str, given: Any) -> Any:
 
 def _update(squad: Squad, dt: float, bots: Any, **news: Any) -> dict[str, Any]:
     intents = {key: intent._asdict() for key, intent in squad.update(dt, bots, **news).items()}
+    for intent in intents.values():
+        intent["link"] = intent["link"] and plain(intent["link"])
     return {"intents": intents, "alerts": [alert._asdict() for alert in squad.alerts]}

@@ -1,0 +1,125 @@
+"""`fieldcraft serve` on 3D geometry that a client sends as data."""
+
+import base64
+import re
+
+import numpy as np
+import pytest
+from support.scene_files import glb_bytes, gltf_bytes, gltf_document, obj_text
+from support.scenes import STOREY, box, bridge_geometry, slab, y_up
+from support.serving import ODD, RefusedError, damaged, in_process
+
+import fieldcraft as fc
+
+BODY = {"height": 1.8, "climb": 0.4, "cell": 0.2}
+BRIDGE = y_up(bridge_geometry())
+UNDER, DECK, ROAD = y_up([(15, 10, 0), (15, 10, STOREY), (15, 2, 0)]).tolist()
+LADDER = {"start": y_up((15, 7, 0)).tolist(), "end": y_up((15, 9, STOREY)).tolist(), "kind": "ladder"}
+
+
+def in_base64(data):
+    return base64.b64encode(data).decode()
+
+
+@pytest.fixture
+def call():
+    return in_process()
+
+
+@pytest.fixture
+def nav(call):
+    return {"navigator": call.make("navigator", level={"triangles": BRIDGE.tolist(), **BODY}, radius=0.4)}
+
+
+@pytest.fixture
+def own():
+    return fc.Navigator(fc.load_scene(BRIDGE, **BODY), 0.4)
+
+
+def test_every_form_of_a_scene_gives_the_way_that_python_does(call, own):
+    vertices, indices = np.unique(BRIDGE.reshape(-1, 3), axis=0, return_inverse=True)
+    forms = [
+        {"triangles": BRIDGE.tolist()},
+        {"vertices": BRIDGE.reshape(-1, 3).tolist()},
+        {"vertices": vertices.tolist(), "triangles": indices.reshape(-1, 3).tolist()},
+        {"triangles": indices.ravel().astype(float).tolist(), "vertices": vertices.ravel().tolist()},
+        {"obj": obj_text({"bridge": BRIDGE})},
+        {"glb": in_base64(glb_bytes(*gltf_document({"bridge": BRIDGE})))},
+    ]
+    wanted = own.path(UNDER, DECK)
+    assert wanted.length > 20
+    for form in forms:
+        navigator = call.make("navigator", level=form | BODY, radius=0.4)
+        route = call("navigator.path", navigator=navigator, start=UNDER, goal=DECK)
+        assert route["length"] == pytest.approx(wanted.length, rel=0.01)
+        assert route["points"][-1] == pytest.approx(DECK, abs=0.01)
+
+
+def test_queries_and_changes_keep_to_their_storey(call, nav):
+    def height(point):
+        return call("navigator.ground_height", **nav, point=point)["height"]
+
+    assert [height(UNDER), height(DECK), height([99, 0, 0])] == [pytest.approx(0), pytest.approx(STOREY), None]
+    assert call("navigator.line_of_sight", **nav, start=[15, 1, -10], end=[15, 4, -10]) == {"visible": False}
+    level = call("navigator.level", **nav)
+    assert (level["up"], len(level["storeys"])) == ("y", 2)
+    call("navigator.add_obstacle", **nav, shape=y_up([(14, 9, 0), (16, 9, 0), (16, 11, 0), (14, 11, 0)]).tolist())
+    assert call("navigator.reachable", **nav, start=ROAD, goal=UNDER) == {"reachable": False}
+    call("navigator.add_link", **nav, **LADDER)
+    (leg,) = call("navigator.path", **nav, start=ROAD, goal=DECK)["links"]
+    assert leg["kind"] == "ladder"
+    with pytest.raises(RefusedError, match=r"-32602: .*\(x, y, z\)"):
+        call("navigator.path", **nav, start=[15, 2], goal=DECK)
+
+
+def test_a_file_brings_its_doors_and_a_bundled_scene_its_links(call):
+    walls = np.concatenate([box(4.8, 0, 0, 5.2, 2, 3), box(4.8, 4, 0, 5.2, 6, 3)])
+    text = obj_text({"floor": slab(0, 0, 10, 6, 0), "walls": walls, "gate": box(4.9, 2, 0, 5.1, 4, 3)})
+    nav = {"navigator": call.make("navigator", level={"obj": text, "up": "z", "doors": ["gate"]}, radius=0.4)}
+    for is_open in (True, False):
+        call("navigator.set_door", **nav, name="gate", open=is_open)
+        assert call("navigator.reachable", **nav, start=[1, 3, 0], goal=[9, 3, 0]) == {"reachable": is_open}
+    links = call("navigator.links", navigator=call.make("navigator", level="foundry"))["links"]
+    assert {"drop", "teleporter"} <= {link["kind"] for link in links}
+
+
+def test_a_scene_can_name_no_file(call, tmp_path, monkeypatch):
+    """Each file is there and is good, so only the refusal keeps it from being read."""
+    monkeypatch.chdir(tmp_path)
+    document, binary = gltf_document({"bridge": BRIDGE})
+    (tmp_path / "bridge.bin").write_bytes(binary)
+    (tmp_path / "bridge.glb").write_bytes(glb_bytes(document, binary))
+    (tmp_path / "bridge.obj").write_text(obj_text({"bridge": BRIDGE}))
+    (tmp_path / "scene.glb").write_bytes(glb_bytes(document, binary))
+    levels = ["bridge.glb", {"glb": "bridge.glb"}, {"obj": "bridge.obj"}, {"triangles": "bridge.obj"}]
+    levels += [{"glb": in_base64(gltf_bytes(document, binary, uri))} for uri in ("bridge.bin", "./bridge.bin")]
+    for level in levels:
+        with pytest.raises(RefusedError, match=r"reads no|not its name|must be an array"):
+            call("navigator.create", level=level)
+
+
+def test_a_scene_that_is_too_large_is_refused_with_the_cell_that_fits():
+    call, level = in_process(voxels=10_000), {"triangles": BRIDGE.tolist()}
+    with pytest.raises(RefusedError, match=r"-32000: .* the limit 'voxels'") as caught:
+        call("navigator.create", level=level)
+    call("navigator.create", level=level | {"cell": float(re.search(r"of (\S+) would fit", str(caught.value))[1])})
+    with pytest.raises(RefusedError, match=r"-32000: Too many triangles"):
+        in_process(vertices=10)("navigator.create", level=level)
+
+
+def test_a_damaged_scene_gets_a_clear_error(call):
+    point, floor = [1, 0, -1], {"triangles": y_up(slab(0, 0, 4, 4, 0)).tolist(), "cell": 0.4}
+    parts = {"bases": {"red": point}, "spawns": {"red": [point]}, "items": [["health", point]], "zones": [point]}
+    parts |= {"links": [{"start": point, "end": [3, 0, -3]}], "doors": [{"name": "a", "shape": [point, [2, 0, -1]]}]}
+    parts |= {"reachable_from": [point], "terrain": {"*": 2}, "costs": [1] * 12, "walls": ["x"], "flag": point}
+    levels = [floor | each for key, value in (floor | parts).items() for each in damaged({key: value})]
+    others = "vertices obj glb up scale height climb slope max_drop gap navmesh check floor pits ignore slope_cost"
+    levels += [floor | {key: odd} for key in others.split() for odd in ODD]
+    levels += [{key: odd} for key in ("vertices", "obj", "glb") for odd in [*ODD, "v 1\nf 1 2 3\n", "AAAA", "\ud800\n"]]
+    faults = []
+    for level in levels:
+        try:
+            call("navigator.close", navigator=call.make("navigator", level=level))
+        except RefusedError as error:
+            faults += [level] * str(error).startswith("-32603")
+    assert faults == []
