@@ -60,6 +60,7 @@ nav:
   - Bots in your game:
       - tactics.md
       - squads.md
+      - protocol.md
       - doom.md
   - Matches:
       - game.md

@@ -105,6 +105,21 @@ def building(name, command, *arguments):
     )
 
 
+def browser_example():
+    sys.path.append(str(ROOT / "tests"))
+    from support.serving import running_server
+
+    with running_server("--allow-origin", "null") as server, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto((ROOT / "examples/browser/index.html").as_uri())
+        page.fill("input", server.url)
+        page.keyboard.press("Enter")
+        page.wait_for_function("game", timeout=0)
+        page.keyboard.press("b")
+        page.wait_for_function("game.time > 6", timeout=0)
+        page.locator("canvas").screenshot(path=IMAGES / "browser.png")
+
+
 def diagram(name):
     DIAGRAMS[name]().save(IMAGES / f"{name}.png", optimize=True)
 
@@ -113,6 +128,7 @@ PICTURES = {
     "match": animation,
     "replay": partial(screenshot, "replay", replay_page, 1440, 860),
     "play": live_page,
+    "browser": browser_example,
     "report": partial(screenshot, "report", report_page, 1280, 1560, "#layer-balance"),
     "storeys": partial(building, "storeys", "convert"),
     "building": partial(building, "building", "path", "--from", "34,0,2", "--to", "8,3,15", "--picture"),

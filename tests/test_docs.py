@@ -21,7 +21,7 @@ from fieldcraft.viewer import browser
 from fieldcraft.warming.parts import PARTS
 
 # These take minutes, or need what a reader would have. They are only parsed here, and run by their own tests.
-NOT_RUN = re.compile(r"^(host|tune|experiment|rematch|warm-up)\b|--cluster|--scen")
+NOT_RUN = re.compile(r"^(host|serve|tune|experiment|rematch|warm-up)\b|--cluster|--scen")
 SHORTER = {"analyze": "--matches 4 --set time_limit=30", "tournament": "--seeds 1 --workers 1"}
 
 
