@@ -8,10 +8,15 @@ from typing import Any
 from fieldcraft.core.errors import ArgumentError
 
 MAX_COORDINATE = 1e12
+_MAX_SQUARE = MAX_COORDINATE**2
 
 
 def as_point(value: Any, name: str) -> tuple[float, float]:
     """`value` as an (x, y) pair of finite floats."""
+    if type(value) is tuple and len(value) == 2:  # the usual case, in half the time
+        x, y = value
+        if type(x) is float and type(y) is float and x * x + y * y <= _MAX_SQUARE:
+            return value
     try:
         x, y = value.tolist() if hasattr(value, "tolist") else value  # NumPy's scalars are slow to compare
         if abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE and not isinstance(value, bytes):

@@ -38,6 +38,8 @@ PLANNERS: dict[str, Callable[[NavData], Planner]] = {
 def planner_for(nav_data: NavData, name: Any) -> Planner:
     if name is None:
         return field_planner(nav_data) if nav_data.weighted else nav_data.exact
+    if type(name) is str and name == "shortest":  # a baked query is quick enough to feel the look-up
+        return nav_data.exact
     if not isinstance(name, str) or name not in PLANNERS:
         raise ArgumentError(f"There is no planner {reprlib.repr(name)}. {suggest(str(name), PLANNERS)}")
     return PLANNERS[name](nav_data)

@@ -3,12 +3,12 @@
 import contextlib
 import math
 import threading
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from fieldcraft.jit.decorators import Direct, entry
+from fieldcraft.jit.decorators import Direct, entry, pinned
 from fieldcraft.navmesh.heights import locate_at
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.places import Location
@@ -17,7 +17,7 @@ from fieldcraft.navmesh.polylines import MOST_SKIPS, polyline_cost
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.batches import QUERY, UNLIMITED, BatchPlanner, QueryBuffers
 from fieldcraft.paths.hub_labels.index import HubIndex, bake_index
-from fieldcraft.paths.hub_labels.lookup import NEEDS_SEARCH, Lookup, look_up_all, new_lookup
+from fieldcraft.paths.hub_labels.lookup import NEEDS_SEARCH, look_up_all, new_lookup
 from fieldcraft.paths.landmarks.bounds import NO_LANDMARKS
 from fieldcraft.paths.landmarks.placing import Landmarks
 from fieldcraft.paths.polyanya import NO_SPACE, search_all
@@ -27,24 +27,36 @@ from fieldcraft.primitives.tables import Floats, Ints, Table, point
 
 _SPARE = 4096  # rows that a search starts with, beyond what one step can need
 _WHILE_LEARNING = 32  # queries at a time, so that a long batch gains by the landmarks that it pays for
+_ROUTE_POINTS = 4096  # a single baked route with more takes the way of a batch
+_STATUS_OF = {float(code): status for code, status in enumerate(STATUSES)}
 _NO_TARGETS = np.empty((0, 2))
 
 
+class _BakedScratch:
+    """The arguments of a look-up, ready to pass: unpacking their two dozen arrays takes a fifth of its time."""
+
+    def __init__(self, mesh: Mesh, convex: ConvexPolygons, index: HubIndex) -> None:
+        self.mesh, self.convex, self.index = pinned(mesh), pinned(convex), pinned(index)
+        self.work = pinned(new_lookup(convex, index))
+        self.points = points = np.empty((_ROUTE_POINTS, 2))
+        self.first_points = cache(lambda count: points[: int(count)])
+
+
 class _Scratch:
-    """It does not hold the polygons, so that it can outlive them."""
+    """Unless they are baked it does not hold the polygons, so that it can outlive them."""
 
     def __init__(self) -> None:
         self.spare, self.most_rows = _SPARE, [0, 0, 0]
         self.search: PolyanyaScratch | None = None
-        self.lookup: Lookup | None = None
+        self.baked: _BakedScratch | None = None
 
     def equip_search(self, convex: ConvexPolygons, room: int) -> PolyanyaScratch:
         self.search, self.most_rows = new_search(convex, self.spare, room), [len(table) + room for table in convex[:3]]
         return self.search
 
-    def equip_lookup(self, convex: ConvexPolygons, index: HubIndex) -> Lookup:
-        self.lookup = new_lookup(convex, index)
-        return self.lookup
+    def equip_baked(self, mesh: Mesh, convex: ConvexPolygons, index: HubIndex) -> _BakedScratch:
+        self.baked = _BakedScratch(mesh, convex, index)
+        return self.baked
 
 
 class ExactPlanner(BatchPlanner[_Scratch]):
@@ -90,9 +102,31 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         return self.index is not None
 
     def route(self, start: Location, goal: Location, max_steps: int | None = None) -> Route:
-        if self.index is not None:
-            found = self._baked_route(self.index, start, goal)
-            return self._route(start, goal, max_steps) if found is None else found
+        if self.index is None:
+            return self._searched_route(start, goal, max_steps)
+        # `_route` for the usual case alone, since each Python call costs a thirtieth of a whole baked query.
+        try:
+            buffers = self._idle_buffers.pop()
+        except IndexError:
+            buffers = self._take_buffers()
+        row, scratch = buffers.row, buffers.scratch
+        baked = scratch.baked or scratch.equip_baked(self.mesh, self.convex, self.index)
+        if len(start) == 2:
+            row[0], row[1] = start
+            row[2], row[3] = goal
+        else:
+            row[0], row[1], row[9] = start
+            row[2], row[3], row[10] = goal
+        if _look_up.call(baked.mesh, baked.convex, baked.index, baked.work, buffers.request, baked.points) > 0:
+            if self.weighted:
+                _price.call(baked.mesh, buffers.request, baked.points, False)
+            route = Route(_STATUS_OF[row[4]], baked.first_points(row[5]).copy(), row[6], row[7])
+        else:
+            route = self._route_at(buffers, start, goal, max_steps, ())
+        self._idle_buffers.append(buffers)
+        return route
+
+    def _searched_route(self, start: Location, goal: Location, max_steps: int | None) -> Route:
         if (guide := self.guide) is not None:
             route = guide.route(start, goal)
             route.cost = self._try_out(route.points, len(route.points), start[-1], goal[-1]).item()
@@ -115,24 +149,6 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         reached: list[int] = []
         return self._route(start, centre, max_steps, targets, radius, reached), reached[-1]
 
-    def _baked_route(self, index: HubIndex, start: Location, goal: Location) -> Route | None:
-        """`_route` for the usual case alone, since each Python call costs a twentieth of a whole baked query."""
-        buffers = self._take_buffers()
-        scratch, row, route = buffers.scratch, buffers.row, None
-        if len(start) == 2:
-            row[0], row[1] = start
-            row[2], row[3] = goal
-        else:
-            row[0], row[1], row[9] = start
-            row[2], row[3], row[10] = goal
-        lookup = scratch.lookup or scratch.equip_lookup(self.convex, index)
-        if _look_up.call(self.mesh, self.convex, index, lookup, buffers.request, buffers.points) > 0:
-            if self.weighted:
-                _price.call(self.mesh, buffers.request, buffers.points, False)
-            route = Route(STATUSES[int(row[4])], buffers.points[: int(row[5])].copy(), row[6], row[7])
-        self._idle_buffers.append(buffers)
-        return route
-
     def _try_out(self, points: Floats, counts: Any, start_z: Any, goal_z: Any) -> Floats:
         """The costs of the guide's routes; infinite for one that is barred."""
         queries = np.zeros(np.size(counts), QUERY)
@@ -143,8 +159,8 @@ class ExactPlanner(BatchPlanner[_Scratch]):
     def _solve(self, scratch: _Scratch, requests: Table, points: Floats, steps: int, *options: Any) -> int:
         count, convex = NEEDS_SEARCH, self.convex
         if self.index is not None and not options:
-            lookup = scratch.lookup or scratch.equip_lookup(convex, self.index)
-            count = _look_up.call(self.mesh, convex, self.index, lookup, requests, points)
+            baked = scratch.baked or scratch.equip_baked(self.mesh, convex, self.index)
+            count = _look_up.call(baked.mesh, baked.convex, baked.index, baked.work, requests, points)
             requests = requests[:1] if count == NEEDS_SEARCH else requests
         if count == NEEDS_SEARCH:
             targets, radius, reached = options or (_NO_TARGETS, 0.0, None)

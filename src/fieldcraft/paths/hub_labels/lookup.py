@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.jit.decorators import entry, kernel, prefetch
 from fieldcraft.navmesh.expansion import (
     Expansion,
     expand_from_point,
@@ -128,8 +128,8 @@ def _list_exits(
         heading = sub((corner.x, corner.y), eye)
         way.distance, way.slant = norm(heading), slant(corner, way.wedge + 0, heading) + SLANT_MARGIN
         way.first, way.end = index.first[way.wedge], index.first[way.wedge + 1]
-        if way.end > way.first + 1 and index.hubs[way.first + 1].slant > way.slant:  # also fetches the rows early
-            way.end = way.first + 1
+        prefetch(index.hubs[way.first])
+        prefetch(index.hubs[min(way.first + 7, way.end - 1)])
     return size
 
 
@@ -139,7 +139,8 @@ def _meet(hubs: Table, exits: Table, to_hub: Floats, middle: int, end: int) -> t
     for way in exits[:middle]:
         row, last, reach, most = way.first + 0, way.end, way.distance, way.slant
         while row < last and hubs[row].slant <= most:
-            to_hub[hubs[row].hub] = min(to_hub[hubs[row].hub], reach + hubs[row].distance)
+            known, length = to_hub[hubs[row].hub], reach + hubs[row].distance
+            to_hub[hubs[row].hub] = length if length < known else known  # `min` would also test for NaN
             row += 1
         way.end = row
     best, inward = math.inf, NONE
@@ -147,8 +148,8 @@ def _meet(hubs: Table, exits: Table, to_hub: Floats, middle: int, end: int) -> t
         row, last, reach, most = way.first + 0, way.end, way.distance, way.slant
         while row < last and hubs[row].slant <= most:
             length = to_hub[hubs[row].hub] + (reach + hubs[row].distance)
-            if length < best:
-                best, inward = length, row
+            inward = row if length < best else inward
+            best = length if length < best else best
             row += 1
     best, outward, hub = math.inf, NONE, NONE if inward == NONE else hubs[inward].hub + 0
     for way in exits[:middle]:

@@ -31,12 +31,14 @@ def find_sectors(convex: ConvexPolygons, tolerance: float, most: int) -> Windows
     """The sectors, or None if there are more than `most`."""
     expansion, count = new_expansion(convex, len(convex.sides)), len(convex.corners)
     sectors = Windows(np.empty(0, SECTOR), np.zeros(len(convex.polygons) + 1, np.int32))
+    # A query passes over most corners that do not jut. With those together, the processor guesses right which.
+    order = np.argsort(convex.corners["juts"], kind="stable").astype(np.int32)
     for first in range(0, count, _CORNERS_AT_ONCE):
-        _file_sectors(convex, expansion, tolerance, first, min(first + _CORNERS_AT_ONCE, count), sectors)
+        _file_sectors(convex, expansion, tolerance, order[first : first + _CORNERS_AT_ONCE], sectors)
         if sectors.first.sum() > most:
             return None
     sectors = Windows(np.empty(sectors.first.sum(), SECTOR), sectors.first.cumsum(dtype=np.int32))
-    _file_sectors(convex, expansion, tolerance, 0, count, sectors)
+    _file_sectors(convex, expansion, tolerance, order, sectors)
     return sectors
 
 
@@ -69,10 +71,11 @@ def sector_contains(sector: Row, corner: Row, p: Point, tolerance: float) -> boo
 
 @entry
 def _file_sectors(
-    convex: ConvexPolygons, expansion: Expansion, tolerance: float, first: int, end: int, sectors: Windows
+    convex: ConvexPolygons, expansion: Expansion, tolerance: float, corners: Ints, sectors: Windows
 ) -> None:
     """A counting sort by polygon of the sectors on these corners: count while there are no rows, then fill them."""
-    for wedge in range(2 * first, 2 * end):
+    for k in range(2 * len(corners)):
+        wedge = 2 * corners[k // 2] + k % 2
         corner, to_right = convex.corners[wedge // 2], wedge % 2 == 1
         if corner.side == NONE:
             continue
