@@ -9,6 +9,7 @@ from shapely import affinity
 from support.layouts import blocks, points_in, rubble
 
 import fieldcraft as fc
+from fieldcraft.navmesh import triangulate as triangulation
 from fieldcraft.navmesh.locate import depth, locate
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.navmesh.raycast import raycast
@@ -132,3 +133,16 @@ def test_a_region_with_many_holes_shrinks_ring_by_ring_as_it_would_whole(radius,
     assert not pieced.equals_exact(whole, 0.0)
     assert pieced.symmetric_difference(whole).area < 1e-9 * whole.area
     assert len(pieced.geoms) == len(whole.geoms)
+
+
+def test_a_large_mesh_skips_only_a_refinement_that_would_add_nothing(monkeypatch):
+    monkeypatch.setattr(triangulation, "_FITS_IN_CACHE", 0)
+    is_fine_already, verdicts = triangulation._is_fine_already, set()
+    for seed, spacing in itertools.product(range(3), (2.0, 6.0, 9.0, 12.0, 20.0)):
+        level = fc.Level.from_grid(np.random.default_rng(seed).random((30, 30)) > 0.25)
+        region, meshes = walking_region(level, 0.4), []
+        for verdict in (lambda *given: (verdicts.add(found := is_fine_already(*given)), found)[1], lambda *_: False):
+            monkeypatch.setattr(triangulation, "_is_fine_already", verdict)
+            meshes.append(triangulation.triangulate(region, (), level._precision, spacing))
+        assert all(map(np.array_equal, *meshes))
+    assert verdicts == {True, False}

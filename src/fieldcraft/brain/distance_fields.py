@@ -6,31 +6,37 @@ costs are those of real routes, from corner to corner.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.brain.link_map import NO_LINKS, LinkMap, costs_by_links
+from fieldcraft.core.system import run_all
 from fieldcraft.jit.decorators import entry
 from fieldcraft.navmesh.heights import height_at, raycast_to
 from fieldcraft.navmesh.mesh import NONE, Mesh, turn
 from fieldcraft.paths.field_dstar.route import solve_field
-from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.geometry import Point, distance
 from fieldcraft.primitives.tables import Floats, Ints, Table, position, wide
 
 _GOAL = -2  # as an anchor
+_WORTH_THREADS = 20_000  # vertices
 
 
 def distance_field(mesh: Mesh, goal: Point, face: int) -> Floats:
     """The cost to `goal` from every vertex."""
     costs = solve_field(mesh, goal, face)
     order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()].astype(np.int32)
-    pull_tight(mesh, (float(goal[0]), float(goal[1])), face, order, np.full(len(costs), NONE, np.int32), costs)
+    anchors = np.full(len(costs), NONE, np.int32)
+    pull_tight(mesh, (float(goal[0]), float(goal[1])), face, float(mesh.weights.min()), order, anchors, costs)
     return costs
 
 
 @entry
-def pull_tight(mesh: Mesh, goal: Point, goal_face: int, order: Ints, anchors: Ints, costs: Floats) -> None:
+def pull_tight(
+    mesh: Mesh, goal: Point, goal_face: int, cheapest: float, order: Ints, anchors: Ints, costs: Floats
+) -> None:
     """From the goal outwards, each vertex tries a straight line to its neighbours and to the anchors of theirs."""
     edges = mesh.edges
     for e in range(3 * goal_face, 3 * goal_face + 3):
@@ -46,6 +52,8 @@ def pull_tight(mesh: Mesh, goal: Point, goal_face: int, order: Ints, anchors: In
                 for via in (wide(anchors[u]), wide(u)):
                     if anchors[u] != NONE and via != tried:
                         end, left = (goal, 0.0) if via == _GOAL else (position(mesh.vertices[via]), costs[via])
+                        if left + cheapest * distance(position(mesh.vertices[v]), end) >= best * (1.0 + 2e-9):
+                            continue  # no ray could do better
                         z = height_at(mesh, goal_face if via == _GOAL else mesh.vertices[via].edge // 3, end)
                         ray = raycast_to(mesh, edges[spoke].face, position(mesh.vertices[v]), end, z)
                         if ray.clear and left + ray.cost < best * (1.0 + 1e-9):
@@ -59,9 +67,11 @@ def distance_fields(mesh: Mesh, places: Table, links: LinkMap = NO_LINKS) -> tup
     """The cost of the walk to each place, [place, vertex], and the least of the way there, [face, place]."""
     fields = np.empty((len(places), len(mesh.vertices)))
     walks, corners = np.empty((len(mesh.weights), len(places)), np.float32), mesh.edges["vertex"].reshape(-1, 3).T
+    is_new = [k == 0 or place != places[k - 1] for k, place in enumerate(places)]  # the flag repeats its start
+    jobs = [partial(distance_field, mesh, (at.stand_x, at.stand_y), int(at.face)) for at in places[is_new]]
+    solved = run_all(jobs, len(mesh.vertices) > _WORTH_THREADS)
     for k, place in enumerate(places):
-        repeats = k > 0 and place == places[k - 1]  # as the flag and its start do
-        fields[k] = fields[k - 1] if repeats else distance_field(mesh, (place.stand_x, place.stand_y), int(place.face))
+        fields[k] = next(solved) if is_new[k] else fields[k - 1]
         walks[:, k] = or_by_links(np.minimum.reduce(fields[k][corners]), links, int(place.face))
     return fields, walks
 

@@ -5,8 +5,14 @@ import secrets
 import shlex
 import subprocess
 import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_MOST_THREADS = 4  # each job in hand has memory of its own
 
 # For `subprocess.Popen`: the child does not hear Ctrl-C, and on Windows opens no console of its own.
 DETACHED: dict[str, Any] = {"start_new_session": True}
@@ -17,6 +23,17 @@ if sys.platform == "win32":
 def core_count() -> int:
     """How many this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_all(jobs: Sequence[Callable[[], T]], is_long: bool) -> Iterator[T]:
+    """The results in order. Long jobs run on several threads, which helps while they are in kernels or in GEOS."""
+    if is_long and core_count() > 1 and jobs:
+        with ThreadPoolExecutor(min(core_count(), _MOST_THREADS), "fieldcraft") as pool:
+            later = pool.map(lambda job: job(), jobs[1:])
+            yield jobs[0]()  # here, since the C library keeps the memory that another thread frees for that thread
+            yield from later
+    else:
+        yield from (job() for job in jobs)
 
 
 def can_start_python() -> bool:

@@ -1,5 +1,6 @@
 """This module derives a level's two surfaces and their meshes: the one to walk on and the one to see across."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -33,9 +34,39 @@ def _buffered(shapes: Any, distance: float) -> Any:
 
 def _shrunk_ring_by_ring(polygon: Polygon, distance: float) -> Any:
     """GEOS takes time in the square of the number of holes to buffer a polygon whole."""
+    if shapely.get_num_interior_rings(polygon) <= _MANY_HOLES:
+        return _buffered(polygon, -distance)
     rings = np.asarray(shapely.polygons(shapely.get_rings(polygon)))
-    walls = shapely.disjoint_subset_union_all(_buffered(rings[1:], distance))
-    return _buffered(rings[0], -distance).difference(walls)
+    walls = shapely.get_parts(shapely.disjoint_subset_union_all(_grown_alike(rings[1:], distance)))
+    outline = _buffered(rings[0], -distance)
+    shapely.prepare(outline)
+    # Most walls are holes as they stand, which spares them the overlay.
+    is_hole = shapely.contains_properly(outline, walls) & (shapely.get_num_interior_rings(walls) == 0)
+    rest = outline.difference(shapely.multipolygons(walls[~is_hole]) or Polygon())
+    if isinstance(rest, Polygon) and not rest.is_empty and not _any_touch(walls):
+        return shapely.polygons(rest.exterior, [*rest.interiors, *shapely.get_exterior_ring(walls[is_hole])] or None)
+    return outline.difference(shapely.multipolygons(walls))
+
+
+def _any_touch(parts: Any) -> bool:
+    """Whether two parts of a union meet, and so may cut ground off. The union gives both a corner there."""
+    corners = np.sort(shapely.get_coordinates(parts).view(np.complex128).ravel())
+    closings = len(parts) + shapely.get_num_interior_rings(parts).sum()
+    return bool(np.count_nonzero(corners[1:] == corners[:-1]) > closings)
+
+
+def _grown_alike(shapes: Any, distance: float) -> Any:
+    """Each of many polygons without holes, buffered. On a grid most are copies of a few, which are buffered once."""
+    points, owners = shapely.get_coordinates(shapes, return_index=True)
+    cuts = np.searchsorted(owners, np.arange(len(shapes) + 1))
+    origins = points[cuts[:-1]]
+    local = (points - origins[owners]).tobytes()
+    firsts: dict[bytes, int] = {}
+    models = [firsts.setdefault(local[a:b], k) for k, (a, b) in enumerate(itertools.pairwise((16 * cuts).tolist()))]
+    grown = np.empty(len(shapes), object)
+    grown[list(firsts.values())] = _buffered(shapes[list(firsts.values())], distance)
+    points, owners = shapely.get_coordinates(grown[models], return_index=True)
+    return shapely.set_coordinates(grown[models], points + (origins - origins[models])[owners])
 
 
 def walking_region(level: Level, radius: float, obstacles: Sequence[BaseGeometry] = ()) -> MultiPolygon:

@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pythoncdt as cdt
@@ -85,14 +86,25 @@ def _refine(
     outside = set(np.flatnonzero(~inside).tolist())
     largest_area = spacing**2 / 2
     cap = int(4 * area / largest_area) + 2 * triangulation.vertices_count()
-    for criterion, threshold in (
-        (cdt.RefinementCriterion.LARGEST_AREA, largest_area),
-        (cdt.RefinementCriterion.SMALLEST_ANGLE, _SMALLEST_ANGLE),
-    ):
-        triangulation.refine_triangles(cap, criterion, threshold, to_erase=outside, min_edge_length=spacing / 4)
+    refine = partial(triangulation.refine_triangles, cap, to_erase=outside, min_edge_length=spacing / 4)
+    refine(cdt.RefinementCriterion.LARGEST_AREA, largest_area)
+    if not _is_fine_already(triangulation, outside, spacing / 4):
+        refine(cdt.RefinementCriterion.SMALLEST_ANGLE, _SMALLEST_ANGLE)
     inside = np.ones(triangulation.triangles_count(), bool)
     inside[np.fromiter(outside, np.intp, len(outside))] = False
     return inside
+
+
+def _is_fine_already(triangulation: cdt.Triangulation, outside: set[int], shortest: float) -> bool:
+    """Whether every triangle inside has a side too short to be refined. On a large mesh CDT is slow to find that."""
+    if triangulation.triangles_count() < _FITS_IN_CACHE:
+        return False
+    points, corners, _ = _arrays(triangulation)
+    places = points.view(np.complex128).ravel()
+    coarse = np.arange(len(corners))
+    for k in range(3):
+        coarse = coarse[np.abs(places[corners[coarse, k]] - places[corners[coarse, k - 1]]) > 0.99 * shortest]
+    return outside.issuperset(coarse.tolist())
 
 
 def _arrays(triangulation: cdt.Triangulation) -> tuple[Floats, Ints, Ints]:
@@ -107,7 +119,7 @@ def _inside_by_parity(walls: NDArray[np.int64], corners: Ints, across: Ints) -> 
     starts = np.append(0, np.cumsum(np.bincount(low, minlength=corners.max() + 1))).astype(np.int32)
     sides, stack = np.zeros(len(corners), np.int32), np.empty(len(corners), np.int32)
     stack[0] = corners.argmin() // 3
-    _spread_sides(starts, high[np.argsort(low, kind="stable")].astype(np.int32), corners, across, sides, stack)
+    _spread_sides(starts, (np.sort(low << 32 | high) & 0xFFFFFFFF).astype(np.int32), corners, across, sides, stack)
     return sides > 0
 
 

@@ -104,7 +104,7 @@ class PlaceFields:
                 left -= 1 + int(job.field.state[0]["expansions"] - before) // 2
                 continue
             some, job.order = job.order[:left], job.order[left:]
-            pull_tight(mesh, job.goal, job.face, some, job.anchors, job.field.costs)
+            pull_tight(mesh, job.goal, job.face, float(mesh.weights.min()), some, job.anchors, job.field.costs)
             left -= len(some)
             if not len(job.order):
                 self._finish(job, map_data, places)

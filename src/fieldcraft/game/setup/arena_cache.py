@@ -2,10 +2,14 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any
 
+import shapely
 from shapely import MultiPolygon
 
 from fieldcraft.brain.settings import Settings
+from fieldcraft.core.system import run_all
 from fieldcraft.game.setup.arena import SHAPED_BY, Arena
 from fieldcraft.game.setup.flat_arena import FlatArena
 from fieldcraft.game.setup.linked_arena import LinkedArena
@@ -19,6 +23,7 @@ from fieldcraft.scenes.scene import Scene
 
 _KEPT = 32
 _KEPT_FACES = 400_000  # about 100 MB
+_WORTH_THREADS = 50_000  # corners
 
 _arenas: OrderedDict[tuple[object, ...], Arena] = OrderedDict()
 _lock = threading.Lock()
@@ -39,8 +44,13 @@ def _build(level: Level | Scene, settings: Settings) -> Arena:
     if isinstance(level, Scene) or level.links:
         return LinkedArena(level, settings)
     shut = shut_doors(level)
-    given = GivenMarkers(level, walking_region(level, settings.bot_radius * level.scale, shut), settings)
-    region, seeing = MultiPolygon([given.ground]), build_mesh(seeing_region(level, shut), level._precision)
+    jobs: list[Callable[[], Any]] = [
+        lambda: walking_region(level, settings.bot_radius * level.scale, shut),
+        lambda: build_mesh(seeing_region(level, shut), level._precision),
+    ]
+    shrunk, seeing = run_all(jobs, int(shapely.get_num_coordinates(level.walkable)) > _WORTH_THREADS)
+    given = GivenMarkers(level, shrunk, settings)
+    region = MultiPolygon([given.ground])
     mesh = walking_mesh(level, region, field_spacing(region))
     markers = given.completed(fairest_placement(given, settings, mesh, seeing), settings)
     return FlatArena(level, settings, markers, mesh, seeing)

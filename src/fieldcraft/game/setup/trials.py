@@ -58,12 +58,18 @@ def fairest_placement(given: GivenMarkers, settings: Settings, mesh: Mesh, seein
     path = cache_directory() / "markers" / f"{hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]}.bin"
     if (kept := fetch(path)) is not None:
         return Placement(*struct.iter_unpack("<2d", kept))
-    best, *others = itertools.islice(placements, 2)
-    if others:
+    best = next(placements)
+    if len(mesh.weights) <= _MOST_FACES or _share_in_play(given) * len(mesh.weights) <= _MOST_FACES:
+        if (second := next(placements, None)) is None:
+            return best
         plain = gather_settings(None, {"bot_radius": settings.bot_radius})
-        best = _Race(given, itertools.chain([best], others, placements), plain, mesh, seeing).winner() or best
-        keep(path, struct.pack("<6d", *itertools.chain(*best)))
+        best = _Race(given, itertools.chain([best, second], placements), plain, mesh, seeing).winner() or best
+    keep(path, struct.pack("<6d", *itertools.chain(*best)))
     return best
+
+
+def _share_in_play(given: GivenMarkers) -> float:
+    return given.placer.area.area / given.ground.area
 
 
 class _Contender:
@@ -119,10 +125,8 @@ class _Race:
         self._spent = 0.0
 
     def winner(self) -> Placement | None:
-        """None if the level is too cramped or too intricate for trials."""
-        given, share = self._given, self._given.placer.area.area / self._given.ground.area
-        if share * len(self._mesh.weights) > _MOST_FACES:
-            return None
+        """None if the level is too cramped for trials."""
+        given, share = self._given, _share_in_play(self._given)
         if share < 0.7:  # distance fields over the rest would be wasted
             spacing = field_spacing(MultiPolygon([given.ground]))
             self._mesh = walking_mesh(given.level, MultiPolygon([given.placer.area]), spacing)

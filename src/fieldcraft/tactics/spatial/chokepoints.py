@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Floats, Ints, Table
 from fieldcraft.tactics.spatial.footing import faces_at
-from fieldcraft.tactics.spatial.medial_axis import Discs, by_post, links_of
+from fieldcraft.tactics.spatial.medial_axis import Discs, by_post
 
 _DOOR_METRES, _GATEWAY_METRES = 4.0, 8.0  # the widest neck that is a door by its length alone, and by its jambs
 _JAMB_METRES = 0.5  # how far each wall must lead away from a doorway
@@ -39,6 +39,8 @@ class Necks:
         self._links = links.reshape(-1, 3)
         points = np.column_stack([edges["x"], edges["y"]])
         self._tails, self._middles = points[chords], (points[chords] + points[twins]) / 2
+        self._known: dict[int, Floats | None] = {}
+        self._jambs: dict[int, bool] = {}
 
     def is_door(self, link: int) -> bool:
         """Whether the neck is narrow, and no longer than it is wide."""
@@ -46,6 +48,11 @@ class Necks:
 
     def has_jambs(self, link: int) -> bool:
         """Whether the neck is a gap in a wall: short, with floor before and behind the wall on either hand."""
+        if link not in self._jambs:
+            self._jambs[link] = self._find_jambs(link)
+        return self._jambs[link]
+
+    def _find_jambs(self, link: int) -> bool:
         middles = self._short_neck(link, _GATEWAY_METRES)
         if middles is None:
             return False
@@ -59,18 +66,27 @@ class Necks:
 
     def _short_neck(self, first: int, widest: float) -> Floats | None:
         """The middles of the neck's chords; None if it is wider than `widest` metres, or longer than it is wide."""
-        discs, clearance = self._discs, self._discs.clearances[first]
-        if 2 * clearance > widest * self._metre:
+        if 2 * self._discs.clearances[first] > widest * self._metre:
             return None
-        neck, limit = [first], 1.02 * blurred(clearance, discs.step)
+        if first not in self._known:
+            self._known[first] = self._trace_neck(first)
+        return self._known[first]
+
+    def _trace_neck(self, first: int) -> Floats | None:
+        # Through memoryviews, which give Python's own numbers: NumPy's are slow one at a time.
+        clearances, ends, links = self._discs.clearances.data, self._discs.ends.data, self._links.data
+        middles: Any = self._middles.data
+        clearance, neck, xs, ys = clearances[first], [first], [middles[first, 0]], [middles[first, 1]]
+        limit = 1.02 * blurred(clearance, self._discs.step)
         for link in neck:
-            for other in self._links[discs.ends[link]].ravel().tolist():
-                if other != NONE and other not in neck and 0.98 * clearance <= discs.clearances[other] <= limit:
-                    if math.dist(self._middles[other], self._middles[first]) > 2 * clearance:
+            for other in [links[ends[link, end], side] for end in (0, 1) for side in (0, 1, 2)]:
+                if other != NONE and other not in neck and 0.98 * clearance <= clearances[other] <= limit:
+                    xs.append(middles[other, 0])
+                    ys.append(middles[other, 1])
+                    if math.hypot(xs[-1] - xs[0], ys[-1] - ys[0]) > 2 * clearance:
                         return None
                     neck.append(other)
-        middles: Floats = self._middles[neck]
-        return middles if math.hypot(*np.ptp(middles, axis=0)) <= 2.02 * clearance else None
+        return self._middles[neck] if math.hypot(max(xs) - min(xs), max(ys) - min(ys)) <= 2.02 * clearance else None
 
 
 def find_passes(discs: Discs, necks: Necks, scale: float) -> Ints:
@@ -104,36 +120,44 @@ def find_passes(discs: Discs, necks: Necks, scale: float) -> Ints:
 def centre_passes(discs: Discs, passes: Ints, on_axis: NDArray[np.bool_]) -> tuple[Ints, Floats]:
     """Move each pass to the middle of its neck. Returns the links, and the exact gaps as (n, 2, 2) pairs of points."""
     axis = np.flatnonzero(on_axis[discs.ends].all(axis=1))
-    links = links_of(len(discs.radii), discs.ends[axis])
-    gaps = _gaps(discs.mesh.edges, discs.mesh.vertices, discs.chords[axis])
+    necks = _necks_of(discs, axis, np.searchsorted(axis, passes))
+    links = axis[np.array([link for neck in necks for link in neck], int)]
+    gaps = _gaps(discs.mesh.edges, discs.mesh.vertices, discs.chords[links])
     widths, middles = np.sqrt(((gaps[:, 0] - gaps[:, 1]) ** 2).sum(axis=1)), gaps.mean(axis=1)
-    clearances, ends = discs.clearances[axis].tolist(), discs.ends[axis].tolist()
-    chosen, found = [], np.empty((len(passes), 2, 2))
-    for k, first in enumerate(np.searchsorted(axis, passes).tolist()):
-        limit = 1.02 * blurred(clearances[first], discs.step)
-        back, forth = (_follow(links, clearances, first, disc, limit) for disc in ends[first])
-        neck = np.array([*reversed(back), first, *forth])
+    chosen, found, done = [], np.empty((len(passes), 2, 2)), 0
+    for k, (members, clearance) in enumerate(zip(necks, discs.clearances[passes].tolist(), strict=True)):
+        neck, limit = np.arange(done, done + len(members)), 1.02 * blurred(clearance, discs.step)
+        done += len(members)
         neck = neck[widths[neck] <= widths[neck].min() + 2 * discs.mesh.frame[0].tolerance]
         middle = neck[len(neck) // 2]
         shift = (middles[neck[0]] + middles[neck[-1]]) / 2 - middles[middle]
         slides = shift @ shift <= discs.step**2 and abs(shift @ (gaps[middle, 0] - gaps[middle, 1])) < 1e-4 * limit**2
         found[k] = gaps[middle] + (shift if slides else 0.0)
         chosen.append(middle)
-    links_chosen, once = np.unique(axis[np.array(chosen, int)], return_index=True)
+    links_chosen, once = np.unique(links[np.array(chosen, int)], return_index=True)
     return links_chosen.astype(np.int32), found[once]
 
 
-def _follow(
-    links: list[list[tuple[int, int]]], clearances: list[float], first: int, disc: int, limit: float
-) -> list[int]:
-    """The links from `first` onwards through `disc`, until the axis forks or widens."""
-    run, link = [], first
-    while len(links[disc]) == 2:
-        link, disc = links[disc][links[disc][0][0] == link]
-        if link == first or clearances[link] > limit:
-            break
-        run.append(link)
-    return run
+def _necks_of(discs: Discs, axis: Table, passes: Table) -> list[list[int]]:
+    """For each pass, the links on both sides of it until the axis forks or widens. Both count along `axis`."""
+    ends, count = discs.ends[axis], len(discs.radii)
+    degrees = np.bincount(ends.ravel(), minlength=count).data
+    # Where two links meet, each is the sum of the two less the other; likewise the two discs of a link.
+    link_sums = np.bincount(ends.ravel(), np.repeat(np.arange(len(ends)), 2), count).astype(int).data
+    disc_sums, clearances = ends.sum(axis=1).data, discs.clearances[axis].data
+
+    def follow(first: int, disc: int) -> list[int]:
+        run, link, limit = [], first, 1.02 * blurred(clearances[first], discs.step)
+        while degrees[disc] == 2:
+            link = link_sums[disc] - link
+            if link == first or clearances[link] > limit:
+                break
+            run.append(link)
+            disc = disc_sums[link] - disc
+        return run
+
+    pairs = zip(passes.tolist(), ends[passes].tolist(), strict=True)
+    return [[*reversed(follow(first, back)), first, *follow(first, forth)] for first, (back, forth) in pairs]
 
 
 def _gaps(edges: Table, vertices: Table, chords: Ints) -> Floats:
