@@ -1,6 +1,6 @@
 """Matches beside MAgent2, and what it costs to start one.
 
-    python -m benchmarks.match [ticks] [start] [fairness] [markers]
+    python -m benchmarks.match [ticks] [start] [wheel] [fairness] [markers]
 
 FIELDCRAFT_TEST_DATA names the folder of public maps. Without it, a generated level stands in for den312d.
 """
@@ -75,32 +75,55 @@ def ticks():
         print(f"| {name} | {median:,.0f} | {median / medians[0]:.1f} |")
 
 
-def command(cache, *arguments):
-    """Seconds from start to end, and peak megabytes."""
-    began, environment = time.perf_counter(), {**os.environ, "FIELDCRAFT_CACHE": cache}
+def command(cache, *arguments, **variables):
+    """Seconds from start to end, seconds on the processor, and peak megabytes."""
+    began, environment = time.perf_counter(), {**os.environ, "FIELDCRAFT_CACHE": cache, **variables}
     child = subprocess.Popen(
         [sys.executable, "-m", "fieldcraft", *arguments], env=environment, stdout=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0
-    return time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, megabytes
+
+
+def time_commands(rows, **variables):
+    """Each row has a title, how often to run, and the arguments. They share a cache, which is empty at first."""
+    print("| Command | Seconds | On the CPU, s | Peak MB |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as cache:
+        page = ("--seed", "1", "--replay", str(Path(cache, "replay.html")), "--no-open")
+        for title, repeats, arguments in rows:
+            runs = [command(cache, *arguments, *page * (arguments[0] == "play"), **variables) for _ in range(repeats)]
+            seconds, on_the_cpu, memory = zip(*runs, strict=True)
+            medians = " | ".join(f"{statistics.median(times):.2f}" for times in (seconds, on_the_cpu))
+            print(f"| {title} | {medians} | {max(memory):.0f} |", flush=True)
 
 
 def start():
-    print("| Command | Seconds | Peak MB |\n|---|--:|--:|")
-    with tempfile.TemporaryDirectory() as cache:
-        page = ("--replay", str(Path(cache, "replay.html")), "--no-open")
-        for title, repeats, arguments in [
-            ("`play`, the first ever", 1, ("play", *page)),
-            ("`play`", 5, ("play", *page)),
-            ("`play` on a map without markers, first time", 1, ("play", LEVEL, *page)),
-            ("`play` on a map without markers", 5, ("play", LEVEL, *page)),
-            ("`play --red veteran`, first time", 1, ("play", "--red", "veteran", *page)),
-            ("`play --red veteran`", 5, ("play", "--red", "veteran", *page)),
-            ("`--help`", 5, ("--help",)),
-        ]:
-            seconds, memory = zip(*(command(cache, *arguments) for _ in range(repeats)), strict=True)
-            print(f"| {title} | {statistics.median(seconds):.2f} | {max(memory):.0f} |")
+    rows = [
+        ("`play`, the first ever", 1, ["play"]),
+        ("`play`", 5, ["play"]),
+        ("`play` on a map without markers, first time", 1, ["play", LEVEL]),
+        ("`play` on a map without markers", 5, ["play", LEVEL]),
+        ("`play --red veteran`, first time", 1, ["play", "--red", "veteran"]),
+        ("`play --red veteran`", 5, ["play", "--red", "veteran"]),
+        ("`--help`", 5, ["--help"]),
+    ]
+    if DATA:
+        intricate = ["play", str(Path(DATA, "movingai/random512-25-0.map"))]
+        rows += [("`play` on random512-25-0, first time", 1, intricate), ("`play` on random512-25-0", 1, intricate)]
+    time_commands(rows)
+
+
+def wheel():
+    """Builds the compiled wheel, which takes minutes unless its kernels are in the cache, and installs it apart."""
+    with tempfile.TemporaryDirectory() as folder:
+        build = [sys.executable, Path(__file__).parents[1] / "scripts" / "build_wheel.py", folder]
+        built = subprocess.run(build, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+        installed = str(Path(folder, "installed"))
+        subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "-t", installed, built], check=True)
+        rows = [("`play` from the wheel, the first ever", 1, ["play"]), ("`play` from the wheel", 5, ["play"])]
+        time_commands(rows, PYTHONPATH=installed)
 
 
 def fairness():
@@ -131,7 +154,7 @@ def markers():
             print(f"| {level.name} | {share:.0%} | {apart:.0f} | {more:.2f} |", flush=True)
 
 
-PARTS = {"ticks": ticks, "start": start, "fairness": fairness, "markers": markers}
+PARTS = {"ticks": ticks, "start": start, "wheel": wheel, "fairness": fairness, "markers": markers}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

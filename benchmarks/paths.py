@@ -1,12 +1,13 @@
 """Exact paths beside Detour, pyastar2d and tcod, on one thread; and what it costs to get ready.
 
-    python -m benchmarks.paths [detour] [grids] [preparation] [changes] [buildings] [compile]
+    python -m benchmarks.paths [detour] [landmarks] [grids] [preparation] [changes] [buildings] [compile]
 
 FIELDCRAFT_TEST_DATA names the folder of public maps. Without it, generated levels stand in.
 Each query is timed in several rounds, taking turns with the peer, and its least time counts. Longer stretches
 are timed by the processor's clock, which leaves out other programs' turns.
 """
 
+import itertools
 import json
 import os
 import resource
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,7 @@ import shapely
 import fieldcraft as fc
 from benchmarks.peers import detour, grid_astar
 from fieldcraft.levels.load import bundled_levels
+from fieldcraft.paths.landmarks.placing import Landmarks
 from fieldcraft.paths.scenario import read_scenario
 
 DATA = os.environ.get("FIELDCRAFT_TEST_DATA")
@@ -31,6 +34,7 @@ MESHES = {
 }
 GRIDS = ["den312d", "brc202d", "AR0011SR", "AcrosstheCape"]
 STAND_IN = "random:1:outdoor:200x200"
+NEW = "unbaked, a new Navigator"  # which pays for its first query's tables, and for its landmarks
 ROUNDS = 5
 GRID_QUERIES = 40
 BUILDINGS, STANDING, RADII = 10_000, 200, (0.4, 0.8, 1.5)
@@ -105,7 +109,7 @@ def beside_detour():
     rows = []
     with detour.program("detour_paths.cpp") as run:
         for name, level, starts, goals in mesh_maps():
-            navigators = {"unbaked": fc.Navigator(level), "baked": fc.Navigator(level)}
+            navigators = {kind: fc.Navigator(level) for kind in (NEW, "unbaked", "baked")}
             navigators["baked"].bake()
             text = detour.mesh_text(navigators["baked"]._mesh()) + detour.as_text(np.hstack([starts, goals]).tolist())
             pairs, theirs = as_pairs(starts, goals), []
@@ -113,19 +117,42 @@ def beside_detour():
             for _ in range(ROUNDS):
                 lengths, times = run(text).T
                 theirs.append(times)
-                for kind, nav in navigators.items():
+                for kind, kept in navigators.items():
+                    nav, other = (fc.Navigator(level), fc.Navigator(level)) if kind == NEW else (kept, kept)
                     singles[kind].append(each_timed(lambda a, b, nav=nav: nav.path(a, b, planner="shortest"), pairs))
-                    total, routes = timed(nav.paths, starts, goals, planner="shortest", threads=1)
+                    total, routes = timed(other.paths, starts, goals, planner="shortest", threads=1)
                     batches[kind].append(total / len(pairs))
             peer, excess = np.min(theirs, axis=0), (lengths / routes.lengths)[lengths > 0] - 1
             too_long = f"{excess.mean():.1%} / {excess.max():.1%}"
-            rows.append([name, "Detour, from C++", *spread(peer), "", "", too_long])
+            rows.append([name, "Detour, from C++", *spread(peer), f"{peer.max():.0f}", "", "", too_long])
             for kind in navigators:
                 ours, batch = np.min(singles[kind], axis=0), min(batches[kind])
                 ratios = f"{peer.mean() / ours.mean():.2f} / {peer.mean() / batch:.2f}"
-                rows.append([name, f"{kind}, from Python", *spread(ours), f"{batch:.1f}", ratios, "exact"])
-    head = ["Map", "Planner", "Mean µs", "99th percentile µs", "In a batch µs", "Speed ÷ Detour's, single / batch"]
-    table([*head, "Too long, mean / worst"], *rows)
+                rows.append([name, kind, *spread(ours), f"{ours.max():.0f}", f"{batch:.1f}", ratios, "exact"])
+    head = ["Map", "Planner", "Mean µs", "99th percentile µs", "Worst µs", "In a batch µs"]
+    table([*head, "Speed ÷ Detour's, single / batch", "Too long, mean / worst"], *rows)
+
+
+def landmarks():
+    """What the unbaked search prepares by itself, and what it gains. A search with a cap on its steps uses none."""
+    rows = []
+    for name, level, starts, goals in mesh_maps():
+        order = np.random.default_rng(1).permutation(len(starts))  # a scenario goes from short paths to long ones
+        pairs, rounds = as_pairs(starts[order], goals[order]), []
+        for _ in range(3):
+            nav = fc.Navigator(level)
+            placed, learning = nav._nav_data().exact.landmarks, []
+            for pair in itertools.takewhile(lambda _, placed=placed: not placed.is_complete, itertools.cycle(pairs)):
+                learning += each_timed(partial(nav.path, planner="shortest"), [pair]).tolist()
+            plain, guided = (partial(nav.path, planner="shortest", max_steps=steps) for steps in (2**40, None))
+            rounds.append([learning, each_timed(plain, pairs), each_timed(guided, pairs)])
+        learning, *times = (np.min(each, axis=0) for each in zip(*rounds, strict=True))
+        spent, _ = timed(Landmarks().earn, nav._mesh(), nav._nav_data().exact.convex, 1e12)
+        cells = [f"{one.mean():.0f} / {one.max():.0f}" for one in (times[0], learning[1:], times[1])]
+        cost = f"{len(learning)}", f"{spent / 1e3:.0f}", f"{placed.distances.nbytes / 1e6:.1f}"
+        rows.append([name, f"{learning[0]:.0f}", *cells, *cost])
+    heads = [f"{when}, mean / worst µs" for when in ("Without landmarks", "While placing them", "With them")]
+    table(["Map", "First query µs", *heads, "Queries to place them", "Placing, in all, ms", "MB"], *rows)
 
 
 def spread(times):
@@ -244,6 +271,7 @@ def compiling():
 
 PARTS = {
     "detour": beside_detour,
+    "landmarks": landmarks,
     "grids": beside_grid_planners,
     "preparation": preparation,
     "changes": changes,
