@@ -55,6 +55,7 @@ nav:
       - level-report.md
   - Moving:
       - navigation.md
+      - links.md
       - field.md
       - crowds.md
   - Bots in your game:

@@ -98,3 +98,21 @@ def test_the_picture_never_replaces_the_level_under_any_of_its_names(monkeypatch
         )
         assert (status, name.read_bytes()) == (2, before)
         assert "will not write over it" in errors
+
+
+def test_a_route_on_a_scene_with_links(monkeypatch, capsys, tmp_path):
+    def run(arguments):
+        return command(monkeypatch, capsys, "path", "foundry", "--radius", 0.4, *arguments.split())
+
+    down = "--from 40,24,4 --to 40,24,0"
+    route = json.loads(run(f"{down} --json --picture {tmp_path / 'down.png'}")[1])
+    (link,) = route["links"]
+    assert link["kind"] == "drop"
+    assert [point[2] for point in route["points"][link["index"] :][:2]] == pytest.approx([4, 0], abs=0.1)
+    assert Image.open(tmp_path / "down.png").width > 500
+    assert run(down)[1].splitlines()[link["index"] + 2].split("  ")[1].startswith("by drop")
+    walked = json.loads(run(f"{down} --link-kinds none --json")[1])
+    assert "links" not in walked
+    assert walked["cost"] > route["cost"]
+    assert "no link of the kind 'dorp'" in run(f"{down} --link-kinds dorp")[2]
+    assert "--from must be three finite numbers" in run("--from 40,24 --to 40,24,0")[2]

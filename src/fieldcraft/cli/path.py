@@ -39,7 +39,7 @@ def path(
     planner: Annotated[str | None, typer.Option(metavar="NAME", help=_PLANNERS)] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Go as near as possible to a goal out of reach.")] = False,
     snap: Annotated[bool, typer.Option("--snap", help="Move the ends to where the agent can stand.")] = False,
-    links: Annotated[str | None, typer.Option(metavar="KINDS", help=_LINKS)] = None,
+    link_kinds: Annotated[str | None, typer.Option(metavar="KINDS", help=_LINKS)] = None,
     bake: Annotated[bool, typer.Option("--bake", help="Index the level first, for quicker shortest paths.")] = False,
     picture: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the routes, as .png or .svg.")] = None,
     as_json: JsonFlag = False,
@@ -54,7 +54,7 @@ def path(
     from fieldcraft.paths.scenario import read_scenario
 
     scenario = None if scen is None else read_scenario(scen)
-    kinds = None if links is None else [kind.strip() for kind in links.split(",")]
+    kinds = None if link_kinds is None else [kind.strip() for kind in link_kinds.split(",")]
     nav = Navigator(load(level), radius, link_kinds=kinds)
     _check_against(nav, ends, kinds or [])
     if bake:
@@ -102,7 +102,9 @@ def _check_against(nav: "Navigator", ends: list[tuple[float, ...]], kinds: list[
     known = sorted({link.kind for link in nav._agent_type.links.own})
     for kind in kinds:
         if kind not in (*known, "none"):
-            raise ArgumentError(f"--links: {name} has no link of the kind '{kind}'. {suggest(kind, [*known, 'none'])}")
+            raise ArgumentError(
+                f"--link-kinds: {name} has no link of the kind '{kind}'. {suggest(kind, [*known, 'none'])}"
+            )
 
 
 def _describe(route: "Route") -> tuple[dict[str, object], str]:

@@ -58,7 +58,7 @@ def _check_takes(planner: Planner, links: LinkGraph | None) -> None:
     if links is not None and isinstance(planner, GridPlanner):
         raise ArgumentError(
             "The grid planners go from cell to cell, and cannot take links. Use another planner, or leave the links "
-            "out with nav.with_links([]) or --links none."
+            "out with nav.with_links([]) or --link-kinds none."
         )
 
 
