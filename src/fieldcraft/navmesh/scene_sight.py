@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from shapely import MultiPolygon
 
 from fieldcraft.jit.decorators import Direct, entry
-from fieldcraft.navmesh.bvh import Bvh, build_bvh, first_hit, is_clear
+from fieldcraft.navmesh.bvh import Bvh, build_bvh, is_clear
+from fieldcraft.navmesh.bvh_rays import cast_ray
 from fieldcraft.navmesh.dynamic import Span
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.navmesh.queries import Hit
@@ -65,15 +66,10 @@ def _prism(area: MultiPolygon, span: Span) -> Floats:
 
 
 @entry
-def _first_hit(bvh: Bvh, a: Point3, b: Point3) -> tuple[float, int]:
-    return first_hit(bvh, a, b)
-
-
-@entry
 def _look_through(solids: Bvh, screening: Bvh, starts: Floats, ends: Floats, clear: NDArray[np.bool_]) -> None:
     for k in range(len(starts)):
         a, b = (starts[k, 0], starts[k, 1], starts[k, 2]), (ends[k, 0], ends[k, 1], ends[k, 2])
         clear[k] = is_clear(solids, a, b) and is_clear(screening, a, b)
 
 
-_FIRST_HIT = Direct(_first_hit)
+_FIRST_HIT = Direct(cast_ray)

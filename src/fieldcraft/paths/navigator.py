@@ -16,7 +16,7 @@ from fieldcraft.levels.data import Link
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import Shapes
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.places import component_of
+from fieldcraft.navmesh.places import Location, component_of
 from fieldcraft.navmesh.queries import Hit, cast_ray, snapped
 from fieldcraft.navmesh.random_points import Sampler
 from fieldcraft.paths.changes import Changes
@@ -116,8 +116,8 @@ class Navigator:
         """
         space, nav_data = self._space, self._agent_type.nav_data()
         links = self._links(nav_data) if self._agent_type.links.own or self._changes.now.links.added else None
-        if nav_data.lookup is not None and links is None and planner is tactics is within is max_steps is None:
-            is_plain = partial is False and (snap is False or snap is True)  # ends on the ground need no snapping
+        if nav_data.lookup is not None and links is None and planner is None and tactics is None:
+            is_plain = within is max_steps is None and partial is False and (snap is False or snap is True)
             if is_plain and (route := nav_data.lookup.route(start, goal)) is not None:
                 route._level = nav_data.transient_level
                 return route
@@ -248,7 +248,8 @@ class Navigator:
     def raycast(self, start: Place, end: Place, *, sight: bool = False) -> Hit | None:
         """Where the agent's centre stops if it walks straight, or with `sight` where a look does; None if neither."""
         space = self._space
-        a, b = space.point(start, "start"), space.point(end, "end")
+        a: Location = space.point(start, "start")
+        b: Location = space.point(end, "end")
         if not as_flag(sight, "sight"):
             return space.raycast(self._mesh(), a, b)
         if isinstance(space, SceneSpace):

@@ -129,9 +129,10 @@ class SceneSpace:
         return face != NONE and math.dist(p, place) <= self.link_slack(0.0)
 
     def is_parted(self, p: Location, q: Location) -> bool:
-        """Whether a wall stands between two points that are near each other on the ground."""
+        """Whether a wall stands between q and a point p that is on the ground near it."""
         z = max(p[2], q[2] + 0.5 * self.level.height)
-        return first_surface(self.level._bvh, (p[0], p[1], z), (q[0], q[1], z)) is not None
+        is_hidden = first_surface(self.level._bvh, (p[0], p[1], z), (q[0], q[1], z)) is not None
+        return is_hidden and ground_at(self.level._walking(0.0), p)[0] != NONE
 
     def ground_height(self, mesh: Mesh, p: Location) -> float | None:
         face, _, z = ground_at(mesh, p)
