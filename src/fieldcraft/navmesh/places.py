@@ -21,7 +21,7 @@ Location: TypeAlias = Any  # a tuple of two floats on a flat level, and of three
 
 def component_of(mesh: Mesh, p: Location) -> int:
     """The connected part of the mesh that holds the place, or NONE."""
-    return component_at(mesh, *p) if len(p) == 2 else ground_at(mesh, p)[1]
+    return component_at(mesh, p[0], p[1]) if len(p) == 2 else ground_at(mesh, p)[1]
 
 
 def ground_at(mesh: Mesh, p: Location) -> tuple[int, int, float]:

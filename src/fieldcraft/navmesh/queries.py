@@ -73,7 +73,7 @@ def closest_wall_in_space(mesh: Mesh, p: Location) -> Hit:
 def snapped(mesh: Mesh, p: Location) -> Location:
     """p if it is on the floor or there is none, or else the nearest point that is. On a scene it is on the ground."""
     if len(p) == 2:
-        return p if component_at(mesh, *p) != NONE else nearest_border(mesh, p[0], p[1], ANY)[2]
+        return p if component_at(mesh, p[0], p[1]) != NONE else nearest_border(mesh, p[0], p[1], ANY)[2]
     face, _, z = ground_at(mesh, p)
     return (p[0], p[1], z) if face != NONE else nearest_in(mesh, p, [ANY])
 

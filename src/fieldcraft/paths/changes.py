@@ -70,6 +70,7 @@ class Changes:
         self.doors = {door.name: merged(door.shape, door.name) for door in level.doors}
         shut: dict[Key, MultiPolygon] = {door.name: self.doors[door.name] for door in level.doors if not door.open}
         self.now = now or LevelState(0, shut, shut, {}, spans={**self.space.door_spans()})  # type: ignore[dict-item]
+        self.is_plain = isinstance(level, Level) and not level.links and not self.now.links.added  # flat, without links
         self._sight: Sight | None = None
         self._scene_sight: SceneSight | None = None
         self._lock, self._sight_lock = threading.Lock(), threading.Lock()
@@ -140,7 +141,7 @@ class Changes:
 
     def add_link(self, link: Link) -> int:
         with self._lock:
-            added, shut = self.now.links
+            (added, shut), self.is_plain = self.now.links, False
             return self._relink(link, {**added, self.now.revision + 1: link}, shut)
 
     def set_links(self, links: Mapping[LinkKey, Link], is_open: bool) -> None:

@@ -3,7 +3,7 @@
 import math
 import reprlib
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -114,22 +114,28 @@ class Navigator:
             within: stop this near the goal, which may then be anywhere, even in a wall.
             max_steps: give up after this many steps of search, with a partial route.
         """
-        space, nav_data = self._space, self._agent_type.nav_data()
-        links = self._links(nav_data) if self._agent_type.links.own or self._changes.now.links.added else None
-        if nav_data.lookup is not None and links is None and planner is None and tactics is None:
-            is_plain = within is max_steps is None and partial is False and (snap is False or snap is True)
-            if is_plain and (route := nav_data.lookup.route(start, goal)) is not None:
+        nav_data, links, point = self._agent_type.nav_data(), None, self._point
+        is_usual = tactics is None and partial is False and within is max_steps is None
+        if self._changes.is_plain:
+            if is_usual and snap is False:
+                route = planner_for(nav_data, planner).route(point(start, "start"), point(goal, "goal"), None)
                 route._level = nav_data.transient_level
                 return route
-        a, b = space.point(start, "start"), space.point(goal, "goal")
+        elif self._agent_type.links.own or self._changes.now.links.added:
+            links = self._links(nav_data)
+        is_usual = is_usual and links is None and (snap is False or snap is True)
+        if nav_data.lookup is not None and is_usual and planner is None:
+            found = nav_data.lookup.route(start, goal)  # whose ends are on the ground, and need no snapping
+            if found is not None:
+                found._level = nav_data.transient_level
+                return found
+        a, b = point(start, "start"), point(goal, "goal")
         if tactics is not None:
             tactical = planner_under(tactics, nav_data, planner)
             route = find_route(nav_data, a, b, as_options(tactical, partial, snap, within, max_steps, links))
             route._find_exposure = tactical.find_exposure
-        elif partial is snap is False and within is max_steps is None and links is None:
-            route = planner_for(nav_data, planner).route(a, b, None)
-            if len(a) > 2:
-                space.finished(nav_data.mesh, route, a)
+        elif is_usual and not snap:
+            route = self._space.finished(nav_data.mesh, planner_for(nav_data, planner).route(a, b, None), a)
         else:
             options = as_options(planner_for(nav_data, planner), partial, snap, within, max_steps, links)
             route = find_route(nav_data, a, b, options)
@@ -167,7 +173,7 @@ class Navigator:
         self, start: Place, goals: ArrayLike, *, planner: str | None = None, snap: bool = False
     ) -> tuple[int | None, Route]:
         """The index of the goal that costs least to reach, or None if there is no way to any, and the route."""
-        a, points, nav_data = self._space.point(start, "start"), self._space.points(goals, "goals"), self._nav_data()
+        a, points, nav_data = self._point(start, "start"), self._space.points(goals, "goals"), self._nav_data()
         if as_flag(snap, "snap"):
             a = snapped(nav_data.mesh, a)
             points = np.array([snapped(nav_data.mesh, tuple(p)) for p in points.tolist()]).reshape(points.shape)
@@ -179,9 +185,15 @@ class Navigator:
 
     def reachable(self, start: Place, goal: Place) -> bool:
         """Whether there is a way, found without a search. Over one-way links there may be none back."""
-        a, b, nav_data = self._space.point(start, "start"), self._space.point(goal, "goal"), self._nav_data()
-        here, there, links = component_of(nav_data.mesh, a), component_of(nav_data.mesh, b), self._links(nav_data)
-        return here != NONE and (here == there or (links is not None and there in links.reached(here)))
+        point, nav_data = self._point, self._agent_type.nav_data()
+        here, there = (
+            component_of(nav_data.mesh, point(start, "start")),
+            component_of(nav_data.mesh, point(goal, "goal")),
+        )
+        if here == there or self._changes.is_plain:
+            return NONE != here == there
+        links = self._links(nav_data)
+        return links is not None and there in links.reached(here)
 
     def bake(self, *, max_megabytes: float = 512.0) -> bool:
         """Index the level as it is now, so that "shortest" gives the same answers sooner.
@@ -239,22 +251,20 @@ class Navigator:
 
     def snap(self, point: Place) -> tuple[float, ...]:
         """The nearest point where the agent can stand: `point` itself, if it can."""
-        return tuple(self._space.outward(snapped(self._standing_data().mesh, self._space.point(point, "point"))))
+        place: tuple[float, ...] = snapped(self._standing_data().mesh, self._point(point, "point"))
+        return place if len(place) == 2 else self._space.outward(place)
 
     def ground_height(self, point: Place) -> float | None:
         """Of the storey that the point is on, or else of the highest one under it, or None. A flat level's is 0."""
-        return self._space.ground_height(self._mesh(), self._space.point(point, "point"))
+        return self._space.ground_height(self._mesh(), self._point(point, "point"))
 
     def raycast(self, start: Place, end: Place, *, sight: bool = False) -> Hit | None:
         """Where the agent's centre stops if it walks straight, or with `sight` where a look does; None if neither."""
-        space = self._space
-        a: Location = space.point(start, "start")
-        b: Location = space.point(end, "end")
-        if not as_flag(sight, "sight"):
-            return space.raycast(self._mesh(), a, b)
-        if isinstance(space, SceneSpace):
-            return space.outward_hit(self._changes.scene_sight().cast(a, b))
-        return cast_ray(self._seeing(), a, b)
+        space, point = self._space, self._point
+        a, b, sight = point(start, "start"), point(end, "end"), as_flag(sight, "sight")
+        if type(space) is SceneSpace:
+            return space.outward_hit(self._changes.scene_sight().cast(a, b) if sight else cast_ray(self._mesh(), a, b))
+        return cast_ray(self._seeing() if sight else self._mesh(), a, b)
 
     def line_of_sight(self, start: Place, end: Place) -> bool:
         """Whether one point sees the other. Sight crosses pits, and ignores the radius. On a scene, give eyes."""
@@ -277,14 +287,14 @@ class Navigator:
         """
         if isinstance(self.level, Scene):
             raise ArgumentError(f"{self.level.name} is a scene, which has no visibility polygons. Use lines_of_sight.")
-        eye, reach = self._space.point(point, "point"), math.inf if within is None else as_length(within, "within")
+        eye, reach = self._point(point, "point"), math.inf if within is None else as_length(within, "within")
         heading, width = (0.0, math.tau) if facing is None and angle is None else as_view(facing, angle)
         sight = self._changes.sight()
         return sight.cone(eye, reach, heading, width) if width < math.tau else sight.polygon(eye, reach)
 
     def nearest_wall(self, point: Place) -> Hit:
         """The nearest edge of anything that stops the agent, radius aside. From inside it the distance is negative."""
-        return self._space.nearest_wall(self.with_radius(0.0)._standing_data().mesh, self._space.point(point, "point"))
+        return self._space.nearest_wall(self.with_radius(0.0)._standing_data().mesh, self._point(point, "point"))
 
     def random_points(
         self, count: int, *, seed: int | None = None, near: Place | None = None, within: float | None = None
@@ -298,7 +308,7 @@ class Navigator:
         sampler = nav_data.cached("sampler", lambda: Sampler(nav_data.compact))
         if near is not None:
             reach = math.inf if within is None else as_positive(within, "within")
-            centre, links, linked = self._space.point(near, "near"), self._links(nav_data), np.zeros(0)
+            centre, links, linked = self._point(near, "near"), self._links(nav_data), np.zeros(0)
             if links is not None:
                 linked = links.landings(component_of(nav_data.mesh, snapped(nav_data.mesh, centre)))
             return self._space.outward_all(sampler.near(rng, count, centre, reach, linked, self._space.outward(centre)))
@@ -317,6 +327,7 @@ class Navigator:
         self._family: dict[tuple[float, Costs, Kinds], Self] = state[1]
         radius, costs, kinds = state[2], state[3], state[4] if len(state) > 4 else None
         self._space: FlatSpace | SceneSpace = self._changes.space
+        self._point: Callable[[Any, str], Location] = self._space.point
         self._kinds: Kinds = kinds
         twins = (nav._agent_type for key, nav in list(self._family.items()) if key[:2] == (radius, costs))
         self._agent_type: AgentType = next(twins, None) or AgentType(self._changes, radius, costs)

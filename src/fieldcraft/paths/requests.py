@@ -43,7 +43,8 @@ class PathOptions(NamedTuple):
 def as_options(
     planner: Planner, partial: Any, snap: Any, within: Any, max_steps: Any, links: LinkGraph | None
 ) -> PathOptions:
-    _check_takes(planner, links)
+    if links is not None:
+        _check_takes_links(planner)
     return PathOptions(
         planner,
         as_flag(partial, "partial"),
@@ -54,8 +55,8 @@ def as_options(
     )
 
 
-def _check_takes(planner: Planner, links: LinkGraph | None) -> None:
-    if links is not None and isinstance(planner, GridPlanner):
+def _check_takes_links(planner: Planner) -> None:
+    if isinstance(planner, GridPlanner):
         raise ArgumentError(
             "The grid planners go from cell to cell, and cannot take links. Use another planner, or leave the links "
             "out with nav.with_links([]) or --link-kinds none."
@@ -67,7 +68,10 @@ def find_route(nav_data: NavData, start: Location, goal: Location, options: Path
     mesh = nav_data.mesh
     if options.snap:
         start, goal = snapped(mesh, start), goal if options.within else snapped(mesh, goal)
-    route = _route_to(nav_data, start, goal, options.within, options)
+    if options.within or options.links is not None or len(start) > 2:
+        route = _route_to(nav_data, start, goal, options.within, options)
+    else:
+        route = options.planner.route(start, goal, options.steps)
     if options.partial and not route and (component := component_of(mesh, start)) != NONE:
         reached = sorted(options.links.reached(component)) if options.links else [component]
         if component_of(mesh, goal) not in reached:
@@ -98,10 +102,10 @@ def find_nearest(
     nav_data: NavData, planner: Planner, start: Location, goals: Floats, links: LinkGraph | None
 ) -> tuple[int | None, Route]:
     """Which goal is the cheapest to reach, and the route there as users get it."""
-    _check_takes(planner, links)
     if links is None or not len(goals):
         chosen, route = nearest_of(nav_data, planner, start, goals)
         return chosen, nav_data.space.finished(nav_data.mesh, route, start)
+    _check_takes_links(planner)
     to = Destination(goals, 0.0, lambda p, _: nearest_of(nav_data, planner, p, goals)[1])
     if not (route := links.route(planner, start, to, None)):
         return None, route

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, overload
 
@@ -87,7 +87,7 @@ class Route:
     _exposure: tuple[tuple[Stretch, ...], Floats] | None = None
     _level: "Transient[Level | Scene] | None" = None
     _steps: int = 0  # that the search took, in the unit of `max_steps`
-    links: tuple[LinkLeg, ...] = field(default=(), kw_only=True)
+    links: tuple[LinkLeg, ...] = ()
 
     @property
     def exposed(self) -> tuple[Stretch, ...]:
@@ -203,7 +203,7 @@ class Routes(Sequence[Route]):
         points = self._points[self._offsets[i] : self._offsets[i + 1]]
         length, cost, steps = float(self.lengths[i]), float(self.costs[i]), int(self._steps[i])
         status, links = STATUSES[self._codes[i]], self._links[i] if self._links else ()
-        return Route(status, points, length, cost, self._find_exposure, None, self._level, steps, links=links)
+        return Route(status, points, length, cost, self._find_exposure, None, self._level, steps, links)
 
     def _repr_svg_(self) -> str:
         from fieldcraft.paths.picture import routes_svg

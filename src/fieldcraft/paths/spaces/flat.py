@@ -15,7 +15,7 @@ from fieldcraft.levels.shapes import merged
 from fieldcraft.navmesh.dynamic import Span
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.places import Location
-from fieldcraft.navmesh.queries import Hit, cast_ray, closest_wall
+from fieldcraft.navmesh.queries import Hit, closest_wall
 from fieldcraft.paths.checks import as_points
 from fieldcraft.paths.route import Route, Routes
 from fieldcraft.primitives.tables import Floats
@@ -76,9 +76,6 @@ class FlatSpace:
 
     def ground_height(self, mesh: Mesh, p: Location) -> float | None:
         return 0.0 if shapely.intersects_xy(self.level.walkable, *p) else None
-
-    def raycast(self, mesh: Mesh, start: Location, end: Location) -> Hit | None:
-        return cast_ray(mesh, start, end)
 
     def nearest_wall(self, mesh: Mesh, p: Location) -> Hit:
         return closest_wall(mesh, p)

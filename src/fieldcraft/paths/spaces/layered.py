@@ -22,7 +22,7 @@ from fieldcraft.navmesh.links import place_nearest
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.places import Location, ground_at, ground_below
 from fieldcraft.navmesh.polylines import drape
-from fieldcraft.navmesh.queries import Hit, cast_ray, closest_wall_in_space
+from fieldcraft.navmesh.queries import Hit, closest_wall_in_space
 from fieldcraft.navmesh.scene_sight import first_surface
 from fieldcraft.paths.checks import as_points
 from fieldcraft.paths.route import Route, Routes
@@ -137,9 +137,6 @@ class SceneSpace:
     def ground_height(self, mesh: Mesh, p: Location) -> float | None:
         face, _, z = ground_at(mesh, p)
         return z if face != NONE else ground_below(self.level._walking(0.0), p)
-
-    def raycast(self, mesh: Mesh, start: Location, end: Location) -> Hit | None:
-        return self.outward_hit(cast_ray(mesh, start, end))
 
     def nearest_wall(self, mesh: Mesh, p: Location) -> Hit:
         point, normal, distance = closest_wall_in_space(mesh, p)
