@@ -120,6 +120,22 @@ def browser_example():
         page.locator("canvas").screenshot(path=IMAGES / "browser.png")
 
 
+def crowd_storeys():
+    """The run that the tests check."""
+    sys.path.append(str(ROOT / "tests"))
+    from support.crowds import cross_the_building
+
+    from fieldcraft.scenes.picture import draw_scene
+
+    crowd, tracks, _ = cross_the_building()
+    sheet = draw_scene(crowd._nav.level, size=1200)
+    for agents, colour in ((slice(50), "#d1495b"), (slice(50, 100), "#2f6fb5")):
+        sheet.lines(tracks[:, agents].swapaxes(0, 1), colour + "70", 0.8)
+        for end in tracks[-1, agents]:
+            sheet.point(end, colour, 4.5)
+    sheet.picture.save(IMAGES / "crowd_storeys.png")
+
+
 def diagram(name):
     DIAGRAMS[name]().save(IMAGES / f"{name}.png", optimize=True)
 
@@ -132,6 +148,7 @@ PICTURES = {
     "report": partial(screenshot, "report", report_page, 1280, 1560, "#layer-balance"),
     "storeys": partial(building, "storeys", "convert"),
     "building": partial(building, "building", "path", "--from", "34,0,2", "--to", "8,3,15", "--picture"),
+    "crowd_storeys": crowd_storeys,
     "formations": partial(subprocess.run, [sys.executable, ROOT / "examples/formations.py"], cwd=IMAGES, check=True),
     **{name: partial(diagram, name) for name in DIAGRAMS},
 }

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from support import scenes
 
 import fieldcraft as fc
 
@@ -172,3 +173,22 @@ def settle(crowd, limit=120):
 
 def statuses(crowd):
     return np.array([crowd.status(agent) for agent in crowd.agents])
+
+
+def at(z, points):
+    return np.column_stack([points, np.full(len(points), z)])
+
+
+def cross_the_building():
+    """Fifty agents go down and fifty up. Returns the crowd, and by [step, agent] the tracks and the kind of link."""
+    crowd = fc.Crowd(fc.Navigator(scenes.building(max_drop=3.5, links=(scenes.LIFT,)), RADIUS))
+    crowd.configure_links("lift", capacity=4)
+    for starts, goal in ((at(6, block(50, 10, 2, 10)), (36, 15, 0)), (at(0, block(50, 10, 34, 6)), (4, 10, 6))):
+        crowd.send([crowd.add(start, speed=3.0) for start in starts], goal)
+    tracks, kinds = [], []
+    while len(tracks) < 1800 and not crowd.arrived.all():
+        crowd.step(0.1)
+        crossings = crowd.crossings
+        tracks.append(crowd.positions)
+        kinds.append([crossings[agent].kind if agent in crossings else "" for agent in crowd.agents])
+    return crowd, np.array(tracks), np.array(kinds)

@@ -8,16 +8,17 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fieldcraft.core.checks import as_index, as_point, as_positive
+from fieldcraft.core.checks import as_index, as_positive
 from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.crowd import flocking_defaults, state
-from fieldcraft.crowd.arguments import as_area, as_direction, as_label, as_traits, as_waypoints, is_area
+from fieldcraft.crowd.arguments import as_area, as_capacity, as_label, as_traits, as_waypoints, is_area
 from fieldcraft.crowd.simulation import CrowdSimulation
-from fieldcraft.crowd.state import ARRIVED, DRIVEN, IDLE, MOVING
+from fieldcraft.crowd.state import ARRIVED, CROSSING, DRIVEN, IDLE, MOVING
 from fieldcraft.crowd.steering.formations import FORMATIONS
+from fieldcraft.levels.data import Link
 from fieldcraft.levels.shapes import Shapes
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.paths.checks import as_flag, as_length, as_points
+from fieldcraft.paths.checks import as_flag, as_kinds, as_length
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.paths.route import Route
 from fieldcraft.primitives.tables import Floats, Ints, Table
@@ -25,15 +26,17 @@ from fieldcraft.primitives.tables import Floats, Ints, Table
 _LONGEST_STEP = 3600.0
 _SEPARATION_GIRTHS = 4.0
 _MOST_LAYERS = 64
+_ALONG_X = (1.0, 0.0)  # in any frame
 
 
 class Crowd:
     """Agents that follow paths, travel in groups, and keep clear of walls and of each other.
 
-    Lengths are in the level's units, and times in seconds.
+    Lengths are in the level's units, and times in seconds. On a scene, points, velocities and directions have three
+    coordinates in the scene's frame, and an agent's position is that of its feet.
 
     Args:
-        nav: finds the paths. Its doors, obstacles and terrain costs apply, also when they change.
+        nav: finds the paths. Its doors, obstacles, links and terrain costs apply, also when they change.
         flocking: how the members of a group travel together: "particles", "deflect" or "none".
         avoidance: whether agents have bodies. Without it they pass through each other, though never through a wall.
         separation_distance: the distance that the members of a group keep; by default four radii.
@@ -70,7 +73,7 @@ class Crowd:
         )
         budget = None if budget is None else as_index(budget, "budget", least=1)
         self._nav, self._sim = nav, CrowdSimulation(nav, np.array([row], state.STEERING), budget)
-        self._roster = self._sim.roster
+        self._roster, self._frame = self._sim.roster, self._sim.navmeshes.frame
         self._groups: dict[Hashable, int] = {}
         self._layers: dict[int, tuple[int, int]] = {}  # for a group, its own bit and those that it ignores
 
@@ -84,7 +87,8 @@ class Crowd:
         acceleration: float = math.inf,
         turn_rate: float = math.inf,
         priority: int = 0,
-        facing: Sequence[float] = (1.0, 0.0),
+        facing: Sequence[float] = _ALONG_X,
+        links: Iterable[str] | None = None,
     ) -> int:
         """Add an agent, and return its handle. One that is placed too near a wall is moved clear of it.
 
@@ -95,12 +99,14 @@ class Crowd:
             acceleration: the most that its velocity changes in a second.
             turn_rate: the most that it turns, in degrees a second.
             priority: of two that are moving, the lower gives way.
-            facing: the direction that it has to turn from.
+            facing: the direction that it has to turn from; by default, along x.
+            links: the kinds of link that it may take; by default the Navigator's.
         """
-        traits = as_traits(as_positive(speed, "speed"), acceleration, turn_rate, priority, facing)
+        heading = None if facing is _ALONG_X else self._direction(facing)
+        traits = as_traits(as_positive(speed, "speed"), acceleration, turn_rate, priority, heading)
         radius = self._nav.radius if radius is None else as_positive(radius, "radius", or_zero=True)
-        group = as_label(group)
-        handle, agent = self._sim.add(as_point(position, "position"), radius, traits)
+        group, kinds = as_label(group), as_kinds(links, "links")
+        handle, agent = self._sim.add(self._frame.point(position, "position"), radius, kinds, traits)
         if group is not None:
             agent["group"], agent["flocks"] = self._groups.setdefault(group, len(self._groups)), state.FULLY
             agent["separation"] = self._separation or _SEPARATION_GIRTHS * agent["girth"]
@@ -122,7 +128,20 @@ class Crowd:
         facing: Sequence[float] | None = None,
     ) -> None:
         """Change some of what `add` was told. The agent keeps its order, and `math.inf` lifts a limit."""
-        self._sim.set_traits(self._roster.agent(agent), as_traits(speed, acceleration, turn_rate, priority, facing))
+        it = self._roster.agent(agent)
+        self._sim.set_traits(it, as_traits(speed, acceleration, turn_rate, priority, self._direction(facing)))
+
+    def configure_links(self, kind: str, *, capacity: float | None = None, animated: bool | None = None) -> None:
+        """Say how agents cross the links of one kind, also those that are added later.
+
+        Args:
+            capacity: how many may be on one link at once. At first it is `math.inf`, and they follow in single file.
+            animated: whether the game moves them. An agent then stays in `crossings` until `finish_crossing`.
+        """
+        if not isinstance(kind, str):
+            raise ArgumentError(f"kind must be a kind of link, such as 'lift', not {kind!r}.")
+        capacity = None if capacity is None else as_capacity(capacity)
+        self._sim.links.configure(kind, capacity, None if animated is None else as_flag(animated, "animated"))
 
     def ignore(self, group: Hashable, other: Hashable, ignore: bool = True) -> None:
         """Let the agents of two groups, or of one group named twice, pass through each other; or no longer."""
@@ -177,8 +196,8 @@ class Crowd:
             raise ArgumentError(f"There is no formation {formation!r}. {suggest(str(formation), FORMATIONS)}")
         if is_area(goal) or as_length(within, "within"):
             raise ArgumentError("A formation goes to a point, not into an area or to `within` a range.")
-        point, direction = as_point(goal, "goal"), (0.0, 0.0) if facing is None else as_direction(facing, "facing")
-        self._sim.navmeshes.check_on_floor(point, "The goal")
+        point, direction = self._frame.point(goal, "goal"), self._direction(facing) or (0.0, 0.0)
+        point = self._sim.navmeshes.on_floor(point, "The goal")
         girth, radius = (self._roster.state.agents[name][rows].max(initial=0.0) for name in ("girth", "radius"))
         spacing = 3.0 * girth if spacing is None else as_length(as_positive(spacing, "spacing"), "spacing")
         if spacing < 2.0 * radius:
@@ -188,9 +207,9 @@ class Crowd:
     def follow(self, agent: int, route: Route | ArrayLike) -> None:
         """Send an agent along a `Route` or through a list of points, with no short cuts.
 
-        It finds its own way to the first point, and round whatever bars a leg.
+        It finds its own way to the first point, and round whatever bars a leg. A leg between a link's ends crosses it.
         """
-        row, points = self._sim.one(agent), as_waypoints(route)
+        row, points = self._sim.one(agent), as_waypoints(route, self._frame)
         self._sim.navmeshes.check_all_on_floor(points, "Point {} of the route")
         self._sim.follow(row, points)
 
@@ -201,7 +220,7 @@ class Crowd:
             raise ArgumentError(f"Agent {agent} cannot escort itself.")
         ring = 2 * (it.girth + followed.girth) if distance is None else as_positive(distance, "distance", or_zero=True)
         if it["leader"] != self._roster.row_of(leader):
-            self._sim.begin(self._sim.one(agent), MOVING, (float(it["x"]), float(it["y"])))
+            self._sim.begin(self._sim.one(agent), MOVING, it[["x", "y", "z"]].item())
         it["leader"], it["ring"] = self._roster.row_of(leader), ring
 
     def stop(self, agent: int) -> None:
@@ -215,38 +234,49 @@ class Crowd:
 
     def set_velocity(self, agent: int, velocity: Sequence[float]) -> None:
         """Drive an agent at this velocity until its next order. It slides along walls, and terrain slows it."""
-        self._sim.begin(self._sim.one(agent), DRIVEN, as_point(velocity, "velocity"))
+        self._sim.begin(self._sim.one(agent), DRIVEN, (*self._frame.vector(velocity, "velocity"), 0.0))
 
     def knock_back(self, agent: int, velocity: Sequence[float], *, seconds: float = 0.25) -> None:
         """Throw an agent at a velocity that falls evenly to nothing. Walls and bodies stop it. It keeps its order."""
-        it, (x, y), seconds = self._roster.agent(agent), as_point(velocity, "velocity"), as_positive(seconds, "seconds")
+        it, (x, y) = self._roster.agent(agent), self._frame.vector(velocity, "velocity")
+        seconds = as_positive(seconds, "seconds")
         if it["knock_seconds"] > 0.0:
             x, y, seconds = x + it["knock_x"], y + it["knock_y"], max(seconds, it["knock_seconds"])
         it["knock_x"], it["knock_y"], it["knock_seconds"] = x, y, seconds
 
     def set_position(self, agent: int, position: Sequence[float]) -> None:
-        """Say where the game's own physics has put an agent. It keeps its velocity and its order."""
-        self._sim.move(self._sim.one(agent), np.array([as_point(position, "position")]))
+        """Say where the game's own physics has put an agent. It keeps its velocity and its order.
+
+        On a scene, a point in the air stands for the ground under it, if the agent could have walked there.
+        """
+        self._sim.move(self._sim.one(agent), np.array([self._frame.point(position, "position")]))
 
     def set_positions(self, positions: ArrayLike) -> None:
         """`set_position` for everybody, from an array like `positions`. If one is refused, nobody is moved."""
-        points = as_points(positions, "positions")
+        points = self._frame.points(positions, "positions")
         if len(points) != len(self):
             raise ArgumentError(f"positions must have a row for each of the {len(self)} agents, not {len(points)}.")
         self._sim.move(self._roster.rows, points)
 
     def teleport(self, agent: int, position: Sequence[float]) -> None:
         """Put an agent elsewhere, at rest. It goes on to its goal from there."""
-        self._sim.teleport(self._sim.one(agent), as_point(position, "position"))
+        self._sim.teleport(self._sim.one(agent), self._frame.point(position, "position"))
+
+    def finish_crossing(self, agent: int) -> None:
+        """Put an agent that is on a link at its far end. It goes on to its goal from there."""
+        if self._roster.agent(agent)["state"] != CROSSING:
+            raise ArgumentError(f"Agent {agent} is not crossing a link. `crossings` has those that are.")
+        self._sim.finish_crossing(self._roster.row_of(agent))
 
     def step(self, dt: float) -> None:
         """Move everybody on by `dt` seconds. A long step is taken as several short ones."""
         self._sim.step(_as_dt(dt), moves=True)
 
     def steer(self, dt: float) -> Floats:
-        """The velocities that the agents wish to have for the next `dt` seconds, as a new (n, 2) array.
+        """The velocities that the agents wish to have for the next `dt` seconds, as an array like `velocities`.
 
         It moves nobody. Call it in place of `step`, move the bodies yourself, and report back with `set_positions`.
+        Every link is then the game's to animate: see `crossings`.
         """
         self._sim.step(_as_dt(dt), moves=False)
         return self.velocities
@@ -262,18 +292,31 @@ class Crowd:
 
     @property
     def positions(self) -> Floats:
-        """A new (n, 2) array."""
-        return self._roster.pairs("x", "y")
+        """A new (n, 2) array, or (n, 3) on a scene."""
+        axes = self._frame.axes
+        points = self._roster.columns(*"xyz"[:axes])
+        if len(self._sim.links.tables.rows):
+            is_crossing = self._roster.columns("state") == CROSSING
+            np.copyto(points, self._roster.columns(*("body_x", "body_y", "body_z")[:axes]), where=is_crossing)
+        return self._frame.outward(points)
 
     @property
     def velocities(self) -> Floats:
-        """A new (n, 2) array, in units a second."""
-        return self._roster.pairs("vx", "vy")
+        """A new array like `positions`, in units a second."""
+        return self._frame.outward(self._roster.columns(*("vx", "vy", "vz")[: self._frame.axes]))
 
     @property
     def facings(self) -> Floats:
-        """A new (n, 2) array of unit vectors: the way that each agent last steered."""
-        return self._roster.pairs("facing_x", "facing_y")
+        """A new array like `positions`, of level unit vectors: the way that each agent last steered."""
+        plan = self._roster.columns("facing_x", "facing_y")
+        return self._frame.outward(plan if self._frame.is_flat else np.pad(plan, ((0, 0), (0, 1))))
+
+    @property
+    def crossings(self) -> dict[int, Link]:
+        """For each agent that is on a link now, that link, with the `start` and `end` that the agent goes between."""
+        agents, rows = self._roster.state.agents, self._roster.rows
+        found = np.flatnonzero(agents["state"][rows] == CROSSING).tolist()
+        return {self._roster.handles[k]: self._sim.links.as_taken(agents["link"][rows[k]]) for k in found}
 
     @property
     def arrived(self) -> NDArray[np.bool_]:
@@ -286,9 +329,12 @@ class Crowd:
 
         "idle": it has no goal. "holding". "moving". "arrived": it rests at its goal, or in its place in the group
         round it. "stuck": it has got nowhere for 3 s, and goes on trying. "blocked": there is no way to its goal, or
-        no room in its range or area, so it goes as near as it can and waits.
+        no room in its range or area, so it goes as near as it can and waits. "queueing": it waits for its turn at a
+        link. "crossing": it is on one.
         """
         it = self._roster.agent(agent)
+        if it["state"] == CROSSING or it["queued"]:
+            return "crossing" if it["state"] == CROSSING else "queueing"
         if it["state"] == IDLE:
             return "holding" if it["holding"] else "idle"
         if _is_blocked(it):
@@ -303,15 +349,17 @@ class Crowd:
         shared = [self._nav, *self._sim.navmeshes.navs, *self._sim.navmeshes.current]
         return copy.deepcopy(self, {id(each): each for each in shared})
 
+    def _direction(self, facing: Sequence[float] | None) -> tuple[float, float] | None:
+        return None if facing is None else self._frame.direction(facing, "facing")
+
     def _send(self, rows: Ints, goal: Sequence[float] | Shapes, within: float) -> None:
         within = within if type(within) is float and within == 0.0 else as_positive(within, "within", or_zero=True)
         if is_area(goal):
             margin = 0.25 * self._roster.state.agents["girth"][rows].min(initial=math.inf)
-            sides, point = as_area(goal, self._nav.level.walkable, within, margin if len(rows) else 0.0)
+            sides, point = as_area(goal, self._frame, self._sim.navmeshes.floor, within, margin if len(rows) else 0.0)
             self._sim.send(rows, point, 0.0, *self._roster.add_outline(sides))
         else:
-            point = as_point(goal, "goal")
-            self._sim.navmeshes.check_on_floor(point, "The goal")
+            point = self._sim.navmeshes.on_floor(self._frame.point(goal, "goal"), "The goal")
             self._sim.send(rows, point, within, 0, 0)
 
 
@@ -325,6 +373,7 @@ def _as_dt(dt: float) -> float:
 
 def _at_rest(agents: Table) -> NDArray[np.bool_]:
     same_goal = (agents["target_x"] == agents["known_x"]) & (agents["target_y"] == agents["known_y"])
+    same_goal &= agents["target_z"] == agents["known_z"]
     same_aim = (agents["aim_x"] == agents["goal_x"]) & (agents["aim_y"] == agents["goal_y"])
     return np.asarray((agents["state"] == ARRIVED) & same_goal & same_aim & (agents["guide"] == NONE))
 

@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from fieldcraft.crowd.routes import aim_at, measure_route, track_goal
-from fieldcraft.crowd.state import AGENT, MOVING
+from fieldcraft.crowd.routes import aim_at, measure_route, trace_heights, track_goal
+from fieldcraft.crowd.state import AGENT, CROSSING, MOVING
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import locate_at, raycast_to
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import Point, along, distance, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position, row_type
 
@@ -25,20 +24,24 @@ MEMBER = row_type(
     expects_wait=np.bool_,  # the queue on its route will outlast its walk there
     displaced=np.bool_,  # it is idle, has made way, and means to go back
     routeless=np.bool_,  # it waits for the first route of a new order
+    queued=np.bool_,  # it waits in line for a link
     given=np.bool_,  # the route is the caller's own
     is_guide=np.bool_,  # no agent, but the centre of a formation
     # What it asks of the planner, beside `wants_route`.
     wants_spot=np.bool_,
     wants_detour=np.bool_,
     wants_bypass=np.bool_,
+    wants_other_link=np.bool_,  # with `wants_route`: one that weighs the queues at links
     in_search=np.bool_,  # the search under way will give it a route
     sliced=np.bool_,  # its route takes more steps than one frame allows
     asked=np.int32,  # for how many steps it has wanted a route
     # The order.
     target_x=np.float64,
     target_y=np.float64,
+    target_z=np.float64,
     known_x=np.float64,  # the target as of the last step
     known_y=np.float64,
+    known_z=np.float64,
     reach=np.float64,  # the caller's `within`
     area=np.int32,  # the sides of its area are outlines[area:area_end]
     area_end=np.int32,
@@ -82,11 +85,16 @@ MEMBER = row_type(
     # Seldom read.
     anchor_x=np.float64,  # the nearest that it can get to its target
     anchor_y=np.float64,
+    anchor_z=np.float64,
+    vz=np.float64,
     depth=np.float64,  # the walk from there to its spot
     knock_x=np.float64,
     knock_y=np.float64,
     from_x=np.float64,  # where it stood when the game was last told its velocity
     from_y=np.float64,
+    link_wait=np.float64,  # the seconds that it expects to stand in line
+    until_other_link=np.float64,
+    on_link=np.float64,  # seconds since it set off
     # In a formation: its slot. For the guide: half the formation's size.
     ahead=np.float64,
     aside=np.float64,
@@ -122,6 +130,18 @@ def way_of(agent: Row) -> Point:
 
 
 @kernel
+def aim_at_place(agent: Row, point: Point, z: float, face: int) -> None:
+    aim_at(agent, point, face)
+    agent.aim_z = z
+
+
+@kernel
+def is_waiting(agent: Row) -> bool:
+    """Whether it has somewhere to go, but stands: for its route, or for its turn at a link."""
+    return bool(agent.routeless | agent.queued)
+
+
+@kernel
 def has_area(agent: Row) -> bool:
     return bool(agent.area_end > agent.area)
 
@@ -136,7 +156,7 @@ def has_range(agent: Row) -> bool:
 def same_order(a: Row, b: Row) -> bool:
     if has_area(a) or has_area(b):
         return bool(a.area == b.area and a.area_end == b.area_end)
-    return bool(a.known_x == b.known_x and a.known_y == b.known_y and a.reach == b.reach)
+    return bool(a.known_x == b.known_x and a.known_y == b.known_y and a.known_z == b.known_z and a.reach == b.reach)
 
 
 @kernel
@@ -156,26 +176,31 @@ def route_changed(agent: Row) -> None:
     agent.asked, agent.kept, agent.expects_wait = 0, 0, False
     agent.queue = agent.pivot_corner = NONE
     agent.pivot_side = agent.lane = 0.0
+    agent.yields &= not agent.queued
+    agent.queued = agent.wants_other_link = False
+    if agent.state != CROSSING:
+        agent.link = NONE
 
 
 @kernel
-def go_straight(agent: Row, route: Table, end: Point) -> None:
-    route[0].x, route[0].y = position(agent)
-    route[1].x, route[1].y = end
+def go_straight(agent: Row, route: Table) -> None:
+    """Take the straight line to its aim for its route."""
+    route[0].x, route[0].y, route[0].z = agent.x, agent.y, agent.z
+    route[1].x, route[1].y, route[1].z = agent.aim_x, agent.aim_y, agent.aim_z
     agent.corner, agent.corners, agent.drift = 1, 2, 0.0
-    agent.goal_x, agent.goal_y, agent.goal_face = agent.aim_x, agent.aim_y, agent.aim_face
+    agent.goal_x, agent.goal_y, agent.goal_z, agent.goal_face = agent.aim_x, agent.aim_y, agent.aim_z, agent.aim_face
     agent.wants_route, agent.on_route = False, True
     measure_route(agent, route, 0.0)
     route_changed(agent)
 
 
 @kernel
-def redirect(mesh: Mesh, agent: Row, route: Table, spot: Point) -> None:
+def redirect(mesh: Mesh, agent: Row, route: Table, spot: Point, z: float) -> None:
     """Send an agent to a spot near the end of its route, if possible without a search."""
-    aim_at(agent, spot, locate(mesh, spot))
+    aim_at_place(agent, spot, z, locate_at(mesh, spot, z))
     agent.state, agent.within = MOVING, 0.0
-    if raycast(mesh, agent.face, position(agent), spot).clear:
-        go_straight(agent, route, spot)
+    if raycast_to(mesh, agent.face, position(agent), spot, z).clear:
+        go_straight(agent, route)
     else:
         agent.drift = -distance(spot, (agent.goal_x, agent.goal_y))
         track_goal(mesh, agent, route)
@@ -183,26 +208,27 @@ def redirect(mesh: Mesh, agent: Row, route: Table, spot: Point) -> None:
 
 @kernel
 def give_up_spot(agent: Row) -> None:
-    aim_at(agent, target_of(agent), NONE)
+    aim_at_place(agent, target_of(agent), agent.known_z, NONE)
     agent.placed = agent.shut_out = agent.yields = False
     agent.state, agent.within, agent.wants_route, agent.depth = MOVING, agent.reach, True, 0.0
 
 
 @kernel
-def splice(agent: Row, route: Table, lead: Table, count: int, rejoin: int) -> bool:
+def splice(mesh: Mesh, agent: Row, route: Table, lead: Table, count: int, rejoin: int) -> bool:
     """Put lead[:count], which starts at the agent, in place of the waypoints before `rejoin`, if there is room."""
-    shift = count - rejoin
+    shift, beyond = count - rejoin, route[agent.corners - 1].beyond
     if agent.corners + shift > len(route):
         return False
     for i in range(agent.corners - rejoin):
         k = agent.corners - 1 - i if shift > 0 else rejoin + i
-        route[k + shift].x, route[k + shift].y = position(route[k])
+        route[k + shift].x, route[k + shift].y, route[k + shift].z = route[k].x, route[k].y, route[k].z
     for k in range(count):
         route[k].x, route[k].y = position(lead[k])
+    trace_heights(mesh, agent.face, route, count)
     agent.corner, agent.corners, agent.on_route = 1, agent.corners + shift, True
     agent.kept = agent.kept + shift if agent.kept > rejoin else 0
     agent.pivot_corner, agent.pivot_side = NONE, 0.0
-    measure_route(agent, route, 0.0)
+    measure_route(agent, route, beyond)
     return True
 
 

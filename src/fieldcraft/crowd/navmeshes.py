@@ -1,4 +1,4 @@
-"""A `Crowd` walks on one navmesh for each radius, which is kept up to date with doors and obstacles."""
+"""A `Crowd` walks on one navmesh for each type of agent, which is kept up to date with doors and obstacles."""
 
 import math
 from typing import Any
@@ -7,48 +7,52 @@ import numpy as np
 import shapely
 
 from fieldcraft.core.errors import ArgumentError
+from fieldcraft.crowd.floors import Floor, LevelFloor, SceneFloor
+from fieldcraft.crowd.frame import CrowdFrame
 from fieldcraft.crowd.mesh_set import SPAN, MeshSet
+from fieldcraft.crowd.places import nearest_on, place_at, probe
 from fieldcraft.crowd.placing import adapt, foresee
 from fieldcraft.crowd.roster import Roster
 from fieldcraft.jit.addresses import TupleArray
 from fieldcraft.jit.decorators import Direct
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.nearest import component_at
-from fieldcraft.navmesh.queries import cast_rays, snapped
 from fieldcraft.paths.field_dstar.planner import field_planner
+from fieldcraft.paths.links.state import Kinds
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats
 
 _EXACT_RADII = 8  # each costs a mesh; further radii keep off the walls by the next of eight sizes an octave
 _EVERYWHERE = (-1e100, -1e100, 1e100, 1e100, 1.0)
 _TURNS = np.linspace(0.0, 2.0 * np.pi, 24, endpoint=False)
-_RINGS = np.concatenate([k / 4 * np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]) for k in range(1, 9)])
+_RINGS = np.concatenate([k / 4 * np.column_stack([np.cos(_TURNS), np.sin(_TURNS), 0 * _TURNS]) for k in range(1, 9)])
 _LET_GO: Any = None  # in place of a mesh, while it is being changed
 _ADAPT, _FORESEE = Direct(adapt), Direct(foresee)
 
 
 class AgentNavmeshes:
     """Attributes:
-    navs, current: for each ground, its Navigator, and the mesh that the agents' faces refer to.
+    navs, current: for each ground, its Navigator and the mesh that the agents' faces refer to. A ground is a radius
+        with the kinds of link allowed, where None stands for those of the crowd's Navigator.
     cheapest: no ground weighs less.
     has_buried: whether obstacles may have left an agent no floor to step out on.
     """
 
     def __init__(self, nav: Navigator) -> None:
         self._nav, self._revision = nav, nav._revision
+        self.frame = CrowdFrame(nav)
+        self.floor: Floor = LevelFloor(nav) if self.frame.is_flat else SceneFloor(nav)
+        self._grounds: dict[tuple[float, Kinds], int] = {}
         self.navs: list[Navigator] = []
         self.current: list[Mesh] = []
         self._even: list[bool] = []
         self.cheapest, self.has_buried = 1.0, False
-        shapely.prepare(nav.level.walkable)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key not in ("meshes", "_array")}  # addresses
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        shapely.prepare(self._nav.level.walkable)
         if self.current:
             self._gather()
 
@@ -56,47 +60,59 @@ class AgentNavmeshes:
     def is_stale(self) -> bool:
         return self._revision != self._nav._revision
 
-    def check_on_floor(self, point: Point, what: str) -> None:
-        if self.current and self.current[0] is not _LET_GO and component_at(self.current[0], *point) != NONE:
-            return
-        floor, slack = self._nav.level.walkable, 8 * self._nav.level._precision
-        if not shapely.intersects_xy(floor, *point) and not floor.dwithin(shapely.Point(point), slack):
+    def on_floor(self, point: Point3, what: str) -> Point3:
+        """The point at the height of the ground, which it must be on."""
+        if self.current and self.current[0] is not _LET_GO:
+            part, place = place_at(self.current[0], point)
+            if part != NONE:
+                return place
+        if (under := self.floor.under(point)) is None:
             raise ArgumentError(
-                f"{what} ({point[0]:g}, {point[1]:g}) is not on the floor. `Navigator.snap` gives the nearest point "
-                "that is."
+                f"{what} {self.frame.text(point)} is not on the floor. "
+                "`Navigator.snap` gives the nearest point that is."
             )
+        return under
 
     def check_all_on_floor(self, points: Floats, what: str) -> None:
         """`what` has a {} for the number of the point."""
-        for k in np.flatnonzero(~shapely.intersects_xy(self._nav.level.walkable, *points.T)).tolist():
-            self.check_on_floor((points[k, 0], points[k, 1]), what.format(k))
+        is_known = self.current and self.current[0] is not _LET_GO
+        for k in np.flatnonzero(probe(self.current[0], points)[0] == NONE).tolist() if is_known else range(len(points)):
+            self.on_floor(tuple(points[k].tolist()), what.format(k))
 
-    def place(self, point: Point, radius: float, what: str) -> tuple[int, Point, int]:
-        """The ground for an agent of this radius, `point` moved clear of the walls, and its face."""
-        self.check_on_floor(point, what)
-        known = [nav.radius for nav in self.navs]
-        if radius not in known and len(known) >= _EXACT_RADII and radius > 0:
+    def place(self, point: Point3, radius: float, kinds: Kinds, what: str) -> tuple[int, Point3, int]:
+        """The ground for such an agent, `point` moved clear of the walls, and its face."""
+        radii = {nav.radius for nav in self.navs}
+        if radius not in radii and len(radii) >= _EXACT_RADII and radius > 0:
             radius = 2.0 ** (math.ceil(8 * math.log2(radius)) / 8)
-        nav = self._nav.with_radius(radius)
-        if radius not in known:
-            nav._expect_changes()
-        mesh = self.current[known.index(radius)] if radius in known else nav._mesh()
-        clear = self._footing(mesh, point, radius)
-        if clear is None:
-            raise ArgumentError(f"There is no room for an agent of radius {radius:g} at ({point[0]:g}, {point[1]:g}).")
-        if radius not in known:
-            known.append(radius)
-            self.navs.append(nav)
-            self.current.append(mesh)
-            self._even.append(True)
-            self._weigh(len(known) - 1)
-            self._gather()
-        return known.index(radius), clear, int(cast_rays(mesh, np.array([clear]))[0][0])
+        if (radius, kinds) in self._grounds:
+            return self._grounds[radius, kinds], *self.place_on(self._grounds[radius, kinds], point, what)
+        nav = self._nav.with_radius(radius) if kinds is None else self._nav.with_radius(radius).with_links(kinds)
+        nav._expect_changes()
+        place = self._place_on(nav._mesh(), radius, point, what)
+        ground = self._grounds[radius, kinds] = len(self.navs)
+        self.navs.append(nav)
+        self.current.append(nav._mesh())
+        self._even.append(True)
+        self._weigh(ground)
+        self._gather()
+        return ground, *place
 
-    def beside(self, point: Point, ground: int) -> Point:
+    def place_on(self, ground: int, point: Point3, what: str) -> tuple[Point3, int]:
+        """`point` moved clear of the walls, and its face."""
+        return self._place_on(self.current[ground], self.navs[ground].radius, point, what)
+
+    def _place_on(self, mesh: Mesh, radius: float, point: Point3, what: str) -> tuple[Point3, int]:
+        part, clear = place_at(mesh, point)
+        if part == NONE:
+            if (footing := self._footing(mesh, self.on_floor(point, what), radius)) is None:
+                raise ArgumentError(f"There is no room for an agent of radius {radius:g} at {self.frame.text(point)}.")
+            clear = footing
+        return clear, int(probe(mesh, np.array([clear]))[0][0])
+
+    def beside(self, point: Point3, ground: int) -> Point3:
         """The nearest point to a goal where an agent can stand, on the same side of the wall if there is one near."""
         mesh = self.current[ground]
-        return self._footing(mesh, point, self.navs[ground].radius) or snapped(mesh, point)
+        return self._footing(mesh, point, self.navs[ground].radius) or nearest_on(mesh, point) or point
 
     def catch_up(self, roster: Roster) -> None:
         """Move over to the meshes as they are now. Agents step out from under obstacles, and ask for routes anew."""
@@ -137,26 +153,17 @@ class AgentNavmeshes:
         self._array = TupleArray(self.current)
         self.meshes = MeshSet(self.current[0], np.array([(even,) for even in self._even], SPAN), self._array.slots)
 
-    def _footing(self, mesh: Mesh, point: Point, radius: float) -> Point | None:
+    def _footing(self, mesh: Mesh, point: Point3, radius: float) -> Point3 | None:
         """The nearest point of the mesh, within two radii and with no wall between."""
-        if component_at(mesh, *point) != NONE:
-            return point
-        clear, slack = snapped(mesh, point), 8 * self._nav.level._precision
-        if component_at(mesh, *clear) == NONE or math.dist(clear, point) > 2 * radius + slack:
+        floor, clear = self.floor, nearest_on(mesh, point)
+        if clear is None or abs(clear[2] - point[2]) > floor.reach:
             return None
-        if math.dist(clear, point) <= radius + slack or self._is_open_between(point, clear):
+        if (gap := math.dist(clear[:2], point[:2])) == 0.0:
+            return clear
+        if gap > 2 * radius + floor.slack or place_at(mesh, clear)[0] == NONE:
+            return None
+        if gap <= radius + floor.slack or floor.is_open_between(point, clear):
             return clear
         around = point + radius * _RINGS
-        options = map(tuple, around[cast_rays(mesh, around)[0] != NONE].tolist())
-        return next((option for option in options if self._is_open_between(point, option)), None)
-
-    def _is_open_between(self, point: Point, other: Point) -> bool:
-        """An obstacle that covers `point` itself does not count."""
-        line, blockers = (
-            shapely.LineString([point, other]),
-            np.array([*self._nav._changes.now.blockers.values()], object),
-        )
-        if (shapely.intersects(blockers, line) & ~shapely.intersects_xy(blockers, *point)).any():
-            return False
-        start = np.add(point, 1e-3 * np.subtract(other, point))  # `point` may be on the wall itself
-        return bool(self._nav.level.walkable.covers(shapely.LineString([start, other])))
+        options = (place_at(mesh, (x, y, z))[1] for x, y, z in around[probe(mesh, around)[0] != NONE].tolist())
+        return next((option for option in options if floor.is_open_between(point, option)), None)

@@ -11,23 +11,27 @@ from fieldcraft.core.errors import ArgumentError
 from fieldcraft.crowd.members import MEMBER, blank_member
 from fieldcraft.crowd.planning.lattice import new_lattice
 from fieldcraft.crowd.state import ROUTE_WINDOW, WAYPOINT, CrowdState, new_scratch
+from fieldcraft.primitives.heap import HEAP_ENTRY
 from fieldcraft.primitives.tables import Floats, Ints, Row, Table
 
 _BLANK = blank_member()
+_PLAIN_MEMBER = np.dtype((np.void, MEMBER))
+_MADE_AGAIN = "state", "plain", "scratch", "lattice", "queue"
 
 
 class Roster:
     """Attributes:
     handles: of the agents, oldest first.
     guides: the rows that are formations, not agents.
-    outlines: the sides of the areas that are goals, as rows of x, y, x, y.
+    plain: the agents, as rows that have no attributes, and so are several times quicker to index from Python.
+    outlines: the sides of the areas that are goals, as `crowd.areas` reads them.
     """
 
     def __init__(self, steering: Table) -> None:
         self.handles: list[int] = []
         self.guides: list[int] = []
         self.issued = 0
-        self.outlines = np.zeros((0, 4))
+        self.outlines = np.zeros((0, 6))
         self._row_of: dict[int, int] = {}
         self._free: list[int] = []
         self._used = 0
@@ -38,7 +42,7 @@ class Roster:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy of a view is no view, so `state` is made again."""
-        return {key: value for key, value in vars(self).items() if key not in ("state", "scratch", "lattice")}
+        return {key: value for key, value in vars(self).items() if key not in _MADE_AGAIN}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -95,9 +99,13 @@ class Roster:
             self._rows = np.fromiter(self._row_of.values(), np.int32, len(self._row_of))
         return self._rows
 
-    def pairs(self, x: str, y: str) -> Floats:
-        """Two columns as a new (n, 2) array, with a row for each handle."""
-        return np.column_stack([self._table[x][self.rows], self._table[y][self.rows]])
+    def columns(self, *names: str) -> Floats:
+        """A new array of these columns, with a row for each handle."""
+        rows = self.rows
+        found = np.empty((len(rows), len(names)))
+        for k, name in enumerate(names):
+            found[:, k] = self._table[name][rows]
+        return found
 
     def widen(self, waypoints: int) -> None:
         """Make room for a route this long."""
@@ -124,10 +132,12 @@ class Roster:
         self._table = _enlarged(self._table, (rows,), MEMBER)
         self._routes = _enlarged(self._routes, (rows, self._routes.shape[1]))
         self.scratch, self.lattice = new_scratch(rows), new_lattice(rows)
+        self.queue = np.empty(rows, HEAP_ENTRY)
         self._view()
 
     def _view(self) -> None:
         self.state = CrowdState(self._table[: self._used], self._routes[: self._used], self._steering)
+        self.plain = self.state.agents.view(_PLAIN_MEMBER)
 
 
 def _enlarged(table: Table, shape: tuple[int, ...], dtype: np.dtype[Any] = WAYPOINT) -> Table:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from fieldcraft.core.errors import ArgumentError, suggest
 
 if TYPE_CHECKING:
+    from fieldcraft.crowd.crowd import Crowd
     from fieldcraft.paths.navigator import Navigator
 
 _START, _GOAL = (2.0, 2.0), (18.0, 18.0)
@@ -64,6 +65,15 @@ def _crowds() -> Iterator[object]:
     crowd.step(10.0)
     crowd.stop(0)
     crowd.remove(0)
+    yield from _crossing(Crowd(_yard()), (5.0, 10.0), (15.0, 10.0))
+
+
+def _crossing(crowd: "Crowd", start: tuple[float, ...], end: tuple[float, ...]) -> Iterator[object]:
+    yield crowd._nav.add_link(start, end, cost=1.0)
+    crowd.follow(agent := crowd.add(start, speed=5.0), [start, end])
+    for _ in range(3):
+        yield crowd.steer(0.1)
+    crowd.finish_crossing(agent)
 
 
 def _analysis() -> Iterator[object]:
@@ -135,6 +145,15 @@ def _scenes() -> Iterator[object]:
     yield build_bvh(Level([(0, 0), (20, 0), (20, 20), (0, 20)], low_walls=[_BAND])._occluders)
 
 
+def _scene_crowds() -> Iterator[object]:
+    from fieldcraft.crowd.crowd import Crowd
+    from fieldcraft.paths.navigator import Navigator
+    from fieldcraft.scenes.load import load_scene
+
+    floors = [[(0, 0, 0), (8, 0, 0), (0, 8, 0)], [(0, 0, 3), (4, 0, 3), (0, 4, 3)]]
+    yield from _crossing(Crowd(Navigator(load_scene(floors, up="z"), 0.4)), (3.0, 3.0, 0.0), (1.0, 1.0, 3.0))
+
+
 def _scene_matches() -> Iterator[object]:
     from fieldcraft.game.match import Match
 
@@ -172,7 +191,7 @@ PARTS: dict[str, Callable[[], Iterator[object]]] = {
     "tactics": _tactics,
     "matches": _matches,
     "squads": _squads,
-    "scenes": lambda: itertools.chain(_scenes(), _arenas(), _scene_matches()),
+    "scenes": lambda: itertools.chain(_scenes(), _arenas(), _scene_crowds(), _scene_matches()),
     "env": _env,
 }
 

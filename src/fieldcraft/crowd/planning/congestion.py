@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from fieldcraft.crowd.members import point_along, splice
+from fieldcraft.crowd.members import is_waiting, point_along, splice
 from fieldcraft.crowd.planning.portal_search import (
     MOST_TOLLS,
     PortalSearch,
@@ -18,9 +18,10 @@ from fieldcraft.crowd.planning.portal_search import (
     reach,
     trace,
 )
+from fieldcraft.crowd.routes import ray_to_waypoint
 from fieldcraft.crowd.state import MOVING, CrowdState
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import height_at, locate_at, locate_near
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import Point, along, distance, left_of, lerp, rotate, sub, unit
@@ -31,6 +32,7 @@ BOTTLENECK = row_type(
     ay=np.float64,
     bx=np.float64,
     by=np.float64,
+    z=np.float64,
     width=np.float64,
     seconds=np.float64,  # that its whole queue needs
     expires=np.float64,  # on the crowd's clock
@@ -58,7 +60,7 @@ def count_queues(crowd: CrowdState, bottlenecks: Table, clock: float) -> None:
     for i in range(len(crowd.agents)):
         agent = crowd.agents[i]
         agent.queue = NONE
-        if agent.state == MOVING and not agent.routeless and not agent.placed:
+        if agent.state == MOVING and not is_waiting(agent) and not agent.placed:
             _join_queue(agent, crowd.routes[i], bottlenecks, clock)
         if agent.queue != NONE:
             it = bottlenecks[agent.queue]
@@ -81,16 +83,17 @@ def _seconds_to_pass(agent: Row, bottleneck: Row) -> float:
 @kernel
 def _join_queue(agent: Row, route: Table, bottlenecks: Table, clock: float) -> None:
     agent.queue, agent.queue_distance, p, walked = NONE, _FAR * agent.girth, position(agent), 0.0
+    z = agent.z
     for k in range(agent.corner, agent.corners):
-        q = position(route[k])
+        q, low, high = position(route[k]), min(z, route[k].z) - agent.headroom, max(z, route[k].z) + agent.headroom
         leg, left, right = distance(p, q), min(p[0], q[0]), max(p[0], q[0])
         for g in range(len(bottlenecks)):
             it = bottlenecks[g]
             if (it.expires > clock) & (min(it.ax, it.bx) <= right) & (max(it.ax, it.bx) >= left):
                 share = crossing_share(p, q, (it.ax, it.ay), (it.bx, it.by))
-                if share >= 0.0 and walked + share * leg < agent.queue_distance:
+                if share >= 0.0 and walked + share * leg < agent.queue_distance and low <= it.z <= high:
                     agent.queue, agent.queue_distance = g, walked + share * leg
-        p, walked = q, walked + leg
+        p, z, walked = q, route[k].z, walked + leg
         if walked >= agent.queue_distance:
             return
 
@@ -132,7 +135,7 @@ def _set_tolls(agents: Table, agent: Row, bottlenecks: Table, search: PortalSear
     search.state[0].tolls = len(bottlenecks)
     for g in range(len(bottlenecks)):
         it, toll = bottlenecks[g], search.tolls[g]
-        toll.ax, toll.ay, toll.bx, toll.by, toll.opens = it.ax, it.ay, it.bx, it.by, 0.0
+        toll.ax, toll.ay, toll.bx, toll.by, toll.z, toll.opens = it.ax, it.ay, it.bx, it.by, it.z, 0.0
     for i in range(len(agents)):
         other = agents[i]
         if other.queue == NONE or other.state != MOVING or agent.ignores & other.layer:
@@ -149,9 +152,9 @@ def _set_tolls(agents: Table, agent: Row, bottlenecks: Table, search: PortalSear
 def _cost_until(mesh: Mesh, agent: Row, route: Table, last: int) -> float:
     cost, p, face = 0.0, position(agent), agent.face + 0
     for k in range(agent.corner, last + 1):
-        ray = raycast(mesh, face, p, position(route[k]))
+        ray = ray_to_waypoint(mesh, face, p, route[k])
         cost += ray.cost + (distance(p, position(route[k])) - ray.reach) * mesh.weights[ray.face]
-        p, face = position(route[k]), ray.face if ray.clear else locate(mesh, position(route[k])) + 0
+        p, face = position(route[k]), ray.face if ray.clear else locate_at(mesh, position(route[k]), route[k].z) + 0
         if face == NONE:
             return math.inf
     return cost
@@ -161,7 +164,7 @@ def _cost_until(mesh: Mesh, agent: Row, route: Table, last: int) -> float:
 def _bypass(mesh: Mesh, agent: Row, route: Table, search: PortalSearch, rejoin: int, limit: float) -> int:
     """Take a way to waypoint `rejoin` that costs less than `limit`, if there is one, and then leave the queue."""
     state, end = search.state[0], position(route[rejoin])
-    face = locate(mesh, end)
+    face = locate_at(mesh, end, route[rejoin].z)
     if face == NONE or limit == math.inf:
         return 0
     state.left, state.bottom, state.right, state.top, state.steps = end[0], end[1], end[0], end[1], _MOST_STEPS
@@ -172,7 +175,7 @@ def _bypass(mesh: Mesh, agent: Row, route: Table, search: PortalSearch, rejoin: 
         for k in range(count // 2):
             early, late = lead[k], lead[count - 1 - k]
             early.x, early.y, late.x, late.y = late.x, late.y, early.x, early.y
-        if splice(agent, route, lead, count - 1, rejoin):
+        if splice(mesh, agent, route, lead, count - 1, rejoin):
             agent.faithful, agent.queue = True, NONE
         else:
             state.width = count + agent.corners
@@ -184,17 +187,20 @@ def _bypass(mesh: Mesh, agent: Row, route: Table, search: PortalSearch, rejoin: 
 def _find_bottleneck(mesh: Mesh, agent: Row, route: Table, bottlenecks: Table, girths: int, clock: float) -> int:
     """Record the narrowest place on the next stretch of the route, if any is narrow. Returns the steps that it took."""
     least, a, b = _WIDEST * agent.girth, position(agent), position(agent)
-    samples = int(min(girths, agent.remaining / agent.girth - 2.0) / 1.5)
+    last, last_face, z = position(agent), agent.face + 0, 0.0
+    samples = int(min(girths, (agent.remaining - route[agent.corners - 1].beyond) / agent.girth - 2.0) / 1.5)
     for k in range(1, samples):
         p, following = point_along(route, agent.corner, agent.corners, position(agent), 1.5 * k * agent.girth)
-        face, across = locate(mesh, p), left_of(unit(sub(position(route[following]), p)))
+        face, across = locate_near(mesh, last_face, last, p), left_of(unit(sub(position(route[following]), p)))
+        if face != NONE:
+            last, last_face = p, face
         for cosine, sine in _SECTIONS:
             if face != NONE:
                 width, left, right = _section(mesh, face, p, rotate(across, cosine, sine), least)
                 if width < 0.9 * least:
-                    least, a, b = width, left, right
+                    least, a, b, z = width, left, right, height_at(mesh, face, p)
     if a != b:
-        _record(bottlenecks, agent, a, b, least, clock)
+        _record(bottlenecks, agent, a, b, z, least, clock)
         _join_queue(agent, route, bottlenecks, clock)
     return 10 * max(samples, 0)
 
@@ -211,7 +217,7 @@ def _section(mesh: Mesh, face: int, p: Point, across: Point, limit: float) -> tu
 
 
 @kernel
-def _record(bottlenecks: Table, agent: Row, a: Point, b: Point, width: float, clock: float) -> None:
+def _record(bottlenecks: Table, agent: Row, a: Point, b: Point, z: float, width: float, clock: float) -> None:
     oldest, across = 0, unit(sub(a, b))
     for g in range(len(bottlenecks)):
         if bottlenecks[g].expires < bottlenecks[oldest].expires:
@@ -219,4 +225,4 @@ def _record(bottlenecks: Table, agent: Row, a: Point, b: Point, width: float, cl
     it = bottlenecks[oldest]
     if it.expires <= clock:  # the line runs on into the walls, for the routes of smaller agents
         (it.ax, it.ay), (it.bx, it.by) = along(a, across, agent.radius), along(b, across, -agent.radius)
-        it.width, it.expires = width + 2.0 * agent.girth, clock + _LIFE_SECONDS
+        it.z, it.width, it.expires = z, width + 2.0 * agent.girth, clock + _LIFE_SECONDS

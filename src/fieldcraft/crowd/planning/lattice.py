@@ -1,6 +1,7 @@
 """This module floods the floor over a hexagonal lattice, for searches that must see bodies, which no navmesh has.
 
 A lattice point that lies just inside a wall is moved onto it, so the flood gets through any gap that an agent does.
+Where storeys lie over each other, a lattice point goes to the one that the flood comes to first.
 """
 
 import math
@@ -10,8 +11,8 @@ import numpy as np
 
 from fieldcraft.crowd.collisions import slide
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.heights import height_at, raycast_to
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives import heap
 from fieldcraft.primitives.geometry import Point, distance, distance_squared
 from fieldcraft.primitives.tables import Ints, Table, position, row_type
@@ -24,6 +25,7 @@ _ASTRAY = 0.62  # in spacings; no point of the plane is further than 0.58 from t
 _CELL = row_type(
     x=np.float64,
     y=np.float64,
+    z=np.float64,
     cost=np.float64,  # the walk from the start
     toll=np.float64,  # puts it, and those that are reached through it, later in the order
     stamp=np.int64,
@@ -34,11 +36,12 @@ _CELL = row_type(
     exact=np.bool_,  # on its lattice point
     closed=np.bool_,
 )
-_BODY = row_type(x=np.float64, y=np.float64, radius=np.float64, next=np.int64)
+_BODY = row_type(x=np.float64, y=np.float64, z=np.float64, radius=np.float64, next=np.int64)
 _FLOOD = row_type(
     stamp=np.int64,
     x=np.float64,  # a lattice point
     y=np.float64,
+    z=np.float64,  # of the start
     spacing=np.float64,
     goal_x=np.float64,
     goal_y=np.float64,
@@ -48,6 +51,7 @@ _FLOOD = row_type(
     queued=np.int64,
     bodies=np.int64,
     bucket_size=np.float64,
+    headroom=np.float64,  # bodies whose heights differ by more do not touch
 )
 
 
@@ -73,14 +77,14 @@ def new_lattice(agents: int) -> Lattice:
 
 
 @kernel
-def start_flood(lattice: Lattice, start: Point, face: int, origin: Point, spacing: float) -> None:
+def start_flood(mesh: Mesh, lattice: Lattice, start: Point, face: int, origin: Point, spacing: float) -> None:
     """Begin at `start`, on the lattice through `origin`."""
     flood = lattice.state[0]
     flood.stamp, flood.spacing, flood.pull, flood.used, flood.queued = flood.stamp + 1, spacing, 0.0, 0, 0
-    flood.x, flood.y, flood.centred = origin[0], origin[1], start == origin
+    flood.x, flood.y, flood.z, flood.centred = origin[0], origin[1], height_at(mesh, face, start), start == origin
     j = math.floor((start[1] - origin[1]) / (spacing * _ROW_HEIGHT) + 0.5)
     i = math.floor((start[0] - origin[0]) / spacing - 0.5 * j + 0.5)
-    _offer(lattice, _slot(lattice, i, j), i, j, start, face, 0.0, NONE, start == origin)
+    _offer(mesh, lattice, _slot(lattice, i, j), i, j, start, face, 0.0, NONE, start == origin)
 
 
 @kernel
@@ -119,14 +123,14 @@ def spread(mesh: Mesh, lattice: Lattice, slot: int) -> None:
         cost = cell.cost + distance(position(cell), reached)
         if flood.centred:
             cost = min(cost, _straight_cost(mesh, lattice, reached, face))
-        _offer(lattice, onward, i, j, reached, face, cost, slot, exact)
+        _offer(mesh, lattice, onward, i, j, reached, face, cost, slot, exact)
 
 
 @kernel
 def _straight_cost(mesh: Mesh, lattice: Lattice, p: Point, face: int) -> float:
     """Steps on the lattice alone would fill a hexagon, not a disc."""
     origin = position(lattice.state[0])
-    ray = raycast(mesh, face, p, origin)
+    ray = raycast_to(mesh, face, p, origin, lattice.state[0].z)
     return ray.reach if ray.clear else math.inf
 
 
@@ -141,44 +145,45 @@ def _slot(lattice: Lattice, i: int, j: int) -> int:
 
 @kernel
 def _offer(
-    lattice: Lattice, slot: int, i: int, j: int, p: Point, face: int, cost: float, parent: int, exact: bool
+    mesh: Mesh, lattice: Lattice, slot: int, i: int, j: int, p: Point, face: int, cost: float, parent: int, exact: bool
 ) -> None:
     flood, cell = lattice.state[0], lattice.cells[slot]
     flood.used += cell.stamp != flood.stamp
     cell.x, cell.y, cell.i, cell.j, cell.face, cell.stamp = p[0], p[1], i, j, face, flood.stamp
-    cell.cost, cell.parent, cell.exact, cell.closed = cost, parent, exact, False
+    cell.z, cell.cost, cell.parent, cell.exact, cell.closed = height_at(mesh, face, p), cost, parent, exact, False
     cell.toll = 0.0 if parent == NONE else lattice.cells[parent].toll
     key = cost + cell.toll + flood.pull * distance(p, (flood.goal_x, flood.goal_y))
     flood.queued = heap.push(lattice.queue, flood.queued, key, slot)
 
 
 @kernel
-def clear_bodies(lattice: Lattice, widest: float) -> None:
+def clear_bodies(lattice: Lattice, widest: float, headroom: float) -> None:
     """Forget the bodies. No query will be about two whose radii add up to more than `widest`."""
-    lattice.state[0].bodies, lattice.state[0].bucket_size = 0, 2.0 * widest
+    flood = lattice.state[0]
+    flood.bodies, flood.bucket_size, flood.headroom = 0, 2.0 * widest, headroom
     for k in range(len(lattice.buckets)):
         lattice.buckets[k] = NONE
 
 
 @kernel
-def add_body(lattice: Lattice, p: Point, radius: float) -> None:
+def add_body(lattice: Lattice, p: Point, z: float, radius: float) -> None:
     flood = lattice.state[0]
     body = lattice.bodies[flood.bodies]
     bucket = _bucket(lattice, math.floor(p[0] / flood.bucket_size), math.floor(p[1] / flood.bucket_size))
-    body.x, body.y, body.radius, body.next = p[0], p[1], radius, lattice.buckets[bucket]
+    body.x, body.y, body.z, body.radius, body.next = p[0], p[1], z, radius, lattice.buckets[bucket]
     lattice.buckets[bucket], flood.bodies = flood.bodies, flood.bodies + 1
 
 
 @kernel
-def is_free(lattice: Lattice, p: Point, radius: float) -> bool:
+def is_free(lattice: Lattice, p: Point, z: float, radius: float) -> bool:
     """Whether a disc overlaps none of the bodies."""
-    size = lattice.state[0].bucket_size
+    size, headroom = lattice.state[0].bucket_size, lattice.state[0].headroom
     column, row = math.floor(p[0] / size - 0.5), math.floor(p[1] / size - 0.5)
     for corner in range(4):
         k = lattice.buckets[_bucket(lattice, column + corner % 2, row + corner // 2)] + 0
         while k != NONE:
             body = lattice.bodies[k]
-            if distance_squared(p, position(body)) < (radius + body.radius) ** 2:
+            if distance_squared(p, position(body)) < (radius + body.radius) ** 2 and abs(z - body.z) <= headroom:
                 return False
             k = body.next
     return True

@@ -4,27 +4,25 @@ from typing import Any
 
 import numpy as np
 
+from fieldcraft.crowd.links import CrowdLinks
 from fieldcraft.crowd.navmeshes import AgentNavmeshes
+from fieldcraft.crowd.places import nearest_on, parts_under, place_at
 from fieldcraft.crowd.planning import requests
 from fieldcraft.crowd.planning.congestion import new_bottlenecks
+from fieldcraft.crowd.planning.given_routes import CALL_STEPS, GivenRoutes
 from fieldcraft.crowd.planning.portal_search import new_portal_search
 from fieldcraft.crowd.roster import Roster
-from fieldcraft.crowd.state import ABSENT, WAYPOINT
+from fieldcraft.crowd.state import ABSENT, CROSSING, WAYPOINT
 from fieldcraft.crowd.steering.formations import assign_slots
 from fieldcraft.jit.decorators import Direct
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.navmesh.nearest import component_at, nearest_border
-from fieldcraft.navmesh.queries import cast_rays, snapped
-from fieldcraft.paths.navigator import Navigator
 from fieldcraft.paths.route import Status
-from fieldcraft.primitives.geometry import Point
-from fieldcraft.primitives.tables import Floats, Ints
+from fieldcraft.primitives.geometry import Point3
+from fieldcraft.primitives.tables import Floats, Ints, Row
 
 _LEAST_BUDGET, _BUDGET_EACH = 16_000, 24
 _GROUP = 8  # so many with one goal share a search
-_CALL_STEPS = 300  # what asking the Navigator costs, beside its search
 _POLYANYA_STEP, _FIELD_STEP = 2, 4  # what one step of each costs
-_ANY_STEPS = 2**40
 _RECOUNT_SECONDS = 0.5
 
 _PENDING, _ADOPT = Direct(requests.pending_work), Direct(requests.adopt_points)
@@ -35,34 +33,38 @@ _START, _CONTINUE = Direct(requests.start_search), Direct(requests.continue_sear
 class CrowdPlanner:
     """Attributes:
     spent: the steps of search so far.
-    unwalked: for each row whose given route is cut, the points beyond the cut.
+    given: the routes that are the caller's own.
     """
 
-    def __init__(self, roster: Roster, navmeshes: AgentNavmeshes, budget: int | None) -> None:
-        self._roster, self._navmeshes, self._budget = roster, navmeshes, budget
+    def __init__(self, roster: Roster, navmeshes: AgentNavmeshes, links: CrowdLinks, budget: int | None) -> None:
+        self._roster, self._navmeshes, self._links, self._budget = roster, navmeshes, links, budget
         self._search = new_portal_search(1)
-        self._under_way: tuple[int, Point, bool] | None = None  # its ground, its aim, and whether that is out of reach
+        self._under_way: tuple[int, Point3, bool] | None = None  # its ground, its aim, and whether that is out of reach
         self._has_changed = self._has_rested = self._planned_now = False
         self._restarts = self._calls = self.spent = 0
         self._bottlenecks, self._counted = new_bottlenecks(), -np.inf
         self._lead = np.zeros(64, WAYPOINT)
-        self.unwalked: dict[int, Floats] = {}
+        self.given = GivenRoutes(roster, navmeshes, links)
 
     def meshes_changed(self) -> None:
+        self.restart_search()
+        self._has_changed = True
+        self.make_room()
+
+    def restart_search(self) -> None:
         """A search that is under way starts again, with more steps, so that endless changes cannot starve it."""
         if self._under_way is not None:
             self._under_way, self._restarts = None, min(self._restarts + 1, 20)
             self._roster.state.agents["in_search"] = False
-        self._has_changed = True
-        self.make_room()
 
     def make_room(self) -> None:
-        """Fit the search's tables to the largest mesh."""
+        """Fit the search's tables to the largest mesh, and to the links."""
         self._fit(max((len(mesh.weights) for mesh in self._navmeshes.current), default=0))
 
     def _fit(self, faces: int) -> None:
-        if faces > len(self._search.seeds):
-            self._search, self._under_way = new_portal_search(faces + faces // 4), None
+        links = len(self._links.tables.rows)
+        if faces > len(self._search.seeds) or links > len(self._search.links):
+            self._search, self._under_way = new_portal_search(faces + faces // 4, 2 * links), None
             self._roster.state.agents["in_search"] = False
 
     def __getstate__(self) -> dict[str, Any]:
@@ -109,26 +111,34 @@ class CrowdPlanner:
             return steps
         agents = self._roster.state.agents
         rows = np.flatnonzero(agents["wants_route"])
-        rows = rows[(agents["state"][rows] != ABSENT) | agents["is_guide"][rows]]
+        states = agents["state"][rows]
+        rows = rows[((states != ABSENT) & (states != CROSSING)) | agents["is_guide"][rows]]
         urgency = agents["asked"][rows] + 100 * agents["routeless"][rows]
         rows = rows[np.argsort(-urgency, kind="stable")].astype(np.int32)
         orders = self._orders(rows)
         sizes = np.bincount(orders)
         for row, order in zip(rows.tolist(), orders.tolist(), strict=True):
-            agent = agents[row]
+            agent = self._roster.plain[row]
             while agent["wants_route"] and steps > 0:
                 if agent["given"]:
-                    steps -= self.mend(row, self._rest_of(row))
-                elif sizes[order] >= _GROUP or agent["sliced"] or (agent["area_end"] and not agent["placed"]):
+                    points, link, is_cut_off, spent = self.given.mend(row)
+                    self._adopt(row, points, is_cut_off, link)
+                    steps -= spent
+                elif sizes[order] >= _GROUP or self._needs_portal_search(agent):
                     self._start(row, rows[orders == order])
-                    steps = self._continue(steps - _CALL_STEPS)
+                    steps = self._continue(steps - CALL_STEPS - len(self._links.tables.rows))
                     if self._under_way is None and agent["wants_route"]:  # the search had no way for it
-                        self._adopt(row, np.array([[agent["x"], agent["y"]]]), is_cut_off=True)
+                        self._adopt(row, np.array([_place_of(agent)]), is_cut_off=True)
                 else:
                     steps -= self._find_route(row, budget)
             if steps <= 0:
                 break
         return steps
+
+    def _needs_portal_search(self, agent: Row) -> bool:
+        """Only that one can stop halfway, seek an area, and weigh the queues at links."""
+        to_area = agent["area_end"] and not agent["placed"]
+        return bool(agent["sliced"] or to_area or self._links.has_any(agent["ground"]))
 
     def _orders(self, rows: Ints) -> Any:
         """A number for each row, equal for those that one search can serve."""
@@ -136,8 +146,9 @@ class CrowdPlanner:
             return np.arange(len(rows))
         agents = self._roster.state.agents
         area = np.where(agents["placed"][rows], 0, agents["area_end"][rows])
-        x, y = (np.where(area, 0.0, agents[name][rows]) for name in ("aim_x", "aim_y"))
-        keys = np.array([x, y, area, np.where(agents["given"][rows], -1 - rows, agents["ground"][rows])])
+        x, y, z = (np.where(area, 0.0, agents[name][rows]) for name in ("aim_x", "aim_y", "aim_z"))
+        is_alone = agents["given"][rows] | agents["wants_other_link"][rows]
+        keys = np.array([x, y, z, area, np.where(is_alone, -1 - rows, agents["ground"][rows])])
         order = np.lexsort(keys)
         numbers = np.zeros(len(rows), np.intp)
         numbers[order[1:]] = np.diff(keys[:, order]).any(axis=0).cumsum()
@@ -145,43 +156,47 @@ class CrowdPlanner:
 
     def _find_route(self, row: int, budget: int) -> int:
         """By the Navigator's own planner, unless that takes more than the whole budget. Returns the steps taken."""
-        agent = self._roster.state.agents[row]
+        agent = self._roster.plain[row]
         ground = agent["ground"]
-        nav, here = self._navmeshes.navs[ground], (float(agent["x"]), float(agent["y"]))
-        aim = self._navmeshes.beside((float(agent["aim_x"]), float(agent["aim_y"])), ground)
-        is_even = self._navmeshes.meshes.spans[ground]["uniform"]
+        nav, frame, here = self._navmeshes.navs[ground], self._navmeshes.frame, _place_of(agent)
+        aim = self._navmeshes.beside(_aim_of(agent), ground)
+        is_even = self._navmeshes.meshes.spans["uniform"][ground]
         most = max(1, budget // _POLYANYA_STEP) if is_even else budget
-        route = nav.path(here, aim, partial=True, snap=True, max_steps=most)
+        route = nav.path(frame.outward_point(here), frame.outward_point(aim), partial=True, snap=True, max_steps=most)
         if route.status is Status.PARTIAL and route._steps >= most:
             agent["sliced"] = True
         else:
-            self._adopt(row, route.points if route else np.array([here]), route.status is not Status.COMPLETE)
-        return _CALL_STEPS + int(route._steps) * (_POLYANYA_STEP if is_even else _FIELD_STEP)
+            points = frame.of_route(route) if route else np.array([here])
+            self._adopt(row, points, route.status is not Status.COMPLETE)
+        return CALL_STEPS + int(route._steps) * (_POLYANYA_STEP if is_even else _FIELD_STEP)
 
-    def _adopt(self, row: int, points: Floats, is_cut_off: bool) -> None:
+    def _adopt(self, row: int, points: Floats, is_cut_off: bool, link: int = NONE) -> None:
         self._roster.widen(len(points) + requests.SPARE_WAYPOINTS)
         is_new_guide = self._is_new_guide(row)
-        _ADOPT.call(self._roster.state, row, np.array(points, float, order="C"), is_cut_off)
+        _ADOPT.call(self._roster.state, row, np.array(points, float, order="C"), self._links.tables, link, is_cut_off)
         if is_new_guide:
             assign_slots(self._roster.state, row)
 
     def _is_new_guide(self, row: int) -> bool:
-        agent = self._roster.state.agents[row]
+        agent = self._roster.plain[row]
         return bool(agent["is_guide"] and agent["routeless"])
 
     def _start(self, row: int, rows: Ints) -> None:
         """One search for those of `rows` that are on the same part of the floor as `row`."""
         agents, outlines = self._roster.state.agents, self._roster.outlines
         agent = agents[row]
-        ground, aim = int(agent["ground"]), (float(agent["aim_x"]), float(agent["aim_y"]))
+        ground, aim = int(agent["ground"]), _aim_of(agent)
         mesh = self._navmeshes.for_search(ground)
         self._fit(len(mesh.weights))
         if agent["is_guide"]:
-            agent["x"], agent["y"] = snapped(mesh, (float(agent["x"]), float(agent["y"])))
-        part, rows = component_at(mesh, agent["x"], agent["y"]), rows[agents["wants_route"][rows]]
-        faces = cast_rays(mesh, np.column_stack([agents["x"][rows], agents["y"][rows]]))[0]
-        rows = rows[(rows == row) | ((faces != NONE) & (mesh.edges["component"][3 * faces] == part))]
-        tables, cheapest = (mesh, agents, rows, outlines, self._search), self._navmeshes.cheapest
+            agent["x"], agent["y"], agent["z"] = nearest_on(mesh, _place_of(agent)) or _place_of(agent)
+        part, rows = place_at(mesh, _place_of(agent))[0], rows[agents["wants_route"][rows]]
+        if len(rows) > 1:
+            places = np.column_stack([agents[name][rows] for name in "xyz"])
+            rows = rows[(rows == row) | ((parts_under(mesh, places) == part) & (part != NONE))]
+        rows, parts = np.roll(rows, -int((rows == row).argmax())), self._links.parts_reached(mesh, ground, part)
+        tables = mesh, agents, rows, outlines, self._search, self._links.tables, np.array(parts, np.int32)
+        cheapest = self._navmeshes.cheapest
         to_area = bool(agent["area_end"] and not agent["placed"])
         if to_area:
             _START.call(*tables, aim, cheapest, True)
@@ -189,8 +204,8 @@ class CrowdPlanner:
                 self._under_way = ground, aim, False
                 return
         goal = self._navmeshes.beside(aim, ground)
-        is_apart = component_at(mesh, *goal) != part
-        _START.call(*tables, nearest_border(mesh, *goal, part)[2] if is_apart else goal, cheapest, False)
+        is_apart = place_at(mesh, goal)[0] not in parts
+        _START.call(*tables, (is_apart and nearest_on(mesh, goal, parts)) or goal, cheapest, False)
         self._under_way = ground, aim, bool(is_apart or to_area)
 
     def _continue(self, steps: int) -> int:
@@ -200,7 +215,9 @@ class CrowdPlanner:
         state, roster = self._search.state[0], self._roster
         new_guides = [row for row in roster.guides if self._is_new_guide(row)]
         state.steps = max(steps, 1)
-        while not _CONTINUE.call(self._navmeshes.for_search(ground), roster.state, self._search, aim, is_cut_off):
+        while not _CONTINUE.call(
+            self._navmeshes.for_search(ground), roster.state, self._search, self._links.tables, aim, is_cut_off
+        ):
             if state.width <= roster.state.routes.shape[1]:
                 break
             roster.widen(state.width)
@@ -211,44 +228,10 @@ class CrowdPlanner:
                 assign_slots(roster.state, row)
         return int(state.steps)
 
-    def _rest_of(self, row: int) -> Floats:
-        agent, route = self._roster.state.agents[row], self._roster.state.routes[row]
-        ahead = route[agent["corner"] : agent["corners"]]
-        return self.unwalked.pop(row) if row in self.unwalked else np.column_stack([ahead["x"], ahead["y"]])
 
-    def mend(self, row: int, points: Floats) -> int:
-        """Give an agent a route through the caller's points, with a search for each leg that is barred.
-
-        Returns the steps taken.
-        """
-        agent = self._roster.state.agents[row]
-        ground = agent["ground"]
-        nav, mesh = self._navmeshes.navs[ground], self._navmeshes.current[ground]
-        way, wanted = [np.array([[agent["x"], agent["y"]]])], points
-        points = _clear_of_walls(
-            nav, points, cast_rays(mesh, points)[0], self._navmeshes.beside(tuple(points[-1]), ground)
-        )
-        starts = np.vstack([way[0], points[:-1]])
-        steps, done = _CALL_STEPS + 4 * len(points), 0
-        for k in np.flatnonzero(cast_rays(mesh, starts, points)[1] < np.inf).tolist():
-            # With a cap, the count of steps does not depend on earlier searches.
-            leg = nav.path(starts[k], points[k], partial=True, snap=True, max_steps=_ANY_STEPS)
-            way += [points[done:k], leg.points[1:]]
-            steps, done = steps + _CALL_STEPS + leg._steps, k + 1
-            if leg.status is not Status.COMPLETE:
-                self.unwalked[row] = np.vstack([points[k:-1], wanted[-1:]])
-                break
-        else:
-            way.append(points[done:])
-        self._adopt(row, np.vstack(way), row in self.unwalked)
-        return steps
+def _place_of(agent: Row) -> Point3:
+    return float(agent["x"]), float(agent["y"]), float(agent["z"])
 
 
-def _clear_of_walls(nav: Navigator, points: Floats, faces: Ints, end: Point) -> Floats:
-    """Move the points that are too near a wall for this agent, and leave out those that an obstacle covers."""
-    points, kept = points.copy(), np.ones(len(points), np.bool_)
-    for k in np.flatnonzero(faces[:-1] == NONE).tolist():
-        clear = nav.snap(points[k])
-        kept[k], points[k] = np.hypot(*(points[k] - clear)) <= 1.5 * nav.radius, clear
-    points[-1] = end
-    return points[kept]
+def _aim_of(agent: Row) -> Point3:
+    return float(agent["aim_x"]), float(agent["aim_y"]), float(agent["aim_z"])

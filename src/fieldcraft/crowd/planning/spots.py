@@ -19,7 +19,7 @@ from fieldcraft.crowd.planning.lattice import (
 )
 from fieldcraft.crowd.state import ABSENT, ARRIVED, MOVING, CrowdState
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import locate_at, raycast_to
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives import heap
@@ -64,7 +64,7 @@ def claim_spots(mesh: Mesh, crowd: CrowdState, outlines: Floats, lattice: Lattic
         steps += CELL_STEPS * lattice.state[0].used
         if slot == NONE:
             break
-        _take(mesh, lattice, agent, crowd.routes[listed[done]], position(lattice.cells[slot]), False)
+        _take(mesh, lattice, agent, crowd.routes[listed[done]], lattice.cells[slot], False)
         agent.depth, done = distance(aim_of(agent), target_of(agent)), done + 1
 
     waiting = 0
@@ -96,15 +96,15 @@ def _list_taken(agents: Table, lattice: Lattice, agent: Row) -> None:
     widest = 0.0
     for i in range(len(agents)):
         widest = max(widest, agents[i].girth)
-    clear_bodies(lattice, _CLEARANCE * (widest + agent.girth))
+    clear_bodies(lattice, _CLEARANCE * (widest + agent.girth), agent.headroom)
     for i in range(len(agents)):
         other = agents[i]
         if other.state == ABSENT or agent.ignores & other.layer or (other.wants_spot and not other.shut_out):
             continue
         if other.placed:
-            add_body(lattice, aim_of(other), _CLEARANCE * other.radius)
+            add_body(lattice, aim_of(other), other.aim_z, _CLEARANCE * other.radius)
         elif other.holding or other.state == ARRIVED:
-            add_body(lattice, position(other), _CLEARANCE * other.radius)
+            add_body(lattice, position(other), other.z, _CLEARANCE * other.radius)
 
 
 @kernel
@@ -112,7 +112,7 @@ def _nearest_in_range(mesh: Mesh, outlines: Floats, lattice: Lattice, agent: Row
     """The free cell in the agent's range or area that is nearest to it, or NONE."""
     origin = (outlines[agent.area, 0], outlines[agent.area, 1]) if has_area(agent) else target_of(agent)
     spacing = _SPACING * agent.radius
-    start_flood(lattice, position(agent), agent.face, origin, spacing)
+    start_flood(mesh, lattice, position(agent), agent.face, origin, spacing)
     approach = distance(position(agent), (agent.anchor_x, agent.anchor_y)) + agent.remaining
     furthest = max(agent.reach, distance(position(agent), target_of(agent))) + 2.0 * spacing
     for _ in range(_MOST_CELLS):
@@ -123,7 +123,7 @@ def _nearest_in_range(mesh: Mesh, outlines: Floats, lattice: Lattice, agent: Row
         if not has_area(agent) and distance(position(cell), origin) > furthest:
             continue
         inside = is_in_range(mesh, outlines, agent, position(cell), cell.face)
-        if inside and cell.parent != NONE and is_free(lattice, position(cell), _CLEARANCE * agent.radius):
+        if inside and cell.parent != NONE and is_free(lattice, position(cell), cell.z, _CLEARANCE * agent.radius):
             return slot
         if inside or cell.cost < approach + 2.0 * spacing:
             spread(mesh, lattice, slot)
@@ -135,11 +135,11 @@ def _fill_ground(mesh: Mesh, crowd: CrowdState, lattice: Lattice, listed: Ints, 
     """Flood as much ground as the whole group needs, and hand out its far side first, so that nobody bars the rest."""
     agents, first = crowd.agents, crowd.agents[listed[0]]
     anchor = (first.anchor_x, first.anchor_y)
-    face = locate(mesh, anchor)
+    face = locate_at(mesh, anchor, first.anchor_z)
     if face == NONE:
         return
     coming, whole, flow = _size_up(crowd, first)
-    start_flood(lattice, anchor, face, anchor, _SPACING * first.radius)
+    start_flood(mesh, lattice, anchor, face, anchor, _SPACING * first.radius)
     size = cells = 0
     wanted = 0.0 if has_range(first) else whole * (_LOOSEST if first.rejected else 1.0)
     while size < count or cells < wanted or (size < 0.6 * coming and not has_range(first)):
@@ -152,9 +152,9 @@ def _fill_ground(mesh: Mesh, crowd: CrowdState, lattice: Lattice, listed: Ints, 
         spread(mesh, lattice, slot)
         if first.rejected and first.waited > _SETTLE_SECONDS and not has_range(first) and _stands_at(mesh, first, cell):
             first.depth = cell.cost
-            _take(mesh, lattice, first, crowd.routes[listed[0]], position(first), False)
+            _take(mesh, lattice, first, crowd.routes[listed[0]], first, False)
             return
-        if is_free(lattice, position(cell), _CLEARANCE * first.radius):
+        if is_free(lattice, position(cell), cell.z, _CLEARANCE * first.radius):
             order = (1.0 - 0.9 * norm(flow)) * cell.cost + cell.toll - dot(flow, sub(position(cell), anchor))
             size = heap.push(
                 lattice.found, size, distance(position(cell), position(first)) if first.rejected else order, slot
@@ -162,14 +162,14 @@ def _fill_ground(mesh: Mesh, crowd: CrowdState, lattice: Lattice, listed: Ints, 
     while count > 0 and size > 0:
         cell = lattice.cells[lattice.found[0].value]
         size = heap.pop(lattice.found, size)
-        if is_free(lattice, position(cell), _CLEARANCE * first.radius):
+        if is_free(lattice, position(cell), cell.z, _CLEARANCE * first.radius):
             nearest, least = 0, math.inf
             for k in range(count):
                 apart = distance_squared(position(agents[listed[k]]), position(cell))
                 if apart < least:
                     nearest, least = k, apart
             agent = agents[listed[nearest]]
-            _take(mesh, lattice, agent, crowd.routes[listed[nearest]], position(cell), has_range(agent))
+            _take(mesh, lattice, agent, crowd.routes[listed[nearest]], cell, has_range(agent))
             agent.depth, count = cell.cost, count - 1
             listed[nearest] = listed[count]
 
@@ -188,7 +188,7 @@ def _is_in_passage(mesh: Mesh, cell: Row, anchor: Point) -> bool:
 def _stands_at(mesh: Mesh, agent: Row, cell: Row) -> bool:
     is_near = distance(position(agent), position(cell)) < 0.7 * _SPACING * agent.radius
     is_near &= cell.toll == 0.0 or agent.waited > 3.0 * _SETTLE_SECONDS
-    return bool(is_near and raycast(mesh, cell.face, position(cell), position(agent)).clear)
+    return bool(is_near and raycast_to(mesh, cell.face, position(cell), position(agent), agent.z).clear)
 
 
 @kernel
@@ -212,7 +212,7 @@ def _size_up(crowd: CrowdState, agent: Row) -> tuple[float, float, Point]:
 
 
 @kernel
-def _take(mesh: Mesh, lattice: Lattice, agent: Row, route: Table, spot: Point, shut_out: bool) -> None:
-    add_body(lattice, spot, _CLEARANCE * agent.radius)
+def _take(mesh: Mesh, lattice: Lattice, agent: Row, route: Table, spot: Row, shut_out: bool) -> None:
+    add_body(lattice, position(spot), spot.z, _CLEARANCE * agent.radius)
     agent.placed, agent.shut_out, agent.wants_spot, agent.until_spot = True, shut_out, False, _RETRY_SECONDS
-    redirect(mesh, agent, route, spot)
+    redirect(mesh, agent, route, position(spot), spot.z)

@@ -4,14 +4,13 @@ import math
 
 from fieldcraft.crowd.collisions import resolve_contacts
 from fieldcraft.crowd.escorts import aim_at_ring, spread_escorts
-from fieldcraft.crowd.members import aim_of, target_of, way_of
+from fieldcraft.crowd.members import aim_of, is_waiting, target_of, way_of
 from fieldcraft.crowd.mesh_set import MeshSet, mesh_of
 from fieldcraft.crowd.orca import avoid
 from fieldcraft.crowd.path_following import come_to_rest
-from fieldcraft.crowd.routes import track_goal
+from fieldcraft.crowd.routes import ray_to_waypoint, track_goal
 from fieldcraft.crowd.spatial_hash import find_neighbours, index_agents
 from fieldcraft.crowd.state import (
-    ABSENT,
     ARRIVED,
     DRIVEN,
     IDLE,
@@ -19,6 +18,8 @@ from fieldcraft.crowd.state import (
     CrowdScratch,
     CrowdState,
     destination,
+    is_afoot,
+    same_storey,
     velocity,
 )
 from fieldcraft.crowd.steering.counterflow import meet_traffic
@@ -38,8 +39,8 @@ from fieldcraft.crowd.stepping import (
     take_step,
 )
 from fieldcraft.jit.decorators import entry, kernel, prefetch
+from fieldcraft.navmesh.heights import has_heights, height_at
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import Point, add, along, capped, distance, dot, norm, scale, sub, unit
 from fieldcraft.primitives.tables import Floats, Row, Table, position
 
@@ -59,21 +60,27 @@ def advance(
     steps: int,
     planned: bool,
     moves: bool,
+    has_short_cuts: bool,
 ) -> int:
     """Take up to `steps` steps, stopping early when there is something to plan. Returns the steps still to take.
 
     Unless it `moves` them, the agents only get velocities, and `book_steps` must follow before the next call.
+    `has_short_cuts` is whether some link costs less than the straight line between its ends.
     """
     agents = crowd.agents
     for step in range(steps):
-        if (step > 0 or not planned) and _review_orders(meshes, crowd, outlines, dt):
+        if (step > 0 or not planned) and _review_orders(meshes, crowd, outlines, has_short_cuts, dt):
             return steps - step
         _choose_steps(meshes, crowd, scratch, dt)
         for i in range(len(agents)):
             agent = agents[i]
-            if agent.state != ABSENT and moves:
+            if has_heights(meshes.first) and is_afoot(agent):
+                agent.vz = (
+                    height_at(mesh_of(meshes, agent.ground), agent.next_face, destination(agent)) - agent.z
+                ) / dt
+            if is_afoot(agent) and moves:
                 _take_step(meshes, agent, crowd.routes[i], dt)
-            elif agent.state != ABSENT:
+            elif is_afoot(agent):
                 agent.from_x, agent.from_y = position(agent)
                 agent.vx, agent.vy = scale(sub(destination(agent), position(agent)), 1.0 / dt)
     return 0
@@ -84,7 +91,7 @@ def book_steps(meshes: MeshSet, crowd: CrowdState, dt: float) -> None:
     """Count what the game did with each wished velocity as that agent's step."""
     for i in range(len(crowd.agents)):
         agent = crowd.agents[i]
-        if agent.state != ABSENT:
+        if is_afoot(agent):
             wished, on_route = velocity(agent), agent.on_route
             if distance(position(agent), destination(agent)) > 1e-6 * agent.girth:
                 agent.bumped = True
@@ -94,20 +101,21 @@ def book_steps(meshes: MeshSet, crowd: CrowdState, dt: float) -> None:
             _take_step(meshes, agent, crowd.routes[i], dt)
             # A body with a mass of its own never stops on the very point.
             is_near = agent.within == 0.0 and distance(position(agent), aim_of(agent)) < 0.2 * agent.girth
+            is_near &= agent.link == NONE and same_storey(agent, agent.z, agent.aim_z)
             if agent.state == MOVING and is_near and not agent.wants_route:
                 come_to_rest(agent, aim_of(agent))
             agent.vx, agent.vy = wished
 
 
 @kernel
-def _review_orders(meshes: MeshSet, crowd: CrowdState, outlines: Floats, dt: float) -> bool:
+def _review_orders(meshes: MeshSet, crowd: CrowdState, outlines: Floats, has_short_cuts: bool, dt: float) -> bool:
     """Bring every aim up to date. Returns whether anybody has work for the planner."""
     agents, routes, wanting, escorting = crowd.agents, crowd.routes, False, False
     for i in range(len(agents)):
         agent = agents[i]
         escorting |= agent.leader != NONE
         if agent.is_guide:
-            lead(agent, routes[i], dt)
+            lead(mesh_of(meshes, agent.ground), agent, routes[i], dt)
         elif agent.partner != NONE:
             trade_spots(mesh_of(meshes, agent.ground), crowd, i)
     if escorting:
@@ -121,12 +129,12 @@ def _review_orders(meshes: MeshSet, crowd: CrowdState, outlines: Floats, dt: flo
             elif agent.guide != NONE:
                 guide = agents[agent.guide]
                 keep_station(mesh_of(meshes, guide.ground), mesh, agent, routes[i], guide, routes[agent.guide])
-            elif (agent.target_x, agent.target_y) != target_of(agent):
+            elif (agent.target_x, agent.target_y) != target_of(agent) or agent.target_z != agent.known_z:
                 follow_target(mesh, agent)
             check_arrival(mesh, outlines, agent, routes[i])
             track_goal(mesh, agent, routes[i])
-            if agent.wants_route and agent.asked == 0:
-                try_straight_line(mesh, meshes.spans[agent.ground].uniform, agent, routes[i])
+            if agent.wants_route and agent.asked == 0 and not agent.wants_other_link:
+                try_straight_line(mesh, meshes.spans[agent.ground].uniform and not has_short_cuts, agent, routes[i])
             agent.wants_spot |= agent.shut_out and agent.until_spot <= 0.0
         elif not agent.is_guide or agent.lag < 0.0:
             continue
@@ -178,7 +186,7 @@ def _prefetch_agents(meshes: MeshSet, crowd: CrowdState, entries: Table, k: int,
 def _prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> None:
     """What the agent would do if it were alone. A rank of -inf marks one that does not steer, and gives way to none."""
     mesh, state = mesh_of(meshes, agent.ground), agent.state
-    if agent.routeless:
+    if is_waiting(agent):
         agent.state = IDLE
     elif state == MOVING and agent.corner < agent.kept:
         _keep_to_waypoints(mesh, agent, route)
@@ -190,7 +198,7 @@ def _prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> No
         agent.top_speed = max(agent.top_speed, norm((agent.want_x, agent.want_y)), norm(velocity(agent)))
     elif state != MOVING:
         agent.priority = math.nan
-    elif agent.routeless:
+    elif is_waiting(agent):
         agent.way_x = agent.way_y = agent.waited = 0.0
         agent.carrot_x, agent.carrot_y = position(agent)
     else:
@@ -222,15 +230,15 @@ def _keep_to_waypoints(mesh: Mesh, agent: Row, route: Table) -> None:
     if not agent.on_route and k + 1 < agent.corners and norm(offset) < 5.0 * agent.girth:
         is_level = dot(offset, sub(position(route[k]), position(route[k - 1]))) > 0.0
         if is_level or norm(offset) < (2.5 if agent.waited > 0.5 else 0.5) * agent.girth:
-            agent.corner += raycast(mesh, agent.face, here, position(route[k + 1])).clear
+            agent.corner += ray_to_waypoint(mesh, agent.face, here, route[k + 1]).clear
     if not agent.on_route:
-        agent.on_route = raycast(mesh, agent.face, here, position(route[agent.corner])).clear
+        agent.on_route = ray_to_waypoint(mesh, agent.face, here, route[agent.corner]).clear
 
 
 @kernel
 def _steer(meshes: MeshSet, crowd: CrowdState, i: int, scratch: CrowdScratch, count: int, dt: float) -> Point:
     agent, avoidance = crowd.agents[i], crowd.steering[0].avoidance
-    want, is_on_its_way = (agent.want_x, agent.want_y), agent.state == MOVING and not agent.routeless
+    want, is_on_its_way = (agent.want_x, agent.want_y), agent.state == MOVING and not is_waiting(agent)
     if agent.rank == -math.inf:
         return want
     if is_on_its_way and avoidance:
@@ -285,11 +293,11 @@ def _steer_among_bodies(
 @kernel
 def _take_step(meshes: MeshSet, agent: Row, route: Table, dt: float) -> None:
     state, was_wanting = agent.state, agent.wants_route
-    if agent.routeless:
+    if is_waiting(agent):
         agent.state = IDLE
     take_step(meshes, agent, route, dt)
     agent.until_spot -= dt
-    if agent.routeless:
+    if is_waiting(agent):
         agent.state = state
     elif state == MOVING:
         agent.until_survey, agent.until_detour = agent.until_survey - dt, agent.until_detour - dt
@@ -298,8 +306,8 @@ def _take_step(meshes: MeshSet, agent: Row, route: Table, dt: float) -> None:
         pace = dot(velocity(agent), way_of(agent)) / max(agent.top_speed, 1e-300)
         agent.pace += (pace - agent.pace) * dt / (dt + _PACE_SECONDS)
         if agent.wants_route and not was_wanting:  # it is others who hold it up, if it can still see its way
-            waypoint = position(route[agent.corner])
-            is_in_view = raycast(mesh_of(meshes, agent.ground), agent.face, position(agent), waypoint).clear
+            mesh = mesh_of(meshes, agent.ground)
+            is_in_view = ray_to_waypoint(mesh, agent.face, position(agent), route[agent.corner]).clear
             agent.wants_route = not is_in_view or (agent.bumped and (agent.waited > 3.0 or not agent.faithful))
     elif state == DRIVEN or (state == IDLE and not agent.displaced):
         agent.rest_x, agent.rest_y = position(agent)

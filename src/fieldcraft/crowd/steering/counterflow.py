@@ -2,9 +2,10 @@
 
 import math
 
-from fieldcraft.crowd.members import point_along, prefer, way_of
+from fieldcraft.crowd.members import is_waiting, point_along, prefer, way_of
 from fieldcraft.crowd.state import MOVING, STUCK_SECONDS
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.heights import raycast_to
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import along, cross, dot, left_of, norm, scale, sub, unit
@@ -22,7 +23,7 @@ _GIVING_WAY = 0.25  # of a step in priority
 @kernel
 def _is_in_stream(agent: Row) -> bool:
     is_far = agent.remaining > agent.within + _NEAR_GOAL * agent.girth
-    return bool(agent.state == MOVING and is_far and not (agent.yields or agent.routeless))
+    return bool(agent.state == MOVING and is_far and not (agent.yields or is_waiting(agent)))
 
 
 @kernel
@@ -130,6 +131,6 @@ def _sees_oncoming(mesh: Mesh, agents: Table, agent: Row) -> bool:
         offset = sub(position(other), here)
         if 0.0 < dot(way, offset) < far and abs(cross(way, offset)) < width + agent.girth:
             is_opposed = dot(way, way_of(other)) < -0.5 and _is_in_stream(other) and not agent.ignores & other.layer
-            if is_opposed and raycast(mesh, agent.face, here, position(other)).clear:
+            if is_opposed and raycast_to(mesh, agent.face, here, position(other), other.z).clear:
                 return True
     return False

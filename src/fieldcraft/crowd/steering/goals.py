@@ -2,6 +2,7 @@
 
 from fieldcraft.crowd.areas import is_in_range
 from fieldcraft.crowd.members import (
+    aim_at_place,
     aim_of,
     give_up_spot,
     go_straight,
@@ -12,12 +13,10 @@ from fieldcraft.crowd.members import (
     target_of,
 )
 from fieldcraft.crowd.path_following import come_to_rest, return_if_displaced
-from fieldcraft.crowd.routes import aim_at
-from fieldcraft.crowd.state import ABSENT, ARRIVED, MOVING, CrowdState
+from fieldcraft.crowd.state import ARRIVED, MOVING, CrowdState, is_afoot, same_storey
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import height_at, locate_at, raycast_to
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import add, distance, distance_squared, norm, sub
 from fieldcraft.primitives.tables import Floats, Row, Table, position
 
@@ -28,20 +27,21 @@ _APPROACH = 8.0  # in girths: how far outside the ground that its group has take
 def follow_target(mesh: Mesh, agent: Row) -> None:
     """Move the aim with a target that has moved a little. One that has jumped is a new order."""
     target = (agent.target_x, agent.target_y)
-    moved = sub(target, target_of(agent))
+    moved, rise = sub(target, target_of(agent)), agent.target_z - agent.known_z
+    agent.known_z = agent.anchor_z = agent.target_z
     agent.known_x, agent.known_y = agent.anchor_x, agent.anchor_y = target
     agent.yields = False
-    if norm(moved) > 0.25 * agent.remaining + 8.0 * agent.girth:
+    if norm(moved) > 0.25 * agent.remaining + 8.0 * agent.girth or not same_storey(agent, rise, 0.0):
         give_up_spot(agent)
         agent.routeless, agent.in_search, agent.sliced, agent.waited = True, False, False, 0.0
     elif not agent.placed:
-        aim_at(agent, target, NONE)
+        aim_at_place(agent, target, agent.target_z, NONE)
         agent.within = agent.reach
     else:
         spot = add(aim_of(agent), moved)
-        face = locate(mesh, spot)
-        if face != NONE and not agent.cut_off and raycast(mesh, face, spot, target).clear:
-            aim_at(agent, spot, face)
+        face = locate_at(mesh, spot, agent.aim_z + rise)
+        if face != NONE and not agent.cut_off and raycast_to(mesh, face, spot, target, agent.target_z).clear:
+            aim_at_place(agent, spot, height_at(mesh, face, spot), face)
         else:
             give_up_spot(agent)
 
@@ -59,34 +59,35 @@ def check_arrival(mesh: Mesh, outlines: Floats, agent: Row, route: Table) -> Non
         return
     ends_early = has_area(agent) or (agent.within < agent.reach and not agent.wants_route)
     if ends_early and not (agent.placed or agent.cut_off) and is_in_range(mesh, outlines, agent, here, agent.face):
-        if agent.wants_route:
-            aim_at(agent, here, agent.face)
-            agent.anchor_x, agent.anchor_y = here
-            go_straight(agent, route, here)
+        if agent.wants_route or agent.link != NONE:
+            aim_at_place(agent, here, agent.z, agent.face)
+            agent.anchor_x, agent.anchor_y, agent.anchor_z = agent.x, agent.y, agent.z
+            go_straight(agent, route)
         agent.remaining = 0.0
         come_to_rest(agent, here)
 
 
 @kernel
 def try_straight_line(mesh: Mesh, uniform: bool, agent: Row, route: Table) -> None:
-    """On even ground, an aim in plain view needs no search."""
+    """On even ground with no link that is a short cut, an aim in plain view needs no search."""
     if agent.given or (has_area(agent) and not agent.placed):
         return
     if not uniform and distance(position(agent), aim_of(agent)) > 4.0 * agent.girth:
         return
-    ray = raycast(mesh, agent.face, position(agent), aim_of(agent))
+    ray = raycast_to(mesh, agent.face, position(agent), aim_of(agent), agent.aim_z)
     if ray.clear:
         agent.aim_face, agent.state, agent.cut_off = ray.face, MOVING, agent.cut_off and agent.placed
-        go_straight(agent, route, aim_of(agent))
+        go_straight(agent, route)
         if not agent.placed:
-            agent.anchor_x, agent.anchor_y, agent.within = agent.aim_x, agent.aim_y, agent.reach
+            agent.anchor_x, agent.anchor_y, agent.anchor_z = agent.aim_x, agent.aim_y, agent.aim_z
+            agent.within = agent.reach
 
 
 @kernel
 def contests_goal(agent: Row, other: Row) -> bool:
     """Whether the agent is near its goal, and this neighbour shows that it will not have it to itself."""
     left = agent.remaining - (0.0 if has_area(agent) else agent.within) - _APPROACH * agent.girth
-    if agent.radius == 0.0:
+    if agent.radius == 0.0 or agent.link != NONE:
         return False
     anchor, bodies = (agent.anchor_x, agent.anchor_y), agent.radius + other.radius
     if other.holding:
@@ -140,19 +141,19 @@ def trade_spots(mesh: Mesh, crowd: CrowdState, i: int) -> None:
     """
     agent, j = crowd.agents[i], crowd.agents[i].partner + 0
     other, agent.partner = crowd.agents[j], NONE
-    mine, theirs = aim_of(agent), aim_of(other)
-    is_current = agent.state == MOVING and other.state != ABSENT and (agent.placed or agent.guide != NONE)
+    mine, my_z, theirs, their_z = aim_of(agent), agent.aim_z, aim_of(other), other.aim_z
+    is_current = agent.state == MOVING and is_afoot(other) and (agent.placed or agent.guide != NONE)
     if not is_current or gain_from_trade(agent, other) <= 0.1 * agent.girth**2:
         return
-    if not raycast(mesh, agent.face, position(agent), theirs).clear:
+    if not raycast_to(mesh, agent.face, position(agent), theirs, their_z).clear:
         return
     if agent.guide != NONE:
         agent.ahead, agent.aside, other.ahead, other.aside = other.ahead, other.aside, agent.ahead, agent.aside
-        aim_at(agent, theirs, NONE)
-        aim_at(other, mine, NONE)
+        aim_at_place(agent, theirs, their_z, NONE)
+        aim_at_place(other, mine, my_z, NONE)
     else:
         agent.depth, other.depth = other.depth, agent.depth
         agent.shut_out, other.shut_out = other.shut_out, agent.shut_out
-        redirect(mesh, agent, crowd.routes[i], theirs)
-        redirect(mesh, other, crowd.routes[j], mine)
+        redirect(mesh, agent, crowd.routes[i], theirs, their_z)
+        redirect(mesh, other, crowd.routes[j], mine, my_z)
         other.yields = False

@@ -5,7 +5,7 @@ import math
 from fieldcraft.crowd.members import prefer, way_of
 from fieldcraft.crowd.state import MOVING
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import locate_at
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import (
@@ -64,7 +64,7 @@ def _room_at_pivot(mesh: Mesh, agent: Row, route: Table) -> float:
     room: float = min(_WIDEST * agent.girth, 0.5 * route[first].beyond)
     for k in range(first, agent.corners - 1):
         p = position(route[k])
-        face = locate(mesh, p)
+        face = locate_at(mesh, p, route[k].z)
         if face == NONE or distance(p, pivot) > 3.0 * agent.girth:
             break
         for leg in (sub(p, position(route[k - 1])), sub(position(route[k + 1]), p)):

@@ -1,6 +1,6 @@
 """Agents at rest make way: they step aside for a traveller, and open up a plug for one traveller at a time."""
 
-from fieldcraft.crowd.members import way_of
+from fieldcraft.crowd.members import is_waiting, way_of
 from fieldcraft.crowd.orca import avoid, is_in_the_way
 from fieldcraft.crowd.state import IDLE, MOVING, STUCK_SECONDS, CrowdScratch, CrowdState
 from fieldcraft.crowd.steering.goals import is_fellow
@@ -26,7 +26,7 @@ def step_aside(mesh: Mesh, agents: Table, agent: Row, neighbours: Table, count: 
             break
         if (
             other.state != MOVING
-            or other.routeless
+            or is_waiting(other)
             or 0.0 < other.urge < 1.0
             or (agent.placed and other.placed and is_fellow(agent, other))
         ):

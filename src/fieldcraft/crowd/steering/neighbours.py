@@ -3,7 +3,7 @@
 from fieldcraft.crowd.members import aim_of, has_range, same_order, way_of
 from fieldcraft.crowd.orca import add_plane, nearest_allowed
 from fieldcraft.crowd.planning.congestion import HELD_UP
-from fieldcraft.crowd.state import ARRIVED, CrowdScratch, velocity
+from fieldcraft.crowd.state import ARRIVED, CrowdScratch, same_storey, velocity
 from fieldcraft.crowd.steering.counterflow import read_traffic
 from fieldcraft.crowd.steering.goals import contests_goal, gain_from_trade, is_fellow
 from fieldcraft.crowd.steering.lanes import choose_lane
@@ -29,7 +29,8 @@ def survey(mesh: Mesh, agents: Table, agent: Row, route: Table, neighbours: Tabl
         if may_claim and contests_goal(agent, other):
             agent.wants_spot = True
         if agent.placed and other.placed and (other.state == ARRIVED or other.tiebreak < agent.tiebreak):
-            is_spot_taken |= distance(aim_of(agent), aim_of(other)) < 0.98 * (agent.radius + other.radius)
+            is_same = distance(aim_of(agent), aim_of(other)) < 0.98 * (agent.radius + other.radius)
+            is_spot_taken |= is_same and same_storey(agent, agent.aim_z, other.aim_z)
         elif agent.radius == 0.0 and other.radius > 0.0 and other.state == ARRIVED and same_order(agent, other):
             # It needs no room, so it claims none, and stops against the group.
             is_beside = neighbours[k].gap < other.girth and (agent.yields or agent.hindered)
@@ -39,7 +40,7 @@ def survey(mesh: Mesh, agents: Table, agent: Row, route: Table, neighbours: Tabl
             best, agent.partner = gain, neighbours[k].agent
         if agent.placed and other.state == ARRIVED and not other.placed and other.leader == other.guide == NONE:
             other.wants_spot |= same_order(agent, other)  # it came first, and needed no spot, so it has none to trade
-    if agent.placed and (agent.waited > _PATIENCE or is_spot_taken) and agent.until_spot <= 0.0:
+    if agent.placed and agent.link == NONE and (agent.waited > _PATIENCE or is_spot_taken) and agent.until_spot <= 0.0:
         agent.wants_spot = agent.rejected = True
     if not agent.placed:
         read_traffic(mesh, agents, agent, route, neighbours, count)
