@@ -205,7 +205,7 @@ def frames():
     print("|---|---|---|---|---|")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for level in ("keep",):
+        for level in ("keep", "foundry"):
             with hosted(level) as url, browser.new_page(viewport={"width": 1280, "height": 800}) as page:
                 page.goto(url)
                 page.click("#start")

@@ -78,7 +78,8 @@ class ScriptedPlayer:
         if "hill" in frame:
             return self.zones[frame["hill"]["live"]]
         if "flag" in frame:
-            return self.bases[frame["side"]] if frame["flag"]["carrier"] == frame["you"]["bot"] else frame["flag"]["at"]
+            flag = frame["flag"]
+            return self.bases[frame["side"]] if flag["carrier"] == frame["you"]["bot"] else flag["at"][:2]
         if self.seen:
             self.haunt = min((track[-1] for track in self.seen.values()), key=lambda enemy: math.dist(at, enemy))
         elif self.haunt is None or math.dist(at, self.haunt) < 2:

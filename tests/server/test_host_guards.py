@@ -90,9 +90,9 @@ def test_too_much_is_refused_at_once_and_the_others_play_on(url):
 def test_malformed_requests_get_errors_and_the_match_goes_on():
     odd = [None, True, -1, 1e308, 10**30, "x", [], [1e308, -1e308], [[1, 2], 3], {"a": 1}]
     good = {
-        "steer": {"epoch": 10**6, "number": 1, "at": [10, 10], "heading": 0},
+        "steer": {"epoch": 10**6, "number": 1, "at": [10, 10], "heading": 0, "way": [1, 0], "crouch": False},
         "fire": {"heading": 0, "enemy": 2, "offset": [10, 0]},
-        "order": {"kind": "go", "at": [3, 3]},
+        "order": {"kind": "go", "at": [3, 3], "height": 0},
         "join": {"side": "red"},
         "rename": {"name": "ann"},
     }

@@ -9,7 +9,7 @@ from support.hosting import Guest, begin, new_room, play
 
 from fieldcraft.core.errors import ArgumentError
 
-GAMES = [("keep", "deathmatch", "classic"), ("keep", "ctf", "classic"), ("keep", "hill", "tactical")]
+GAMES = [("keep", "deathmatch", "classic"), ("keep", "ctf", "classic"), ("foundry", "hill", "tactical")]
 
 
 def known_to(side, match):
@@ -62,7 +62,7 @@ def test_what_a_page_is_sent_does_not_depend_on_hidden_enemies(level, mode, comb
         avatar, truth = room.members["ann"].avatar, bots.copy()
         epoch, first, watched = avatar.epoch, sent_on_coming_back(), room.game.frame(None)
         hidden = sorted(set(np.flatnonzero(match.alive).tolist()) - known_to(0, match))
-        for column in {"x", "y", "z", "facing_x", "facing_y", "health", "weapon", "boost_ends"} & {*bots.dtype.names}:
+        for column in ("x", "y", "z", "facing_x", "facing_y", "health", "weapon", "boost_ends"):
             bots[column][hidden] += 1
         avatar.epoch = epoch
         assert sent_on_coming_back() == first

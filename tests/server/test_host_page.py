@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from support.hosting import new_room, served
+from support.hosting import new_room, send_to, served
 
 SIZE = {"width": 700, "height": 500}  # small, because frames are drawn without a graphics card
 
@@ -162,3 +162,19 @@ def test_two_people_play_in_two_browsers_and_one_reloads(host, enter):
     hold(bob, "KeyD", lambda: match.positions[2, 0] > x + 1)
     assert match.behaviours[2] is None
     assert len(room.members) == 2
+
+
+def test_the_page_follows_a_person_down_a_drop_and_shows_them_crouching(host, enter):
+    room = new_room("foundry", team_size=1)
+    url, between_ticks = host(room)
+    page = enter(url)
+    match = start(page, room, between_ticks)
+    between_ticks(lambda: send_to(room, (37.5, 24, 4)))
+    page.wait_for_function("fieldcraft.game.ground.storeys.shown === 1")
+    hold(page, "KeyA", lambda: match.on_link[0] or match.positions[0, 2] < 3)
+    page.wait_for_function("fieldcraft.game.ground.storeys.shown === 0")
+    hold(page, "ShiftLeft", lambda: match.crouching[0] and page.evaluate("fieldcraft.game.me.crouching"))
+    y = match.positions[0, 1]
+    hold(page, "KeyW", lambda: match.positions[0, 1] > y + 1)
+    assert not match.crouching[0]
+    assert match.positions[0, 2] == pytest.approx(0, abs=0.1)

@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import json
+import math
 import threading
 from concurrent.futures import Future
 
 from shapely import box
 
 import fieldcraft as fc
+from fieldcraft.scenes.load import load_any
 from fieldcraft.server.access import Access
 from fieldcraft.server.host.hosting import hosting, keep_time
 from fieldcraft.server.host.menu import Menu
@@ -25,7 +27,7 @@ def yard(scale=1, y_down=False):
 
 
 def new_room(level=None, skill="hard", red="regular", blue="regular", **settings):
-    level = fc.load_level(level or yard())
+    level = load_any(level or yard())
     return MatchRoom(Menu(level, red, blue, skill, overrides={"seed": 1, "items": False} | settings))
 
 
@@ -67,6 +69,21 @@ def begin(room):
 def play(room, ticks):
     for _ in range(ticks):
         room.tick()
+
+
+def send_to(room, point):
+    """Walks the first player's bot to a point, while blue stands still."""
+    match, avatar = room.game.match, room.game.avatars[0]
+    for enemy in range(room.choice.team_size, 2 * room.choice.team_size):
+        match.drive(enemy)
+    avatar.release()
+    match.order(0, "move", point)
+    for _ in range(400):
+        if math.dist(match.positions[0], point) > 0.3:
+            room.tick()
+    assert math.dist(match.positions[0], point) <= 0.3
+    avatar.resume()
+    room.tick()
 
 
 @contextlib.contextmanager

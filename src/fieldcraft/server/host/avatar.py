@@ -12,10 +12,13 @@ from fieldcraft.brain.items import BOOST_SPEED
 from fieldcraft.game.match import Match
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point
+from fieldcraft.scenes.points import outer_point
 from fieldcraft.server.host.knowledge import Message, Reporter
 
 _SILENT_TICKS = 50  # without input, as from a hidden tab, after which the team's rules take over
 _SHOT_TICKS = 3  # for which a shot waits for the weapon
+_AT_REST = 0.02  # of a stride: a bot this near to its pose is there, but for rounding
+_JUMP_METRES = 0.75  # a bot that has gone this much further than it can walk in a tick has taken a link
 _LAG_TICKS = 5  # the most that a page's picture of an enemy may be behind
 
 
@@ -26,6 +29,8 @@ class Pose(NamedTuple):
     number: int
     at: Point
     heading: float
+    way: Point = (0.0, 0.0)  # of the keys that are held
+    crouch: bool = False
 
 
 class AimedShot(NamedTuple):
@@ -43,7 +48,7 @@ class Avatar:
         self._row, self._board = match._engine.world.bots[bot], match._engine.world.boards[self.side]
         self._pose: Pose | None = None
         self._shots: deque[tuple[int, AimedShot]] = deque(maxlen=2)
-        self._heard, self._followed, self._was_alive = match.tick, 0, bool(self._row["alive"])
+        self._heard, self._followed, self._before = match.tick, 0, self._row.copy()
 
     @property
     def side(self) -> int:
@@ -75,26 +80,46 @@ class Avatar:
         self._shots.clear()
 
     def before_tick(self) -> None:
+        self._before = self._row.copy()
         if self._match.tick - self._heard > _SILENT_TICKS:
             self.release()
         if not self.is_driven:
             return
-        pose, shot, move = self._pose, self._due_shot(), (0.0, 0.0)
-        if pose is not None:
-            (x, y), self._followed = self._reporter.to_level(pose.at), pose.number
-            cost = self._match._engine.arena.mesh.weights[self._row["face"]]
-            stride = self._speed() * self._situation["dt"] / cost
-            move = (x - self._row["x"]) / stride, (y - self._row["y"]) / stride
+        level, pose, shot = self._match.level, self._pose, self._due_shot()
         aim = shot or pose
         face = None if aim is None else self._reporter.way_in_level((math.cos(aim.heading), math.sin(aim.heading)))
-        self._match.drive(self.bot, move=move, face=face, shoot="ahead" if shot else None)
+        self._match.drive(
+            self.bot,
+            move=outer_point(level, self._move_to(pose) if pose and not self._row["crossing"] else (0.0, 0.0)),
+            face=face and outer_point(level, face),
+            shoot="ahead" if shot else None,
+            crouch=bool(pose and pose.crouch),
+        )
         if shot:
             self._compensate_for_lag(shot)
 
     def after_tick(self) -> None:
-        was_alive, self._was_alive = self._was_alive, bool(self._row["alive"])
-        if not (was_alive and self._was_alive):
+        before, row, situation = self._before, self._row, self._situation
+        gone = math.dist(*([each[axis] for axis in "xyz"] for each in (before, row)))
+        has_jumped = gone > self._speed() * situation["dt"] / self._cost() + _JUMP_METRES * situation["scale"]
+        has_landed = not row["crossing"] and (before["crossing"] or has_jumped)
+        if has_landed or not (before["alive"] and row["alive"]):
             self._start_afresh()
+
+    def _move_to(self, pose: Pose) -> Point:
+        """In strides. A page's bot stops at a ledge, so there the keys say whether it means to go over."""
+        (x, y), self._followed = self._reporter.to_level(pose.at), pose.number
+        speed = self._speed() * (self._situation["crouch_speed"] if pose.crouch else 1.0)
+        stride = speed * self._situation["dt"] / self._cost()
+        move = (x - self._row["x"]) / stride, (y - self._row["y"]) / stride
+        if math.hypot(*move) > _AT_REST:
+            return move
+        way = self._reporter.way_in_level(pose.way)
+        share = _AT_REST / (math.hypot(*way) or 1.0)
+        return way[0] * share, way[1] * share
+
+    def _cost(self) -> float:
+        return float(self._match._engine.arena.mesh.weights[self._row["face"]])
 
     def _speed(self) -> float:
         """On the coming tick, on plain ground."""
@@ -122,12 +147,14 @@ class Avatar:
     def status(self) -> Message:
         """What the page needs to predict its bot, and to fill in the HUD."""
         row, situation = self._row, self._situation
+        seen = self._board.sight[self.bot % int(situation["team_size"])].nonzero()[0]
         wait = max(0, int(row["respawn"]) - self._match.tick) * float(situation["dt"])
         return {
             "bot": self.bot,
             "driven": self.is_driven,
             "epoch": self.epoch,
             "followed": self._followed,
+            "sees": (seen + self._board.team[0]["first_enemy"]).tolist(),
             "face": int(row["face"]),
             "speed": self._speed() / float(situation["scale"]),
             "weapon": int(row["weapon"]),

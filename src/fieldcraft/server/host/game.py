@@ -37,11 +37,12 @@ class LiveGame:
         avatar.release()
         self.avatars.remove(avatar)
 
-    def order(self, avatar: Avatar, kind: str, at: Point | None) -> None:
-        """`at` is in the page's metres; by default it is where the avatar stands."""
+    def order(self, avatar: Avatar, kind: str, at: Point | None, height: float | None) -> None:
+        """`at` and `height` are in the page's metres; by default they are the avatar's own."""
         row = self.match._engine.world.bots[avatar.bot]
-        point = (float(row["x"]), float(row["y"])) if at is None else self.reporter.to_level(at)
-        point = self.match._engine.arena.standing_place(point)[0][:2]
+        x, y = (float(row["x"]), float(row["y"])) if at is None else self.reporter.to_level(at)
+        z = float(row["z"]) if height is None else height * self.match.level.scale
+        point, _ = self.match._engine.arena.standing_place((x, y, z))
         self._mates[avatar.side].order = None if kind == "free" else SquadOrder(kind, avatar.bot, point)
 
     def step(self) -> tuple[Event, ...]:

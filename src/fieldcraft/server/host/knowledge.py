@@ -15,6 +15,7 @@ from fieldcraft.game.simulation.state import FLAG_NOW, WEAPONS
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Row
+from fieldcraft.scenes.scene import Scene
 from fieldcraft.viewer.map_data import PageFrame
 from fieldcraft.viewer.page import pack
 
@@ -22,7 +23,7 @@ Message = dict[str, Any]
 
 _RULES = (
     *("mode", "combat", "team_size", "kill_limit", "max_health", "turn_rate", "bot_radius", "sight_range"),
-    *("view_angle", "shoot_range", "return_distance", "zone_radius", "avoidance"),
+    *("view_angle", "shoot_range", "return_distance", "zone_radius", "crouch_speed"),
 )
 _PUBLIC_EVENTS = ("kill", "pickup", "drop", "capture")
 
@@ -32,9 +33,13 @@ class Reporter:
         self._match, self._engine, self._page = match, match._engine, PageFrame(match.level)
         self._origin, self._factor = self._page.origin.tolist(), self._page.factor.tolist()
 
-    def to_page(self, x: float, y: float) -> list[float]:
+    def to_page(self, x: float, y: float, z: float = 0.0) -> list[float]:
+        """Of a point in the level's inner frame. The height is 0 on a flat level."""
         (left, top), (across, down) = self._origin, self._factor
-        return [round((float(x) - left) * across, 3), round((float(y) - top) * down, 3)]
+        return [round((float(x) - left) * across, 3), round((float(y) - top) * down, 3), round(float(z) * across, 2)]
+
+    def _place_of(self, row: Row) -> list[float]:
+        return self.to_page(row["x"], row["y"], row["z"])
 
     def to_level(self, point: Point) -> Point:
         x, y = self.way_in_level(point)
@@ -59,9 +64,9 @@ class Reporter:
         ]
         return pack(
             {
-                "ground": page.ground(),
+                "ground": page.ground(float(situation["radius"])),
                 "walking": page.mesh(arena.mesh),
-                "seeing": page.mesh(arena.occluders.mesh),
+                "seeing": None if isinstance(engine.level, Scene) else page.mesh(arena.occluders.mesh),
                 "settings": {name: getattr(settings, name) for name in _RULES},
                 "tick_seconds": seconds,
                 "target_radius": TARGET_RADII * settings.bot_radius,
@@ -84,7 +89,7 @@ class Reporter:
         return self._common() | {
             "bots": bots if side is None else bots + self._contacts(boards[0]),
             "items": (ready[first : first + count] <= tick).tolist(),
-            "noises": [self.to_page(noise["x"], noise["y"]) for noise in noises],
+            "noises": [self._place_of(noise) for noise in noises],
             "events": [told for event in events if (told := self._told(event, side))],
         }
 
@@ -105,14 +110,13 @@ class Reporter:
                 hill["next"] = int(situation["next_zone"]) - first
             frame["hill"] = hill | ({} if holder == NONE else {"holder": holder})
         elif not situation["deathmatch"]:
-            flag = world.places[FLAG_NOW]
-            frame["flag"] = {"at": self.to_page(flag["x"], flag["y"]), "carrier": self._match.carrier}
+            frame["flag"] = {"at": self._place_of(world.places[FLAG_NOW]), "carrier": self._match.carrier}
         return frame
 
     def _allies(self, board: Blackboard) -> list[Message]:
         first, tick = int(board.team[0]["first"]), self._match.tick
         return [
-            self._body(first + me, bot) | {"boosted": bool(tick < bot["boost_ends"])}
+            self._body(first + me, bot) | {"boosted": bool(tick < bot["boost_ends"]), "crossing": bool(bot["crossing"])}
             for me, bot in enumerate(board.allies)
             if bot["alive"]
         ]
@@ -125,9 +129,9 @@ class Reporter:
     def _body(self, number: int, row: Row) -> Message:
         """Of a bot or a contact. An enemy that is known but not seen has no heading."""
         across, down = float(row["facing_x"]) * self._factor[0], float(row["facing_y"]) * self._factor[1]
-        x, y = self.to_page(row["x"], row["y"])
+        body = dict(zip("xyz", self._place_of(row), strict=True), bot=number, crouching=bool(row["crouching"]))
         heading = round(math.atan2(down, across), 4) if across or down else None
-        return {"bot": number, "x": x, "y": y, "heading": heading, "health": round(float(row["health"]), 1)}
+        return body | {"heading": heading, "health": round(float(row["health"]), 1)}
 
     def _told(self, event: Event, side: int | None) -> Message | None:
         told: Message = {"kind": event.kind, "bot": event.bot}

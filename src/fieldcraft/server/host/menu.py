@@ -12,8 +12,11 @@ from fieldcraft.brain.settings import FIELDS, gather_settings
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.core.files import PathLike
 from fieldcraft.game.match import Match
+from fieldcraft.levels.generation.bundled import BUNDLED_SCENES
 from fieldcraft.levels.level import TEAMS, Level
-from fieldcraft.levels.load import bundled_levels, load_level
+from fieldcraft.levels.load import bundled_levels
+from fieldcraft.scenes.load import load_any
+from fieldcraft.scenes.scene import Scene
 from fieldcraft.server.host.skills import SKILLS
 
 _MOST_BOTS = 10  # a side, unless the command asked for more
@@ -39,7 +42,7 @@ class Menu:
 
     def __init__(
         self,
-        level: Level,
+        level: Level | Scene,
         red: str = "regular",
         blue: str = "regular",
         skill: str = "normal",
@@ -49,8 +52,9 @@ class Menu:
         self._overrides = ({} if file else {"mode": "deathmatch", **_FOR_PEOPLE}) | dict(overrides or {})
         self._file, settings = file, gather_settings(file, self._overrides)
         self._is_seeded = "seed" in self._overrides or settings.seed != 0
-        levels = bundled_levels() | {_RANDOM: "A new level for every match."}
-        is_bundled = level.name in bundled_levels() and load_level(level.name)._digest == level._digest
+        bundled = bundled_levels() | BUNDLED_SCENES
+        levels = bundled | {_RANDOM: "A new level for every match."}
+        is_bundled = level.name in bundled and load_any(level.name)._digest == level._digest
         own = level.name if is_bundled else _unused(level.name, levels)
         self._levels = {own: level}
         self._teams = {name: name for name in bundled_teams()}
@@ -94,11 +98,11 @@ class Menu:
         settings = usual | self._overrides | chosen
         return Match(self._level(choice.level), red, blue, settings=self._file, record=True, **settings)
 
-    def _level(self, name: str) -> Level:
+    def _level(self, name: str) -> Level | Scene:
         if name == _RANDOM:
-            return load_level(f"random:{random.randrange(10_000)}")
+            return load_any(f"random:{random.randrange(10_000)}")
         if name not in self._levels:
-            self._levels[name] = load_level(name)
+            self._levels[name] = load_any(name)
         return self._levels[name]
 
 

@@ -5,7 +5,8 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from fieldcraft.game.match import Match
-from fieldcraft.primitives.geometry import Point
+from fieldcraft.primitives.geometry import Point3
+from fieldcraft.scenes.points import outer_point
 
 ORDERS = ("follow", "hold", "go", "free")
 
@@ -13,7 +14,7 @@ ORDERS = ("follow", "hold", "go", "free")
 class SquadOrder(NamedTuple):
     kind: str
     leader: int  # the bot of the person who gave it
-    at: Point  # in the level's units
+    at: Point3  # in the level's inner frame
 
 
 class Mates:
@@ -54,4 +55,5 @@ class Mates:
         if order.kind == "follow":
             self._match.order(self._first + me, "defend", order.leader, shoot=enemy)
         else:
-            self._match.order(self._first + me, "camp", order.at, shoot=enemy, face=enemy)
+            point = outer_point(self._match.level, order.at)
+            self._match.order(self._first + me, "camp", point, shoot=enemy, face=enemy)

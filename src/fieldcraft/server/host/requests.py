@@ -12,6 +12,7 @@ from fieldcraft.server.host.members import Member, as_name
 from fieldcraft.server.host.orders import ORDERS
 from fieldcraft.server.host.room import MatchRoom
 
+_LARGEST = 10**6
 _METHODS = ("rename", "join", "watch", "choose", "start", "pause", "end", "lobby", "steer", "fire", "order")
 
 
@@ -47,22 +48,26 @@ class PageRequests:
     def lobby(self) -> None:
         self._room.open_lobby()
 
-    def steer(self, epoch: object, number: object, at: object, heading: object) -> None:
-        pose = Pose(as_index(epoch, "epoch"), as_index(number, "number"), as_point(at, "at"), _as_angle(heading))
+    def steer(
+        self, epoch: object, number: object, at: object, heading: object, way: object = (0, 0), crouch: object = False
+    ) -> None:
+        numbers = as_index(epoch, "epoch"), as_index(number, "number")
+        pose = Pose(*numbers, as_point(at, "at"), _as_number(heading, "heading"), as_point(way, "way"), crouch is True)
         if self._member.avatar and self._room.is_under_way:
             self._member.avatar.steer(pose)
 
     def fire(self, heading: object, enemy: object = None, offset: object = (0, 0)) -> None:
         shown = None if enemy is None else as_index(enemy, "enemy")
-        shot = AimedShot(_as_angle(heading), shown, as_point(offset, "offset"))
+        shot = AimedShot(_as_number(heading, "heading"), shown, as_point(offset, "offset"))
         if self._member.avatar and self._room.is_running:
             self._member.avatar.fire(shot)
 
-    def order(self, kind: object, at: object = None) -> None:
+    def order(self, kind: object, at: object = None, height: object = None) -> None:
         word, point = ORDERS[_as_word(kind, "kind", ORDERS)], None if at is None else as_point(at, "at")
+        z = None if height is None else _as_number(height, "height")
         if not (self._member.avatar and self._room.game and self._room.is_under_way):
             raise ArgumentError("Only a player in a match can give orders.")
-        self._room.game.order(self._member.avatar, word, point)
+        self._room.game.order(self._member.avatar, word, point, z)
 
 
 def _as_word(value: object, name: str, words: tuple[str, ...]) -> int:
@@ -71,7 +76,7 @@ def _as_word(value: object, name: str, words: tuple[str, ...]) -> int:
     return words.index(str(value))
 
 
-def _as_angle(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= 1000:
-        raise ArgumentError(f"heading must be an angle in radians, not {reprlib.repr(value)}.")
+def _as_number(value: object, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= _LARGEST:
+        raise ArgumentError(f"{name} must be a number from -{_LARGEST} to {_LARGEST}, not {reprlib.repr(value)}.")
     return float(value)

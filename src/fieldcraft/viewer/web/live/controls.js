@@ -50,6 +50,10 @@ export class Controls {
     return [x / length, y / length];
   }
 
+  get crouching() {
+    return ["ShiftLeft", "ShiftRight", "KeyC"].some((code) => this.held.has(code));
+  }
+
   /** Whether the trigger is held, or has been pressed since the last call. */
   takeTrigger() {
     const pulled = this.clicked || this.held.has("LeftButton") || this.held.has("Space");

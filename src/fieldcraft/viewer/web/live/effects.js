@@ -1,7 +1,8 @@
 // Shows what has just happened: shots, hits, deaths and noises. Each effect paints itself while its age runs to 1.
-import { paintBurst, paintDead, paintImpact, paintMiss, paintRipple, paintTracer } from "../map/bots.js";
+import { paintBurst, paintDead, paintImpact, paintMiss, paintRipple, paintSlope, paintTracer } from "../map/bots.js";
 import { inPixels, stroke, write } from "../map/canvas.js";
 import { alpha, GOLD, TEAMS, WHITE } from "../map/palette.js";
+import { placeOf } from "./frames.js";
 
 const SHOT_SECONDS = 0.25;
 const SEEN_METRES = 2; // a noise this near to a bot that is shown needs no ripple
@@ -27,7 +28,7 @@ export class Effects {
   /** Where a bot is drawn, or last was; undefined if the page has never been told. */
   placeOf(number) {
     const bot = this.game.bots.find(({ bot }) => bot === number) ?? this.game.frames.lastSeen.get(number);
-    return bot && [bot.x, bot.y];
+    return bot && placeOf(bot);
   }
 
   sound(name, [x, y]) {
@@ -37,7 +38,12 @@ export class Effects {
 
   ownShot({ from, to }, side) {
     this.add(SHOT_SECONDS, (ctx, px, age) => paintTracer(ctx, px, from, to, side, age));
+    this.slope(from, to, side);
     this.sounds.play("shot");
+  }
+
+  slope(from, to, side) {
+    this.add(2 * SHOT_SECONDS, (ctx, px, age, radius) => paintSlope(ctx, px, from, to, side, age, radius));
   }
 
   show({ events, noises, bots, side, you }) {
@@ -70,6 +76,7 @@ export class Effects {
     this.add(SHOT_SECONDS, (ctx, px, age, radius) =>
       damage ? paintTracer(ctx, px, from, end, side, age) : paintMiss(ctx, px, from, end, side, age, radius, sign),
     );
+    this.slope(from, end, side);
     this.sound("shot", from);
   }
 

@@ -4,10 +4,21 @@ import { TAU } from "../map/canvas.js";
 
 const DELAY = 1.2; // ticks: one to glide over, and some room for a late frame
 const KEPT = 8;
+const TELEPORT = 5; // metres between two frames, over which a bot does not glide
 
 /** The shorter turn from one heading to another. */
 export function turnBetween(from, to) {
   return to - from - TAU * Math.round((to - from) / TAU);
+}
+
+/** A pair with a height, `z`, which is how the map's painters take a point. */
+export function placeOf({ x, y, z }) {
+  return Object.assign([x, y], { z });
+}
+
+/** The same, of a point as the server sends it. */
+export function asPlace([x, y, z]) {
+  return placeOf({ x, y, z });
 }
 
 export class Frames {
@@ -29,6 +40,8 @@ export class Frames {
       this.kept = [];
       this.lastSeen.clear();
     }
+    frame.noises = frame.noises.map(asPlace);
+    for (const thing of [frame.flag, frame.order]) if (thing) thing.at = asPlace(thing.at);
     for (const bot of frame.bots) {
       bot.side = this.sideOf(bot.bot);
       bot.heading ??= this.lastSeen.get(bot.bot)?.heading ?? 0;
@@ -59,11 +72,13 @@ export class Frames {
     return [...later.values()]
       .filter(({ bot }) => this.latest.alive[bot])
       .map((to) => {
-        const from = earlier.get(to.bot) ?? to;
+        const last = earlier.get(to.bot) ?? to;
+        const from = Math.hypot(to.x - last.x, to.y - last.y) < TELEPORT ? last : to;
         return {
           ...to,
           x: from.x + (to.x - from.x) * share,
           y: from.y + (to.y - from.y) * share,
+          z: from.z + (to.z - from.z) * share,
           heading: from.heading + turnBetween(from.heading, to.heading) * share,
           health: this.lastSeen.get(to.bot)?.health ?? to.health,
         };

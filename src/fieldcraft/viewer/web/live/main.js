@@ -47,7 +47,8 @@ class LivePage {
 
   order(kind) {
     if (!this.game?.avatar.status || !this.menus.isUnderWay) return;
-    this.socket.ask("order", { kind, at: kind === "go" ? this.game.aim() : undefined });
+    const at = kind === "go" ? this.game.aim() : null;
+    this.socket.ask("order", { kind, at, height: at && this.game.ground.storeys?.topAt(...at) });
     toast(ORDERS[kind]);
   }
 

@@ -2,39 +2,42 @@
 import { clamp, spaced } from "../dom.js";
 import { paintBot, paintGhost, paintRing } from "../map/bots.js";
 import { circle, dashed, fill, inPixels, label, stroke, TAU, trace, write } from "../map/canvas.js";
+import { paintLinks } from "../map/links.js";
 import { paintBase, paintFlag, paintFlagStand, paintItem, paintZones, teamShape } from "../map/markers.js";
 import { alpha, GOLD, MINT, TEAMS, VOID, WHITE } from "../map/palette.js";
 
 const GHOST_SECONDS = 4;
 const FOG = 0.7; // of a replay's, since a player must make out the walls in it
+const SCENE_FOG = 0.45; // lower storeys are dark already
 const NAMED_METRES = 6; // an item this near has its name on it
 const EDGE = 90; // pixels from the edge of the window to a pointer
 const RIM = 20; // and to the mark of an enemy beyond it
 
 export function paintStill(ctx, px, { ground, stage }) {
   ground.paint(ctx, px, () => {});
+  paintLinks(ctx, px, ground);
   if (!stage.flag) return;
-  paintFlagStand(ctx, px, stage.flag);
+  ground.paintAt(ctx, stage.flag, () => paintFlagStand(ctx, px, stage.flag));
   stage.bases.forEach((base, side) => {
-    paintBase(ctx, px, base, side, stage.settings.return_distance);
+    ground.paintAt(ctx, base, () => paintBase(ctx, px, base, side, stage.settings.return_distance));
   });
 }
 
 export function paintGame(ctx, px, game) {
-  const { stage, frames, vision, bots, me } = game;
+  const { stage, ground, frames, vision, bots, me } = game;
   const frame = frames.latest;
   const radius = Math.max(stage.target_radius / px, 6);
   if (frame && frame.side !== null) {
     const eyes = bots.filter(({ side }) => side === frame.side);
-    ctx.globalAlpha = FOG;
+    ctx.globalAlpha = ground.storeys ? SCENE_FOG : FOG;
     vision.paintFog(ctx, eyes);
     ctx.globalAlpha = 1;
   }
   if (frame) vision.paintCones(ctx, px, me ? [me] : bots.filter(({ side }) => side !== 1 - (frame.side ?? -1)), null);
   if (stage.zones.length) paintZones(ctx, px, stage.zones, stage.settings.zone_radius, frame?.hill ?? { left: 0 });
   stage.items.forEach(({ item, at }, k) => {
-    paintItem(ctx, px, at, item, frame?.items[k] === false ? 0 : 1);
-    const isNear = me && Math.hypot(at[0] - me.x, at[1] - me.y) < NAMED_METRES;
+    ground.paintAt(ctx, at, () => paintItem(ctx, px, at, item, frame?.items[k] === false ? 0 : 1));
+    const isNear = me && Math.hypot(at[0] - me.x, at[1] - me.y, 3 * (at.z - me.z)) < NAMED_METRES;
     if (isNear && frame.items[k]) label(ctx, px, ...at, spaced(item), WHITE, 22);
   });
   if (frame?.order && frame.order.kind !== "follow") paintOrder(ctx, px, frame.order);
@@ -45,7 +48,7 @@ export function paintGame(ctx, px, game) {
   }
   if (me) paintAim(ctx, px, game, radius);
   game.effects.paint(ctx, px, radius);
-  for (const bot of bots) {
+  for (const bot of bots.toSorted((a, b) => b.depth.hidden - a.depth.hidden)) {
     paintBot(ctx, px, bot, radius, bot.health / stage.settings.max_health);
     const name = game.hud.personOf(bot.bot);
     if (name && bot !== me) label(ctx, px, bot.x, bot.y, name, TEAMS[bot.side], -radius - 11);

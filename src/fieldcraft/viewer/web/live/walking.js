@@ -27,10 +27,11 @@ export function walk(mesh, from, dx, dy) {
     for (const e of edgesOf(face)) {
       const [nearX, nearY] = nearestOn(mesh, e, x, y);
       const gap = Math.hypot(nearX - x, nearY - y);
-      if (mesh.twins[e] === NONE) {
+      const beyond = Math.floor(mesh.twins[e] / 3);
+      if (mesh.twins[e] === NONE || !Number.isFinite(mesh.costs[beyond])) {
         const isInReach = Math.hypot(nearX - from.x, nearY - from.y) <= reach;
         if (gap < least && isInReach) [best, least] = [{ x: nearX, y: nearY, face }, gap];
-      } else if (gap <= reach && faces.size < MOST_FACES) faces.add(Math.floor(mesh.twins[e] / 3));
+      } else if (gap <= reach && faces.size < MOST_FACES) faces.add(beyond);
     }
   }
   return best;

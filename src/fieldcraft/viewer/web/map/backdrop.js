@@ -7,8 +7,8 @@ const MARGIN = 200; // pixels painted beyond the view
 const SETTLE_MS = 110;
 
 export class Backdrop {
-  constructor(camera, paint, onSharp) {
-    Object.assign(this, { camera, paint, onSharp, timer: 0 });
+  constructor(camera, paint, onSharp, margin = MARGIN) {
+    Object.assign(this, { camera, paint, onSharp, margin, timer: 0 });
     this.clear();
   }
 
@@ -38,7 +38,7 @@ export class Backdrop {
 
   draw(ctx, ratio) {
     const { camera } = this;
-    this.near ??= this.render(this.wanted(MARGIN), camera.zoom, ratio);
+    this.near ??= this.render(this.wanted(this.margin), camera.zoom, ratio);
     const { near } = this;
     const [left, top, right, bottom] = this.wanted(0);
     const covers = near.left <= left && near.top <= top && near.right >= right && near.bottom >= bottom;

@@ -14,12 +14,13 @@ export class MapView {
    * `page` has `paintStill(ctx, px)` and `paint(ctx, px)`, and may have `home` (the box to show first),
    * `click(x, y, slack)`, `isClickable(x, y)`, `describe(x, y)`, `panned()`, and `scrolls` (the wheel zooms only after
    * a click, or with Ctrl). A page that `steers` moves the camera itself, and gets no buttons or gestures.
+   * `margin` is how many pixels beyond the view are painted ahead.
    */
   constructor(root, ground, page) {
     Object.assign(this, { ground, page, pointers: new Map(), pending: 0, ratio: 0 });
     this.camera = new Camera(ground.size);
     this.framed = page.home ?? this.camera.whole; // kept in view when the window changes, until the user moves
-    this.backdrop = new Backdrop(this.camera, page.paintStill, () => this.request());
+    this.backdrop = new Backdrop(this.camera, page.paintStill, () => this.request(), page.margin);
     this.canvas = el("canvas", { role: "img", ariaLabel: `A map of ${ground.name}` });
     this.ctx = this.canvas.getContext("2d", { alpha: false });
     this.scale = el("div.scale");
