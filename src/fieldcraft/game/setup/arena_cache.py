@@ -24,6 +24,7 @@ from fieldcraft.scenes.scene import Scene
 _KEPT = 32
 _KEPT_FACES = 400_000  # about 100 MB
 _WORTH_THREADS = 50_000  # corners
+_A_SCENE = 100_000
 
 _arenas: OrderedDict[tuple[object, ...], Arena] = OrderedDict()
 _lock = threading.Lock()
@@ -33,9 +34,7 @@ def arena_for(level: Level | Scene, settings: Settings) -> Arena:
     key = (level._digest, *(getattr(settings, name) for name in SHAPED_BY))
     with _lock:
         arena = _arenas[key] = _arenas.pop(key) if key in _arenas else _build(level, settings)
-        while len(_arenas) > _KEPT or (
-            len(_arenas) > 1 and sum(len(kept.mesh.weights) for kept in _arenas.values()) > _KEPT_FACES
-        ):
+        while len(_arenas) > _KEPT or (len(_arenas) > 1 and sum(map(_size, _arenas.values())) > _KEPT_FACES):
             _arenas.popitem(last=False)
         return arena
 
@@ -54,3 +53,8 @@ def _build(level: Level | Scene, settings: Settings) -> Arena:
     mesh = walking_mesh(level, region, field_spacing(region))
     markers = given.completed(fairest_placement(given, settings, mesh, seeing), settings)
     return FlatArena(level, settings, markers, mesh, seeing)
+
+
+def _size(arena: Arena) -> int:
+    """In faces. An arena keeps its scene alive, which is far larger than its mesh."""
+    return len(arena.mesh.weights) + _A_SCENE * isinstance(arena.level, Scene)

@@ -26,6 +26,8 @@ from fieldcraft.game.match import Match
 from fieldcraft.levels.formats.geojson import from_geojson
 from fieldcraft.levels.geojson_writer import to_geojson
 from fieldcraft.levels.level import TEAMS, Level
+from fieldcraft.scenes import archive
+from fieldcraft.scenes.scene import Scene
 
 DEFAULT_TIMEOUT = 5.0
 LARGEST_BATCH = 16
@@ -79,14 +81,17 @@ class Entrant:
 
 @dataclass(frozen=True)
 class PackedLevel:
-    """A level as compressed GeoJSON, which is how it is sent and how it is stored."""
+    """A level as compressed GeoJSON, or a scene as its saved file, which is how it is sent and how it is stored."""
 
     name: str
     digest: str
     packed: bytes = field(compare=False, repr=False)
+    is_scene: bool = False
 
     @classmethod
-    def of(cls, level: Level) -> "PackedLevel":
+    def of(cls, level: Level | Scene) -> "PackedLevel":
+        if isinstance(level, Scene):
+            return cls(level.name, level._digest, archive.encode(level), True)
         return cls(level.name, level._digest, zlib.compress(json.dumps(to_geojson(level)).encode()))
 
     @property
@@ -95,9 +100,18 @@ class PackedLevel:
         return level.flag is None or len(level.bases) < 2
 
 
+def _unpack(level: PackedLevel) -> Level | Scene:
+    return _unpack_scene(level) if level.is_scene else _unpack_flat(level)
+
+
 @functools.lru_cache(maxsize=32)
-def _unpack(level: PackedLevel) -> Level:
+def _unpack_flat(level: PackedLevel) -> Level:
     return from_geojson(json.loads(zlib.decompress(level.packed)), level.name)
+
+
+@functools.lru_cache(maxsize=4)  # they are large
+def _unpack_scene(level: PackedLevel) -> Scene:
+    return archive.decode(level.packed)
 
 
 @functools.lru_cache(maxsize=32)

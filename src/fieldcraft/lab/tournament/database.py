@@ -39,8 +39,9 @@ CREATE TABLE IF NOT EXISTS matches (
     red_seconds_alive REAL NOT NULL, blue_seconds_alive REAL NOT NULL, red_fault TEXT, blue_fault TEXT
 ) WITHOUT ROWID;
 """
-# It is added when it is first needed, so that files without it stay as they are, and older releases read those with it.
+# These are added when first needed, so that files without them stay as they are, and older releases read the rest.
 _HILL = "CREATE TABLE IF NOT EXISTS hill (id TEXT PRIMARY KEY REFERENCES matches, red_seconds REAL, blue_seconds REAL)"
+_SCENES = "CREATE TABLE IF NOT EXISTS scenes (id TEXT PRIMARY KEY REFERENCES levels, scene BLOB NOT NULL)"
 _FIRST_OF_OUTCOME = 7
 _UNWRITABLE = sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM
 _BUSY_SECONDS = 60
@@ -97,7 +98,10 @@ class Database:
         self._insert("teams", digest, entrant.name, sources, entrant.class_name, entrant.fault)
 
     def add_level(self, level: PackedLevel) -> None:
-        self._insert("levels", level.digest, printable(level.name), level.packed)
+        self._insert("levels", level.digest, printable(level.name), b"" if level.is_scene else level.packed)
+        if level.is_scene:
+            self._run(_SCENES)
+            self._insert("scenes", level.digest, level.packed)
 
     def add_setup(self, digest: str, engine: str, settings: dict[str, Any]) -> None:
         self._insert("setups", digest, engine, json.dumps(settings))
@@ -128,7 +132,8 @@ class Database:
         (_, name, packed), (_, engine, settings) = self._row("levels", level), self._row("setups", setup)
         with self._errors(ValueError, TypeError, AttributeError):
             teams, values = (self._entrant(red), self._entrant(blue)), dict(json.loads(settings))
-        return MatchJob(*teams, PackedLevel(name, level, packed), gather_settings(None, values), seed, timeout), engine
+        stored = PackedLevel(name, level, packed or self._row("scenes", level)[1], not packed)
+        return MatchJob(*teams, stored, gather_settings(None, values), seed, timeout), engine
 
     def labels(self, match: str) -> tuple[str, str]:
         """Red's and blue's names, with whatever tells them from other teams of the same name."""

@@ -12,6 +12,7 @@ from fieldcraft.lab.running.runner import Runner
 from fieldcraft.lab.tournament.database import Database
 from fieldcraft.lab.tournament.entries import Entry
 from fieldcraft.levels.level import Level
+from fieldcraft.scenes.scene import Scene
 
 
 class Pairing(NamedTuple):
@@ -30,7 +31,7 @@ class Tournament:
     def __init__(
         self,
         entries: Sequence[Entry],
-        levels: Sequence[Level],
+        levels: Sequence[Level | Scene],
         settings: Settings,
         seeds: int,
         timeout: float = DEFAULT_TIMEOUT,

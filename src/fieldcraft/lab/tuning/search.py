@@ -19,6 +19,7 @@ from fieldcraft.core.progress import progress
 from fieldcraft.lab.running.jobs import digest_of
 from fieldcraft.levels.level import Level
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.scene import Scene
 
 FORMAT_VERSION = 1
 TRAINING_LEVELS = ("keep", "quarry", "marsh", "random:1:indoor", "random:2:outdoor")
@@ -41,8 +42,8 @@ class ParameterRange(NamedTuple):
 class TrainingPlan:
     """Seeds count up from the setting `seed`: first those of the test, then new ones for each generation."""
 
-    levels: Sequence[Level]
-    test_levels: Sequence[Level]
+    levels: Sequence[Level | Scene]
+    test_levels: Sequence[Level | Scene]
     settings: Settings
     seeds: int  # on each level, in each generation
     test_seeds: int
