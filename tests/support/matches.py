@@ -68,7 +68,7 @@ def rule(name, behaviour, target, when="true", **more):
 def teleport(match, bot, point):
     """Move a bot as no rule of the game can."""
     engine = match._engine
-    (x, y, _), face = engine.arena.standing_place(point)
+    (x, y, z), face = engine.arena.standing_place(point)
     for row in (engine.world.bots[bot], engine.world.crowd.agents[bot]):
-        row.x, row.y, row.face = x, y, face
+        row.x, row.y, row.z, row.face = x, y, z, face
     engine.world.crowd.agents[bot].on_route = False

@@ -27,7 +27,7 @@ class Arena:
         self.nav = fc.Navigator(level, 0.4)
         self.region, self.seeing = self.nav._nav_data().region, self.nav._seeing()
         self.mesh = walking_mesh(level, self.region, 3.0)
-        self.sight = sight_of(self.nav)
+        self.sight = sight_of(self.nav._agent_type)
         self.graph = analyse(flat_inputs(level, level.walkable, self.region, self.mesh, self.sight), 40.0, [])[0]
         self.scratch = new_scratch(self.graph)
         self.samples = sample_faces(self.mesh, np.arange(len(self.mesh.weights), dtype=np.int32), 1.0)

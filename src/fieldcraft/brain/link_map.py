@@ -14,8 +14,10 @@ from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.links import MESH_LINK
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected
 from fieldcraft.paths.field_dstar.route import solve_field
+from fieldcraft.paths.nav_data import AgentType
 from fieldcraft.primitives.tables import Floats, Table
 
+_FEWEST_FACES, _MOST_FACES, _SPACING_METRES = 300, 12_000, 4.0
 _RELUCTANCE_METRES = 2.0  # added to each link, so that errors in the tables never send a bot to and fro
 
 
@@ -110,3 +112,9 @@ def best_link(link_map: LinkMap, face: int, goal: int) -> tuple[int, float, floa
 @kernel
 def can_reach(link_map: LinkMap, mesh: Mesh, face: int, goal: int) -> bool:
     return connected(mesh, face, goal) or best_link(link_map, face, goal)[0] != NONE
+
+
+def spacing_with_links(agent_type: AgentType) -> float:
+    """The side of the faces for a `LinkMap`, which knows one cost for a whole face."""
+    widest, finest = (agent_type.spacing(faces) or 1.0 for faces in (_FEWEST_FACES, _MOST_FACES))
+    return max(min(widest, _SPACING_METRES * agent_type.level.scale), finest)

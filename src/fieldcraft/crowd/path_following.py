@@ -56,8 +56,10 @@ def follow_route(mesh: Mesh, uniform: bool, agent: Row, route: Table, dt: float)
 
     stride = max(0.0, min(agent.top_speed * dt, agent.remaining - _stopping_distance(agent, route)))
     carrot = here
-    # A step shorter than the body may bend round a corner: even the chord stays clear of the wall.
-    while stride > leg and corner + 1 < agent.corners and agent.top_speed * dt <= 2.0 * agent.radius:
+    # A step shorter than the body may bend round a corner: even the chord stays clear of the wall. But a scene's
+    # corners are not rounded, and a hairpin may stop it.
+    may_bend = agent.top_speed * dt <= 2.0 * agent.radius and not (agent.bumped and has_heights(mesh))
+    while stride > leg and corner + 1 < agent.corners and may_bend:
         carrot, stride = position(route[corner]), stride - leg
         corner += 1
         leg = distance(carrot, position(route[corner]))

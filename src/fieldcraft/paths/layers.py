@@ -18,7 +18,7 @@ LEAST_FACTOR, MOST_FACTOR = 1e-3, 1e6
 
 
 class CostLayer(Protocol):
-    """Takes points as an (n, 2) array and returns n factors for the cost there: 1 is no change, `math.inf` forbids."""
+    """Takes an array of n points and returns n factors for the cost there: 1 is no change, `math.inf` forbids."""
 
     def __call__(self, points: Floats, /) -> ArrayLike: ...
 
@@ -44,8 +44,6 @@ def planner_under(model: CostModel, nav_data: NavData, name: Any) -> CostPlanner
         raise ArgumentError(
             f"tactics must be a Tactics, such as Tactics(threats=[(30, 12)]), not {reprlib.repr(model)}."
         )
-    if nav_data.space.width > 2:
-        raise ArgumentError(f"tactics= needs a flat level, and {nav_data.level.name} is a scene.")
     return model._planner(nav_data, name)
 
 
@@ -65,8 +63,9 @@ def layer_factors(layers: Sequence[CostLayer], points: Floats) -> Floats:
         factors = np.broadcast_to(factors, product.shape)
         if not (factors > 0).all():
             bad = int((factors > 0).argmin())
+            where = ", ".join(map("{:g}".format, points[bad]))
             raise ArgumentError(
-                f"layers[{i}] gave {factors[bad]:g} at ({points[bad, 0]:g}, {points[bad, 1]:g}). A factor must be "
+                f"layers[{i}] gave {factors[bad]:g} at ({where}). A factor must be "
                 "above zero: 1 changes nothing, and math.inf forbids."
             )
         product = _bounded(product * _bounded(factors.astype(float)))

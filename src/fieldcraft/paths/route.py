@@ -32,7 +32,7 @@ COMPLETE, PARTIAL, UNREACHABLE, OUTSIDE = range(4)  # a status as kernels and ba
 
 
 class Stretch(NamedTuple):
-    """A part of a route: how far along it starts and ends, in the level's units, and its points as an (n, 2) array."""
+    """A part of a route: how far along it starts and ends, in the level's units, and an array of its points."""
 
     start: float
     end: float
@@ -61,7 +61,7 @@ class LinkLeg:
 
 
 class ExposureFinder(Protocol):
-    def __call__(self, points: Floats, /) -> tuple[tuple[Stretch, ...], Floats]:
+    def __call__(self, points: Floats, links: Sequence[LinkLeg], /) -> tuple[tuple[Stretch, ...], Floats]:
         """The exposed stretches of a route, and its cover points."""
 
 
@@ -101,7 +101,8 @@ class Route:
 
     def _look(self) -> tuple[tuple[Stretch, ...], Floats]:
         if self._exposure is None:
-            self._exposure = self._find_exposure(self.points) if self._find_exposure and self else ((), self.points[:0])
+            find = self._find_exposure
+            self._exposure = find(self.points, self.links) if find and self else ((), self.points[:0])
         return self._exposure
 
     def __bool__(self) -> bool:

@@ -111,7 +111,7 @@ class Footwork:
         """
         level, health = self._nav.level, as_number(health, "health", 0.0, MOST_WEIGHT)
         inner_point(level, position, "position")
-        here, sight = inner_point(level, self._nav.snap(position), "position"), sight_of(self._nav)
+        here, sight = inner_point(level, self._nav.snap(position), "position"), sight_of(self._nav._agent_type)
         friends, fighter, weights = as_players(allies, "allies"), np.zeros(1, FIGHTER), self._weights
         row = fighter[0]
         row.x, row.y, row.z, row.eye_z = *here, here[2] + sight.eye

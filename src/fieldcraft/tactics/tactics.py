@@ -39,7 +39,7 @@ class Tactics:
             much, and the more it needs items of these two kinds.
         needs: how much the bot wants each kind of item, from 0 to 1, such as {"rifle": 0.8}.
         weights: changes to {"threats": 4, "allies": 0.25, "items": 60, "exposure": 0, "cover": 0}.
-        layers: your own costs. Each takes points as an (n, 2) array, and returns a factor for the cost at each.
+        layers: your own costs. Each takes an array of points, and returns a factor for the cost at each.
         heuristic: "thick_line" guesses the players' costs ahead, and may miss the best route. It needs planner "edges".
     """
 

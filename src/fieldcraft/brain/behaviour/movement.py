@@ -20,17 +20,20 @@ from fieldcraft.crowd.crossing import body_position, end_route_at_link, link_ahe
 from fieldcraft.crowd.routes import adopt_route
 from fieldcraft.crowd.state import ARRIVED, CROSSING, DRIVEN, MOVING, STUCK_SECONDS
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.heights import has_heights
+from fieldcraft.navmesh.links import FALL
 from fieldcraft.navmesh.mesh import NONE, reweighted
 from fieldcraft.paths.field_dstar.route import find_route, set_least_weight
-from fieldcraft.primitives.geometry import Point, distance, sub, unit
+from fieldcraft.primitives.geometry import Point, along, distance, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position, wide
 from fieldcraft.tactics.influences import THREAT
-from fieldcraft.tactics.occluders import feet_of
+from fieldcraft.tactics.occluders import feet_of, lifted, passes_solids
 from fieldcraft.tactics.routing.costs import caution
 from fieldcraft.tactics.routing.influence_map import weigh
 
 _LEAST_STEP = 0.1  # radii, for a step that footwork commits to
 _LINK_METRES = 1.2  # from its start, within which a bot that is driven along a link takes it
+_LEDGE_METRES = 4.0
 _PLAN_SECONDS = 0.3  # between two plans for one bot, so none waits longer
 
 
@@ -48,9 +51,7 @@ def set_goals(board: Blackboard, agents: Table, map_data: MapData, scratch: Brai
         bot.crouching = bot.alive and bot.crouches and agent.state != CROSSING
         agent.speed *= situation.crouch_speed if bot.crouching else 1.0
         if bot.alive and bot.control == BY_HAND and agent.state == DRIVEN and has_links(map_data.links):
-            row = link_ahead(map_data.links.links, agent, (agent.aim_x, agent.aim_y), _LINK_METRES * situation.scale)
-            if row != NONE:
-                start_crossing(agent, row)
+            _take_link_ahead(agent, map_data, situation.scale)
         if not bot.alive or bot.control == BY_HAND:
             continue
         agent.speed *= 1.0 - board.team[0].speed_loss
@@ -64,6 +65,25 @@ def set_goals(board: Blackboard, agents: Table, map_data: MapData, scratch: Brai
                 agent.state, agent.leader, (agent.aim_x, agent.aim_y) = DRIVEN, NONE, step
                 continue
         set_goal(board, me, agent)
+
+
+@kernel
+def _take_link_ahead(agent: Row, map_data: MapData, metre: float) -> None:
+    """For a bot that is driven by hand. Drops lie far apart along a ledge, and it may step off between them."""
+    links, heading = map_data.links.links, unit((agent.aim_x, agent.aim_y))
+    row = link_ahead(links, agent, heading, _LINK_METRES * metre)
+    if row == NONE and agent.bumped:
+        row, knee = (
+            link_ahead(links, agent, heading, _LEDGE_METRES * metre),
+            agent.z + 0.5 * map_data.sight.crouched_eye,
+        )
+        beyond = lifted(along(position(agent), heading, _LINK_METRES * metre), knee)
+        is_ledge = has_heights(map_data.walking) and passes_solids(
+            map_data.sight, lifted(position(agent), knee), beyond
+        )
+        row = row if row != NONE and links[row].motion == FALL and is_ledge else NONE
+    if row != NONE:
+        start_crossing(agent, row)
 
 
 @kernel

@@ -3,16 +3,18 @@
 import numpy as np
 
 from fieldcraft.brain.context import MapData, new_map_data, with_analysis
+from fieldcraft.brain.link_map import spacing_with_links
 from fieldcraft.brain.perception.vision import occluders_for
 from fieldcraft.brain.settings import Settings
-from fieldcraft.navmesh.build import build_mesh
-from fieldcraft.navmesh.surfaces import seeing_region, weighted_mesh
+from fieldcraft.levels.level import Level
 from fieldcraft.paths.field_dstar.route import field_spacing
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.tactics.ground import plain_inputs, plain_sight
 from fieldcraft.tactics.spatial.build import analyse
-from fieldcraft.tactics.spatial.inputs import flat_inputs, key_places
+from fieldcraft.tactics.spatial.inputs import NO_LINK_ROWS, key_places
+from fieldcraft.tactics.spatial.scores import with_links
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 
 _FEWEST_POSTS, _MOST_POSTS = 6, 24
@@ -21,19 +23,25 @@ _SETTLING = 3  # rounds of Lloyd's method, which draw the posts out of the corne
 
 
 def plain_map_data(nav: Navigator, settings: Settings) -> MapData:
-    """With every door open, no obstacle and no places yet. The Navigator keeps it, for any squad."""
+    """With every door open, and no obstacle, link or place yet. The Navigator keeps it, for any squad."""
     agent_type, level = nav._standing_data().agent_type, nav.level
 
     def make() -> MapData:
-        region, seeing = agent_type.region, build_mesh(seeing_region(level), level._precision)
-        walking = weighted_mesh(region, agent_type.terrain, level._precision, field_spacing(region))
-        ground = nav.with_radius(0.0)._nav_data().agent_type.region
+        walking, seeing = agent_type.mesh(mesh_spacing(nav)), plain_sight(agent_type).mesh
+        sight = occluders_for(level, seeing if isinstance(level, Level) else None, settings)
         sight_range = max(settings.sight_range, 1.0) * level.scale
-        sight = occluders_for(level, seeing, settings)
-        graph = analyse(flat_inputs(level, ground, region, walking, sight), sight_range, key_places(level))[0]
+        graph = analyse(plain_inputs(agent_type, walking, sight), sight_range, key_places(level))[0]
+        if agent_type.links.own:  # a squad puts in those that its bots may take
+            graph = with_links(graph, NO_LINK_ROWS)
         return with_analysis(new_map_data(walking, sight, np.zeros((0, 0))), graph)
 
     return agent_type.cached(("squad", *(getattr(settings, name) for name in _SHAPED_BY)), make)
+
+
+def mesh_spacing(nav: Navigator) -> float:
+    agent_type = nav._agent_type
+    is_plain = isinstance(nav.level, Level) and not agent_type.links.own
+    return field_spacing(agent_type.region) if is_plain else spacing_with_links(agent_type)
 
 
 def spread_posts(graph: SpotGraph) -> list[Point3]:

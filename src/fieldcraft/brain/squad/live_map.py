@@ -1,4 +1,4 @@
-"""A `LiveMap` keeps a squad's map data in step with its Navigator's doors, obstacles and terrain.
+"""A `LiveMap` keeps a squad's map data in step with its Navigator's doors, obstacles, terrain and links.
 
 What bots walk, hear and see by is mended at once, and only round the change. The table of what sees what, which only
 guides their choices, catches up a few spots a tick. All is counted in steps and not in seconds, so a seed stays a game.
@@ -12,17 +12,20 @@ import numpy as np
 from fieldcraft.brain.context import with_analysis
 from fieldcraft.brain.perception.vision import rasterise
 from fieldcraft.brain.settings import Settings
-from fieldcraft.brain.squad.ground import plain_map_data
+from fieldcraft.brain.squad.ground import mesh_spacing, plain_map_data
 from fieldcraft.brain.squad.spot_repair import Repair, mend_shares, mend_sight, mend_steps
 from fieldcraft.jit.decorators import Direct
+from fieldcraft.levels.data import Link
 from fieldcraft.navmesh.dynamic import DynamicMesh
 from fieldcraft.navmesh.mesh import NONE, Mesh
-from fieldcraft.paths.field_dstar.route import field_spacing, new_search
+from fieldcraft.paths.field_dstar.route import new_search
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.tables import Floats, Ints, lengthened
+from fieldcraft.tactics.ground import links_on, screened
 from fieldcraft.tactics.occluders import Occluders
 from fieldcraft.tactics.spatial.footing import points_of
 from fieldcraft.tactics.spatial.inputs import NO_LINK_ROWS
+from fieldcraft.tactics.spatial.scores import with_links
 from fieldcraft.tactics.spatial.spot_graph import FACE, RUN, SHARE, SpotGraph
 from fieldcraft.tactics.spatial.visibility import file_in_bands, new_visibility_scratch
 
@@ -38,15 +41,16 @@ class LiveMap:
         weighs_ground: whether the team has tactical costs, which need sample points on each face.
 
     Attributes:
-        data: without fields or ways.
+        data: without fields, ways or a link map.
+        links: the rows of the links that are open, whose `source` is among `given_links`.
         revision: the Navigator's, when it was last followed.
     """
 
     def __init__(self, nav: Navigator, settings: Settings, weighs_ground: bool) -> None:
         self._nav, self._settings, self._weighs_ground = nav, settings, weighs_ground
         self.data = self._plain = plain_map_data(nav, settings)
-        self.revision, self.links, self.given_links = NONE, NO_LINK_ROWS, ()
-        self.spacing = field_spacing(nav._nav_data().agent_type.region)
+        self.revision, self.spacing, self.links = NONE, mesh_spacing(nav), NO_LINK_ROWS
+        self.given_links: tuple[Link, ...] = ()
         self._boxes: dict[Any, tuple[float, ...]] = {}  # of the shapes that stand
         self._moved = self._stale = _NOTHING  # the spots that are covered, and those whose sight is out of date
         self._take_copies()
@@ -68,6 +72,15 @@ class LiveMap:
 
     def follow(self) -> tuple[Ints, Ints]:
         """Catch up with the Navigator. Returns the new open faces, and for each an old one that lay near it."""
+        if len(self.links):  # steps are mended side by side with the plain graph's
+            self.data = self.data._replace(graph=with_links(self.data.graph, NO_LINK_ROWS))
+        faces = self._follow_ground()
+        _, self.given_links, self.links = links_on(self._nav, self.data.walking)
+        if len(self.links):
+            self.data = self.data._replace(graph=with_links(self.data.graph, self.links))
+        return faces
+
+    def _follow_ground(self) -> tuple[Ints, Ints]:
         now, self.revision = self._nav._standing_data(), self._nav._revision
         shapes = {key: (area, math.inf, 0) for key, area in now.blockers.items()}
         shapes |= {handle: (area, cost, handle) for handle, (area, cost) in now.patches.items()}
@@ -79,7 +92,7 @@ class LiveMap:
             key for key in shapes if key not in self._boxes
         ]:
             if key in shapes:
-                dynamic.add(key, *shapes[key])
+                dynamic.add(key, *shapes[key], now.spans.get(key))
                 self._boxes[key] = dynamic.changed
             else:
                 dynamic.remove(key)
@@ -120,13 +133,14 @@ class LiveMap:
         return graph._replace(faces=table, shares=shares[:used])
 
     def _mend_raster(self, boxes: list[Any]) -> Occluders:
-        seeing, opaque, raster = self._nav._seeing(), self.data.sight.opaque, self.data.sight.raster
+        sight = screened(self.data.sight, self._nav._changes)
+        opaque, raster = sight.opaque, sight.raster
         for box in boxes if opaque.size else ():
             (left, bottom), (right, top) = ((np.reshape(box, (2, 2)) - raster[:2]) * raster[2]).clip(0, 1e9).astype(int)
             window = opaque[bottom : top + 1, left : right + 1].copy()
-            rasterise(seeing, window, raster + np.array([left, bottom, 0]) / raster[2])
+            rasterise(sight.mesh, window, raster + np.array([left, bottom, 0]) / raster[2])
             opaque[bottom : top + 1, left : right + 1] = window
-        return self.data.sight._replace(mesh=seeing)
+        return sight
 
     def _assemble(self, walking: Mesh, graph: SpotGraph, sight: Occluders) -> None:
         data = self._plain._replace(walking=walking, sight=sight, graph=graph, cheapest=float(walking.weights.min()))
@@ -166,14 +180,16 @@ class LiveMap:
         return state | {"data": (graph._replace(runs=graph.runs[: self._runs_used]), self.data.sight.opaque)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update(state, links=state["links"].view(NO_LINK_ROWS.dtype))
         self.data = self._plain = plain = plain_map_data(self._nav, self._settings)
         if state["data"] is None:
             self._take_copies()
+            if len(self.links):
+                self.data = self.data._replace(graph=with_links(self.data.graph, self.links))
             return
         graph, dynamic, blank = retyped(state["data"][0], plain.graph), self._dynamic, DynamicMesh(plain.walking)
         dynamic.mesh, dynamic.cuts = retyped(dynamic.mesh, blank.mesh), retyped(dynamic.cuts, blank.cuts)
-        sight = plain.sight._replace(mesh=self._nav._seeing(), opaque=state["data"][1])
+        sight = screened(plain.sight, self._nav._changes)._replace(opaque=state["data"][1])
         self._assemble(_in_use(dynamic), graph._replace(runs=lengthened(graph.runs, 2 * len(graph.runs))), sight)
 
 

@@ -16,19 +16,20 @@ from fieldcraft.core.errors import LevelError
 from fieldcraft.game.setup.arena import Arena, marked_items
 from fieldcraft.game.setup.distance_map import ROOMY, norms
 from fieldcraft.game.setup.linked_ground import LinkedGround
-from fieldcraft.game.setup.markers import SPARE_SPAWNS, Marker, shut_doors
+from fieldcraft.game.setup.markers import SPARE_SPAWNS, Marker
 from fieldcraft.game.setup.placing import APART
 from fieldcraft.game.setup.supplies import AREA_METRES, spread_pairs
 from fieldcraft.game.setup.zones import OPEN, Sites, choose_zones, thinned
 from fieldcraft.levels.level import TEAMS, Level
 from fieldcraft.levels.reading.source_file import LevelWarning
-from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.build import compacted
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.navmesh.surfaces import seeing_region
+from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.scenes.points import Coordinates, inner_point, outer_point
 from fieldcraft.scenes.scene import Scene
+from fieldcraft.tactics.ground import screened
 from fieldcraft.tactics.spatial.inputs import AnalysisInputs
 
 _ELBOW = 2.5  # radii between two spawns
@@ -41,14 +42,13 @@ class LinkedArena(Arena):
         spawns = [[self._inner(point) for point in level.spawns.get(team, ())] for team in TEAMS]
         flag = settings.flag_position or level.flag
         others = [*level.bases.values(), *([flag] if flag else []), *level.zones, *(at for _, at in level.items)]
-        self._ground = ground = LinkedGround(
-            level, settings.bot_radius * level.scale, [*spawns[0], *spawns[1]], [*map(self._inner, others)]
-        )
+        nav = Navigator(level, settings.bot_radius * level.scale)
+        self._ground = ground = LinkedGround(nav, [*spawns[0], *spawns[1]], [*map(self._inner, others)])
         self.mesh, self.links, self.walk_error = ground.mesh, ground.links, ground.spacing
-        seeing = (
-            build_mesh(seeing_region(level, shut_doors(level)), level._precision) if isinstance(level, Level) else None
-        )
-        self.occluders = occluders_for(level, seeing, settings)
+        if isinstance(level, Level):
+            self.occluders = occluders_for(level, compacted(nav._seeing()), settings)
+        else:
+            self.occluders = screened(occluders_for(level, None, settings), nav._changes)
 
         is_ctf, spawns = settings.mode == "ctf", [self._usable_spawns(own) for own in spawns]
         self.bases = self._bases(

@@ -6,53 +6,54 @@ every other, with the ledges from which spawns lead into it.
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 from shapely import MultiPolygon
 
-from fieldcraft.brain.link_map import costs_by_links, link_map_for
+from fieldcraft.brain.link_map import costs_by_links, link_map_for, spacing_with_links
 from fieldcraft.core.errors import LevelError
-from fieldcraft.game.setup.markers import shut_doors
 from fieldcraft.game.setup.zones import RAYS
-from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.build import compacted
-from fieldcraft.navmesh.links import attach_links, place_nearest
-from fieldcraft.navmesh.mesh import NONE, Mesh, centroids
-from fieldcraft.navmesh.surfaces import walking_mesh, walking_region
+from fieldcraft.navmesh.links import place_nearest
+from fieldcraft.navmesh.mesh import NONE, centroids
 from fieldcraft.paths.field_dstar.route import solve_field
+from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.scenes.scene import Scene
+from fieldcraft.tactics.ground import carved_mesh, links_on
 from fieldcraft.tactics.occluders import Occluders
 from fieldcraft.tactics.spatial.footing import middles_of, walks_straight
 from fieldcraft.tactics.spatial.inputs import AnalysisInputs, flat_inputs, scene_inputs
 from fieldcraft.tactics.spatial.sampling import face_areas
 
-_FEWEST_FACES, _MOST_FACES = 300, 12_000
-_SPACING_METRES = 4.0  # at most, if the faces allow: the cost to a link is known for a whole face
-_SLACK_METRES = 0.6  # beyond a bot's radius, by which a marker or the end of a link may miss the ground
+_SLACK_METRES = 0.6  # beyond a bot's radius, by which a marker may miss the ground
 
 
 class LinkedGround:
     """Points are in the inner frame, with three coordinates.
 
     Attributes:
+        given_links: those that the `source` of each of `links` refers to.
         is_main: for each face, whether every bot can get there.
         spots: the middle of each face.
     """
 
-    def __init__(self, level: Level | Scene, radius: float, spawns: Sequence[Point3], others: Sequence[Point3]) -> None:
-        self._level, self._radius, self._slack = level, radius, radius + _SLACK_METRES * level.scale
-        self._whole = whole = self._whole_mesh()
+    def __init__(self, nav: Navigator, spawns: Sequence[Point3], others: Sequence[Point3]) -> None:
+        level, radius = nav.level, nav.radius
+        self._nav, self._level, self._slack = nav, level, radius + _SLACK_METRES * level.scale
+        self.spacing = spacing_with_links(nav._agent_type)
+        self._whole = whole = carved_mesh(nav, radius, self.spacing)
         if not len(whole.weights):
             raise LevelError(
                 f"{level.name}: there is no room anywhere for a bot of radius {radius / level.scale:g} m. Lower "
                 f"bot_radius, or check the level's scale, which is {level.scale:g} units in a metre."
             )
-        links = attach_links(whole, level._links_for(radius) if isinstance(level, Scene) else level.links, self._slack)
+        given = links_on(nav, whole)
+        self.given_links, links = given.links, given.rows
         components = whole.edges["component"][::3]
         starts, marked = (components[[f for f in map(self._face_under, own) if f != NONE]] for own in (spawns, others))
         areas, marked = np.bincount(components, face_areas(whole)), np.concatenate([starts, marked])
@@ -67,20 +68,6 @@ class LinkedGround:
         self.is_main: NDArray[np.bool_] = main[components][is_kept]
         middles = middles_of(self.mesh)
         self.spots: Floats = np.pad(middles, ((0, 0), (0, 3 - middles.shape[1])))
-
-    def _whole_mesh(self) -> Mesh:
-        level = self._level
-        area = level.area if isinstance(level, Scene) else self._region.area
-        widest, finest = (math.sqrt(3.0 * area / faces) for faces in (_FEWEST_FACES, _MOST_FACES))
-        self.spacing = max(min(widest, _SPACING_METRES * level.scale), finest) or 1.0
-        if isinstance(level, Scene):
-            return compacted(level._walking(self._radius, self.spacing))
-        return walking_mesh(level, self._region, self.spacing)
-
-    @cached_property
-    def _region(self) -> MultiPolygon:
-        assert isinstance(self._level, Level)
-        return walking_region(self._level, self._radius, shut_doors(self._level))
 
     def _face_under(self, point: Point3) -> int:
         """Of the whole mesh."""
@@ -112,12 +99,12 @@ class LinkedGround:
         return np.asarray(np.minimum(walks / reach, 1.0).reshape(-1, len(RAYS)))
 
     def analysis_inputs(self, sight: Occluders) -> AnalysisInputs:
-        level, links = self._level, self.links.links
+        nav, level, links = self._nav, self._level, self.links.links
         if isinstance(level, Scene):
-            return scene_inputs(level, level._walking, self._radius, self.mesh, sight, links)
-        parts = shapely.get_parts(self._region)
+            return scene_inputs(level, partial(carved_mesh, nav), nav.radius, self.mesh, sight, links)
+        parts = shapely.get_parts(nav._nav_data().region)
         kept = np.unique(shapely.STRtree(parts).query_nearest(shapely.points(centroids(self.mesh)))[1])
-        ground = walking_region(level, 0.0, shut_doors(level))
+        ground = nav.with_radius(0.0)._nav_data().region
         return flat_inputs(level, ground, MultiPolygon(list(parts[kept])), self.mesh, sight, links)
 
 

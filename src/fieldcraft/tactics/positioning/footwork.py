@@ -123,13 +123,14 @@ def _lay_out_points(walking: Mesh, fighter: Row, direction: Point) -> None:
 
 @kernel
 def _score_crouching(sight: Occluders, fighter: Row, foes: Table, weights: Floats, factor: float) -> float:
+    upright = _score(fighter, weights, CHOICES + STAND)  # it can stand up again
     for k in (STAND, CHOICES + STAND):
         fighter.offence[k], fighter.danger[k], fighter.mark[k] = -math.inf, 0.0, NONE
     for j in range(len(foes)):
         if foes[j].matters:
             note_crouching(sight, fighter, foes[j], factor)
             _trade_shots(fighter, foes[j], j, weights)
-    return _score(fighter, weights, STAND) + _LATER * _score(fighter, weights, CHOICES + STAND)
+    return _score(fighter, weights, STAND) + _LATER * max(upright, _score(fighter, weights, CHOICES + STAND))
 
 
 @kernel

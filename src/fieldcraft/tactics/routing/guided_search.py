@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fieldcraft.jit.decorators import Direct, entry, kernel
-from fieldcraft.navmesh.locate import locate
+from fieldcraft.navmesh.heights import locate_at
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, tail
 from fieldcraft.paths.field_dstar.planner import FieldPlanner
 from fieldcraft.paths.field_dstar.queries import TARGET
@@ -102,7 +102,7 @@ def _reverse_search(
     goal: Point = (requests[0].goal_x, requests[0].goal_y)
     for v in range(len(guide)):
         guide[v] = _UNREACHED
-    face, goal_face = locate(mesh, start), locate(mesh, goal)
+    face, goal_face = locate_at(mesh, start, requests[0].start_z), locate_at(mesh, goal, requests[0].goal_z)
     if not connected(mesh, face, goal_face):
         return False
     edges, weights, slope, usual = mesh.edges, mesh.weights, _INFLATION * cheapest, mesh.weights[face]

@@ -9,28 +9,29 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldcraft.jit.decorators import interpreted
-from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.places import Location
 from fieldcraft.navmesh.queries import snapped
-from fieldcraft.navmesh.surfaces import seeing_region, weighted_mesh
+from fieldcraft.navmesh.raycast import GRAZE
+from fieldcraft.navmesh.sight import Sight
 from fieldcraft.paths.astar.edges import edge_planner
 from fieldcraft.paths.field_dstar.planner import FieldPlanner, field_planner
 from fieldcraft.paths.layers import CostLayer, layer_factors
 from fieldcraft.paths.nav_data import NavData
 from fieldcraft.paths.route import Route, Routes, Status
-from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.scenes.points import Coordinates
+from fieldcraft.tactics.ground import plain_inputs, plain_sight, sight_of
 from fieldcraft.tactics.influences import ALLY, THREAT
-from fieldcraft.tactics.occluders import occluders_of
 from fieldcraft.tactics.players import SIGHT_METRES, Player, as_rows, as_table
 from fieldcraft.tactics.routing.costs import CONSIDERATIONS, WEIGHTING, calm_factors, detour_rate
 from fieldcraft.tactics.routing.guided_search import GuidedPlanner
 from fieldcraft.tactics.routing.influence_map import InfluenceMap
-from fieldcraft.tactics.routing.inspection import exposure_along, price
+from fieldcraft.tactics.routing.inspection import SceneLookout, exposure_along, price
 from fieldcraft.tactics.routing.thick_line import search_edges
 from fieldcraft.tactics.spatial.build import analyse
-from fieldcraft.tactics.spatial.inputs import flat_inputs, key_places
+from fieldcraft.tactics.spatial.inputs import key_places
 from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph
 
@@ -54,12 +55,14 @@ class TacticalPlanner:
 
     def __init__(self, nav_data: NavData, name: str, inputs: CostInputs) -> None:
         self.nav_data, self.name, self._inputs = nav_data, name, inputs
-        level = nav_data.level
-        self._field, sight, scale = field_planner(nav_data), nav_data.agent_type.changes.sight(), nav_data.level.scale
+        level, changes = nav_data.level, nav_data.agent_type.changes
+        self._field, scale = field_planner(nav_data), level.scale
+        sight = changes.sight() if isinstance(level, Level) else changes.scene_sight()
         self._influence = nav_data.cached(
             ("influence map", *sight.screens),
-            lambda: InfluenceMap(self._field.mesh, occluders_of(level, sight.mesh), scale),
+            lambda: InfluenceMap(self._field.mesh, sight_of(nav_data.agent_type), scale),
         )
+        self._items = [(kind, nav_data.space.point(at, f"the {kind}"), need) for kind, at, need in inputs.items]
         self._players = as_table(
             as_rows(level, inputs.threats, "threats", THREAT) + as_rows(level, inputs.allies, "allies", ALLY)
         )
@@ -67,32 +70,40 @@ class TacticalPlanner:
         calm, self._calm_cheapest = self._calm_weights()
         self.weights, least = self._influence.weigh(calm, self._weighting, self._players)
         self._cheapest = least * self._calm_cheapest
-        self.find_exposure = partial(exposure_along, sight, self._players, nav_data.radius + _REACH_METRES * scale)
+        margin, graze = nav_data.radius + _REACH_METRES * scale, GRAZE * nav_data.mesh.frame[0].tolerance
+        lookout = (
+            sight
+            if isinstance(sight, Sight)
+            else SceneLookout(sight, self._influence.sight.eye, getattr(level, "up", "z"))
+        )
+        self.find_exposure = partial(exposure_along, lookout, self._players, margin, graze)
 
-    def route(self, start: Point, goal: Point, steps: int | None, /) -> Route:
+    def route(self, start: Location, goal: Location, steps: int | None, /) -> Route:
         route = self._leg(start, goal, steps)
-        if self._inputs.items and route.status is Status.COMPLETE and self.name != "shortest":
-            return self._with_detours(route, steps)
+        if self._items and route.status is Status.COMPLETE and self.name != "shortest":
+            return self._with_detours(start, goal, route, steps)
         return route
 
     def routes(self, starts: Floats, goals: Floats, steps: int | None, /) -> Routes:
         pairs = zip(starts.tolist(), goals.tolist(), strict=True)
         return Routes._of(self.route(tuple(start), tuple(goal), steps) for start, goal in pairs)
 
-    def best_end(self, start: Point, goal: Point, reach: float, ends: Floats, steps: int | None) -> Point | None:
+    def best_end(
+        self, start: Location, goal: Location, reach: float, ends: Floats, steps: int | None
+    ) -> Location | None:
         if self.name == "shortest":
             return None
         weighted = FieldPlanner(self._field.mesh._replace(weights=self.weights), self._cheapest)
         route = weighted.within(start, goal, reach, ends, steps)
         return tuple(route.points[-1].tolist()) if route.status is Status.COMPLETE else None
 
-    def along_edges(self, start: Point, goal: Point, steps: int | None, is_thick: bool) -> tuple[Route, int]:
+    def along_edges(self, start: Location, goal: Location, steps: int | None, is_thick: bool) -> tuple[Route, int]:
         """The route by A* under either heuristic, and how many vertices it expanded."""
         players, slope = (self._players, self._calm_cheapest) if is_thick else (self._players[:0], self._cheapest)
         mesh = self._field.mesh._replace(weights=self.weights)
         return search_edges(mesh, start, goal, steps, slope, players, self._weighting)
 
-    def _leg(self, start: Point, goal: Point, steps: int | None) -> Route:
+    def _leg(self, start: Location, goal: Location, steps: int | None) -> Route:
         if self.name == "field":
             # A scout's work has no limit.
             field = self._field if steps else self.nav_data.cached("scouted", lambda: GuidedPlanner(self._field))
@@ -103,7 +114,9 @@ class TacticalPlanner:
             return edge_planner(self.nav_data).route(start, goal, steps, self.weights, self._cheapest)
         route = self.nav_data.exact.route(start, goal, steps)
         if route:
-            route.cost = price(self._field.mesh._replace(weights=self.weights), route.points)
+            route.cost = price(
+                self._field.mesh._replace(weights=self.weights), route.points, start[2] if len(start) > 2 else 0.0
+            )
         return route
 
     def _calm_weights(self) -> tuple[Floats, float]:
@@ -123,22 +136,25 @@ class TacticalPlanner:
             calm = found
         if inputs.layers and len(influence.faces):
             calm = calm.copy()
-            calm[influence.faces] *= layer_factors(inputs.layers, influence.middles)
+            calm[influence.faces] *= layer_factors(inputs.layers, nav_data.space.outward_all(influence.middles))
             cheapest = float(calm[influence.faces].min())
         return calm, cheapest if cheapest < math.inf else 1.0
 
-    def _with_detours(self, direct: Route, steps: int | None) -> Route:
+    def _with_detours(self, start: Location, goal: Location, direct: Route, steps: int | None) -> Route:
         """Put in the item of the best `detour_rate`, and go on while any gains. One of a kind is enough."""
         nav_data, scale = self.nav_data, self.nav_data.level.scale
         items = [
             (kind, stand, need * self._inputs.weights["items"] * scale)
-            for kind, point, need in self._inputs.items
-            if math.dist(stand := snapped(nav_data.mesh, point), point) <= 1.5 * nav_data.radius + _REACH_METRES * scale
+            for kind, point, need in self._items
+            if math.dist((stand := snapped(nav_data.mesh, point))[:2], point[:2])
+            <= 1.5 * nav_data.radius + _REACH_METRES * scale
+            and math.dist(stand[2:], point[2:]) <= self._influence.sight.eye
         ]
         legs = [direct]
-        while choice := self._best_detour(legs, items, steps):
-            taken, k, halves = choice
-            legs[k : k + 1] = halves
+        stops = [start, goal] if len(start) > 2 else [tuple(direct.points[k].tolist()) for k in (0, -1)]
+        while choice := self._best_detour(stops, legs, items, steps):
+            taken, stop, k, halves = choice
+            legs[k : k + 1], stops[k + 1 : k + 1] = halves, [stop]
             items = [item for item in items if item[0] != taken]
         points = np.concatenate([legs[0].points, *(leg.points[1:] for leg in legs[1:])])
         if len(legs) > 1 and (moved := np.diff(points, axis=0).any(axis=1)).any():  # an item may lie at an end
@@ -146,13 +162,16 @@ class TacticalPlanner:
         return Route(Status.COMPLETE, points, sum(leg.length for leg in legs), sum(leg.cost for leg in legs))
 
     def _best_detour(
-        self, legs: list[Route], items: list[tuple[str, Point, float]], steps: int | None
-    ) -> tuple[str, int, list[Route]] | None:
+        self, stops: list[Location], legs: list[Route], items: list[tuple[str, Location, float]], steps: int | None
+    ) -> tuple[str, Location, int, list[Route]] | None:
         hopes, rate, scale = [], interpreted(detour_rate), self.nav_data.level.scale
         for k, leg in enumerate(legs):
-            a, b = tuple(leg.points[0].tolist()), tuple(leg.points[-1].tolist())
+            a, b = stops[k : k + 2]
             for kind, point, worth in items:
-                there, onward = self._cheapest * math.dist(a, point), self._cheapest * math.dist(point, b)
+                there, onward = (
+                    self._cheapest * math.dist(a[:2], point[:2]),
+                    self._cheapest * math.dist(point[:2], b[:2]),
+                )
                 hopes.append((rate(worth, there, onward, leg.cost, scale), worth, kind, k, a, point, b))
         best, most = None, 0.0
         for hope, worth, kind, k, a, point, b in sorted(hopes, reverse=True):
@@ -161,7 +180,7 @@ class TacticalPlanner:
             halves = [self._leg(a, point, steps), self._leg(point, b, steps)]
             gain = rate(worth, halves[0].cost, halves[1].cost, legs[k].cost, scale)
             if gain > most and halves[0].status is halves[1].status is Status.COMPLETE:
-                best, most = (kind, k, halves), gain
+                best, most = (kind, point, k, halves), gain
         return best
 
 
@@ -170,10 +189,9 @@ def _spots_of_faces(nav_data: NavData, influence: InfluenceMap) -> tuple[SpotGra
     kind, level = nav_data.agent_type, nav_data.level
 
     def graph() -> tuple[SpotGraph, Mesh]:
-        walking = weighted_mesh(kind.region, kind.terrain, level._precision)
-        seeing, reach = build_mesh(seeing_region(level), level._precision), SIGHT_METRES * level.scale
-        inputs = flat_inputs(level, level.walkable, kind.region, walking, occluders_of(level, seeing))
-        return analyse(inputs, reach, key_places(level))[0], walking
+        walking = kind.mesh()
+        inputs = plain_inputs(kind, walking, plain_sight(kind))
+        return analyse(inputs, SIGHT_METRES * level.scale, key_places(level))[0], walking
 
     found, walking = kind.cached("spot graph", graph)
     return found, spots_at(found, walking, influence.middles)
