@@ -1,5 +1,7 @@
 """The exact planners against a brute-force visibility graph."""
 
+import itertools
+
 import numpy as np
 import pytest
 import shapely
@@ -142,3 +144,23 @@ def test_a_bake_over_budget_says_so_and_changes_nothing(megabytes):
     with pytest.warns(RuntimeWarning, match="max_megabytes"):
         assert nav.bake(max_megabytes=megabytes) is False
     assert nav.path(*nav.level.bases.values(), planner="shortest").length == before < np.inf
+
+
+def test_a_single_baked_query_takes_and_refuses_the_same_points_as_any_other(monkeypatch):
+    monkeypatch.setattr("fieldcraft.paths.spaces.flat_lookup._POINTS", 4)
+    level = noise(3)
+    plain, baked = fc.Navigator(level), fc.Navigator(level)
+    baked.bake()
+    points = np.concatenate([plain.random_points(12, seed=1), [(-5, 2)]])
+    for start, goal, snap in itertools.product(points, points, (False, True)):
+        expected = plain.path(start, goal, snap=snap)
+        for form in (tuple, list, np.array, iter):
+            route = baked.path(form(start), form(goal), snap=snap)
+            assert (route.status, route.points.shape) == (expected.status, expected.points.shape)
+            assert (route.length, route.cost) == pytest.approx((expected.length, expected.cost))
+    first = baked.path(points[0], points[0])
+    baked.path(points[1], points[1])
+    assert (first.points == points[0]).all()
+    for bad in [(1,), (1, 2, 3), ("1", "2"), (None, 1), (np.nan, 1), (1, np.inf), (1e13, 1), (10**400, 1), b"ab", 3]:
+        with pytest.raises(fc.FieldcraftError, match="goal must be a point"):
+            baked.path(points[0], bad)

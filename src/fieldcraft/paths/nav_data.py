@@ -26,6 +26,7 @@ from fieldcraft.paths.links.graph import LinkGraph
 from fieldcraft.paths.links.state import AgentLinks, Kinds, LinkChanges
 from fieldcraft.paths.shortest import ExactPlanner
 from fieldcraft.paths.spaces.draped_lookup import DrapedLookup
+from fieldcraft.paths.spaces.flat_lookup import FlatLookup
 from fieldcraft.scenes.scene import Scene
 
 T = TypeVar("T")
@@ -54,7 +55,7 @@ class NavData(_Memo):
     Attributes:
         blockers: the shut doors and the obstacles, grown by the radius.
         patches: the terrain that was added at run time, from the bottom up.
-        lookup: on a baked scene without terrain, the quickest way to a single route.
+        lookup: on baked ground without terrain, the quickest way to a single route.
         spans: on a scene, the heights of both.
         mesh: the kind's region, weighted by all terrain. Faces under blockers are blocked, as in a `DynamicMesh`.
     """
@@ -78,7 +79,7 @@ class NavData(_Memo):
         is_open = mesh.weights < math.inf
         self.weighted, self.is_empty = bool((is_open & (mesh.weights != 1.0)).any()), not is_open.any()
         self.exact: ExactPlanner = ExactPlanner(mesh, self.weighted, convex)
-        self.lookup: DrapedLookup | None = None
+        self.lookup: FlatLookup | DrapedLookup | None = None
 
     @cached_property
     def compact(self) -> Mesh:
@@ -101,8 +102,9 @@ class NavData(_Memo):
         else:
             self.exact.bake(budget)
         exact = self.exact
-        if exact.index is not None and isinstance(self.level, Scene) and not self.weighted:
-            self.lookup = self.lookup or DrapedLookup(exact.mesh, exact.convex, exact.index, self.level.up == "y")
+        if exact.index is not None and self.lookup is None and not self.weighted:
+            baked, level = (exact.mesh, exact.convex, exact.index), self.level
+            self.lookup = DrapedLookup(*baked, level.up == "y") if isinstance(level, Scene) else FlatLookup(*baked)
         return exact.index is not None
 
     @cached_property

@@ -114,28 +114,24 @@ class Navigator:
             within: stop this near the goal, which may then be anywhere, even in a wall.
             max_steps: give up after this many steps of search, with a partial route.
         """
-        nav_data, links, point = self._agent_type.nav_data(), None, self._point
-        is_usual = tactics is None and partial is False and within is max_steps is None
-        if self._changes.is_plain:
-            if is_usual and snap is False:
-                route = planner_for(nav_data, planner).route(point(start, "start"), point(goal, "goal"), None)
-                route._level = nav_data.transient_level
-                return route
-        elif self._agent_type.links.own or self._changes.now.links.added:
+        nav_data, links, is_plain = self._agent_type.nav_data(), None, self._changes.is_plain
+        if not is_plain and (self._agent_type.links.own or self._changes.now.links.added):
             links = self._links(nav_data)
-        is_usual = is_usual and links is None and (snap is False or snap is True)
-        if nav_data.lookup is not None and is_usual and planner is None:
-            found = nav_data.lookup.route(start, goal)  # whose ends are on the ground, and need no snapping
-            if found is not None:
+        is_usual = tactics is within is max_steps is None and links is None and partial is False
+        if is_usual and nav_data.lookup is not None and (snap is False or snap is True):
+            is_shortest = planner is None or (type(planner) is str and planner == "shortest")
+            if is_shortest and (found := nav_data.lookup.route(start, goal)) is not None:  # its ends needed no snapping
                 found._level = nav_data.transient_level
                 return found
+        point = self._point
         a, b = point(start, "start"), point(goal, "goal")
         if tactics is not None:
             tactical = planner_under(tactics, nav_data, planner)
             route = find_route(nav_data, a, b, as_options(tactical, partial, snap, within, max_steps, links))
             route._find_exposure = tactical.find_exposure
-        elif is_usual and not snap:
-            route = self._space.finished(nav_data.mesh, planner_for(nav_data, planner).route(a, b, None), a)
+        elif is_usual and snap is False:
+            route = planner_for(nav_data, planner).route(a, b, None)
+            route = route if is_plain else self._space.finished(nav_data.mesh, route, a)
         else:
             options = as_options(planner_for(nav_data, planner), partial, snap, within, max_steps, links)
             route = find_route(nav_data, a, b, options)

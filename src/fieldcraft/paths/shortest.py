@@ -3,7 +3,7 @@
 import contextlib
 import math
 import threading
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,24 +22,12 @@ from fieldcraft.paths.landmarks.bounds import NO_LANDMARKS
 from fieldcraft.paths.landmarks.placing import Landmarks
 from fieldcraft.paths.polyanya import NO_SPACE, search_all
 from fieldcraft.paths.polyanya_scratch import PolyanyaScratch, follow_changes, new_search
-from fieldcraft.paths.route import STATUSES, Route, Routes
+from fieldcraft.paths.route import Route, Routes
 from fieldcraft.primitives.tables import Floats, Ints, Table, point
 
 _SPARE = 4096  # rows that a search starts with, beyond what one step can need
 _WHILE_LEARNING = 32  # queries at a time, so that a long batch gains by the landmarks that it pays for
-_ROUTE_POINTS = 4096  # a single baked route with more takes the way of a batch
-_STATUS_OF = {float(code): status for code, status in enumerate(STATUSES)}
 _NO_TARGETS = np.empty((0, 2))
-
-
-class _BakedScratch:
-    """The arguments of a look-up, ready to pass: unpacking their two dozen arrays takes a fifth of its time."""
-
-    def __init__(self, mesh: Mesh, convex: ConvexPolygons, index: HubIndex) -> None:
-        self.mesh, self.convex, self.index = pinned(mesh), pinned(convex), pinned(index)
-        self.work = pinned(new_lookup(convex, index))
-        self.points = points = np.empty((_ROUTE_POINTS, 2))
-        self.first_points = cache(lambda count: points[: int(count)])
 
 
 class _Scratch:
@@ -48,14 +36,14 @@ class _Scratch:
     def __init__(self) -> None:
         self.spare, self.most_rows = _SPARE, [0, 0, 0]
         self.search: PolyanyaScratch | None = None
-        self.baked: _BakedScratch | None = None
+        self.baked: tuple[Any, ...] = ()  # the tables of a look-up, pinned
 
     def equip_search(self, convex: ConvexPolygons, room: int) -> PolyanyaScratch:
         self.search, self.most_rows = new_search(convex, self.spare, room), [len(table) + room for table in convex[:3]]
         return self.search
 
-    def equip_baked(self, mesh: Mesh, convex: ConvexPolygons, index: HubIndex) -> _BakedScratch:
-        self.baked = _BakedScratch(mesh, convex, index)
+    def equip_baked(self, mesh: Mesh, convex: ConvexPolygons, index: HubIndex) -> tuple[Any, ...]:
+        self.baked = pinned(mesh), pinned(convex), pinned(index), pinned(new_lookup(convex, index))
         return self.baked
 
 
@@ -102,32 +90,7 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         return self.index is not None
 
     def route(self, start: Location, goal: Location, max_steps: int | None = None) -> Route:
-        if self.index is None:
-            return self._searched_route(start, goal, max_steps)
-        # `_route` for the usual case alone, since each Python call costs a thirtieth of a whole baked query.
-        try:
-            buffers = self._idle_buffers.pop()
-        except IndexError:
-            buffers = self._take_buffers()
-        row, scratch = buffers.row, buffers.scratch
-        baked = scratch.baked or scratch.equip_baked(self.mesh, self.convex, self.index)
-        if len(start) == 2:
-            row[0], row[1] = start
-            row[2], row[3] = goal
-        else:
-            row[0], row[1], row[9] = start
-            row[2], row[3], row[10] = goal
-        if _look_up.call(baked.mesh, baked.convex, baked.index, baked.work, buffers.request, baked.points) > 0:
-            if self.weighted:
-                _price.call(baked.mesh, buffers.request, baked.points, False)
-            route = Route(_STATUS_OF[row[4]], baked.first_points(row[5]).copy(), row[6], row[7])
-        else:
-            route = self._route_at(buffers, start, goal, max_steps, ())
-        self._idle_buffers.append(buffers)
-        return route
-
-    def _searched_route(self, start: Location, goal: Location, max_steps: int | None) -> Route:
-        if (guide := self.guide) is not None:
+        if (guide := self.guide) is not None and self.index is None:
             route = guide.route(start, goal)
             route.cost = self._try_out(route.points, len(route.points), start[-1], goal[-1]).item()
             if route.cost < math.inf:
@@ -160,7 +123,7 @@ class ExactPlanner(BatchPlanner[_Scratch]):
         count, convex = NEEDS_SEARCH, self.convex
         if self.index is not None and not options:
             baked = scratch.baked or scratch.equip_baked(self.mesh, convex, self.index)
-            count = _look_up.call(baked.mesh, baked.convex, baked.index, baked.work, requests, points)
+            count = _look_up.call(*baked, requests, points)
             requests = requests[:1] if count == NEEDS_SEARCH else requests
         if count == NEEDS_SEARCH:
             targets, radius, reached = options or (_NO_TARGETS, 0.0, None)

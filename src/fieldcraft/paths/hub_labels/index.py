@@ -1,5 +1,6 @@
 """This module bakes the index: hub labels, packed so that a query reads only those that a taut path could use."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ _BYTES_PER_LABEL = 21 + _HUB.itemsize + _STEP.itemsize  # as it is made, and as 
 
 class HubIndex(NamedTuple):
     sectors: Windows
-    hubs: Table  # by wedge, then by slant
+    hubs: Table  # by wedge, then by slant. A wedge starts with its corner, whose infinite slant ends the one before.
     steps: Table  # row for row: whose label it is, and the row of the next corner on the way to the hub
     first: Ints  # of each wedge, and one more
 
@@ -43,7 +44,8 @@ def bake_index(convex: ConvexPolygons, tolerance: float, budget: float) -> HubIn
         return None
     rows = int(labels.lists["size"].sum()) + len(corners)
     first = np.empty(2 * len(convex.corners) + 1, np.int32)
-    index = HubIndex(sectors, np.empty(rows, _HUB), np.empty(rows, _STEP), first)
+    index = HubIndex(sectors, np.empty(rows + 1, _HUB), np.empty(rows, _STEP), first)
+    index.hubs[-1] = math.inf, 0, math.inf
     _pack(graph, labels, np.zeros(len(graph.arcs), np.int32), index)
     return index
 
@@ -66,7 +68,7 @@ def _pack(graph: VisibilityGraph, labels: Labels, places: Ints, index: HubIndex)
         for wedge in range(2 * corner, 2 * corner + 2):
             index.first[wedge] = row
             if own.size > 0:  # a corner is its own hub, whichever way the path bends
-                _fill(index, row, corner, own.rank, 0.0, -1.0, NONE)
+                _fill(index, row, corner, own.rank, 0.0, math.inf, NONE)
                 row += 1
             for a in range(graph.first_arc[wedge], graph.first_arc[wedge + 1]):
                 places[a], row = row, row + places[a]

@@ -121,15 +121,15 @@ def _list_exits(
             return NONE
         for sector in sectors.rows[low:high]:
             if bend_keys[sector.wedge >> 1] >= stamp:
-                exits[size].wedge = sector.wedge ^ 1
+                exits[np.uint64(size)].wedge = sector.wedge ^ 1
                 size += sector_contains(sector, corners[sector.wedge >> 1], eye, tolerance)  # no branch to guess wrong
     for way in exits[known:size]:
         corner = corners[way.wedge >> 1]
         heading = sub((corner.x, corner.y), eye)
         way.distance, way.slant = norm(heading), slant(corner, way.wedge + 0, heading) + SLANT_MARGIN
-        way.first, way.end = index.first[way.wedge], index.first[way.wedge + 1]
+        way.first = index.first[way.wedge]
         prefetch(index.hubs[way.first])
-        prefetch(index.hubs[min(way.first + 7, way.end - 1)])
+        prefetch(index.hubs[min(way.first + 7, len(index.hubs) - 1)])
     return size
 
 
@@ -137,20 +137,24 @@ def _list_exits(
 def _meet(hubs: Table, exits: Table, to_hub: Floats, middle: int, end: int) -> tuple[int, int]:
     """The rows that lead to the best hub from the start's exits[:middle] and the goal's exits[middle:end], or NONE."""
     for way in exits[:middle]:
-        row, last, reach, most = way.first + 0, way.end, way.distance, way.slant
-        while row < last and hubs[row].slant <= most:
+        row, reach, most = way.first + 0, way.distance, way.slant
+        while True:
             known, length = to_hub[hubs[row].hub], reach + hubs[row].distance
             to_hub[hubs[row].hub] = length if length < known else known  # `min` would also test for NaN
             row += 1
+            if not hubs[row].slant < most:
+                break
         way.end = row
     best, inward = math.inf, NONE
     for way in exits[middle:end]:
-        row, last, reach, most = way.first + 0, way.end, way.distance, way.slant
-        while row < last and hubs[row].slant <= most:
+        row, reach, most = way.first + 0, way.distance, way.slant
+        while True:
             length = to_hub[hubs[row].hub] + (reach + hubs[row].distance)
             inward = row if length < best else inward
             best = length if length < best else best
             row += 1
+            if not hubs[row].slant < most:
+                break
     best, outward, hub = math.inf, NONE, NONE if inward == NONE else hubs[inward].hub + 0
     for way in exits[:middle]:
         for row in range(way.first + 0, way.end + 0):

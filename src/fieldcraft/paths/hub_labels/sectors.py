@@ -19,7 +19,7 @@ from fieldcraft.primitives.tables import Ints, Row, Table, row_type
 SECTOR = row_type(least=np.float64, most=np.float64, wedge=np.uint32)  # a range of slants
 SLANT_MARGIN = 1e-4  # generous, because a path that is all but taut ties with the one that is
 
-_CORNERS_AT_ONCE = 1024
+_WEDGES_AT_ONCE = 2048
 
 
 class Windows(NamedTuple):
@@ -31,10 +31,11 @@ def find_sectors(convex: ConvexPolygons, tolerance: float, most: int) -> Windows
     """The sectors, or None if there are more than `most`."""
     expansion, count = new_expansion(convex, len(convex.sides)), len(convex.corners)
     sectors = Windows(np.empty(0, SECTOR), np.zeros(len(convex.polygons) + 1, np.int32))
-    # A query passes over most corners that do not jut. With those together, the processor guesses right which.
-    order = np.argsort(convex.corners["juts"], kind="stable").astype(np.int32)
-    for first in range(0, count, _CORNERS_AT_ONCE):
-        _file_sectors(convex, expansion, tolerance, order[first : first + _CORNERS_AT_ONCE], sectors)
+    # A query branches on whether a corner juts, and on which of its wedges it is. In this order it guesses right.
+    kinds = 2 * convex.corners["juts"][:, None] + np.arange(2)
+    order = np.argsort(kinds.ravel(), kind="stable").astype(np.int32)
+    for first in range(0, 2 * count, _WEDGES_AT_ONCE):
+        _file_sectors(convex, expansion, tolerance, order[first : first + _WEDGES_AT_ONCE], sectors)
         if sectors.first.sum() > most:
             return None
     sectors = Windows(np.empty(sectors.first.sum(), SECTOR), sectors.first.cumsum(dtype=np.int32))
@@ -71,11 +72,10 @@ def sector_contains(sector: Row, corner: Row, p: Point, tolerance: float) -> boo
 
 @entry
 def _file_sectors(
-    convex: ConvexPolygons, expansion: Expansion, tolerance: float, corners: Ints, sectors: Windows
+    convex: ConvexPolygons, expansion: Expansion, tolerance: float, wedges: Ints, sectors: Windows
 ) -> None:
-    """A counting sort by polygon of the sectors on these corners: count while there are no rows, then fill them."""
-    for k in range(2 * len(corners)):
-        wedge = 2 * corners[k // 2] + k % 2
+    """A counting sort by polygon of the sectors of these wedges: count while there are no rows, then fill them."""
+    for wedge in wedges:
         corner, to_right = convex.corners[wedge // 2], wedge % 2 == 1
         if corner.side == NONE:
             continue

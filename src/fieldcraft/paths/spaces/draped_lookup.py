@@ -18,6 +18,7 @@ from fieldcraft.paths.batches import QUERY
 from fieldcraft.paths.hub_labels.index import HubIndex
 from fieldcraft.paths.hub_labels.lookup import Lookup, look_up_all, new_lookup
 from fieldcraft.paths.route import COMPLETE, Route, Status
+from fieldcraft.paths.spaces.flat_lookup import listed
 from fieldcraft.paths.spaces.layered import lay
 from fieldcraft.primitives.tables import Floats, Table
 
@@ -46,9 +47,9 @@ class DrapedLookup:
 
     def route(self, start: Any, goal: Any) -> Route | None:
         """The complete route between two points as a user gave them; None in any other case, mistakes included."""
-        if type(start) is not tuple and type(start := _listed(start)) is not list:
+        if type(start) is not tuple and type(start := listed(start)) is not list:
             return None
-        if type(goal) is not tuple and type(goal := _listed(goal)) is not list:
+        if type(goal) is not tuple and type(goal := listed(goal)) is not list:
             return None
         try:
             scratch, numbers, first_points = kit = self._idle.pop()
@@ -70,10 +71,6 @@ class DrapedLookup:
         buffers = numbers, np.zeros(1, QUERY), np.empty((_POINTS, 2)), points
         scratch = _DrapingScratch(mesh, convex, index, new_lookup(convex, index), *buffers, self._is_y_up)
         return pinned(scratch), numbers.data, cache(lambda count: points[:count])
-
-
-def _listed(point: Any) -> Any:
-    return point.tolist() if type(point) is np.ndarray else point
 
 
 @entry
