@@ -104,6 +104,53 @@ def test_the_sample_of_version_2_reads_as_it_was_written():
         assert np.array_equal(recording.tables[table]["tick"], stored)
 
 
+def test_older_versions_read_as_level_and_on_foot():
+    frames = fc.load_replay(SAMPLES / "version-2.replay")._recording.frames
+    assert [set(frames[name].ravel()) for name in ("z", "crouching", "crossing")] == [{0}, {0}, {-1}]
+
+
+def test_the_sample_of_version_3_reads_as_it_was_written():
+    replay, stored = fc.load_replay(SAMPLES / "version-3.replay"), np.load(SAMPLES / "version-3.replay")
+    assert (replay.level.up, len(replay.level.storeys), replay.level.flag) == ("y", 2, (15, 3, -10))
+    assert np.array_equal(replay.positions[..., 1], stored["frames/z"])
+    assert np.array_equal(replay.positions[..., 2], -stored["frames/y"])
+    assert replay.positions[..., 1].max() == pytest.approx(3, abs=0.05)
+    words = replay._recording.header["words"]["crossings"]
+    assert {words[code] for code in stored["frames/crossing"].ravel() if code >= 0} == {"drop"}
+
+
+def test_a_replay_of_a_scene_holds_heights_crouching_and_crossings(tmp_path):
+    match = fc.Match("foundry", "commando", "soldier", mode="hill", combat="tactical", time_limit=90, record=True)
+    match.drive(0, crouch=True)
+    states = [(match.positions, match.crouching)]
+    while not match.done:
+        match.step()
+        states.append((match.positions, match.crouching))
+    fc.Replay(match).save(tmp_path / "match.replay")
+    replay, (positions, crouching) = fc.load_replay(tmp_path / "match.replay"), map(np.array, zip(*states, strict=True))
+    frames, words = replay._recording.frames, replay._recording.header["words"]["crossings"]
+    assert replay.level._digest == match.level._digest
+    assert np.allclose(replay.positions, positions, atol=1e-5)
+    assert np.array_equal(frames["crouching"], crouching)
+    assert crouching.any()
+    leaps = (np.linalg.norm(np.diff(positions, axis=0), axis=2) > 10) & (frames["health"][:-1] > 0)
+    assert {words[code] for code in frames["crossing"][:-1][leaps]} == {"teleporter"}
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("frames/z.npy", None, "frames/z.npy"),
+        ("frames/crossing.npy", lambda codes: codes + 9, "frames/crossing is out of range"),
+        ("replay.json", lambda header: header | {"flag": [1, 2]}, "'flag'"),
+        ("level.scene", lambda data: data[:-99], "the saved scene is damaged"),
+    ],
+)
+def test_damage_to_the_replay_of_a_scene_is_named(tmp_path, name, change, cause):
+    with pytest.raises(ReplayError, match=rf"the replay is damaged: .*{re.escape(cause)}"):
+        fc.load_replay(altered(tmp_path, name, change, SAMPLES / "version-3.replay"))
+
+
 def test_a_replay_of_the_hill_holds_the_score_and_the_misses():
     match = recorded("keep", "brawler", "regular", mode="hill", combat="tactical", time_limit=70)
     recording = fc.Replay(match)._recording
@@ -136,9 +183,9 @@ def test_showing_a_replay_plays_nothing_again(tmp_path):
     assert "picker v regular" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
-def altered(tmp_path, name, change):
+def altered(tmp_path, name, change, path=SAMPLE):
     """The sample with one member changed in place by `change`, or replaced by what that returns."""
-    with zipfile.ZipFile(SAMPLE) as sample, zipfile.ZipFile(tmp_path / "altered.replay", "w") as copy:
+    with zipfile.ZipFile(path) as sample, zipfile.ZipFile(tmp_path / "altered.replay", "w") as copy:
         for member in sample.namelist():
             data = sample.read(member)
             if member == name and change is None:
@@ -147,7 +194,7 @@ def altered(tmp_path, name, change):
                 np.save(file := io.BytesIO(), change(np.load(io.BytesIO(data))))
                 data = file.getvalue()
             elif member == name:
-                data = json.dumps(change(json.loads(data)))
+                data = change(data) if name.endswith(".scene") else json.dumps(change(json.loads(data)))
             copy.writestr(member, data)
     return tmp_path / "altered.replay"
 

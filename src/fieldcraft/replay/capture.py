@@ -16,9 +16,13 @@ from fieldcraft.core.errors import ReplayError
 from fieldcraft.game.engine import Engine
 from fieldcraft.game.match import Match
 from fieldcraft.game.simulation.state import WEAPONS
+from fieldcraft.navmesh.links import ARC, FALL, INSTANT, STRAIGHT, UPRIGHT
 from fieldcraft.primitives.tables import Table
 from fieldcraft.replay.recording import RESULT_FIELDS, TABLES, Columns, Recording
+from fieldcraft.scenes.scene import Scene
 from fieldcraft.tactics.positioning.terms import TERMS
+
+_CROSSINGS = {STRAIGHT: "link", ARC: "jump", FALL: "drop", UPRIGHT: "lift or ladder", INSTANT: "teleporter"}
 
 
 def capture(match: Match | Squad) -> Recording:
@@ -66,12 +70,12 @@ def _tables(frames: Table, log: Table, teams: Sequence[RuleTeam]) -> dict[str, C
 
 def _frames(frames: Table) -> Columns:
     columns = {name: frames[name] for name in TABLES["frames"] if name != "heading"}
-    return columns | {"heading": np.arctan2(frames["facing_y"], frames["facing_x"])}
+    return columns | {"heading": np.arctan2(frames["facing_y"], frames["facing_x"]), "crossing": frames["crossing"] - 1}
 
 
 def _runs(rows: Table, starts: Table) -> Columns:
     """The first row of each run, and how many rows it has."""
-    firsts = {name: rows[name][starts] for name in ("tick", "bot", "x", "y")}
+    firsts = {name: rows[name][starts] for name in ("tick", "bot", "x", "y", "z")}
     return firsts | {"count": np.diff(starts, append=len(rows))}
 
 
@@ -95,12 +99,13 @@ def _picks(log: Table, teams: Sequence[RuleTeam], size: int) -> dict[str, Any]:
 
 def _header(match: Match, engine: Engine) -> dict[str, Any]:
     markers, settings, result = engine.arena, engine.settings, match.result
+    axes = 3 if isinstance(engine.level, Scene) else 2
     return _common_header(settings, engine.teams, WEAPONS if settings.items else ()) | {
-        "bases": [list(base.point) for base in markers.bases],
-        "flag": list(markers.flag.point) if settings.mode == "ctf" else None,
-        "zones": [list(zone) for zone in match.zones],
+        "bases": [list(base.point[:axes]) for base in markers.bases],
+        "flag": list(markers.flag.point[:axes]) if settings.mode == "ctf" else None,
+        "zones": [list(zone.point[:axes]) for zone in markers.zones],
         "names": None,
-        "items": [{"item": item, "position": list(marker.point)} for item, marker in engine.arena.items],
+        "items": [{"item": item, "position": list(marker.point[:axes])} for item, marker in engine.arena.items],
         "result": result and {name: getattr(result, name) for name in RESULT_FIELDS},
     }
 
@@ -116,6 +121,7 @@ def _common_header(settings: Settings, teams: Sequence[RuleTeam], weapons: Seque
             "events": list(EVENT_KINDS),
             "triggers": list(TRIGGERS),
             "terms": list(TERMS),
+            "crossings": [word for _, word in sorted(_CROSSINGS.items())],
         },
     }
 

@@ -8,7 +8,7 @@ from fieldcraft.core.checks import MAX_COORDINATE
 from fieldcraft.replay.recording import TABLES, Recording
 
 # The shape of the header. A list holds any number of its one entry, a tuple exactly its entries, a set one of its own.
-_POSITIVE, _POINT = "positive", (float, float)
+_POSITIVE = "positive"
 _NUMBERS = ("bot_radius", "view_angle", "shoot_range", "max_health", "return_distance")
 _RULE = {"name": str, "when": str, "behaviour": str, "target": str, "targets_bot": bool}
 _TEAM = {"name": str, "roles": [str], "rules": [_RULE], "plans": [str]}
@@ -18,11 +18,9 @@ _HEADER = {
     "teams": (_TEAM, _TEAM),
     "bases": object,
     "flag": object,
-    "zones": [_POINT],
     "names": object,
-    "items": [{"item": str, "position": _POINT}],
     "weapons": [{"name": str, "range": _POSITIVE}],
-    "words": {"behaviours": [str], "events": [str], "triggers": [str], "terms": [str]},
+    "words": {"behaviours": [str], "events": [str], "triggers": [str], "terms": [str], "crossings": [str]},
     "result": object,
 }
 _HILL = {"zone_radius": _POSITIVE, "zone_time": _POSITIVE}
@@ -31,13 +29,15 @@ _RESULT = {"winner": {"red", "blue", None}, "reason": str, "ticks": int, "hash":
 
 def find_fault(recording: Recording) -> str | None:
     """What is wrong, if anything is."""
-    header = recording.header
-    for key, shape in _HEADER.items():
+    header, point = recording.header, (float,) * len(recording.axes)
+    for key, shape in (_HEADER | {"zones": [point], "items": [{"item": str, "position": point}]}).items():
         if key not in header or not _fits(header[key], shape):
             return f"its '{key}' is missing or malformed"
-    for key, shape in (("bases", (_POINT, _POINT)), ("flag", _POINT), ("names", [str | None]), ("result", _RESULT)):
+    for key, shape in (("bases", (point, point)), ("flag", point), ("names", [str | None]), ("result", _RESULT)):
         if header[key] is not None and not _fits(header[key], shape):
             return f"its '{key}' is malformed"
+    if not all(_fits(header["settings"].get(name, 1), _POSITIVE) for name in ("eye_height", "crouch_height")):
+        return "its 'settings' is missing or malformed"
     return _fault_in_shapes(recording) or _fault_in_codes(recording)
 
 
@@ -82,6 +82,7 @@ def _fault_in_codes(recording: Recording) -> str | None:
     ranges = {
         ("frames", "behaviour"): (-1, len(words["behaviours"])),
         ("frames", "weapon"): (-1, max(1, len(header["weapons"]))),
+        ("frames", "crossing"): (-1, len(words["crossings"])),
         ("events", "kind"): (0, len(words["events"])),
         ("events", "other"): (-1, max(bots, len(header["items"]))),
         ("scores", "term"): (0, len(words["terms"])),

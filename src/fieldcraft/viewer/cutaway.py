@@ -47,7 +47,7 @@ def bands_of(scene: Scene) -> list[Band]:
             (outline(between(triangles[costs == cost], low, high)), cost) for cost in np.unique(costs[costs != 1])
         ]
         is_own = (low <= pieces[:, 0, 2]) & (pieces[:, 0, 2] < high)
-        rims = {name: _joined(pieces[is_own & (kinds == k), :, :2], scene.cell / 8) for k, name in enumerate(RIMS)}
+        rims = {name: joined(pieces[is_own & (kinds == k), :, :2], scene.cell / 8) for k, name in enumerate(RIMS)}
         z = float(np.average(own[..., 2].mean(axis=1), weights=plan_areas(own)))
         bands.append(Band(z, outline(own), [(shape, float(cost)) for shape, cost in terrain if shape], rims))
     return bands
@@ -86,7 +86,8 @@ def _rim(scene: Scene) -> tuple[Floats, NDArray[np.intp]]:
     return np.dstack([ends, np.column_stack([z, z])]), kinds
 
 
-def _joined(segments: Floats, tolerance: float) -> Any:
+def joined(segments: Floats, tolerance: float) -> Any:
+    """Segments in plan, as few and simple Shapely lines."""
     if not len(segments):
         return []
     lines = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(segments)))
@@ -107,7 +108,7 @@ def level_slices(scene: Scene, unit: float) -> tuple[float, float, list[Floats]]
     slices = []
     for z in np.arange(first, last + step, step).tolist():
         ends = np.rint(_cut(triangles, z) / unit) * unit
-        lines = shapely.clip_by_rect(_joined(ends[(ends[:, 0] != ends[:, 1]).any(axis=1)], unit), *box.ravel().tolist())
+        lines = shapely.clip_by_rect(joined(ends[(ends[:, 0] != ends[:, 1]).any(axis=1)], unit), *box.ravel().tolist())
         points, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
         slices.append(np.stack([points[:-1], points[1:]], axis=1)[line[:-1] == line[1:]])
     return first, step, slices

@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.draping import lifted
 from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.primitives.tables import Table
 from fieldcraft.scenes.scene import Scene
+from fieldcraft.scenes.storeys import storeys_at
 from fieldcraft.tactics.spatial.rooms import RoomGraph, portal_lines
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph
-from fieldcraft.viewer.cutaway import bands_of, level_slices
+from fieldcraft.viewer.cutaway import bands_of, joined, level_slices
 
 _STEPS_IN_SPACING = 8
 _FINEST_WALL, _OVER_FOOT = 1 / 32, 0.2  # metres
@@ -119,31 +121,39 @@ def as_bytes(scores: ArrayLike) -> Any:
     return (np.rint(np.clip(np.asarray(scores, float), 0, 1) * 63) * 4).astype("u1")
 
 
-def overlays(
-    frame: PageFrame,
-    graph: SpotGraph,
-    layout: RoomGraph,
-    reach: shapely.Geometry,
-    fields: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
-    """Choke points are kept only where they cross `reach`. `fields` are more arrays with a value for each spot."""
-    spots, spacing = graph.spots, float(graph.frame[0].spacing) / frame.level.scale
-    chokes = portal_lines(layout.portals[layout.portals["is_choke"]])
+def chokes_within(layout: RoomGraph, reach: shapely.Geometry | None) -> Table:
+    """The portals that are choke points, and cross `reach` if there is one."""
+    chokes: Table = layout.portals[layout.portals["is_choke"]]
+    if reach is None:
+        return chokes
     shapely.prepare(reach)
+    return np.compress(shapely.intersects(reach, shapely.linestrings(portal_lines(chokes))), chokes)
+
+
+def overlays(
+    frame: PageFrame, graph: SpotGraph, layout: RoomGraph, chokes: Table, fields: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """`fields` are more arrays with a value for each spot."""
+    spots, spacing = graph.spots, float(graph.frame[0].spacing) / frame.level.scale
     unit = spacing / _STEPS_IN_SPACING
     places = np.rint(frame.points(np.column_stack([spots["x"], spots["y"]])) / unit).astype("i4")
+    scores = ["cover", "exposure", *(name for name in ("crouch", "high_ground") if spots[name].any())]
     return {
-        "spots": {"spacing": spacing, "unit": unit, "steps": np.diff(places, axis=0, prepend=0).astype("i4").T},
-        "fields": {name: as_bytes(spots[name]) for name in ("cover", "exposure")} | dict(fields or {}),
-        "axis": frame.lines(_axis(layout, spacing * frame.level.scale / 20)),
-        "chokes": frame.points(chokes[shapely.intersects(reach, shapely.linestrings(chokes))]),
+        "spots": {"spacing": spacing, "unit": unit, "steps": np.diff(places, axis=0, prepend=0).astype("i4").T}
+        | {"heights": frame.heights(spots["z"])},
+        "fields": {name: as_bytes(spots[name]) for name in scores} | dict(fields or {}),
+        "axis": _axis(frame, layout, spacing * frame.level.scale / 20),
+        "chokes": frame.points(portal_lines(chokes)),
+        "choke_heights": frame.heights(chokes["z"]),
     }
 
 
-def _axis(layout: RoomGraph, tolerance: float) -> Any:
-    nodes = np.column_stack([layout.nodes["x"], layout.nodes["y"]])
+def _axis(frame: PageFrame, layout: RoomGraph, tolerance: float) -> dict[str, Any]:
+    """As lines, each of which keeps to one storey."""
+    nodes = np.column_stack([layout.nodes[axis] for axis in "xyz"])
     ends = nodes[np.column_stack([layout.links["a"], layout.links["b"]])]
-    if not len(ends):
-        return []
-    branches = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(ends)))
-    return shapely.simplify(branches, tolerance, preserve_topology=False)
+    storeys = frame.level.storeys if isinstance(frame.level, Scene) else ()
+    numbers = storeys_at(storeys, ends[..., 2].mean(axis=1))
+    parts = [joined(ends[numbers == k, :, :2], tolerance) for k in range(len(storeys) or 1)]
+    heights = [storey.height for storey, lines in zip(storeys, parts, strict=False) for _ in lines]
+    return frame.lines([line for lines in parts for line in lines]) | {"heights": frame.heights(heights)}

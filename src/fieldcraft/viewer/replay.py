@@ -16,15 +16,14 @@ from fieldcraft.levels.level import Level
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.replay.capture import capture
 from fieldcraft.replay.file import encode, read_recording
-from fieldcraft.replay.recording import RESULT_FIELDS, Recording
-from fieldcraft.tactics.occluders import occluders_of
-from fieldcraft.tactics.spatial.build import analyse
-from fieldcraft.tactics.spatial.inputs import flat_inputs
+from fieldcraft.replay.recording import NEW_IN_VERSION_3, RESULT_FIELDS, Columns, Recording
+from fieldcraft.scenes.points import outer_points
+from fieldcraft.scenes.scene import Scene
 from fieldcraft.viewer.browser import keep_page, open_page
 from fieldcraft.viewer.hill import hill_history
-from fieldcraft.viewer.map_data import PageFrame, overlays
+from fieldcraft.viewer.map_data import PageFrame, chokes_within, overlays
 from fieldcraft.viewer.page import render_page
-from fieldcraft.viewer.recorded_level import RecordedLevel
+from fieldcraft.viewer.recorded_level import recorded_level
 
 PAGE_SUFFIXES = (".html", ".htm")
 
@@ -40,7 +39,7 @@ class Replay:
         self._recording = capture(match)
 
     @property
-    def level(self) -> Level:
+    def level(self) -> Level | Scene:
         """The level that was played on, which the replay holds."""
         return self._recording.level
 
@@ -52,9 +51,8 @@ class Replay:
 
     @property
     def positions(self) -> Floats:
-        """An array indexed [tick, bot, x or y] from tick 0, in the level's units."""
-        frames = self._recording.frames
-        return np.stack([frames["x"], frames["y"]], axis=-1)
+        """An array indexed [tick, bot, axis] from tick 0, in the level's units. A scene has three axes."""
+        return outer_points(self.level, self._recording.points("frames"))
 
     def save(self, path: PathLike) -> None:
         """Write a page if `path` ends in .html, an animation if it ends in .gif, and otherwise a replay file."""
@@ -112,26 +110,32 @@ def title_of(recording: Recording) -> str:
 
 
 def replay_page(recording: Recording) -> str:
-    frame, recorded, header = PageFrame(recording.level), RecordedLevel(recording), recording.header
+    frame, recorded, header = PageFrame(recording.level), recorded_level(recording), recording.header
     settings = header["settings"] | {"seed": str(header["settings"]["seed"])}  # JavaScript would round a large one
-    sight_range = max(recorded.sight_range, recorded.level.scale)  # bots may be blind, but an analysis cannot be
-    ground = recorded.open, recorded.region, recorded.walking, occluders_of(recorded.level, recorded.seeing)
-    graph, layout = analyse(flat_inputs(recorded.level, *ground), sight_range, recorded.standing_places())
-    frames = {name: column.T for name, column in recording.frames.items()}
-    x, y = frame.points(np.column_stack([recording.tables["waypoints"][axis] for axis in "xy"])).T
-    waypoints = {"x": x, "y": y}
+    inputs, (graph, layout) = recorded.inputs, recorded.analysis()
+    tables = {name: _without_blanks(columns) for name, columns in recording.tables.items()}
+    waypoints = recording.tables["waypoints"]
+    x, y = frame.points(recording.points("waypoints")[:, :2]).T
+    tables["waypoints"] = {"x": x, "y": y, "z": waypoints["z"] / np.float32(recording.level.scale)}
+    tables["frames"] = {name: column.T for name, column in tables["frames"].items()}
     data = {
         "header": header | {"settings": settings},
         "ticks": recording.ticks,
-        "tables": recording.tables | {"frames": frames, "waypoints": waypoints},
+        "tables": tables,
         "hill": _hill(recording),
-        "ground": frame.ground(),
-        "walking": frame.mesh(recorded.walking),
-        "seeing": frame.mesh(recorded.seeing),
+        "ground": frame.ground(recorded.radius),
+        "walking": frame.mesh(inputs.walking),
+        "seeing": frame.mesh(inputs.sight.mesh),
         "cropped": recorded.is_cropped,
-        **overlays(frame, graph, layout, recorded.region),
+        **overlays(frame, graph, layout, chokes_within(layout, inputs.region)),
     }
     return render_page("replay/page.html", title=title_of(recording), data=data)
+
+
+def _without_blanks(columns: Columns) -> Columns:
+    """Most flat levels have no heights, crouching or links, and their pages do without those columns."""
+    blank = NEW_IN_VERSION_3
+    return {name: column for name, column in columns.items() if name not in blank or (column != blank[name]).any()}
 
 
 def _hill(recording: Recording) -> dict[str, Any] | None:

@@ -1,25 +1,30 @@
 """Measures what a level gives each side: distances, exposure, choke points and ground."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from fieldcraft.brain.link_map import costs_by_links
 from fieldcraft.brain.settings import Settings
 from fieldcraft.core.intervals import Z_95, wilson
 from fieldcraft.game.setup.arena import Arena
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.paths.field_dstar.route import solve_field
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.primitives.geometry import Point
+from fieldcraft.paths.route import Route
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.points import Coordinates, inner_points, outer_point
 from fieldcraft.tactics.analysis import Analysis
+from fieldcraft.tactics.spatial.footing import faces_at, points_of
+from fieldcraft.tactics.spatial.rooms import portal_lines
 from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.viewer.report.self_play import SelfPlay
 
 _TIED_SECONDS = 0.3  # ground that both sides reach within this of each other is neither's
+_SAME_STOREY_METRES = 1.5
 _FEWEST_MATCHES = 20  # for a mean to be taken as normally distributed
 
 
@@ -48,7 +53,8 @@ class Balance:
         self._analysis, self._arena = analysis, arena
         self._speed = settings.speed * analysis.level.scale
         self._fields = [solve_field(arena.mesh, (base.stand_x, base.stand_y), base.face) for base in arena.places[:2]]
-        self.lead = self._lead(analysis.spots.points)  # seconds by which red gets to each spot before blue
+        # The seconds by which red gets to each spot before blue.
+        self.lead = self._lead(points_of(analysis._graph.spots, arena.mesh))
         self.routes: list[Floats] = []  # from each base to the flag, or to each zone in turn
         self.zone_seconds: Floats = np.zeros((0, 2))  # indexed [zone, side]: the run from the spawns
         self.measures: list[Measure] = []
@@ -59,31 +65,54 @@ class Balance:
         self._measure_the_ground()
 
     def _lead(self, points: Floats) -> Floats:
-        """0 where nobody gets."""
-        mesh = self._arena.mesh
-        faces = cast_rays(mesh, points)[0]
+        """Of points in the inner frame; 0 where nobody gets."""
+        mesh, links = self._arena.mesh, self._arena.links
+        faces = faces_at(mesh, points)
         corners = mesh.edges.reshape(-1, 3)[faces]
-        last_steps = np.hypot(corners["x"] - points[:, :1], corners["y"] - points[:, 1:]) * mesh.weights[faces, None]
+        last_steps = np.hypot(corners["x"] - points[:, :1], corners["y"] - points[:, 1:2]) * mesh.weights[faces, None]
         red, blue = ((field[corners["vertex"]] + last_steps).min(axis=1) for field in self._fields)
-        return np.where(faces == NONE, 0.0, np.nan_to_num(blue - red, posinf=0.0, neginf=0.0) / self._speed)
+        if len(links.links):
+            by_links = (costs_by_links(links, base.face, slice(None))[faces] for base in self._arena.places[:2])
+            red, blue = map(np.minimum, (red, blue), by_links)
+        with np.errstate(invalid="ignore"):
+            return np.where(faces == NONE, 0.0, np.nan_to_num(blue - red, posinf=0.0, neginf=0.0) / self._speed)
 
     def _exposure(self, points: ArrayLike) -> float:
         analysis = self._analysis
-        found = spots_at(analysis._graph, analysis._walking, np.asarray(points, float))
+        found = spots_at(
+            analysis._graph, analysis._walking, np.asarray(points, float)[:, : analysis.spots.points.shape[1]]
+        )
         return float(analysis.spots.exposure[found].mean())
 
-    def _ways_to(self, nav: Navigator, goal: Point) -> Floats:
+    def _ways_to(self, nav: Navigator, goal: Coordinates) -> Floats:
         """For each side: the seconds from its spawns and from its base, the way's exposure, and its choke points."""
-        markers = self._arena
-        ways = [nav.path(base.stand, goal, snap=True, partial=True) for base in markers.bases]
+        arena, outer = self._arena, partial(outer_point, nav.level)
+        ways = [nav.path(outer(base.stand), outer(goal), snap=True, partial=True) for base in arena.bases]
         self.routes += [way.points[[0, *range(len(way.points))]] for way in ways]  # a line needs two points
-        walks = [nav.paths(team, goal, snap=True, partial=True).costs.mean() for team in markers.spawn_points]
-        lines = [shapely.LineString(points) for points in self.routes[-2:]]
-        samples = [shapely.line_interpolate_point(line, np.linspace(0, 1, 200), normalized=True) for line in lines]
-        exposures = [self._exposure(shapely.get_coordinates(points)) for points in samples]
-        gates = shapely.linestrings(np.reshape([choke.ends for choke in self._analysis.chokepoints], (-1, 2, 2)))
-        chokes = [shapely.intersects(gates, line).sum() for line in lines]
+        teams = [[*map(outer, team)] for team in arena.spawn_points]
+        walks = [nav.paths(team, outer(goal), snap=True, partial=True).costs.mean() for team in teams]
+        exposures, chokes = zip(*map(self._along, ways), strict=True)
         return np.array([np.divide(walks, self._speed), [way.cost / self._speed for way in ways], exposures, chokes])
+
+    def _along(self, way: Route) -> tuple[float, int]:
+        """The mean exposure of the legs that are walked, and the choke points that they pass."""
+        level, layout = self._analysis.level, self._analysis._layout
+        points = inner_points(level, way.points, "route")
+        legs = np.delete(np.stack([points[:-1], points[1:]], axis=1), [link.index for link in way.links], axis=0)
+        legs = legs[(legs[:, 0, :2] != legs[:, 1, :2]).any(axis=1)]
+        if not len(legs):
+            return self._exposure(points), 0
+        samples = shapely.line_interpolate_point(
+            shapely.multilinestrings(legs), np.linspace(0, 1, 200), normalized=True
+        )
+        gates = layout.portals[layout.portals["is_choke"]]
+        passes = np.asarray(
+            shapely.intersects(np.reshape(shapely.linestrings(portal_lines(gates)), (-1, 1)), shapely.linestrings(legs))
+        )
+        if points.shape[1] == 3:
+            nearest = np.clip(gates["z"][:, None], legs[..., 2].min(axis=1), legs[..., 2].max(axis=1))
+            passes &= np.abs(nearest - gates["z"][:, None]) < _SAME_STOREY_METRES * level.scale
+        return self._exposure(shapely.get_coordinates(samples, include_z=True)), int(passes.any(axis=1).sum())
 
     def _measure_the_zones(self, nav: Navigator) -> None:
         ways = np.array([self._ways_to(nav, zone.stand) for zone in self._arena.zones])
@@ -117,7 +146,7 @@ class Balance:
             _measure("ground_cover", "Cover on that ground", "{:.0%}", cover, matters=0.08),
         ]
         if arena.items:
-            lead = self._lead(np.array([arena.standing_place(marker.stand)[0][:2] for _, marker in arena.items]))
+            lead = self._lead(np.array([arena.standing_place(marker.stand)[0] for _, marker in arena.items]))
             items = [(sign * lead > _TIED_SECONDS).sum() for sign in (1, -1)]
             self.measures.append(_measure("items_first", "Items reached first", "{:.0f}", items, matters=2))
 

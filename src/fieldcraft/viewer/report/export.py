@@ -1,4 +1,7 @@
-"""Exports a level report as a JSON summary and as GeoJSON, both in the level's own units."""
+"""Exports a level report as a JSON summary and as GeoJSON, both in the level's own units.
+
+GeoJSON has the height last, so there a scene's points have z up, whatever its own frame.
+"""
 
 import math
 from collections.abc import Iterator
@@ -21,7 +24,7 @@ def summary(report: LevelReport) -> dict[str, Any]:
         "rooms": _rooms(report),
         "sight_lines": [{"ends": line, "length": math.dist(*line)} for line in report.sight_lines.tolist()],
         "best_spots": {use: points.tolist() for use, points in report.best_spots.items()},
-        "unreachable_area": sum(part.area for part in report.unreachable),
+        "unreachable_area": report.unreachable_area,
         "bases": report.bases,
         "flag": report.flag,
         "zones": report.zone_facts,
@@ -89,36 +92,38 @@ def _shapes(report: LevelReport) -> Iterator[tuple[str, Any, dict[str, Any]]]:
         fell = {"red_deaths": deaths[number][0], "blue_deaths": deaths[number][1]} if report.play else {}
         yield room.kind, mapping(shapely.orient_polygons(room.shape)), {"number": number, **facts, **fell}
     for choke in _chokepoints(report):
-        yield "chokepoint", _line(choke.pop("ends")), choke
+        yield "chokepoint", _line(report.inner(choke.pop("ends")).tolist()), choke
     for branch in analysis.medial_axis:
         if len(branch.points) > 1:
-            yield "medial_axis", _line(branch.points.tolist()), {"widths": branch.widths.tolist()}
+            yield "medial_axis", _line(report.inner(branch.points).tolist()), {"widths": branch.widths.tolist()}
     for line in report.sight_lines.tolist():
-        yield "sight_line", _line(line), {"length": math.dist(*line)}
+        yield "sight_line", _line(report.inner(line).tolist()), {"length": math.dist(*line)}
     for part in report.unreachable:
         yield "unreachable", mapping(shapely.orient_polygons(part)), {"area": part.area}
     for k, route in enumerate(report.balance.routes if report.balance else ()):
         kind, goal = ("zone_route", {"zone": k // 2 + 1}) if report.zones else ("flag_route", {})
-        yield kind, _line(route.tolist()), {"team": TEAMS[k % 2], **goal}
+        yield kind, _line(report.inner(route).tolist()), {"team": TEAMS[k % 2], **goal}
     for number, facts in enumerate(report.zone_facts, 1):
         radius = report.settings.zone_radius * report.level.scale
-        yield "zone", _point(facts["position"]), {"number": number, "radius": radius, **facts}
+        yield "zone", _point(report.inner(facts["position"])[0].tolist()), {"number": number, "radius": radius, **facts}
 
 
 def _points(report: LevelReport) -> Iterator[tuple[str, Any, dict[str, Any]]]:
     for use, points in report.best_spots.items():
-        for rank, point in enumerate(points.tolist(), 1):
+        for rank, point in enumerate(report.inner(points).tolist(), 1):
             yield f"{use}_spot", _point(point), {"rank": rank}
     spots, play = report.analysis.spots, report.play
     columns: dict[str, Any] = {"area": spots.area, "room": spots.room}
-    columns |= {name: getattr(spots, name).round(3) for name in _SCORES}
+    columns |= {name: getattr(spots, name).round(3) for name in (*_SCORES, *report.uses_of_height)}
     if report.balance:
         columns["red_lead"] = report.balance.lead.round(2)
     if play:
         for side, team in enumerate(TEAMS):
             columns[f"{team}_seconds"] = (play.presence[side] / play.matches).round(4)
             columns[f"{team}_deaths"] = play.deaths[side]
-    for point, *values in zip(spots.points.tolist(), *(column.tolist() for column in columns.values()), strict=True):
+    for point, *values in zip(
+        report.inner(spots.points).tolist(), *(column.tolist() for column in columns.values()), strict=True
+    ):
         yield "spot", _point(point), dict(zip(columns, values, strict=True))
     for side, *point in play.death_points if play else ():
         yield "death", _point(point), {"team": TEAMS[side]}

@@ -5,22 +5,24 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from fieldcraft.levels.level import TEAMS
 from fieldcraft.primitives.tables import Table
+from fieldcraft.scenes.scene import Scene
 from fieldcraft.viewer.report.level_report import LevelReport
 
 
 class Finding(NamedTuple):
     text: str
     layers: str = ""  # those of the page that show it
-    bounds: Sequence[float] | None = None
+    bounds: Sequence[float] | None = None  # as `LevelReport.bounds` gives them
 
 
 def coordinates(report: LevelReport, point: Sequence[float]) -> str:
     """A point in the level's units, to about a tenth of a metre."""
     digits = min(8, max(0, 1 - round(math.log10(report.level.scale))))
-    return f"{point[0]:.{digits}f}, {point[1]:.{digits}f}"
+    return ", ".join(f"{value:.{digits}f}" for value in point)
 
 
 def headline(report: LevelReport) -> tuple[str, str]:
@@ -92,8 +94,8 @@ def _zones(report: LevelReport) -> Iterator[Finding]:
     """Names the zones that a match never gets to, and those that nobody holds for a tenth of their time."""
     settings, radius = report.settings, report.settings.zone_radius * report.level.scale
     for k, facts in enumerate(report.zone_facts):
-        (x, y), held = facts["position"], facts.get("red_seconds_held", math.inf) + facts.get("blue_seconds_held", 0)
-        bounds, left = (x - radius, y - radius, x + radius, y + radius), settings.time_limit - k * settings.zone_time
+        held = facts.get("red_seconds_held", math.inf) + facts.get("blue_seconds_held", 0)
+        bounds, left = report.bounds([facts["position"]], radius), settings.time_limit - k * settings.zone_time
         if left <= 0:
             yield Finding(f"A match ends before zone {k + 1} goes live. Raise time_limit.", "routes", bounds)
             return
@@ -111,9 +113,9 @@ def _fights(report: LevelReport) -> Iterator[Finding]:
     def locate(room: int, counts: Table) -> tuple[str, list[float]]:
         """A room in words, and the bounds of where `counts` are high in it."""
         counts = np.where(spots.room == room, counts, 0)
-        dense = spots.points[counts >= counts.max() / 4]
+        dense = spots.points[[counts.argmax(), *np.flatnonzero(counts >= counts.max() / 4)]]
         words = f"{rooms[room].kind} {room}, most of all at ({coordinates(report, spots.points[counts.argmax()])})"
-        return words, [*dense.min(axis=0), *dense.max(axis=0)]
+        return words, report.bounds(dense)
 
     if report.verdict in TEAMS:
         loser = 1 - TEAMS.index(report.verdict)
@@ -148,7 +150,11 @@ def _traffic(report: LevelReport) -> Iterator[Finding]:
 def _ground(report: LevelReport) -> Iterator[Finding]:
     scale, lost = report.level.scale, report.unreachable
     if lost:
-        area, middle = sum(part.area for part in lost), lost[0].representative_point().coords[0]
+        area, middle = report.unreachable_area, lost[0].representative_point().coords[0]
+        if isinstance(report.level, Scene):  # a point in plan does not say which storey
+            spots = report.analysis.spots
+            is_inside = shapely.dwithin(lost[0], shapely.points(report.inner(spots.points)), spots.spacing)
+            middle = spots.points[(~report.is_reached * (1 + is_inside)).argmax()]
         where = "It is" if len(lost) == 1 else f"The largest of {len(lost)} parts is"
         text = f"Bots cannot reach {area / scale**2:,.0f} m² of the floor. {where} at ({coordinates(report, middle)})."
         yield Finding(text, "unreachable", lost[0].bounds)

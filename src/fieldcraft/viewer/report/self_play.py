@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class SelfPlay:
         self.held: list[Floats] = []  # on the hill: each match's seconds, indexed [zone, side]
         self.presence = np.zeros((2, len(analysis.spots)))  # seconds that living bots spent there
         self.deaths = np.zeros((2, len(analysis.spots)), int)
-        self.death_points: list[tuple[int, float, float]] = []  # the side, and exactly where
+        self.death_points: list[tuple[Any, ...]] = []  # the side, and exactly where in the inner frame
         told = time.monotonic()
         for number in range(matches):
             seed = (settings.seed + number) % 2**63
@@ -63,14 +64,14 @@ class SelfPlay:
             if len(first) == 1:  # when both sides strike on one tick, neither was first
                 tally[first.pop()] += 1
 
-        places, kills = np.stack([frames["x"], frames["y"]], axis=-1), recording.events("kill")
+        places, kills = recording.points("frames"), recording.events("kill")
         for side in range(2):
             own = slice(side * size, (side + 1) * size)
             trodden = self._spots(places[:, own][frames["health"][:, own] > 0])
             self.presence[side] += header["tick_seconds"] * np.bincount(trodden, minlength=spots)
             fell = places[kills["tick"], kills["other"]][kills["other"] // size == side]
             self.deaths[side] += np.bincount(self._spots(fell), minlength=spots)
-            self.death_points += [(side, x, y) for x, y in fell.tolist()]
+            self.death_points += [(side, *point) for point in fell.tolist()]
 
     def _spots(self, points: Floats) -> Ints:
         return spots_at(self._analysis._graph, self._analysis._walking, points)

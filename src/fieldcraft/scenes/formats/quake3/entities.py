@@ -131,7 +131,7 @@ def _entity(k: int, keys: dict[str, str], lumps: Lumps) -> Entity:
 
 def objects_of(entities: Sequence[Entity]) -> list[MapObject]:
     """For `Scene.find`, by class name."""
-    shapes = (shapely.multipoints(one.box) if one.model else shapely.Point(one.origin) for one in entities)
+    shapes = (shapely.MultiPoint(one.box.tolist()) if one.model else shapely.Point(one.origin) for one in entities)
     return [
         SceneObject("", shape, one.keys.get("classname", ""), properties=one.keys)
         for one, shape in zip(entities, shapes, strict=True)

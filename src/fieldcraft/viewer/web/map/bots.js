@@ -124,8 +124,11 @@ export function paintTracer(ctx, px, [x0, y0], [x1, y1], side, age) {
   stroke(ctx, alpha(WHITE, 0.9 - 1.5 * age), 0.9 * px);
 }
 
-/** A shot between heights is a wedge that is wide at its high end, and says how far it climbs or falls. */
-export function paintSlope(ctx, px, from, to, side, age, radius) {
+/**
+ * A shot between heights is a wedge that is wide at its high end. It says how far it climbs or falls, unless that
+ * would run into the places that are `written` already.
+ */
+export function paintSlope(ctx, px, from, to, side, age, radius, written) {
   const [rise, length] = [to.z - from.z, Math.hypot(to[0] - from[0], to[1] - from[1])];
   if (!(Math.abs(rise) > STEEP)) return;
   const [high, low] = rise > 0 ? [to, from] : [from, to];
@@ -135,7 +138,9 @@ export function paintSlope(ctx, px, from, to, side, age, radius) {
   fill(ctx, alpha(TEAMS[side], 0.35 * (1 - age)));
   const text = `${rise > 0 ? "▲" : "▼"} ${Math.round(Math.abs(rise))} m`;
   const [x, y] = [0, 1].map((axis) => 0.7 * from[axis] + 0.3 * to[axis]);
-  if (length > 70 * px) inPixels(ctx, px, x, y, () => write(ctx, text, 0, -10, TEAMS[side], 10));
+  if (length < 110 * px || written.some(([u, v]) => Math.abs(u - x) < 50 * px && Math.abs(v - y) < 16 * px)) return;
+  written.push([x, y]);
+  inPixels(ctx, px, x, y, () => write(ctx, text, 0, -10, TEAMS[side], 10));
 }
 
 export function paintImpact(ctx, px, at, age, radius) {

@@ -7,6 +7,7 @@ import { Mesh } from "./mesh.js";
 import { alpha, GOLD, LOW_WALL, MINT, terrainColour, VOID } from "./palette.js";
 
 const MOST_COSTS_LISTED = 6;
+const LEAST_CROUCH = 50; // of 252: a hint marks where crouching hides a bot from a fifth of the ground in sight
 const LEAST_LABELLED = 16; // pixels across a choke point
 
 export function fieldLayer(id, name, about, ramp, meaning, picture) {
@@ -49,8 +50,12 @@ export class Overlays {
         legend: costLegend(ground),
       },
     ];
+    if (data.fields.high_ground) {
+      const about = "How far the ground lies above what it sees";
+      this.layers.push({ ...scores("high_ground", "High ground", about, RAMPS.flow, "level to 3 m above"), key: "i" });
+    }
     if (data.cropped) for (const { legend } of this.layers) legend[0][1] += " (near the action only)";
-    if (data.fields.crouch?.some(Boolean)) {
+    if (data.fields.crouch?.some((score) => score >= LEAST_CROUCH)) {
       const legend = [[LOW_WALL, "crouching hides a bot here"]];
       this.layers.push({ id: "crouch", name: "Crouch hints", key: "u", about: "Where crouching helps", legend });
     }
@@ -106,7 +111,7 @@ export class Overlays {
   paintCrouchHints(ctx, px) {
     const { x, y, heights } = this.spots;
     this.data.fields.crouch.forEach((score, k) => {
-      if (!score || this.ground.depth({ x: x[k], y: y[k], z: heights?.[k] }).hidden) return;
+      if (score < LEAST_CROUCH || this.ground.depth({ x: x[k], y: y[k], z: heights?.[k] }).hidden) return;
       circle(ctx, x[k], y[k], (1.5 + score / 100) * px);
       fill(ctx, alpha(LOW_WALL, 0.45 + score / 400));
     });

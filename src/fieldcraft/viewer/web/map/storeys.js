@@ -9,6 +9,16 @@ const ROOF = 1.3; // ground this far over a point hides it
 const WALL = 0.55; // how thick one is drawn
 const MOST_PIXELS = 900; // along a side of the map of what is on top
 
+/** The least and the greatest x of each ring. */
+function spansOf({ points, counts }) {
+  let end = 0;
+  return Array.from(counts, (count) => {
+    end += 2 * count;
+    const xs = points.subarray(end - 2 * count, end).filter((_, k) => k % 2 === 0);
+    return [xs.reduce((a, b) => Math.min(a, b)), xs.reduce((a, b) => Math.max(a, b))];
+  });
+}
+
 export class Storeys {
   /** A band is the ground within a small range of heights; they come lowest first. `cuts` part the storeys. */
   constructor({ bands, cuts, floors, walls }, size) {
@@ -17,6 +27,7 @@ export class Storeys {
       z,
       storey: this.of(z),
       path: pathOf(shape),
+      spans: spansOf(shape),
       terrain: terrain.map(({ cost, shape }) => ({ cost, path: pathOf(shape) })),
       ...Object.fromEntries(Object.entries({ walls, low, ledges }).map(([name, rim]) => [name, pathOf(rim, false)])),
     }));

@@ -5,9 +5,6 @@ import { alpha, TEAMS, WHITE } from "./palette.js";
 import { viewCone } from "./sight.js";
 import { Walls } from "./walls.js";
 
-const EYE = 1.6; // metres
-const CROUCHED_EYE = 0.9;
-
 function fading(ctx, { x, y }, colour, range, near, far) {
   const gradient = ctx.createRadialGradient(x, y, 0, x, y, range);
   gradient.addColorStop(0, alpha(colour, near));
@@ -24,7 +21,9 @@ export class Vision {
 
   outline({ x, y, z, crouching }, ...cone) {
     const { obstacles } = this;
-    if (obstacles instanceof Walls) return obstacles.viewCone(x, y, z + (crouching ? CROUCHED_EYE : EYE), ...cone);
+    const { eye_height = 1.6, crouch_height = 0.9 } = this.settings;
+    if (obstacles instanceof Walls)
+      return obstacles.viewCone(x, y, z + (crouching ? crouch_height : eye_height), ...cone);
     return viewCone(obstacles, x, y, ...cone);
   }
 

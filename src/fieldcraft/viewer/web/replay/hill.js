@@ -35,8 +35,10 @@ export class Hill {
   paint(ctx, px, time) {
     const state = this.at(time);
     paintZones(ctx, px, this.centres, this.radius, state);
-    const live = this.centres[state.live];
-    const { rise } = this.ground.depthOf(live);
-    if (rise) label(ctx, px, ...live, `${rise > 0 ? "▲" : "▼"} on storey ${this.ground.storeys.of(live.z)}`, GOLD);
+    for (const centre of [this.centres[state.live], this.centres[state.next]].filter(Boolean)) {
+      const { rise } = this.ground.depthOf(centre);
+      if (rise)
+        label(ctx, px, ...centre, `${rise > 0 ? "▲" : "▼"} on storey ${this.ground.storeys.of(centre.z)}`, GOLD);
+    }
   }
 }

@@ -2,7 +2,7 @@
 import { byId, setText } from "../dom.js";
 import { SIDES } from "../map/palette.js";
 
-const FIRST_LAYERS = ["cones", "trails", "belief", "noises", "links"];
+const FIRST_LAYERS = ["cones", "trails", "belief", "noises", "links", "side"];
 const WRITE_MS = 350; // browsers limit how often the address may change
 
 export class Link {

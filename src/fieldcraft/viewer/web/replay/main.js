@@ -13,6 +13,7 @@ import { Player } from "./player.js";
 import { Recording } from "./recording.js";
 import { Scene } from "./scene.js";
 import { Scoreboard } from "./scoreboard.js";
+import { paintSideView } from "./side_view.js";
 import { Timeline } from "./timeline.js";
 
 const SURROUNDINGS = 10; // metres shown round the action
@@ -61,7 +62,11 @@ function main(data) {
   const view = new MapView(byId("map"), ground, {
     home: homeOf(recording),
     paintStill: (ctx, px) => scene.paintStill(ctx, px, layers),
-    paint: (ctx, px) => scene.paint(ctx, px, layers),
+    paint(ctx, px) {
+      scene.paint(ctx, px, layers);
+      const shown = scene.bots.filter((bot) => bot.alive && bot.shown);
+      if (layers.has("side")) paintSideView(ctx, view, recording, shown, player);
+    },
     click: (x, y, slack) => player.select(scene.botNear(x, y, slack)),
     isClickable: (x, y) => scene.botNear(x, y) !== null,
     describe: (x, y) => scene.describe(x, y),

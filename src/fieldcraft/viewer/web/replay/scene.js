@@ -11,6 +11,7 @@ import { Vision } from "../map/vision.js";
 import { Beliefs } from "./belief.js";
 import { Intents } from "./intent.js";
 import { latest } from "./recording.js";
+import { SIDE_VIEW } from "./side_view.js";
 import { paintShots, paintTrail } from "./trails.js";
 
 const MOST_NAMED = 24; // bots on the map, beyond which their names would hide them
@@ -39,6 +40,7 @@ export class Scene {
     this.intents = new Intents(recording, () => this.overlays.walking());
     this.beliefs = new Beliefs(recording, data.tables.belief);
     this.layers = [...MOVING_LAYERS, ...this.beliefs.layers, ...this.overlays.layers];
+    if (this.ground.storeys?.floors.length > 1) this.layers.push(SIDE_VIEW);
   }
 
   paintStill(ctx, px, layers) {

@@ -7,7 +7,7 @@ import { recent } from "./recording.js";
 
 // In ticks.
 const TRAIL = 60;
-const TRACER = 3;
+export const TRACER = 3;
 const BURST = 8;
 
 export function paintTrail(ctx, px, recording, bot, tick) {
@@ -27,10 +27,11 @@ export function paintTrail(ctx, px, recording, bot, tick) {
 }
 
 export function paintShots(ctx, px, recording, vision, time, radius) {
+  const written = [];
   for (const { tick, bot, other, at: stood, missed } of recent(recording.shots, time, TRACER)) {
     const [age, side] = [(time - tick) / TRACER, recording.sideOf(bot)];
     const at = recording.crossing(bot, tick) ? recording.position(bot, tick) : stood;
-    if (other >= 0) paintSlope(ctx, px, at, recording.position(other, tick), side, age, radius);
+    if (other >= 0) paintSlope(ctx, px, at, recording.position(other, tick), side, age, radius, written);
     if (other < 0) {
       const { heading, weapon } = recording.botAt(bot, tick);
       const end = vision.shotEnd(at, heading, weapon?.range ?? recording.settings.shoot_range);

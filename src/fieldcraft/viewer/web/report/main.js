@@ -6,6 +6,7 @@ import { newCanvas } from "../map/canvas.js";
 import { Ground } from "../map/ground.js";
 import { Layers } from "../map/layers.js";
 import { VOID } from "../map/palette.js";
+import { StoreyPicker } from "../map/storey_picker.js";
 import { MapView } from "../map/view.js";
 import { ReportMap } from "./map.js";
 
@@ -62,7 +63,9 @@ function main(data) {
     paint: (ctx, px) => map.paintFocus(ctx, px),
     describe: (x, y) => map.describe(x, y),
   });
-  layers.set(["rooms", "chokes", "unreachable"]);
+  const hasStoreys = ground.storeys?.floors.length > 1;
+  const picker = hasStoreys ? new StoreyPicker(byId("map"), ground.storeys, () => view.repaint()) : null;
+  layers.set(["rooms", "chokes", "unreachable", "links"]);
 
   for (const ids of GALLERY.map((names) => names.split(","))) {
     if (!map.layers.some(({ id }) => id === ids[0])) continue;
@@ -73,6 +76,7 @@ function main(data) {
       const ids = node.dataset.layers.split(",");
       layers.set(ids);
       map.focus = node.dataset.box ? node.dataset.box.split(",").map(Number) : null;
+      if (map.focus?.length > 4) picker?.choose(ground.storeys.of(map.focus[4]));
       view.fit(map.focus ? widened(map.focus) : (FROM_PLAY.includes(ids[0]) && played) || view.camera.whole);
       byId("explorer").scrollIntoView({ behavior: "smooth", block: "nearest" });
     };
@@ -84,7 +88,7 @@ function main(data) {
   }
   view.draw();
   // `plan` is the name that scripts written for the first pages use.
-  return { map, plan: map, view, layers };
+  return { map, plan: map, view, layers, picker };
 }
 
 run(main);

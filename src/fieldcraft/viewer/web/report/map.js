@@ -5,7 +5,7 @@ import { hatching } from "../map/ground.js";
 import { RAMPS } from "../map/heatmap.js";
 import { paintBase, paintFlag, paintFlagStand, paintItem, paintZone } from "../map/markers.js";
 import { fieldLayer, Overlays } from "../map/overlays.js";
-import { alpha, GOLD, MINT, TEAMS, VIOLET, VOID, WHITE } from "../map/palette.js";
+import { alpha, GOLD, LOW_WALL, MINT, TEAMS, VIOLET, VOID, WHITE } from "../map/palette.js";
 
 const LOST = "#ff5d8f";
 const ROOM_COLOURS = ["#8fa3c4", "#58c4a3", "#b48ae6", "#c9cf7a", "#e08ab8", "#6cc9d0", "#9b9bf0"]; // neither team's
@@ -14,6 +14,8 @@ const USES = {
   ambush: [LOST, "ambush"],
   watch: [GOLD, "watch the traffic"],
   hiding: [VIOLET, "hide"],
+  crouch: [LOW_WALL, "duck"],
+  high_ground: [WHITE, "look down"],
 };
 
 function playLayers({ traffic, lead, red_deaths: red, blue_deaths: blue }) {
@@ -65,7 +67,7 @@ export class ReportMap {
     this.outlines = data.outlines.map((shape) => pathOf(shape));
     this.lost = pathOf(data.unreachable);
     const mark = (id, name, about, legend, paint) => ({ id, name, about, legend, paint: paint.bind(this) });
-    const spots = Object.values(USES);
+    const spots = Object.keys(data.best).map((use) => USES[use]);
     const sides = (text) => ["red", "blue"].map((name, side) => [TEAMS[side], `${name}${text}`]);
     this.layers = [
       ...playLayers(data.fields),
@@ -91,44 +93,70 @@ export class ReportMap {
     return this.ground.place(...point);
   }
 
+  /** Runs `paint` with the point in the page's metres, faintly if it is on a hidden storey. */
+  paintAt(ctx, point, paint) {
+    const at = this.place(point);
+    this.ground.paintAt(ctx, at, () => paint(at));
+  }
+
+  isHidden(point) {
+    return this.ground.depthOf(this.place(point)).hidden;
+  }
+
+  /** Whether some of a room lies on a storey. */
+  isOn(room, storey) {
+    return !this.ground.storeys || this.data.rooms[room].storeys.includes(storey);
+  }
+
   /** `layers` has `all` and `has(id)`. A `small` map has no labels. */
   paint(ctx, px, layers, small = false) {
     const { data } = this;
     const isPlain = !layers.all.some(({ id, picture }) => picture && layers.has(id));
-    this.overlays.paintLevel(ctx, px, layers, () => isPlain && layers.has("rooms") && this.tintRooms(ctx));
+    this.overlays.paintLevel(
+      ctx,
+      px,
+      layers,
+      (storey) => isPlain && layers.has("rooms") && this.tintRooms(ctx, storey),
+    );
     for (const { id, paint } of this.layers) if (layers.has(id)) paint?.(ctx, px, small);
-    if (!small) for (const [item, point] of data.items) paintItem(ctx, px, this.place(point), item);
+    if (!small) for (const [item, point] of data.items) this.paintAt(ctx, point, (at) => paintItem(ctx, px, at, item));
     data.bases.forEach((base, side) => {
-      if (base) paintBase(ctx, px, this.place(base), side, data.reach, !small);
+      if (base) this.paintAt(ctx, base, (at) => paintBase(ctx, px, at, side, data.reach, !small));
     });
     data.zones.centres.forEach((centre, k) => {
-      paintZone(ctx, px, this.place(centre), data.zones.radius, !small && `zone ${k + 1}`, GOLD, "next");
+      const name = !small && `zone ${k + 1}`;
+      this.paintAt(ctx, centre, (at) => paintZone(ctx, px, at, data.zones.radius, name, GOLD, "next"));
     });
     if (!data.flag) return;
-    paintFlagStand(ctx, px, this.place(data.flag));
-    if (!small) paintFlag(ctx, px, this.place(data.flag));
+    this.paintAt(ctx, data.flag, (at) => {
+      paintFlagStand(ctx, px, at);
+      if (!small) paintFlag(ctx, px, at);
+    });
   }
 
   /** Neighbours get different colours. */
-  tintRooms(ctx) {
+  tintRooms(ctx, storey) {
     const chosen = [];
     this.data.neighbours.forEach((neighbours, room) => {
       const order = ROOM_COLOURS.map((_, k) => ROOM_COLOURS[(room + k) % ROOM_COLOURS.length]);
       chosen[room] = order.find((colour) => !neighbours.some((other) => chosen[other] === colour)) ?? order[0];
+      if (!this.isOn(room, storey)) return;
       fill(ctx, alpha(chosen[room], this.data.rooms[room].corridor ? 0.14 : 0.3), this.outlines[room]);
+      if (this.ground.storeys) stroke(ctx, alpha(WHITE, 0.3), 0.05, this.outlines[room]);
     });
   }
 
   paintRooms(ctx, px, small) {
-    for (const outline of this.outlines) stroke(ctx, alpha(WHITE, 0.3), px, outline);
+    if (!this.ground.storeys) for (const outline of this.outlines) stroke(ctx, alpha(WHITE, 0.3), px, outline);
     this.data.rooms.forEach(({ centre, width, area }, room) => {
-      if (!small && width > 20 * px && area > 0.5 * width * width)
+      if (!small && !this.isHidden(centre) && width > 20 * px && area > 0.5 * width * width)
         label(ctx, px, ...this.place(centre), room, WHITE, width > 100 * px ? -38 : 0);
     });
   }
 
   paintSight(ctx, px, small) {
     for (const line of this.data.sight) {
+      if (line.every((point) => this.isHidden(point))) continue;
       const [a, b] = line.map((point) => this.place(point));
       trace(ctx, [a, b]);
       stroke(ctx, alpha(WHITE, 0.85), (small ? 0.8 : 1.3) * px);
@@ -136,7 +164,7 @@ export class ReportMap {
         circle(ctx, ...end, (small ? 1.5 : 3) * px);
         fill(ctx, WHITE);
       }
-      const text = `${Math.round(Math.hypot(b[0] - a[0], b[1] - a[1]))} m`;
+      const text = `${Math.round(Math.hypot(b[0] - a[0], b[1] - a[1], b.z - a.z))} m`;
       if (!small) label(ctx, px, 0.8 * a[0] + 0.2 * b[0], 0.8 * a[1] + 0.2 * b[1], text, WHITE);
     }
   }
@@ -145,13 +173,14 @@ export class ReportMap {
     const taken = new Map(); // one spot may be best for several things
     for (const [use, points] of Object.entries(this.data.best)) {
       for (const point of points) {
+        if (this.isHidden(point)) continue;
         const before = taken.get(String(point)) ?? 0;
         taken.set(String(point), before + 1);
         inPixels(ctx, px * (small ? 0.45 : 1), ...this.place(point), () => {
           circle(ctx, 12 * before, 0, 7.5);
           stroke(ctx, VOID, 3);
           fill(ctx, USES[use][0]);
-          if (!small) write(ctx, use[0].toUpperCase(), 12 * before, 0.5, VOID, 10, false);
+          if (!small) write(ctx, USES[use][1][0].toUpperCase(), 12 * before, 0.5, VOID, 10, false);
         });
       }
     }
@@ -169,8 +198,9 @@ export class ReportMap {
   }
 
   paintDeaths(ctx, px) {
-    const { sides, points } = this.data.falls;
+    const { sides, points, heights } = this.data.falls;
     sides.forEach((side, k) => {
+      if (this.ground.depth({ x: points[2 * k], y: points[2 * k + 1], z: heights?.[k] }).hidden) return;
       circle(ctx, points[2 * k], points[2 * k + 1], 1.6 * px);
       fill(ctx, alpha(TEAMS[side], 0.7));
     });
@@ -191,7 +221,11 @@ export class ReportMap {
   }
 
   describe(x, y) {
-    const room = this.outlines.findIndex((outline) => this.ground.probe.isPointInPath(outline, x, y, "evenodd"));
+    const { probe, storeys } = this.ground;
+    const storey = storeys?.of(storeys.topAt(x, y));
+    const room = this.outlines.findIndex(
+      (outline, k) => this.isOn(k, storey) && probe.isPointInPath(outline, x, y, "evenodd"),
+    );
     return room >= 0 && `${this.data.rooms[room].corridor ? "corridor" : "room"} ${room}`;
   }
 }
