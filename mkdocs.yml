@@ -65,6 +65,7 @@ nav:
       - doom.md
   - Matches:
       - game.md
+      - arenas.md
       - teams.md
       - python-teams.md
       - replays.md

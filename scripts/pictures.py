@@ -45,6 +45,19 @@ def replay_page(folder):
     return f"{(folder / 'match.html').as_uri()}#tick={ticks[late]}&bot={bots[late]}"
 
 
+def arena_page(folder, storey=""):
+    """The address of the moment at which most shots hit between the storeys."""
+    match = fc.Match("foundry", "commando", "soldier", mode="hill", combat="tactical", record=True)
+    match.run()
+    replay = fc.Replay(match)
+    replay.save(folder / "match.html")
+    shots, z = replay._recording.events("shot"), replay.positions[..., 2]
+    is_steep = abs(z[shots["tick"], shots["bot"]] - z[shots["tick"], shots["other"]]) > 3
+    ticks = shots["tick"][is_steep]
+    tick = ticks[np.argmax([((ticks <= t) & (ticks > t - 2)).sum() for t in ticks])]
+    return f"{(folder / 'match.html').as_uri()}#tick={tick}{storey}"
+
+
 def report_page(folder):
     level = [ROOT / "examples" / "town.tmx", "--walls", "Buildings", "--pits", "Water"]
     command = [sys.executable, "-m", "fieldcraft", "analyze", *level, "--report", folder / "town.html", "--no-open"]
@@ -145,6 +158,9 @@ PICTURES = {
     "replay": partial(screenshot, "replay", replay_page, 1440, 860),
     "play": live_page,
     "browser": browser_example,
+    "arena": partial(screenshot, "arena", arena_page, 1440, 860),
+    "arena-storey": partial(screenshot, "arena-storey", partial(arena_page, storey="&storey=0"), 1440, 860),
+    "foundry": lambda: fc.load_scene("foundry").save(IMAGES / "foundry.png"),
     "report": partial(screenshot, "report", report_page, 1280, 1560, "#layer-balance"),
     "storeys": partial(building, "storeys", "convert"),
     "building": partial(building, "building", "path", "--from", "34,0,2", "--to", "8,3,15", "--picture"),
