@@ -117,7 +117,7 @@ class Navigator:
         nav_data, links, is_plain = self._agent_type.nav_data(), None, self._changes.is_plain
         if not is_plain and (self._agent_type.links.own or self._changes.now.links.added):
             links = self._links(nav_data)
-        is_usual = tactics is within is max_steps is None and links is None and partial is False
+        is_usual = tactics is None and within is max_steps is None and links is None and partial is False
         if is_usual and nav_data.lookup is not None and (snap is False or snap is True):
             is_shortest = planner is None or (type(planner) is str and planner == "shortest")
             if is_shortest and (found := nav_data.lookup.route(start, goal)) is not None:  # its ends needed no snapping

@@ -32,6 +32,7 @@ from fieldcraft.primitives.tables import Floats, Ints, Table, put, row_type
 # A corner that an end sees: the wedge to leave it by, and the rows of the index that a taut path can use.
 _EXIT = row_type(distance=np.float64, wedge=np.uint32, first=np.uint32, end=np.uint32, slant=np.float32)
 NEEDS_SEARCH = -1
+_SECTORS_AHEAD, _LABELS_AHEAD = 24, 16  # rows to fetch early
 
 
 class Lookup(NamedTuple):
@@ -66,15 +67,20 @@ def look_up_all(
         goal_holders = polygons_at(convex, convex.of_face[goal_face], b, tolerance, work.holders, 0)
         holders = polygons_at(convex, convex.of_face[start_face], a, tolerance, work.holders, goal_holders)
         work.goal_stamps[-1] += 1
+        in_dead_end = False
         for holder in range(holders):
+            _fetch_sectors(index, work.holders[holder])
+            in_dead_end |= convex.polygons[work.holders[holder]].way_out != NONE
             open_dead_end(convex, work.expansion, work.holders[holder], work.goal_stamps[-1])
             if holder < goal_holders:
                 work.goal_stamps[work.holders[holder]] = work.goal_stamps[-1]
 
         outward = inward = NONE
         if not _sees_goal(convex, work, a, goal_holders, holders, b, tolerance):
-            start_exits = _list_exits(convex.corners, index, work, a, goal_holders, holders, 0, tolerance)
-            exits = _list_exits(convex.corners, index, work, b, 0, goal_holders, max(start_exits, 0), tolerance)
+            start_exits = _list_exits(convex.corners, index, work, a, goal_holders, holders, 0, in_dead_end, tolerance)
+            exits = _list_exits(
+                convex.corners, index, work, b, 0, goal_holders, max(start_exits, 0), in_dead_end, tolerance
+            )
             if min(start_exits, exits) > 0:
                 outward, inward = _meet(index.hubs, work.exits, work.to_hub, start_exits, exits)
             if inward == NONE:
@@ -86,6 +92,14 @@ def look_up_all(
         reverse(points, middle, end)
         used = finish(query, points, used, put(points, end, goal), tolerance)
     return len(queries)
+
+
+@kernel
+def _fetch_sectors(index: HubIndex, polygon: int) -> None:
+    """The index is larger than the processor's near caches, so a query spends much of its time waiting for rows."""
+    rows, first = index.sectors.rows, index.sectors.first[polygon]
+    for k in range(first, min(first + _SECTORS_AHEAD, len(rows)), 4):
+        prefetch(rows[k])
 
 
 @kernel
@@ -110,7 +124,15 @@ def _sees_goal(
 
 @kernel
 def _list_exits(
-    corners: Table, index: HubIndex, work: Lookup, eye: Point, first: int, end: int, size: int, tolerance: float
+    corners: Table,
+    index: HubIndex,
+    work: Lookup,
+    eye: Point,
+    first: int,
+    end: int,
+    size: int,
+    in_dead_end: bool,
+    tolerance: float,
 ) -> int:
     """Add the exits of `eye`, which is in holders[first:end]. Returns their end, or NONE if there is no space."""
     sectors, exits = index.sectors, work.exits
@@ -123,13 +145,15 @@ def _list_exits(
             if bend_keys[sector.wedge >> 1] >= stamp:
                 exits[np.uint64(size)].wedge = sector.wedge ^ 1
                 size += sector_contains(sector, corners[sector.wedge >> 1], eye, tolerance)  # no branch to guess wrong
+            elif not in_dead_end:  # the corners that jut come first
+                break
     for way in exits[known:size]:
         corner = corners[way.wedge >> 1]
         heading = sub((corner.x, corner.y), eye)
         way.distance, way.slant = norm(heading), slant(corner, way.wedge + 0, heading) + SLANT_MARGIN
         way.first = index.first[way.wedge]
-        prefetch(index.hubs[way.first])
-        prefetch(index.hubs[min(way.first + 7, len(index.hubs) - 1)])
+        for ahead in range(0, _LABELS_AHEAD, 4):
+            prefetch(index.hubs[min(way.first + ahead, len(index.hubs) - 1)])
     return size
 
 

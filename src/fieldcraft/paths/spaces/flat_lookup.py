@@ -3,8 +3,6 @@
 The ends need no checks: a number that is not finite, or too large, is off the mesh, and so takes the general way.
 """
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,12 +21,22 @@ _COMPLETE = Status.COMPLETE
 _LOOK_UP = Direct(look_up_all)
 
 
+class _FirstRows(dict[float, Floats]):
+    """The first rows of an array, by their count. To find a slice again takes a third as long as to make it."""
+
+    def __init__(self, rows: Floats) -> None:
+        self._rows = rows
+
+    def __missing__(self, count: float) -> Floats:
+        return self.setdefault(count, self._rows[: int(count)])
+
+
 class FlatLookup:
     """For any number of threads."""
 
     def __init__(self, mesh: Mesh, convex: ConvexPolygons, index: HubIndex) -> None:
         self._baked = mesh, convex, index
-        self._idle: list[tuple[tuple[Any, ...], Any, Callable[[float], Floats]]] = []
+        self._idle: list[tuple[tuple[Any, ...], Any, _FirstRows]] = []
 
     def route(self, start: Any, goal: Any) -> Route | None:
         """The complete route between two points as a user gave them; None in any other case, mistakes included."""
@@ -48,14 +56,14 @@ class FlatLookup:
             pass
         else:
             if _LOOK_UP.call(*arguments) > 0 and (count := query[5]):
-                route = Route(_COMPLETE, first_points(count).copy(), length := query[6], length)
+                route = Route(_COMPLETE, first_points[count].copy(), length := query[6], length)
         self._idle.append(kit)
         return route
 
-    def _new_kit(self) -> tuple[tuple[Any, ...], Any, Callable[[float], Floats]]:
+    def _new_kit(self) -> tuple[tuple[Any, ...], Any, _FirstRows]:
         request, points, (mesh, convex, index) = np.zeros(1, QUERY), np.empty((_POINTS, 2)), self._baked
         tables = pinned(mesh), pinned(convex), pinned(index), pinned(new_lookup(convex, index))
-        return (*tables, request, points), request.view(np.float64).data, cache(lambda count: points[: int(count)])
+        return (*tables, request, points), request.view(np.float64).data, _FirstRows(points)
 
 
 def listed(point: Any) -> Any:
