@@ -126,7 +126,8 @@ class RecordedFlatLevel(RecordedLevel):
 
     @cached_property
     def seeing(self) -> Mesh:
-        return build_mesh(self._cropped(seeing_region(self.level, self._blocked)), self.level._precision)
+        region = seeing_region(self.level, self._blocked)
+        return build_mesh(self.open if region is self.level.walkable else self._cropped(region), self.level._precision)
 
     @cached_property
     def inputs(self) -> AnalysisInputs:

@@ -17,7 +17,10 @@ from shapely import MultiPolygon, Polygon
 
 from fieldcraft.game.setup.distance_map import ROOMY, DistanceMap, norms, point_of
 from fieldcraft.levels.level import Level
+from fieldcraft.navmesh.queries import snapped
 from fieldcraft.paths.navigator import Navigator
+from fieldcraft.paths.route import Route
+from fieldcraft.paths.shortest import ExactPlanner
 from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
 
@@ -28,6 +31,7 @@ _SHORTLIST = 50  # spots whose clearance is measured
 _NOVEL = 1.0  # metres from an earlier base, if it is roomy
 _MIRRORED_AREA = 8.0  # in squares of APART: a larger level is only looked at round its centre
 _MATRICES = ([[-1, 0], [0, -1]], [[-1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]], [[0, -1], [-1, 0]])
+_WORTH_SHARING = 40_000  # faces: paths are then found on the fields' mesh, since one of their own takes long to make
 _SLACK = 0.002  # of the ground's area, or of its size, by which a symmetry may miss
 
 
@@ -103,6 +107,16 @@ class Placer:
         return Navigator(Level(self.area, terrain=self._level.terrain))  # it is shrunk already
 
     @cached_property
+    def _planner(self) -> ExactPlanner:
+        return ExactPlanner(self._distances.mesh, False)
+
+    def _route(self, start: Point, goal: Point) -> Route:
+        mesh = self._distances.mesh
+        if self._level.terrain or len(mesh.weights) < _WORTH_SHARING:
+            return self._nav.path(start, goal, snap=True)
+        return self._planner.route(snapped(mesh, start), snapped(mesh, goal))
+
+    @cached_property
     def _first_bases(self) -> tuple[Point, Point]:
         (red, blue, flag), distances, apart = self._given, self._distances, self._apart
         if flag is None:
@@ -149,17 +163,17 @@ class Placer:
 
     def _evened(self, red: Point, blue: Point, guess: Point | None = None) -> Placement:
         """Moves the flag, or else a free base, until the true paths to the flag cost the same."""
-        flag, nav = self._given[2], self._nav
+        flag = self._given[2]
         if flag is None:
             flag = guess or self._distances.midway(red, blue)
             for _ in range(6):
-                to_red, to_blue = nav.path(flag, red, snap=True), nav.path(flag, blue, snap=True)
+                to_red, to_blue = self._route(flag, red), self._route(flag, blue)
                 longer = max(to_red, to_blue, key=lambda route: route.cost)
                 flag = _walk(longer.points, abs(to_red.cost - to_blue.cost) / 2 / max(longer.cost, 1e-300))
             return Placement(red, blue, flag)
         pair = [red, blue]
         for _ in range(4):
-            routes = [nav.path(base, flag, snap=True) for base in pair]
+            routes = [self._route(base, flag) for base in pair]
             far = int(routes[1].cost > routes[0].cost)
             if self._given[far] is None:
                 pair[far] = _walk(routes[far].points, 1 - routes[1 - far].cost / max(routes[far].cost, 1e-300))
