@@ -154,6 +154,7 @@ def test_a_match_plays_and_its_replay_opens(python, source, visit, tmp_path, req
         command("team", "new", "mine.py")
         assert command("tournament", "mine.py", "rookie", "--level", "quarry", "--seeds", "1")["matches"] == 2
         command("play", "quarry", "--red", "commando", "--set", "mode=hill", "--set", "combat=tactical")
+        command("play", "foundry", "--red", "commando", "--set", "mode=deathmatch", "--replay", "storeys.html")
         assert listing(package) == before
         assert not (tmp_path / "empty" / "kernels").exists()
     finally:
