@@ -9,7 +9,7 @@ import fieldcraft as fc
 
 # Of "foundry", in its own coordinates.
 LEDGE, BELOW_LEDGE = (35.25, 24, 4), (33, 24, 0)
-TELEPORTER, OFFICE = (5.25, 4.5, 0), (35.5, 45.5, 4)
+TELEPORTER, GALLERY = (5.25, 4.5, 0), (17.5, 46.5, 4)
 
 
 def alone_at(point, **settings):
@@ -45,7 +45,7 @@ def test_after_a_teleporter_a_person_does_not_walk_back_to_their_last_pose():
     room, ann, match = alone_at((TELEPORTER[0], TELEPORTER[1] + 2, 0))
     ann.steer(room.game.reporter.to_page(*TELEPORTER)[:2])
     play(room, 20)
-    assert match.positions[0] == pytest.approx(OFFICE, abs=0.2)
+    assert match.positions[0] == pytest.approx(GALLERY, abs=0.2)
 
 
 @pytest.mark.parametrize("kind", ["pad", "lift", "ladder", "jump"])

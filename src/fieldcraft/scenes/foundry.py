@@ -112,9 +112,9 @@ def _markers() -> dict[str, Any]:
     links = [
         ((-4.75, 0.0, _UPPER), (-7.0, 0.0, 0.0), None, "drop", "bridge"),
         ((-14.0, 13.6, _UPPER), (-14.0, 11.6, 0.0), None, "drop", "gallery"),
-        ((-34.75, -19.5, 0.0), (-4.5, 21.5, _UPPER), 1.0, "teleporter", "office"),
+        ((-34.75, -19.5, 0.0), (-22.5, 22.5, _UPPER), 1.0, "teleporter", "gallery wing"),
     ]
-    pairs = [("health", (-19.5, 21.5, 0.0)), ("ammunition", (-20.5, 22.0, _UPPER)), ("shotgun", (-24.0, -18.5, 0.0))]
+    pairs = [("health", (-19.5, 21.5, 0.0)), ("ammunition", (-11.0, 22.0, _UPPER)), ("shotgun", (-24.0, -18.5, 0.0))]
     singles = [("railgun", (0.0, -21.5, _UPPER)), ("adrenaline", (0.0, 21.5, 0.0)), ("health", (0.0, -13.0, 0.0))]
     sides = {"red": 1, "blue": -1}
     return {

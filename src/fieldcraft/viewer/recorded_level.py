@@ -122,7 +122,9 @@ class RecordedFlatLevel(RecordedLevel):
         samples = shapely.points(np.random.default_rng(0).choice(trodden, _SAMPLES))
         parts = shapely.get_parts(offset(self.open, -self.radius) or self.open)
         ends = shapely.points(np.reshape([(link.start, link.end) for link in self.level.links], (-1, 2)))
-        return MultiPolygon(list(parts[np.unique(shapely.STRtree(parts).nearest(np.append(samples, ends)))]))
+        return MultiPolygon(
+            list(parts[np.unique(shapely.STRtree(parts).nearest(np.append(np.asarray(samples), np.asarray(ends))))])
+        )
 
     @cached_property
     def seeing(self) -> Mesh:

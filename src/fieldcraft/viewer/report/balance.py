@@ -107,7 +107,7 @@ class Balance:
         )
         gates = layout.portals[layout.portals["is_choke"]]
         passes = np.asarray(
-            shapely.intersects(np.reshape(shapely.linestrings(portal_lines(gates)), (-1, 1)), shapely.linestrings(legs))
+            shapely.intersects(np.asarray(shapely.linestrings(portal_lines(gates)))[:, None], shapely.linestrings(legs))
         )
         if points.shape[1] == 3:
             nearest = np.clip(gates["z"][:, None], legs[..., 2].min(axis=1), legs[..., 2].max(axis=1))
