@@ -13,7 +13,7 @@ from support.scenes import bridge_geometry, y_up
 
 import fieldcraft as fc
 from fieldcraft.navmesh.bvh_rays import clear_shares
-from fieldcraft.viewer.cutaway import bands_of
+from fieldcraft.viewer.cutaway import bands_of, level_slices
 
 TOP_AT = "([x, y]) => { const { ground } = fieldcraft.view; return ground.storeys.topAt(...ground.place(x, y)); }"
 CONE = """([x, y, z]) => {
@@ -86,6 +86,15 @@ def test_a_view_cone_ends_where_the_geometry_stops_a_level_ray(page_file, visit)
         lengths, eyes = np.linalg.norm(rays, axis=1), np.tile(np.array(eye, float), (len(rays), 1))
         true = 30 * clear_shares(fight().level._bvh, eyes, eyes + 30 * rays / lengths[:, None])
         assert (np.abs(lengths - true) < 0.3).mean() > 0.93
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_a_shut_door_stops_view_cones_on_its_own_storey(is_open):
+    gate = fc.Door("gate", [(15, 8, 3), (15, 12, 3)], is_open)
+    first, step, slices = level_slices(fc.load_scene(bridge_geometry(), up="z", height=1.8, doors=[gate]), 0.02)
+    ray = shapely.LineString([(13, 10), (17, 10)])
+    stopped = [shapely.MultiLineString(slices[round((z - first) / step)].tolist()).intersects(ray) for z in (1.6, 4.6)]
+    assert stopped == [False, not is_open]
 
 
 def test_a_flat_level_shows_its_links_and_low_walls(tmp_path, visit):

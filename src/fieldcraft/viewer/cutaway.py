@@ -9,6 +9,8 @@ import shapely
 from numpy.typing import NDArray
 from shapely import MultiPolygon
 
+from fieldcraft.levels.low_walls import extruded
+from fieldcraft.levels.shapes import merged
 from fieldcraft.navmesh.bvh_rays import clear_shares
 from fieldcraft.navmesh.draping import heights_at
 from fieldcraft.navmesh.mesh import NONE
@@ -101,7 +103,7 @@ def level_slices(scene: Scene, unit: float) -> tuple[float, float, list[Floats]]
     """
     first, last = scene.storeys[0].low + 0.45 * scene.height, scene.storeys[-1].high + scene.height
     step = max(0.2 * scene.height, (last - first) / _MOST_SLICES)
-    box, triangles = np.reshape(scene.bounds, (2, 2)) + np.array([[-1], [1]]) * scene.height, scene._occluders
+    box, triangles = np.reshape(scene.bounds, (2, 2)) + np.array([[-1], [1]]) * scene.height, _screens(scene)
     triangles = triangles[
         ((triangles[..., :2].max(axis=1) > box[0]) & (triangles[..., :2].min(axis=1) < box[1])).all(1)
     ]
@@ -112,6 +114,12 @@ def level_slices(scene: Scene, unit: float) -> tuple[float, float, list[Floats]]
         points, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
         slices.append(np.stack([points[:-1], points[1:]], axis=1)[line[:-1] == line[1:]])
     return first, step, slices
+
+
+def _screens(scene: Scene) -> Floats:
+    """The triangles that stop sight, with those of the shut doors."""
+    shut = [(merged(door.shape, door.name), scene._door_heights[door.name]) for door in scene.doors if not door.open]
+    return np.concatenate([scene._occluders, *(extruded(shape, foot, foot + scene.height) for shape, foot in shut)])
 
 
 def _cut(triangles: Floats, z: float) -> Floats:
