@@ -45,13 +45,13 @@ def play(godot, server, seconds):
 
 
 def test_the_guards_hear_the_thief_find_it_and_shoot_it(godot, server):
-    report = play(godot, server, 30)
+    report = play(godot, server, 20)
     assert report["godot"].startswith("3.")
     assert math.dist(report["thief"], (64, 448)) < 8
     assert report["alerts"].index("suspicious") < report["alerts"].index("spotted")
     assert report["hits"] >= 3
     assert len(report["metres"]) == 3
-    assert all(20 < metres <= 3 * 30 for metres in report["metres"].values())
+    assert all(20 < metres <= 3 * 20 for metres in report["metres"].values())
 
 
 def test_it_is_the_engine_that_moves_the_bodies(godot, server):
@@ -60,7 +60,7 @@ def test_it_is_the_engine_that_moves_the_bodies(godot, server):
     wide = '[sub_resource type="CircleShape2D" id=2]\nradius = 56.0\n\n[node name="Main"'
     head, guards = scene.read_text().replace('[node name="Main"', wide).split('[node name="Guards"')
     scene.write_text(head + '[node name="Guards"' + guards.replace("SubResource( 1 )", "SubResource( 2 )"))
-    report = play(godot, server, 30)
+    report = play(godot, server, 20)
     assert "suspicious" in report["alerts"]
     assert report["hits"] == 0
 

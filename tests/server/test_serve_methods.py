@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import shapely
 from support.commands import command  # noqa: F401
-from support.serving import ODD, ROOM, RefusedError, as_json, damaged, in_process
+from support.scenes import slab
+from support.serving import ODD, ROOM, RefusedError, as_json, damaged, in_process, request
 
 import fieldcraft as fc
 from fieldcraft.levels.geojson_writer import to_geojson
@@ -98,6 +99,8 @@ def test_a_crowd_moves_as_in_python(call):
     state = call("crowd.steer", crowd=crowd, dt=0.1, positions=moved, goals={"0": [5, 1]})
     assert state["positions"] == moved
     assert state["velocities"][0][0] > 3
+    unlimited = json.dumps(request("crowd.configure", {"crowd": crowd, "agent": 0, "acceleration": math.inf}))
+    assert json.loads(call.exchange(unlimited.replace("Infinity", "1e999")))["result"] == {}
 
 
 def test_an_analysis_is_that_of_python(call):
@@ -222,15 +225,29 @@ GOOD = {
 }
 
 
+def in_space(value):
+    """The same JSON, with a height for each point."""
+    if isinstance(value, dict):
+        return {key: in_space(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [*value, 0] if len(value) == 2 and np.isscalar(value[0]) else list(map(in_space, value))
+    return value
+
+
+@pytest.mark.parametrize("is_scene", [False, True], ids=["flat", "scene"])
 @pytest.mark.parametrize("kind", ["navigator", "crowd", "analysis", "squad"])
-def test_any_odd_value_of_any_parameter_gets_an_answer_or_a_clear_error(call, kind):
-    good = GOOD | {"navigator": call.make("navigator", level=ROOM | {"doors": [DOOR], "links": [LINK]}, radius=0.4)}
+def test_any_odd_value_of_any_parameter_gets_an_answer_or_a_clear_error(call, kind, is_scene):
+    good, level, markers = dict(GOOD), ROOM, {"doors": [DOOR], "links": [LINK]}
+    if is_scene:
+        good, markers = in_space(GOOD), in_space(markers)
+        level = {"triangles": slab(0, 0, 20, 10, 0).tolist(), "up": "z", "cell": 0.25}
+    good["navigator"] = call.make("navigator", level=level | markers, radius=0.4)
     if kind != "navigator":
         good[kind] = call.make(kind, navigator=good["navigator"])
-    for y in (1, 3) * (kind == "crowd"):
-        call("crowd.add", crowd=good[kind], position=[1, y], speed=1)
+    for position in good["starts"] * (kind == "crowd"):
+        call("crowd.add", crowd=good[kind], position=position, speed=1)
     if kind == "squad":
-        call("squad.update", squad=good[kind], dt=0.1, bots=GOOD["bots"], enemies={"thief": None})
+        call("squad.update", squad=good[kind], dt=0.1, bots=good["bots"], enemies={"thief": None})
     faults = []
     methods = {
         name: f for name, f in all_methods(ServiceLimits()).items() if name.startswith(kind) and "close" not in name
@@ -242,7 +259,7 @@ def test_any_odd_value_of_any_parameter_gets_an_answer_or_a_clear_error(call, ki
             try:
                 result = call(name, **needed | {key: value})
             except RefusedError as error:
-                is_good = value == good[kind] and not name.endswith(("remove", "finish_crossing"))
+                is_good = value == good[kind] and not name.endswith(("remove", "crossing", *["polygon"] * is_scene))
                 faults += [(name, key, value, str(error))] * (is_good or str(error).startswith("-32603"))
             else:
                 if kind in result:

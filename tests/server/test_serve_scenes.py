@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from support.scene_files import glb_bytes, gltf_bytes, gltf_document, obj_text
 from support.scenes import STOREY, box, bridge_geometry, slab, y_up
-from support.serving import ODD, RefusedError, damaged, in_process
+from support.serving import ODD, RefusedError, as_json, damaged, in_process
 
 import fieldcraft as fc
+from fieldcraft.server.service.values import plain
 
 BODY = {"height": 1.8, "climb": 0.4, "cell": 0.2}
 BRIDGE = y_up(bridge_geometry())
@@ -81,6 +82,58 @@ def test_a_file_brings_its_doors_and_a_bundled_scene_its_links(call):
         assert call("navigator.reachable", **nav, start=[1, 3, 0], goal=[9, 3, 0]) == {"reachable": is_open}
     links = call("navigator.links", navigator=call.make("navigator", level="foundry"))["links"]
     assert {"drop", "teleporter"} <= {link["kind"] for link in links}
+
+
+def test_a_crowd_lets_the_game_animate_a_link(call, nav):
+    call("navigator.add_link", **nav, **LADDER)
+    crowd = call("crowd.create", **nav)
+    call("crowd.configure_links", **crowd, kind="ladder", capacity=1.0, animated=True)
+    call("crowd.add", **crowd, position=ROAD, speed=4)
+    call("crowd.add", **crowd, position=[12, 0, -2], speed=4, links=[])
+    call("crowd.send", **crowd, agents=[0, 1], goal=DECK)
+    crossings = []
+    for _ in range(150):
+        state = call("crowd.step", **crowd, dt=0.1)
+        for agent, link in state["crossings"].items():
+            crossings.append((agent, link["kind"]))
+            call("crowd.finish_crossing", **crowd, agent=int(agent))
+    assert crossings == [("0", "ladder")]
+    assert state["arrived"] == [True, True]
+    assert [y for _, y, _ in state["positions"]] == pytest.approx([STOREY] * 2, abs=0.05)
+
+
+def test_an_analysis_is_that_of_python(call, nav, own):
+    analysis, wanted = call.make("analysis", **nav), fc.Analysis(own)
+    high = call("analysis.best_spots", analysis=analysis, use="high_ground")["points"]
+    assert high == wanted.best_spots("high_ground").tolist()
+    assert high[0][1] > 2
+    for name in ("chokepoints", "medial_axis", "spots", "unreachable"):
+        assert call(f"analysis.{name}", analysis=analysis) == as_json({name: plain(getattr(wanted, name))})
+    assert call("analysis.rooms", analysis=analysis)["rooms"] != []
+
+
+def test_a_squad_climbs_a_ladder_as_in_python(call, nav, own):
+    call("navigator.add_link", **nav, **LADDER)
+    own.add_link(**LADDER)
+    squad = call.make("squad", **nav, routes={"ann": [DECK, ROAD]}, seed=1)
+    mine, at, taken = fc.Squad(own, routes={"ann": [DECK, ROAD]}, seed=1), np.array(ROAD, float), []
+    for _ in range(60):
+        intent = call("squad.update", squad=squad, dt=0.1, bots={"ann": at.tolist()})["intents"]["ann"]
+        assert intent == as_json(plain(mine.update(0.1, {"ann": at})["ann"]))
+        taken += [intent["link"]["kind"]] if intent["link"] else []
+        at = np.array(intent["link"]["end"]) if intent["link"] else at + 0.1 * np.array(intent["velocity"])
+    assert taken[:1] == ["ladder"]
+
+
+def test_a_player_who_crouches_behind_a_low_wall_is_not_seen(call):
+    level = {"triangles": np.concatenate([slab(0, 0, 20, 6, 0), box(14, 0, 0, 14.4, 6, 1.2)]).tolist(), "up": "z"}
+    navigator, guard = call.make("navigator", level=level, radius=0.4), {"position": [5, 3, 0], "facing": [1, 0, 0]}
+    for crouching in (False, True):
+        frame = {"squad": call.make("squad", navigator=navigator), "dt": 0.1, "bots": {"ann": guard}}
+        thief = {"position": [15, 3, 0], "crouching": crouching}
+        intents = [call("squad.update", **frame, enemies={"thief": thief})["intents"]["ann"] for _ in range(20)]
+        assert any(intent["shoot"] for intent in intents) != crouching
+        assert all(type(intent["crouch"]) is bool for intent in intents)
 
 
 def test_a_scene_can_name_no_file(call, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from fieldcraft.paths.checks import as_flag
 from fieldcraft.server.service.limits import ServiceLimits
 from fieldcraft.server.service.navigators import check_radius, point_readers, read_shape
 from fieldcraft.server.service.objects import Method, MethodTable, ObjectStore, Readers, as_is
-from fieldcraft.server.service.values import as_array, by_number, whole
+from fieldcraft.server.service.values import as_array, by_number, plain, whole
 from fieldcraft.tactics.players import as_number
 
 _TRAITS = "acceleration turn_rate priority facing"
@@ -30,9 +30,10 @@ def crowd_methods(store: ObjectStore) -> dict[str, Method]:
 
     table = MethodTable(store, "crowd", _readers(limits))
     table.creator(create, "navigator flocking avoidance separation_distance attraction repulsion alignment budget")
-    table.offer(add, f"position speed radius group {_TRAITS}", "agent")
+    table.offer(add, f"position speed radius group links {_TRAITS}", "agent")
     table.offer(Crowd.remove, "agent")
     table.offer(Crowd.configure, f"agent speed {_TRAITS}")
+    table.offer(Crowd.configure_links, "kind capacity animated")
     table.offer(Crowd.ignore, "group other ignore")
     table.offer(Crowd.set_goal, "agent goal within")
     table.offer(Crowd.send, "agents goal within formation spacing facing")
@@ -44,6 +45,7 @@ def crowd_methods(store: ObjectStore) -> dict[str, Method]:
     table.offer(Crowd.knock_back, "agent velocity seconds")
     table.offer(Crowd.set_position, "agent position")
     table.offer(Crowd.teleport, "agent position")
+    table.offer(Crowd.finish_crossing, "agent")
     table.offer(Crowd.status, "agent", "status")
     table.offer(Crowd.index, "agent", "index")
     table.offer(_step, "dt positions goals", as_is)
@@ -60,7 +62,7 @@ def _readers(limits: ServiceLimits) -> Readers:
 
     return {
         **point_readers(limits, "route"),
-        **dict.fromkeys(("agent", "leader", "priority", "budget"), whole),
+        **dict.fromkeys(("agent", "leader", "priority", "budget", "capacity"), whole),
         **dict.fromkeys(("group", "other"), _label),
         "agents": lambda given: list(map(whole, as_array(given, "agents"))),
         "avoidance": lambda given: as_flag(given, "avoidance"),
@@ -96,4 +98,5 @@ def _take_in(crowd: Crowd, positions: Any = None, goals: dict[int, Any] | None =
 
 
 def _state(crowd: Crowd) -> dict[str, Any]:
-    return {name: getattr(crowd, name) for name in ("agents", "positions", "velocities", "facings", "arrived")}
+    state = {name: getattr(crowd, name) for name in ("agents", "positions", "velocities", "facings", "arrived")}
+    return state | {"crossings": plain(crowd.crossings)}
