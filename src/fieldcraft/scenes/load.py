@@ -130,7 +130,7 @@ def load_any(source: PathLike | Level | Scene, *, scene: bool = False, **options
     if is_scene and isinstance(source, Level):
         raise ArgumentError(f"{source.name} is a flat level, and cannot be read as a scene.")
     load: Any = load_scene if is_scene else load_level
-    unknown = sorted(options.keys() - inspect.signature(load).parameters.keys())
+    unknown = sorted(options.keys() - inspect.signature(load).parameters.keys()) if options else []
     if is_scene and isinstance(links := options.get("links"), list) and any(isinstance(one, str) for one in links):
         unknown.append("links")  # a flat level takes names, and a scene only `Link`s
     if unknown:
