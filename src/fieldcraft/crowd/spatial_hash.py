@@ -6,7 +6,8 @@ import numpy as np
 
 from fieldcraft.crowd.state import CONTACTS_PER_AGENT, DRIVEN, NEIGHBOURS, CrowdScratch, is_afoot, same_storey
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.primitives.tables import Row, Table
+from fieldcraft.primitives.geometry import distance_squared
+from fieldcraft.primitives.tables import Row, Table, position, wide
 
 _LOOK_AHEAD = 8.0  # in girths, between bodies
 
@@ -61,32 +62,44 @@ def find_neighbours(
     Returns the number of neighbours and the new number of contacts. `layered` is the agents, if they have layers, and
     then those on a layer that this one ignores are left out, as those on another storey always are.
     """
-    entries, me = scratch.entries, scratch.entries[k]
-    side, row, column, ring = 1, 0, 0, 0
-    if len(scratch.starts) > 2:
-        side = int(math.sqrt(len(scratch.starts)))
-        row, column, ring = me.cell // side, me.cell & (side - 1), 1
-    count, room = 0, contacts + CONTACTS_PER_AGENT
+    me, count, room = scratch.entries[k], 0, contacts + CONTACTS_PER_AGENT
     reach = 0.0 if agent.state == DRIVEN and layered is None else _neighbour_range(agent)  # a driven bot heeds nobody
-    for y in range(row - ring, row + ring + 1):
-        for x in range(column - ring, column + ring + 1):
-            cell = (y & (side - 1)) * side + (x & (side - 1))
-            for other in range(scratch.starts[cell], scratch.starts[cell + 1]):
-                it = entries[other]
-                squared, bodies = (it.x - me.x) ** 2 + (it.y - me.y) ** 2, it.radius + me.radius
-                if squared >= (max(reach, touching) + bodies) ** 2 or other == k or not same_storey(agent, me.z, it.z):
-                    continue
-                if layered is not None and agent.ignores != 0 and agent.ignores & layered[it.agent].layer:
-                    continue
-                gap = math.sqrt(squared) - bodies
-                if other > k and gap < touching and contacts < room and bodies > 0.0:
-                    scratch.contacts[contacts].a, scratch.contacts[contacts].b = me.agent, it.agent
-                    contacts += 1
-                if gap < reach:
-                    count = _insert(scratch.neighbours, count, gap, it.agent)
-                    if count == NEIGHBOURS:
-                        reach = scratch.neighbours[count - 1].gap
+    is_indexed = len(scratch.starts) > 2  # a few agents are all in one cell
+    for listed in range(_list_within(scratch, k, max(reach, touching)) if is_indexed else wide(scratch.starts[1])):
+        other = wide(scratch.listed[listed]) if is_indexed else listed
+        it = scratch.entries[np.uint64(other)]
+        squared, bodies = distance_squared(position(me), position(it)), it.radius + me.radius
+        if squared >= (max(reach, touching) + bodies) ** 2 or other == k or not same_storey(agent, me.z, it.z):
+            continue
+        if layered is not None and agent.ignores != 0 and agent.ignores & layered[it.agent].layer:
+            continue
+        gap = math.sqrt(squared) - bodies
+        if (gap < touching) & (other > k) and contacts < room and bodies > 0.0:
+            scratch.contacts[contacts].a, scratch.contacts[contacts].b = me.agent, it.agent
+            contacts += 1
+        if gap < reach:
+            count = _insert(scratch.neighbours, count, gap, it.agent)
+            if count == NEIGHBOURS:
+                reach = scratch.neighbours[count - 1].gap
     return count, contacts
+
+
+@kernel
+def _list_within(scratch: CrowdScratch, k: int, gap: float) -> int:
+    """Put the other entries within a gap of entry k in `listed`, without a branch for each. Returns their number."""
+    entries, starts, me, count = scratch.entries, scratch.starts, scratch.entries[k], np.uint64(0)
+    side, here, radius = int(math.sqrt(len(starts))), position(me), me.radius
+    row, column = me.cell // side, me.cell & (side - 1)
+    for y in range(row - 1, row + 2):
+        x = column - 1
+        while x <= column + 1:  # the cells of a row lie side by side, up to where it wraps round
+            cell, cells = (y & (side - 1)) * side + (x & (side - 1)), min(column + 1, x | (side - 1)) + 1 - x
+            for other in range(np.uint64(starts[cell]), np.uint64(starts[cell + cells])):
+                it, scratch.listed[count] = entries[other], other
+                is_near = distance_squared(here, position(it)) < (gap + (it.radius + radius)) ** 2
+                count += np.uint64(is_near & (other != np.uint64(k)))
+            x += cells
+    return int(np.int64(count))
 
 
 @kernel

@@ -7,12 +7,14 @@ Using `raycast` for all takes 1.2 times as long (`python -m benchmarks.field twi
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from fieldcraft.jit.decorators import kernel
 from fieldcraft.navmesh.locate import locate
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.navmesh.raycast import plain_exit, raycast
 from fieldcraft.primitives.geometry import Point, cross, distance, orient, sub
-from fieldcraft.primitives.tables import wide
+from fieldcraft.primitives.tables import Row, Table, position, wide
 
 
 class Sightline(NamedTuple):
@@ -40,21 +42,42 @@ def line_of_sight(mesh: Mesh, face: int, p: Point, q: Point) -> Sightline:
 @kernel
 def common_exit(mesh: Mesh, face: int, p: Point, right: Point, left: Point) -> int:
     """The furthest edge that all rays from p to the line between `right` and `left` come to, or NONE."""
-    edges, rightmost, leftmost = mesh.edges, sub(right, p), sub(left, p)
+    rightmost, leftmost = sub(right, p), sub(left, p)
     near = _margin(mesh, rightmost) + _margin(mesh, leftmost)
-    e = plain_exit(edges, face, p, rightmost, near)
-    if e == NONE or cross(leftmost, sub(head(edges, e), p)) <= near:
+    e = plain_exit(mesh.edges, face, p, rightmost, near)
+    if e == NONE or cross(leftmost, sub(head(mesh.edges, e), p)) <= near:
         return NONE
+    return common_exit_from(mesh, e, p, right, left)
+
+
+@kernel
+def common_exit_from(mesh: Mesh, e: int, p: Point, right: Point, left: Point) -> int:
+    """As `common_exit`, for rays that are known to come to edge e."""
+    edges, rightmost, leftmost = mesh.edges, sub(right, p), sub(left, p)
+    near, a, b = _margin(mesh, rightmost) + _margin(mesh, leftmost), tail(edges, e), head(edges, e)
     while True:
-        a, b, twin = tail(edges, e), head(edges, e), edges[e].twin
-        ends_here = max(orient(a, b, right), orient(a, b, left)) >= -mesh.frame[0].tolerance * edges[e].length
-        if ends_here or twin == NONE or mesh.weights[edges[twin].face] == math.inf:
+        edge = _edge(edges, e)
+        if max(orient(a, b, right), orient(a, b, left)) >= -mesh.frame[0].tolerance * edge.length or _stops(mesh, edge):
             return e
-        apex = sub(tail(edges, edges[twin].prev), p)
-        passes_right, passes_left = cross(leftmost, apex) > near, cross(rightmost, apex) < -near
-        if passes_right == passes_left:
+        entered = _edge(edges, edge.twin)
+        apex = position(_edge(edges, entered.prev))
+        if cross(leftmost, sub(apex, p)) > near:
+            e, b = wide(entered.next), apex
+        elif cross(rightmost, sub(apex, p)) < -near:
+            e, a = wide(entered.prev), apex
+        else:
             return e
-        e = wide(edges[twin].next) if passes_right else wide(edges[twin].prev)
+
+
+@kernel
+def _edge(edges: Table, e: int) -> Row:
+    """A walk waits for each edge in turn, and an unsigned index spares it the test for a negative one."""
+    return edges[np.uint64(e)]
+
+
+@kernel
+def _stops(mesh: Mesh, edge: Row) -> bool:
+    return bool(edge.twin == NONE or mesh.weights[np.uint32(_edge(mesh.edges, edge.twin).face)] == math.inf)
 
 
 @kernel
@@ -69,15 +92,23 @@ def line_of_sight_from(mesh: Mesh, face: int, reached: int, p: Point, q: Point) 
     edges, way, tolerance = mesh.edges, sub(q, p), mesh.frame[0].tolerance
     near = _margin(mesh, way)
     e = plain_exit(edges, face, p, way, near) if reached == NONE else reached
-    while e != NONE:
-        a, b, twin = tail(edges, e), head(edges, e), edges[e].twin
-        short = orient(a, b, q)
-        if short >= -tolerance * edges[e].length:
-            return Sightline(True, 1.0, wide(edges[e].face), NONE)
-        if twin == NONE or mesh.weights[edges[twin].face] == math.inf:
-            before = orient(a, b, p)
-            return Sightline(False, max(0.0, before / (before - short)), wide(edges[e].face), e)
-        side = cross(way, sub(tail(edges, edges[twin].prev), p))
-        e = wide(edges[twin].next) if side > near else wide(edges[twin].prev) if side < -near else NONE
+    if e != NONE:
+        a, b = position(_edge(edges, e)), position(_edge(edges, _edge(edges, e).next))
+        while True:
+            edge, short = _edge(edges, e), orient(a, b, q)
+            if short >= -tolerance * edge.length:
+                return Sightline(True, 1.0, wide(edge.face), NONE)
+            if _stops(mesh, edge):
+                before = orient(a, b, p)
+                return Sightline(False, max(0.0, before / (before - short)), wide(edge.face), e)
+            entered = _edge(edges, edge.twin)
+            apex = position(_edge(edges, entered.prev))
+            side = cross(way, sub(apex, p))
+            if side > near:
+                e, b = wide(entered.next), apex
+            elif side < -near:
+                e, a = wide(entered.prev), apex
+            else:
+                break
     ray = raycast(mesh, face, p, q)
     return Sightline(ray.clear, 1.0 if ray.clear else ray.reach / distance(p, q), ray.face, ray.wall)

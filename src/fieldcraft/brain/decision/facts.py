@@ -67,7 +67,10 @@ def note_team_facts(board: Blackboard, facts: Row) -> None:
 
 @kernel
 def _sees_any(board: Blackboard, me: int) -> bool:
-    return pick_enemy(board, me, words.VISIBLE_ENEMY) != NONE
+    sees_any = False
+    for j in range(len(board.enemies)):
+        sees_any |= board.sight[me, j]
+    return sees_any
 
 
 @kernel

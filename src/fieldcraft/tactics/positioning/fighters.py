@@ -42,6 +42,7 @@ FIGHTER = row_type(
     danger=(np.float64, POINTS),
     crowding=(np.float64, POINTS),
     mark=(np.int64, POINTS),
+    score=(np.float64, POINTS),
     # Scratch, for the foe in hand: the share of its shots that reach each point, and of those from there that reach it.
     incoming=(np.float64, POINTS),
     outgoing=(np.float64, POINTS),

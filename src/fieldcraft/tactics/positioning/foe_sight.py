@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.line_of_sight import common_exit, line_of_sight_from
+from fieldcraft.navmesh.line_of_sight import common_exit, common_exit_from, line_of_sight_from
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.primitives.geometry import (
     Point,
@@ -63,12 +63,12 @@ def look_round(sight: Occluders, fighter: Row, foes: Table) -> int:
 @kernel
 def _cast_at_walls(seeing: Mesh, foe: Row, here: Point, across: Point, apart: float, stride: float) -> None:
     eye, wall = position(foe), NONE
-    right, left = along(here, across, _RAYS[0] * stride), along(here, across, _RAYS[-1] * stride)
-    parting = common_exit(seeing, foe.face, eye, right, left)
+    outer_right, inner, outer_left = _partings(seeing, foe.face, eye, here, across, stride)
     for k in range(len(_RAYS)):
         end = along(here, across, _RAYS[k] * stride)
         foe.sees[k] = 0.0
         if wall == NONE or not _crosses(seeing.edges, wall, eye, end):  # one wall often stops them all
+            parting = outer_right if k == 0 else outer_left if k == len(_RAYS) - 1 else inner
             ray = line_of_sight_from(seeing, foe.face, parting, eye, end)
             if ray.clear:
                 foe.sees[k], foe.matters = math.inf, True
@@ -76,6 +76,22 @@ def _cast_at_walls(seeing: Mesh, foe: Row, here: Point, across: Point, apart: fl
                 foe.sees[k] = ray.share * distance(eye, end)
             else:
                 wall = ray.wall
+
+
+@kernel
+def _partings(seeing: Mesh, face: int, eye: Point, here: Point, across: Point, stride: float) -> tuple[int, int, int]:
+    """The edges from which the first ray, the middle three and the last go on alone. Up to there they walk as one."""
+    right, inner_right = along(here, across, _RAYS[0] * stride), along(here, across, _RAYS[1] * stride)
+    inner_left, left = along(here, across, _RAYS[3] * stride), along(here, across, _RAYS[4] * stride)
+    first = middle = last = common_exit(seeing, face, eye, right, left)
+    if first == NONE:
+        return NONE, common_exit(seeing, face, eye, inner_right, inner_left), NONE
+    if seeing.edges[first].twin != NONE:
+        middle = last = common_exit_from(seeing, first, eye, inner_right, left)
+        if last == first:
+            middle = first = common_exit_from(seeing, first, eye, right, inner_left)
+        middle = common_exit_from(seeing, middle, eye, inner_right, inner_left)
+    return first, middle, last
 
 
 @kernel

@@ -92,10 +92,11 @@ def pick_step(
                     note_low_cover(sight, fighter, foes[j], 1.0 - shelter)
             _trade_shots(fighter, foes[j], j, weights)
     _mind_allies(fighter, mates)
+    _score_points(fighter, weights)
     best, most, engaged = STAND, -math.inf, False
     for k in range(CHOICES):
         if k == STAND or fighter.reach[k] >= (_LEAST_SHUFFLE if k == TO_PEEK else _LEAST_STEP) * fighter.stride:
-            score = _score(fighter, weights, k) + _LATER * _score(fighter, weights, CHOICES + k)
+            score = fighter.score[k] + _LATER * fighter.score[CHOICES + k]
             if weights[COMMIT] != 0.0 and k != STAND:
                 score -= weights[COMMIT] * _turning(fighter, k)
             best, most = (k, score) if score > most else (best, most)
@@ -123,14 +124,15 @@ def _lay_out_points(walking: Mesh, fighter: Row, direction: Point) -> None:
 
 @kernel
 def _score_crouching(sight: Occluders, fighter: Row, foes: Table, weights: Floats, factor: float) -> float:
-    upright = _score(fighter, weights, CHOICES + STAND)  # it can stand up again
+    upright = fighter.score[CHOICES + STAND]  # it can stand up again
     for k in (STAND, CHOICES + STAND):
         fighter.offence[k], fighter.danger[k], fighter.mark[k] = -math.inf, 0.0, NONE
     for j in range(len(foes)):
         if foes[j].matters:
             note_crouching(sight, fighter, foes[j], factor)
             _trade_shots(fighter, foes[j], j, weights)
-    return _score(fighter, weights, STAND) + _LATER * max(upright, _score(fighter, weights, CHOICES + STAND))
+    _score_points(fighter, weights)
+    return float(fighter.score[STAND] + _LATER * max(upright, fighter.score[CHOICES + STAND]))
 
 
 @kernel
@@ -202,14 +204,17 @@ def _turning(fighter: Row, k: int) -> float:
 
 
 @kernel
-def _score(fighter: Row, weights: Floats, k: int) -> float:
-    p = (fighter.xs[k], fighter.ys[k])
+def _score_points(fighter: Row, weights: Floats) -> None:
+    """All at once, in vectors."""
     caution = weights[HIDDEN] + weights[WOUNDS] * fighter.wounds
     caution += weights[WEAKEST] if fighter.weakest and fighter.allies > 0 else 0.0
-    far = weights[ONWARD] * distance(p, (fighter.goal_x, fighter.goal_y))
-    far += weights[ALLIES] * fighter.allies * distance(p, (fighter.allies_x, fighter.allies_y))
-    offence = 0.0 if fighter.mark[k] == NONE else fighter.offence[k]
-    return float(offence - caution * fighter.danger[k] - weights[ROOM] * fighter.crowding[k] - far / fighter.range)
+    goal, middle, own_range = (fighter.goal_x, fighter.goal_y), (fighter.allies_x, fighter.allies_y), fighter.range
+    onward, together, room = weights[ONWARD], weights[ALLIES] * fighter.allies, weights[ROOM]
+    for k in range(POINTS):
+        p, offence = (fighter.xs[k], fighter.ys[k]), fighter.offence[k]
+        far = onward * distance(p, goal) + together * distance(p, middle)
+        offence = 0.0 if fighter.mark[k] == NONE else offence
+        fighter.score[k] = offence - caution * fighter.danger[k] - room * fighter.crowding[k] - far / own_range
 
 
 @kernel
