@@ -5,7 +5,17 @@ import math
 import numpy as np
 
 from fieldcraft.brain import vocabulary as words
-from fieldcraft.brain.blackboard import ANY_ENEMY, BY_HAND, BY_ORDER, NEVER, Blackboard, facing, is_known, latest_noise
+from fieldcraft.brain.blackboard import (
+    ANY_ENEMY,
+    BY_HAND,
+    BY_ORDER,
+    NEVER,
+    Blackboard,
+    facing,
+    ground_of,
+    is_known,
+    latest_noise,
+)
 from fieldcraft.brain.orders import COMMAND
 from fieldcraft.brain.settings import TICK_SECONDS
 from fieldcraft.brain.vocabulary import ATTACK, CAMP, DEFEND, MOVE, SNEAK
@@ -15,7 +25,7 @@ from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.heights import locate_near
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point, add, along, left_of, rotate, scale
-from fieldcraft.primitives.tables import Floats, Row, Table, position, wide
+from fieldcraft.primitives.tables import Floats, Row, Table, wide
 from fieldcraft.tactics.positioning.footwork import DEFAULT_FOOTWORK
 
 CONTROLS = ("ahead", "left", "turn", "shoot")
@@ -88,14 +98,14 @@ def _aim(board: Blackboard, me: int, flow: FlowFields, target: int, command: Row
     """A target that is not there, such as a dead bot, is "here"."""
     bot, mesh, first_enemy = board.allies[me], flow.map_data.walking, _FIRST_ALLY + len(board.allies) - 1
     first_added = first_enemy + len(board.enemies)
-    command.target, command.subject, command.x, command.y, command.face = words.HERE, NONE, bot.x, bot.y, bot.face
+    command.target, command.subject, (command.x, command.y), command.face = words.HERE, NONE, ground_of(bot), bot.face
     if target < len(PLACES):
         command.target = _PLACE_CODES[target]
     elif target < _FIRST_ALLY:
         ray = target - len(PLACES)
         reach = cast_ray(flow, bot, ray, RAY_METRES * board.situation[0].scale)
-        point = along(position(bot), ray_direction(bot, ray), _SHORT_OF_THE_WALL * reach)
-        face = locate_near(mesh, bot.face, position(bot), point)
+        point = along(ground_of(bot), ray_direction(bot, ray), _SHORT_OF_THE_WALL * reach)
+        face = locate_near(mesh, bot.face, ground_of(bot), point)
         if face != NONE:
             command.target, command.x, command.y, command.face = words.POINT, point[0], point[1], face
     elif target < first_enemy:

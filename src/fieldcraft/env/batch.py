@@ -20,8 +20,9 @@ from fieldcraft.env.matches import EpisodeError, Matches
 from fieldcraft.env.options import as_actions, as_choice, gather_options
 from fieldcraft.game.match import Match
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.load import load_level
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.load import load_any
+from fieldcraft.scenes.scene import Scene
 
 if TYPE_CHECKING:
     from fieldcraft.viewer.replay import Replay
@@ -34,7 +35,7 @@ _BOTS_FOR_A_THREAD = 128  # with fewer, waking it takes longer than its work
 
 def batch_env(
     matches: int,
-    level: Level | PathLike | Sequence[Level | PathLike] = "keep",
+    level: Level | Scene | PathLike | Sequence[Level | Scene | PathLike] = "keep",
     team_size: int | None = None,
     opponent: TeamSource | None = None,
     *,
@@ -64,7 +65,7 @@ def batch_env(
         autoreset_mode = AutoresetMode(as_choice(autoreset_mode, "autoreset_mode", [m.value for m in AutoresetMode]))
     if threads is None:
         threads = max(1, min(core_count(), count * 2 * setup.settings.team_size // _BOTS_FOR_A_THREAD))
-    threads, levels = min(count, as_index(threads, "threads", 1, 1024)), [load_level(source) for source in sources]
+    threads, levels = min(count, as_index(threads, "threads", 1, 1024)), [load_any(source) for source in sources]
     return BatchEnv(Matches([levels[k % len(levels)] for k in range(count)], setup, threads), autoreset_mode)
 
 

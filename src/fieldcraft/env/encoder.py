@@ -21,8 +21,12 @@ from fieldcraft.env.observing import observe_side
 from fieldcraft.env.options import ACTIONS, MOST_TICKS, as_actions, as_choice
 from fieldcraft.game.setup.arena_cache import arena_for
 from fieldcraft.jit.decorators import Direct
-from fieldcraft.navmesh.mesh import NONE
+from fieldcraft.levels.level import Level
+from fieldcraft.navmesh.draping import heights_at
+from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.tables import Row, Table
+from fieldcraft.scenes.points import outer_point
+from fieldcraft.scenes.scene import Scene
 
 _OBSERVE, _DECODE = Direct(observe_side), Direct(decode_side)
 # For each side of a match, while that lasts: its flow fields and the arena's walks.
@@ -52,7 +56,8 @@ def commands(
     turn = full_turn(view.settings["turn_rate"], as_index(ticks_per_step, "ticks_per_step", 1, MOST_TICKS))
     rows = new_commands(size)
     _DECODE.call(known, flow, np.array(checked, np.float64, order="C"), turn, rows)
-    return [_command(rows[me], me, *known.team[["first", "first_enemy"]][0].tolist()) for me in range(size)]
+    firsts, mesh = known.team[["first", "first_enemy"]][0].tolist(), flow.map_data.walking
+    return [_command(view.level, mesh, rows[me], me, *firsts) for me in range(size)]
 
 
 @functools.cache
@@ -72,13 +77,13 @@ def _unpack(view: TeamView) -> tuple[Blackboard, FlowFields]:
     return view._board._replace(walks=walks), flow
 
 
-def _command(row: Row, me: int, first_ally: int, first_enemy: int) -> Drive | Order:
+def _command(level: Level | Scene, mesh: Mesh, row: Row, me: int, first_ally: int, first_enemy: int) -> Drive | Order:
     point = float(row.x), float(row.y)
     if row.control == BY_HAND:
-        return Drive(
-            first_ally + me, move=(float(row.move_x), float(row.move_y)), face=point, shoot=bool(row.enemy != NONE)
-        )
-    target: Any = point
+        move, face = outer_point(level, (row.move_x, row.move_y)), outer_point(level, point)
+        return Drive(first_ally + me, move=move, face=face, shoot=bool(row.enemy != NONE))
+    z = heights_at(mesh, np.array([row.face]), np.array([point]))[0] if isinstance(level, Scene) else 0.0
+    target: Any = outer_point(level, (*point, z))
     if row.subject != NONE:
         target = int(row.subject) + (first_ally if row.target == words.NEAREST_ALLY else first_enemy)
     elif row.target != words.POINT:

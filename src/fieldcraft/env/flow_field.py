@@ -2,6 +2,7 @@
 
 Field D* is run once from each vertex that a bot comes near, and leaves a vector there. A bot's way is a blend of the
 vectors at the corners of its face. It has no jumps, so it cannot send a bot to and fro as the raw field can.
+Where a link is the quicker way, the vectors lead to its start.
 """
 
 import math
@@ -10,23 +11,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.brain.blackboard import Blackboard
+from fieldcraft.brain.blackboard import Blackboard, ground_of
 from fieldcraft.brain.context import MapData
+from fieldcraft.brain.link_map import best_link, has_links
 from fieldcraft.brain.settings import Settings
 from fieldcraft.env.near_walls import NearWalls, new_near_walls
 from fieldcraft.game.setup.arena import Arena
 from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_HOME, FLAG_NOW
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.heights import raycast_to
+from fieldcraft.navmesh.links import INSTANT
 from fieldcraft.navmesh.mesh import NONE, tail
-from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.paths.batches import UNLIMITED
-from fieldcraft.paths.field_dstar.route import FieldSearch, follow_field, new_search, straight_cost
+from fieldcraft.paths.field_dstar.route import FieldSearch, find_route, follow_field, new_search, straight_cost
 from fieldcraft.paths.field_dstar.search import propagate, restart, seed
-from fieldcraft.primitives.geometry import Point, add, along, cross, distance_squared, scale, sub, unit
+from fieldcraft.primitives.geometry import Point, add, along, cross, distance, distance_squared, scale, sub, unit
 from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position, row_type, wide
 
-# dx and dy lead from the vertex to the first waypoint of its path.
-FLOW_VECTOR = row_type(dx=np.float32, dy=np.float32, cost=np.float32, placed=np.bool_)
+# dx and dy lead from the vertex to the first waypoint of its path, and `link` is the first link on that, or NONE.
+FLOW_VECTOR = row_type(dx=np.float32, dy=np.float32, cost=np.float32, link=np.int16, placed=np.bool_)
 FLAG_FIELD = row_type(face=np.int64, idle=np.int64)  # idle: how many fields have been solved since it was last read
 
 RAYS = 8
@@ -35,6 +38,7 @@ _BEYOND_BASES_METRES = 60.0  # how much further than the further base a field to
 _KEPT_BYTES, _BYTES_A_MATCH = 2**21, 600_000  # of fields to the flag
 _SPARE_FIELDS = 128  # beyond two for each match, more gain little
 _NEAR_SIDES = 1.5  # of the goal's face
+_AT_LINK_METRES = 1.0  # from a link's start, within which the way leads along it
 _DOUBT = 1.01
 _TINY = 1e-300
 
@@ -120,24 +124,50 @@ def _solve_flag_field(board: Blackboard, flow: FlowFields, slot: int, face: int)
 @kernel
 def way_to(board: Blackboard, flow: FlowFields, slot: int, place: int, bot: Row) -> tuple[Point, float]:
     """A vector along which the path to a place sets off, and its cost. `slot` is from `flag_field`."""
-    mesh, row, here = flow.map_data.walking, board.places[place], position(bot)
-    edges, goal = mesh.edges, (row.stand_x, row.stand_y)
-    span = max(edges[3 * row.face].length, edges[3 * row.face + 1].length, edges[3 * row.face + 2].length)
-    if distance_squared(here, goal) <= (_NEAR_SIDES * span) ** 2:  # the vectors are too coarse for the last few steps
-        line = raycast(mesh, bot.face, here, goal)
+    mesh, links, row = flow.map_data.walking, flow.map_data.links, board.places[place]
+    here, goal = ground_of(bot), (row.stand_x, row.stand_y)
+    if _is_near(mesh.edges, row.face, here, goal):
+        line = raycast_to(mesh, bot.face, here, goal, row.z)
         if line.clear:
             return sub(goal, here), line.cost
     solved = place == FLAG_NOW and slot != NONE
-    if solved:
+    if solved and not (has_links(links) and best_link(links, bot.face, row.face)[0] != NONE):
         for e in range(3 * bot.face, 3 * bot.face + 3):  # far outside the area of play, first get back to it
-            solved &= flow.flag_fields[slot, edges[e].vertex] < math.inf
+            solved &= flow.flag_fields[slot, mesh.edges[e].vertex] < math.inf
     k = slot if solved else len(flow.cached) + (board.situation[0].flag_start if place == FLAG_NOW else place)
-    return _blend(board, flow, k, bot)
+    way, cost = _blend(board, flow, k, bot)
+    return _onto_link(board, flow, k, bot, way) if has_links(links) else way, cost
+
+
+@kernel
+def _is_near(edges: Table, face: int, here: Point, goal: Point) -> bool:
+    """Whether the vectors are too coarse for the last few steps to a goal in `face`."""
+    span = max(edges[3 * face].length, edges[3 * face + 1].length, edges[3 * face + 2].length)
+    return bool(distance_squared(here, goal) <= (_NEAR_SIDES * span) ** 2)
+
+
+@kernel
+def _onto_link(board: Blackboard, flow: FlowFields, k: int, bot: Row, otherwise: Point) -> Point:
+    """Near a link that a corner of the bot's face leads to: straight to its start, and then along it."""
+    mesh, here = flow.map_data.walking, ground_of(bot)
+    way, least = otherwise, math.inf
+    for e in range(3 * bot.face, 3 * bot.face + 3):
+        row = flow.vectors[k, mesh.edges[e].vertex].link
+        if row == NONE:
+            continue
+        link = flow.map_data.links.links[row]
+        start, across = position(link), sub((link.end_x, link.end_y), position(link))
+        is_nearest = distance(here, start) < least and _is_near(mesh.edges, link.face, here, start)
+        if is_nearest and raycast_to(mesh, bot.face, here, start, link.z).clear:
+            least = distance(here, start)
+            is_there = least <= _AT_LINK_METRES * board.situation[0].scale
+            way = across if is_there and link.motion != INSTANT and across != (0.0, 0.0) else sub(start, here)
+    return way
 
 
 @kernel
 def _blend(board: Blackboard, flow: FlowFields, k: int, bot: Row) -> tuple[Point, float]:
-    mesh, here, e = flow.map_data.walking, position(bot), np.uint64(3 * bot.face)
+    mesh, here, e = flow.map_data.walking, ground_of(bot), np.uint64(3 * bot.face)
     a, b, c = mesh.edges[e], mesh.edges[e + np.uint64(1)], mesh.edges[e + np.uint64(2)]
     to_a, to_b, to_c = sub(position(a), here), sub(position(b), here), sub(position(c), here)
     of_a, of_b, of_c = max(cross(to_b, to_c), _TINY), max(cross(to_c, to_a), _TINY), max(cross(to_a, to_b), _TINY)
@@ -174,5 +204,11 @@ def _fill_vector(board: Blackboard, flow: FlowFields, k: int, vertex: int, vecto
     start, face = position(mesh.vertices[vertex]), wide(mesh.edges[mesh.vertices[vertex].edge].face)
     bound = straight_cost(mesh, start, face, root, root_face)
     count, cost = follow_field(mesh, flow.search, field, start, face, root, root_face, points, bound, _DOUBT)
+    link, by_links, _ = best_link(flow.map_data.links, face, root_face)
+    vector.link = link if by_links < cost else NONE
+    if vector.link != NONE:
+        row, cost = flow.map_data.links.links[link], by_links
+        root = position(row)
+        count = find_route(mesh, flow.search, field[:0], start, face, root, wide(row.face), points)
     vector.dx, vector.dy = sub((points[1, 0], points[1, 1]) if count > 1 else root, start)
     vector.cost, vector.placed = cost, True

@@ -1,6 +1,6 @@
 """The matches behind an environment, with their arrays in and out. Every environment is a thin layer over this."""
 
-import dataclasses
+import copy
 import itertools
 import os
 import warnings
@@ -29,6 +29,7 @@ from fieldcraft.jit.decorators import Direct, pinned
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.scene import Scene
 
 _STEP, _WRITE_STATES = Direct(stepping.step_matches), Direct(write_states)
 
@@ -40,7 +41,7 @@ class EpisodeError(FieldcraftError, RuntimeError):
 class Matches:
     """One match on each of `levels`. Thread t steps the t-th run of them, so results do not depend on `threads`."""
 
-    def __init__(self, levels: Sequence[Level], setup: EnvOptions, threads: int = 1) -> None:
+    def __init__(self, levels: Sequence[Level | Scene], setup: EnvOptions, threads: int = 1) -> None:
         self.levels, self.setup, self.threads = list(levels), setup, threads
         self.started = False
         self._equip([None] * len(self.levels))
@@ -96,10 +97,12 @@ class Matches:
             np.array([tuple(setup.weights.values())], WEIGHTS),
         )
 
-    def _new_match(self, level: Level, seed: int, sharer: Engine | None) -> Match:
+    def _new_match(self, level: Level | Scene, seed: int, sharer: Engine | None) -> Match:
         kit = None if sharer is None else (sharer.arena, sharer.context)
         match, (red, blue) = object.__new__(Match), self.setup.fresh_teams()
-        match._begin(level, red, blue, dataclasses.replace(self.setup.settings, seed=seed), self.setup.record, kit)
+        settings = copy.copy(self.setup.settings)
+        object.__setattr__(settings, "seed", seed)  # several times quicker than `dataclasses.replace`
+        match._begin(level, red, blue, settings, self.setup.record, kit)
         match._taken = frozenset(self.setup.bots)
         return match
 
@@ -192,7 +195,7 @@ def _game_of(match: Match) -> MatchTables:
     return MatchTables(match._engine.world, match._engine.frames)
 
 
-def _frame_of(level: Level) -> tuple[float, float, float]:
+def _frame_of(level: Level | Scene) -> tuple[float, float, float]:
     left, bottom, right, top = level.bounds
     return (left + right) / 2, (bottom + top) / 2, max(right - left, top - bottom) / 2
 

@@ -35,7 +35,7 @@ from fieldcraft.env.sensors import RAY_METRES, cast_rays, rank_others
 from fieldcraft.game.simulation.state import FLAG_NOW
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.mesh import NONE
-from fieldcraft.primitives.geometry import Point, cross, distance, dot, norm, scale, sub, unit
+from fieldcraft.primitives.geometry import Point, cross, dot, norm, scale, sub, unit
 from fieldcraft.primitives.tables import Floats, Ints, Row, point, position, wide
 from fieldcraft.tactics.occluders import Occluders, eye_face, sees_point
 from fieldcraft.tactics.shots import distance_between, hit_chance, is_partly_hidden
@@ -235,7 +235,7 @@ def _enemy(board: Blackboard, me: int, number: int, row: Features, at: int) -> N
         if contact.tick != NEVER:
             at = put(row, at, _bearing(bot, position(contact), situation))
             at = put(row, at, (*_relative(bot, facing(contact)), _recency(contact.tick, situation)))
-            in_range = distance(position(bot), position(contact)) <= bot.reach
+            in_range = distance_between(bot, contact) <= bot.reach
             put(row, at, (1.0 * board.sight[me, number], 1.0 * in_range))
 
 

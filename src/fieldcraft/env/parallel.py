@@ -16,20 +16,24 @@ from fieldcraft.env.features import Features
 from fieldcraft.env.matches import EpisodeError, Matches
 from fieldcraft.env.options import as_actions, gather_options
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.load import load_level
+from fieldcraft.scenes.load import load_any
+from fieldcraft.scenes.scene import Scene
 
 Infos = dict[str, dict[str, Any]]
 
 
 def parallel_env(
-    level: Level | PathLike = "keep", team_size: int | None = None, opponent: TeamSource | None = None, **options: Any
+    level: Level | Scene | PathLike = "keep",
+    team_size: int | None = None,
+    opponent: TeamSource | None = None,
+    **options: Any,
 ) -> "ParallelEnv":
     """A PettingZoo parallel environment, whose agents are "red_0", "red_1" ... and "blue_0" ...
 
     Every agent stays until the match ends, alive or not, and so shares in its side's win or loss.
 
     Args:
-        level: a `Level`, or anything that `load_level` takes.
+        level: a `Level` or a `Scene`, or the name or file of one.
         team_size: bots on each side; 5, unless a file of settings says otherwise.
         opponent: a team, as `Match` takes it. With None, both sides learn.
         **options: any of those below, and any setting of a match, such as `mode="deathmatch"`.
@@ -47,7 +51,7 @@ def parallel_env(
         render_mode: "rgb_array" or None.
         settings: a TOML file of settings.
     """
-    return ParallelEnv(Matches([load_level(level)], gather_options(team_size, opponent, **options)))
+    return ParallelEnv(Matches([load_any(level)], gather_options(team_size, opponent, **options)))
 
 
 class ParallelEnv(SingleMatchEnv, pettingzoo.ParallelEnv):  # type: ignore[misc]

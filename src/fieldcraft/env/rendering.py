@@ -1,6 +1,7 @@
 """A match as an array of pixels. The level is drawn once, and each frame on a copy of that."""
 
 import io
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from fieldcraft.game.match import Match
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.picture import GOLD, GROUND, ITEM, TEAM_COLOURS, WALL, draw_level
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.picture import draw_scene
+from fieldcraft.scenes.points import inner_points
+from fieldcraft.scenes.scene import Scene
 
 _SIZE = 640  # pixels, on the longer side
 _FINE = 2  # Pillow does not smooth edges, so frames are drawn large and shrunk
@@ -18,8 +22,15 @@ _BLOCK = 16  # video codecs want both sides to be a multiple of this
 
 
 class MatchRenderer:
-    def __init__(self, level: Level) -> None:
-        self._picture = draw_level(level, size=_SIZE * _FINE, markers=False)
+    """A scene has a panel for each storey."""
+
+    def __init__(self, level: Level | Scene) -> None:
+        self._level, self._sheet = level, None
+        if isinstance(level, Scene):
+            self._sheet = draw_scene(level, size=_SIZE * _FINE, markers=False)
+            self._picture = self._sheet.picture
+        else:
+            self._picture = draw_level(level, size=_SIZE * _FINE, markers=False)
         drawn = Image.open(io.BytesIO(self._picture.png()))
         width, height = (side + -side % (_BLOCK * _FINE) for side in drawn.size)
         self._ground = Image.new("RGB", (width, height), WALL)
@@ -28,13 +39,13 @@ class MatchRenderer:
 
     def frame(self, match: Match) -> NDArray[np.uint8]:
         image, radius = self._ground.copy(), max(4.0 * _FINE, match.settings["bot_radius"] * self._metre)
-        pen, places, alive = ImageDraw.Draw(image, "RGBA"), self._picture.pixels(match.positions), match.alive
+        pen, places, alive = ImageDraw.Draw(image, "RGBA"), self._pixels(match.positions), match.alive
         colours = [colour for colour in TEAM_COLOURS.values() for _ in range(len(places) // 2)]
         if match.zones:
             self._draw_hill(pen, match)
         for team, base in match.bases.items() if match.flag else ():
-            pen.ellipse(_square(self._picture.pixels(base)[0], 3 * radius), TEAM_COLOURS[team] + "50")
-        for x, y in self._picture.pixels([item.position for item in match.items if item.present]).tolist():
+            pen.ellipse(_square(self._pixels(base)[0], 3 * radius), TEAM_COLOURS[team] + "50")
+        for x, y in self._pixels([item.position for item in match.items if item.present]).tolist():
             pen.regular_polygon((x, y, 0.9 * radius), 4, 45, ITEM)
         for bot in np.flatnonzero(~alive).tolist():
             for arm in ((radius, radius), (radius, -radius)):
@@ -42,23 +53,29 @@ class MatchRenderer:
         for shot in (shot for shot in match.shots if shot.target is not None):
             faint = "" if shot.damage else "50"
             pen.line([*places[shot.bot], *places[shot.target]], colours[shot.bot] + faint, _FINE + 1)
-        noses = self._picture.pixels(match.positions + match.facings * match.level.scale) - places
+        noses = self._pixels(match.positions + match.facings * match.level.scale) - places
         for bot in np.flatnonzero(alive).tolist():
             (x, y), share = places[bot].tolist(), min(1.0, match.health[bot] / match.settings["max_health"])
             pen.line([x, y, *(places[bot] + noses[bot] * 2.4 * radius / self._metre)], colours[bot], 2 * _FINE)
             pen.ellipse(_square(places[bot], radius), GROUND, colours[bot], _FINE)
             pen.pieslice(_square(places[bot], radius), -90, 360 * share - 90, colours[bot])
         if match.flag and not match.zones:
-            (x, y), tall = self._picture.pixels(match.flag)[0].tolist(), 4 * radius
+            (x, y), tall = self._pixels(match.flag)[0].tolist(), 4 * radius
             pen.line([x, y, x, y - tall], WALL, _FINE)
             pen.polygon([x, y - tall, x + 0.7 * tall, y - 0.75 * tall, x, y - 0.5 * tall], GOLD, WALL)
         return np.array(image.reduce(_FINE))
+
+    def _pixels(self, points: Any) -> Floats:
+        """Of one point of the level, or many."""
+        if self._sheet is not None:
+            points = [self._sheet.place(point) for point in inner_points(self._level, points, "points")]
+        return self._picture.pixels(points)
 
     def _draw_hill(self, pen: ImageDraw.ImageDraw, match: Match) -> None:
         """The live zone, filled by who holds it and ringed by its time left; the next; and a bar for each score."""
         situation, radius = match._engine.situation, match.settings["zone_radius"] * self._metre
         live, following = (int(situation[name] - situation["first_zone"]) for name in ("flag_start", "next_zone"))
-        boxes = [_square(middle, radius) for middle in self._picture.pixels(match.zones)]
+        boxes = [_square(middle, radius) for middle in self._pixels(match.zones)]
         for number, box in enumerate(boxes):
             pen.ellipse(box, None, GOLD if number == following else WALL + "40", _FINE)
         colour = [*TEAM_COLOURS.values(), GOLD][situation["holder"]]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.brain.blackboard import Blackboard, facing
+from fieldcraft.brain.blackboard import Blackboard, facing, ground_of
 from fieldcraft.env.flow_field import RAYS, FlowFields, middle_of
 from fieldcraft.env.near_walls import walls_near
 from fieldcraft.jit.decorators import kernel
@@ -73,7 +73,7 @@ def cast_rays(flow: FlowFields, bot: Row, limit: float) -> None:
 @kernel
 def _origin(flow: FlowFields, bot: Row) -> Point:
     """A hair inside the face, so that a ray along the wall that the bot touches runs clear."""
-    return lerp(position(bot), middle_of(flow.map_data.walking.edges, bot.face), _HAIR)
+    return lerp(ground_of(bot), middle_of(flow.map_data.walking.edges, bot.face), _HAIR)
 
 
 @kernel

@@ -13,13 +13,14 @@ from fieldcraft.env.features import Features
 from fieldcraft.env.matches import EpisodeError, Matches
 from fieldcraft.env.options import as_actions, gather_options
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.load import load_level
+from fieldcraft.scenes.load import load_any
+from fieldcraft.scenes.scene import Scene
 
 GYMNASIUM_ID = "Fieldcraft-v{}"
 
 
 def gym_env(
-    level: Level | PathLike = "keep",
+    level: Level | Scene | PathLike = "keep",
     team_size: int | None = None,
     opponent: TeamSource = "regular",
     *,
@@ -44,7 +45,7 @@ class GymEnv(SingleMatchEnv, gymnasium.Env[Features, Any]):
 
     def __init__(
         self,
-        level: Level | PathLike = "keep",
+        level: Level | Scene | PathLike = "keep",
         team_size: int | None = None,
         opponent: TeamSource = "regular",
         team_mates: TeamSource = "regular",
@@ -53,7 +54,7 @@ class GymEnv(SingleMatchEnv, gymnasium.Env[Features, Any]):
         if opponent is None or team_mates is None:
             raise ArgumentError("With one learner, opponent and team_mates must be teams. For more, use parallel_env.")
         setup = gather_options(team_size, opponent, team_mates, **options)
-        self._open(Matches([load_level(level)], setup))
+        self._open(Matches([load_any(level)], setup))
         self.observation_space, self.action_space = setup.observation_space(), setup.action_space()
 
     def reset(
