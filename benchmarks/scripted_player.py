@@ -34,6 +34,9 @@ class ScriptedPlayer:
         self.haunts = self.to_page([item.position for item in match.items]) + self.bases
         self.seen, self.route, self.goal, self.haunt = {}, [], None, None
         self.number, self.shake, self.loaded = 0, 0.0, 0
+        # Loading these kernels later would hold up the frames that it times.
+        self.nav.line_of_sight(*match.bases.values())
+        self.nav.path(*match.bases.values(), snap=True, partial=True)
 
     def to_page(self, points):
         return self.page.points(points).tolist()
