@@ -66,9 +66,10 @@ def test_what_a_page_is_sent_does_not_depend_on_hidden_enemies(level, mode, comb
             bots[column][hidden] += 1
         avatar.epoch = epoch
         assert sent_on_coming_back() == first
-        changed += room.game.frame(None) != watched
+        assert (room.game.frame(None) != watched) == bool(hidden)  # a watcher of everything does notice
+        changed += len(hidden)
         bots[:] = truth
-    assert changed >= 3
+    assert changed >= 5
 
 
 def test_a_second_tab_shows_a_player_no_more():

@@ -164,13 +164,22 @@ def test_two_people_play_in_two_browsers_and_one_reloads(host, enter):
     assert len(room.members) == 2
 
 
-def test_the_page_follows_a_person_down_a_drop_and_shows_them_crouching(host, enter):
-    room = new_room("foundry", team_size=1)
+def test_a_person_shoots_down_from_a_bridge_drops_and_crouches(host, enter):
+    def call_the_enemy():
+        match.order(1, "camp", (27, 24, 0), shoot=0, face=0)
+        for _ in range(200):
+            room.game.avatars[0].resume()
+            room.tick()
+
+    room = new_room("foundry", team_size=1, max_health=10**5)
     url, between_ticks = host(room)
     page = enter(url)
     match = start(page, room, between_ticks)
     between_ticks(lambda: send_to(room, (37.5, 24, 4)))
     page.wait_for_function("fieldcraft.game.ground.storeys.shown === 1")
+    between_ticks(call_the_enemy)
+    point_at(page, 27, 24)
+    hold(page, "Space", lambda: match.health[1] < 10**5)
     hold(page, "KeyA", lambda: match.on_link[0] or match.positions[0, 2] < 3)
     page.wait_for_function("fieldcraft.game.ground.storeys.shown === 0")
     hold(page, "ShiftLeft", lambda: match.crouching[0] and page.evaluate("fieldcraft.game.me.crouching"))
@@ -178,3 +187,9 @@ def test_the_page_follows_a_person_down_a_drop_and_shows_them_crouching(host, en
     hold(page, "KeyW", lambda: match.positions[0, 1] > y + 1)
     assert not match.crouching[0]
     assert match.positions[0, 2] == pytest.approx(0, abs=0.1)
+
+    page.keyboard.press("Escape")
+    page.click("#end")
+    with page.context.expect_page() as opened:
+        page.click("#replay")
+    opened.value.wait_for_selector("#storey-1")

@@ -23,7 +23,7 @@ Message = dict[str, Any]
 
 _RULES = (
     *("mode", "combat", "team_size", "kill_limit", "max_health", "turn_rate", "bot_radius", "sight_range"),
-    *("view_angle", "shoot_range", "return_distance", "zone_radius", "crouch_speed"),
+    *("view_angle", "shoot_range", "return_distance", "zone_radius", "crouch_speed", "eye_height", "crouch_height"),
 )
 _PUBLIC_EVENTS = ("kill", "pickup", "drop", "capture")
 

@@ -43,7 +43,7 @@ export class Effects {
   }
 
   slope(from, to, side) {
-    this.add(2 * SHOT_SECONDS, (ctx, px, age, radius) => paintSlope(ctx, px, from, to, side, age, radius));
+    this.add(2 * SHOT_SECONDS, (ctx, px, age, radius) => paintSlope(ctx, px, from, to, side, age, radius, []));
   }
 
   show({ events, noises, bots, side, you }) {

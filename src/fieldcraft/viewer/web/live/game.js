@@ -20,7 +20,7 @@ const PAN = 700; // pixels a second, for those who have no bot
 
 export class Game {
   constructor(stage, { socket, controls, sounds }) {
-    Object.assign(this, { stage, controls, bots: [], me: null, magnification: 1, lead: [0, 0] });
+    Object.assign(this, { stage, controls, bots: [], me: null, isFogged: false, magnification: 1, lead: [0, 0] });
     this.ground = new Ground(stage.ground);
     const { storeys, lowWalls, size } = this.ground;
     const hasHeights = Boolean(storeys || lowWalls.length);
@@ -48,6 +48,8 @@ export class Game {
   }
 
   receive(frame) {
+    if (this.isFogged !== (frame.side !== null)) this.view.repaint();
+    Object.assign(this, { isFogged: frame.side !== null, hasNews: true });
     this.frames.add(frame);
     this.avatar.reconcile(frame);
     this.effects.show(frame);
@@ -109,7 +111,8 @@ export class Game {
       this.followStorey();
       for (const bot of this.bots) bot.depth = this.ground.depth(bot);
       if (this.me) this.handleWeapon(fires);
-      this.minimap.paint(this.bots, this.me, this.objective().at);
+      if (this.hasNews) this.minimap.paint(this.bots, this.me, this.objective().at);
+      this.hasNews = false;
     }
     this.moveCamera(seconds);
     this.view.draw();

@@ -7,14 +7,19 @@ import { paintBase, paintFlag, paintFlagStand, paintItem, paintZones, teamShape 
 import { alpha, GOLD, MINT, TEAMS, VOID, WHITE } from "../map/palette.js";
 
 const GHOST_SECONDS = 4;
-const FOG = 0.7; // of a replay's, since a player must make out the walls in it
-const SCENE_FOG = 0.45; // lower storeys are dark already
+const FOG = 0.38;
+const SCENE_FOG = 0.2; // lower storeys are dark already
+const LIGHT = "#a9bfe6";
 const NAMED_METRES = 6; // an item this near has its name on it
 const EDGE = 90; // pixels from the edge of the window to a pointer
 const RIM = 20; // and to the mark of an enemy beyond it
 
-export function paintStill(ctx, px, { ground, stage }) {
+export function paintStill(ctx, px, { ground, stage, isFogged }) {
   ground.paint(ctx, px, () => {});
+  if (isFogged) {
+    ctx.fillStyle = alpha(VOID, ground.storeys ? SCENE_FOG : FOG);
+    ctx.fillRect(-1, -1, ground.size[0] + 2, ground.size[1] + 2);
+  }
   paintLinks(ctx, px, ground);
   if (!stage.flag) return;
   ground.paintAt(ctx, stage.flag, () => paintFlagStand(ctx, px, stage.flag));
@@ -27,12 +32,7 @@ export function paintGame(ctx, px, game) {
   const { stage, ground, frames, vision, bots, me } = game;
   const frame = frames.latest;
   const radius = Math.max(stage.target_radius / px, 6);
-  if (frame && frame.side !== null) {
-    const eyes = bots.filter(({ side }) => side === frame.side);
-    ctx.globalAlpha = ground.storeys ? SCENE_FOG : FOG;
-    vision.paintFog(ctx, eyes);
-    ctx.globalAlpha = 1;
-  }
+  if (game.isFogged) paintLight(ctx, game);
   if (frame) vision.paintCones(ctx, px, me ? [me] : bots.filter(({ side }) => side !== 1 - (frame.side ?? -1)), null);
   if (stage.zones.length) paintZones(ctx, px, stage.zones, stage.settings.zone_radius, frame?.hill ?? { left: 0 });
   stage.items.forEach(({ item, at }, k) => {
@@ -59,6 +59,19 @@ export function paintGame(ctx, px, game) {
   if (!me) return;
   paintPointer(ctx, px, game);
   for (const bot of bots) if (bot.side !== me.side) paintDistant(ctx, px, bot, game);
+}
+
+/** Lights what the side sees. Over fog that is part of the still picture, this costs less than a veil would. */
+function paintLight(ctx, { bots, frames, vision, ground }) {
+  ctx.beginPath();
+  for (const bot of bots.filter(({ side }) => side === frames.latest.side)) {
+    vision.cone(bot).forEach(([x, y], k) => {
+      if (k) ctx.lineTo(x, y);
+      else ctx.moveTo(x, y);
+    });
+  }
+  ctx.fillStyle = alpha(LIGHT, ground.storeys ? 0.08 : 0.12);
+  ctx.fill("nonzero");
 }
 
 /** A bot sees further than the window shows, so an enemy beyond it is marked on the rim, in its true direction. */
