@@ -3,7 +3,8 @@
     python -m benchmarks.env [steps] [pufferlib] [memory]
 
 Every environment gets actions drawn by lot beforehand, and is reset when its episode ends. An agent step is one
-learning agent's action and observation. FIELDCRAFT_TEST_DATA names the folder of public maps, which adds den312d.
+learning agent's action and observation. Time is the processor's, but for the row with threads.
+FIELDCRAFT_TEST_DATA names the folder of public maps, which adds den312d.
 benchmarks/peers/pufferlib_snake.py says how to install PufferLib.
 """
 
@@ -61,11 +62,11 @@ def by_array(env):
     return step
 
 
-def rate(step):
-    began, count = time.perf_counter(), 0
-    while time.perf_counter() - began < SECONDS:
-        count += step()
-    return count / (time.perf_counter() - began)
+def rate(step, clock=time.process_time):
+    began, count = clock(), 0
+    while clock() - began < SECONDS:
+        count += sum(step() for _ in range(10))
+    return count / (clock() - began)
 
 
 def steps():
@@ -86,10 +87,12 @@ def steps():
         "Batch, 8 generated levels, 5 against `rookie`, one core": by_array(
             batch_env(MATCHES, [f"random:{seed}" for seed in range(8)], opponent="rookie", threads=1)
         ),
+        "Batch, the scene foundry, 10 learners, one core": by_array(batch_env(MATCHES, "foundry", threads=1)),
         "PettingZoo, keep, 5 against `veteran`": by_name(parallel_env(opponent="veteran")),
         "Gymnasium, keep, 1 among `regular`": by_array(gym_env()),
     }
-    rounds = [[rate(step) for step in players.values()] for _ in range(ROUNDS)]
+    clocks = [time.perf_counter if name.endswith("threads") else time.process_time for name in players]
+    rounds = [list(map(rate, players.values(), clocks)) for _ in range(ROUNDS)]
     print(f"| 5 v 5; a batch has {MATCHES} matches, or with threads {4 * MATCHES} | Agent steps a second | × MAgent2 |")
     print("|---|--:|--:|")
     for k, name in enumerate(players):
@@ -113,7 +116,7 @@ def pufferlib():
     print(f"| {MATCHES} games of 10 agents, one core | Agent steps a second | × Snake |\n|---|--:|--:|")
     for k, name in enumerate(("PufferLib 2.0.2 Snake, 64 × 64 cells", "Batch, keep, 10 learners")):
         ratio = statistics.median(row[k] / row[0] for row in rounds)
-        print(f"| {name} | {statistics.median(row[k] for row in rounds):,.0f} | {ratio:.3f} |")
+        print(f"| {name} | {statistics.median(row[k] for row in rounds):,.0f} | {ratio:.2f} |")
 
 
 def held(matches, level, **options):
