@@ -156,7 +156,11 @@ def _scene_crowds() -> Iterator[object]:
 
 def _scene_matches() -> Iterator[object]:
     from fieldcraft.game.match import Match
+    from fieldcraft.paths.navigator import Navigator
+    from fieldcraft.scenes.load import load_scene
+    from fieldcraft.tactics.analysis import Analysis
 
+    yield Analysis(Navigator(load_scene("foundry"), 0.4), cache=False)  # the match's own may come from the cache
     yield Match("foundry", "veteran", "streetsmart", time_limit=1, mode="deathmatch").run()
 
 
