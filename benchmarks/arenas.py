@@ -74,19 +74,16 @@ def loading(maps):
     )
 
 
-PARTS = {"loading": loading}
-
-
-def main():
-    parser = argparse.ArgumentParser("python -m benchmarks.arenas", description=__doc__.partition("\n")[0])
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default, all")
+def run_parts(module, about, parts):
+    parser = argparse.ArgumentParser(f"python -m benchmarks.{module}", description=about.partition("\n")[0])
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; by default, all")
     parser.add_argument("--maps", type=Path, metavar="FOLDER", help="a folder of .bsp files")
     options = parser.parse_args()
-    if unknown := set(options.parts) - PARTS.keys():
+    if unknown := set(options.parts) - parts.keys():
         parser.error(f"there is no part {unknown.pop()!r}")
-    for name in options.parts or PARTS:
-        PARTS[name](maps_in(options.maps))
+    for name in options.parts or parts:
+        parts[name](maps_in(options.maps))
 
 
 if __name__ == "__main__":
-    main()
+    run_parts("arenas", __doc__, {"loading": loading})

@@ -5,16 +5,16 @@ from numpy.typing import NDArray
 
 from fieldcraft.core.errors import LevelError
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.points import Coordinates
 
 _DRAWS = 400
 _LONGEST = 150.0  # metres
 
 
-def draw_ends(nav: Navigator, seed: int, home: Point | None = None) -> tuple[Point, Point]:
+def draw_ends(nav: Navigator, seed: int, home: Coordinates | None = None) -> tuple[Coordinates, Coordinates]:
     """A start and a goal: the first pair drawn that is further apart than the median, and joined to `home`."""
-    points = [(x, y) for x, y in nav.random_points(_DRAWS, seed=seed).tolist()]
+    points = [*map(tuple, nav.random_points(_DRAWS, seed=seed).tolist())]
     pairs = [
         (start, goal)
         for start, goal in zip(points[::2], points[1::2], strict=True)
@@ -22,7 +22,7 @@ def draw_ends(nav: Navigator, seed: int, home: Point | None = None) -> tuple[Poi
     ]
     if not pairs:
         raise LevelError(f"{nav.level.name}: hardly any two points of it are connected. Choose another level.")
-    apart = np.array([np.hypot(a[0] - b[0], a[1] - b[1]) for a, b in pairs])
+    apart = np.array([np.hypot.reduce(np.subtract(a, b)) for a, b in pairs])
     near_enough = apart <= max(apart.min(), _LONGEST * nav.level.scale)
     return pairs[int(np.argmax(near_enough & (apart >= np.median(apart[near_enough]))))]
 
@@ -31,7 +31,7 @@ def group_distances(positions: Floats, present: NDArray[np.bool_]) -> tuple[Floa
     """Distances to the group's centroid and to the nearest neighbour, for each member at each moment with company.
 
     Args:
-        positions: [moment, member, xy].
+        positions: [moment, member, axis].
         present: [moment, member].
     """
     company = present.sum(axis=1) >= 2

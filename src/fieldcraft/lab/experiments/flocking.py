@@ -15,6 +15,7 @@ from fieldcraft.lab.experiments.harness import COLOURS, ExperimentOptions, Exper
 from fieldcraft.lab.tables import text_table
 from fieldcraft.lab.walking_trials import group_distances
 from fieldcraft.levels.level import Level
+from fieldcraft.scenes.scene import Scene
 
 LEVELS = ("keep", "quarry", "marsh", "random:1:indoor", "random:2:outdoor", "random:3:indoor")
 SQUADS = (("regular", 5), ("rookie", 8))  # each plays itself on each level
@@ -55,7 +56,7 @@ def run(options: ExperimentOptions) -> ExperimentResult:
     return ExperimentResult(_text(rows, summary), facts, rows, functools.partial(_draw, rows))
 
 
-def _watch(level: Level, team: str, settings: Mapping[str, Any]) -> tuple[float, float]:
+def _watch(level: Level | Scene, team: str, settings: Mapping[str, Any]) -> tuple[float, float]:
     """The two distances in metres, averaged over the living bots of both sides and every tick."""
     match = Match(level, team, team, **settings)
     positions, alive = [match.positions], [match.alive]

@@ -12,6 +12,7 @@ from fieldcraft.core.files import PathLike, write_atomically
 from fieldcraft.lab.tables import write_csv
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.load import load_level
+from fieldcraft.scenes.scene import Scene
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00")  # told apart by the colour-blind too
 
@@ -20,12 +21,12 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00")  # told apart 
 class ExperimentOptions:
     """What the user chose. Whatever is empty or None is up to the experiment."""
 
-    levels: Sequence[Level] = ()
+    levels: Sequence[Level | Scene] = ()
     seeds: int | None = None
     overrides: Mapping[str, Any] = field(default_factory=dict)  # of settings
     workers: int | None = None
 
-    def levels_or(self, names: Sequence[str]) -> Sequence[Level]:
+    def levels_or(self, names: Sequence[str]) -> Sequence[Level | Scene]:
         return self.levels or [load_level(name) for name in names]
 
     def seeds_or(self, count: int) -> range:

@@ -25,11 +25,12 @@ def compare_heuristics(nav: Navigator, queries: int, seed: int, *, threats: int 
     ground, scale = nav._nav_data(), nav.level.scale
     found = Comparison(np.empty((queries, 2), np.int64), np.empty((queries, 2)))
     seeds = np.random.default_rng(seed).integers(2**62, size=queries).tolist()
-    for k, (x, y) in enumerate(nav.random_points(queries, seed=seed).tolist()):
-        points = nav.random_points(1 + threats + allies, seed=seeds[k], near=(x, y), within=_ARENA_METRES * scale)
+    for k, start in enumerate(nav.random_points(queries, seed=seed).tolist()):
+        points = nav.random_points(1 + threats + allies, seed=seeds[k], near=start, within=_ARENA_METRES * scale)
         enemies = [Player(point, range=_WEAPON_METRES * scale) for point in points[1 : 1 + threats]]
         planner = Tactics(threats=enemies, allies=points[1 + threats :])._planner(ground, "edges")
+        ends = ground.space.point(start, "start"), ground.space.point(points[0], "goal")
         for column, is_thick in enumerate((False, True)):
-            route, found.expansions[k, column] = planner.along_edges((x, y), tuple(points[0].tolist()), None, is_thick)
+            route, found.expansions[k, column] = planner.along_edges(*ends, None, is_thick)
             found.costs[k, column] = route.cost
     return found

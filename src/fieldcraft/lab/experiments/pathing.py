@@ -44,6 +44,8 @@ def run(options: ExperimentOptions) -> ExperimentResult:
     levels, seeds, rows = options.levels_or(LEVELS), options.seeds_or(_PAIRS), []
     with progress("Walks", len(levels) * len(seeds)) as advance:
         for level in levels:
+            if not isinstance(level, Level) or level.links:
+                raise LevelError(f"{level.name}: this experiment compares with grids, which have no storeys or links.")
             plain = level._with(terrain=())  # Talbot used no weights
             for seed in seeds:
                 rows.append(_measure(plain, seed, {**options.overrides, **_ALONE, "seed": seed}))

@@ -19,6 +19,7 @@ from fieldcraft.lab.tables import text_table
 from fieldcraft.levels.level import Level
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.scene import Scene
 
 LEVELS = tuple(f"random:{seed}" for seed in range(101, 121))  # none was used in tuning
 GAMES = {"1 v 1": {"team_size": 1, "kill_limit": 25}, "5 v 5": {"team_size": 5, "kill_limit": 100}}
@@ -72,7 +73,7 @@ def _summarise(matches: Floats, independent: Floats) -> dict[str, Any]:
     }
 
 
-def _heuristics(levels: Sequence[Level]) -> dict[str, Any]:
+def _heuristics(levels: Sequence[Level | Scene]) -> dict[str, Any]:
     """Pairs are for the admissible heuristic and then the thick line."""
     found = [compare_heuristics(Navigator(level, 0.4 * level.scale), _QUERIES, 0) for level in levels]
     expansions, costs = (np.concatenate(column) for column in zip(*found, strict=True))

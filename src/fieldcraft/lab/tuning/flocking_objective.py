@@ -15,8 +15,8 @@ from fieldcraft.lab.statistics import bootstrap, mean_of, widened
 from fieldcraft.lab.tuning.search import ParameterRange, TrainingPlan, Validation
 from fieldcraft.lab.walking_trials import draw_ends, group_distances
 from fieldcraft.paths.navigator import Navigator
-from fieldcraft.primitives.geometry import Point
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.points import Coordinates, outer_points
 
 # lateness: the time until all have arrived, over that of a lone walker on the best route, less 1.
 # spread: the mean distance to the centroid, over that in a disc of as many bots at the separation distance.
@@ -34,9 +34,14 @@ _DISC = 0.35  # the mean distance to the centroid of n points a unit apart in a 
 
 class _Trip(NamedTuple):
     nav: Navigator
-    starts: list[Point]
-    goal: Point
+    starts: list[Coordinates]
+    goal: Coordinates
     seconds: float  # for a lone walker
+
+
+def _is_in_view(nav: Navigator, start: Coordinates, end: Coordinates) -> bool:
+    """On a scene, a look along the floor would graze it, so a straight walk stands in."""
+    return nav.raycast(start, end, sight=len(start) == 2) is None
 
 
 class FlockingObjective:
@@ -83,10 +88,10 @@ class FlockingObjective:
         (start, goal), settings, scale = draw_ends(nav, seed), self._plan.settings, nav.level.scale
         reach, lots = 0.6 * settings.separation_distance * scale * math.sqrt(size), np.random.default_rng(seed)
         starts = [start]
-        for x, y in (start + lots.uniform(-reach, reach, (40 * size, 2))).tolist():
-            is_free = all(math.dist((x, y), other) > 2.5 * nav.radius for other in starts)
-            if len(starts) < size and is_free and nav.reachable(start, (x, y)) and nav.line_of_sight(start, (x, y)):
-                starts.append((x, y))
+        for p in map(tuple, (start + outer_points(nav.level, lots.uniform(-reach, reach, (40 * size, 2)))).tolist()):
+            is_free = all(math.dist(p, other) > 2.5 * nav.radius for other in starts)
+            if len(starts) < size and is_free and nav.reachable(start, p) and _is_in_view(nav, start, p):
+                starts.append(p)
         starts += [start] * (2 - len(starts))  # a cell too small for two: bodies push apart
         return _Trip(nav, starts, goal, max(TICK_SECONDS, nav.path(start, goal).cost / (settings.speed * scale)))
 
