@@ -16,6 +16,7 @@ from fieldcraft.primitives.tables import Ints, Table, row_type
 _FREE = -2  # a floor that no layer has tried. One that layer k has tried holds _FREE - 1 - k.
 _NEAREST_EDGE = row_type(east=np.int16, north=np.int16, is_ledge=np.bool_, is_near=np.bool_, waiting=np.bool_)
 _FURTHEST = 30_000  # cells
+_APART = 4  # cells between two storeys of one layer, so that a simplified outline never strays onto the other's heights
 
 
 def layers_of(floors: Floors, grid: Table) -> Ints:
@@ -23,13 +24,15 @@ def layers_of(floors: Floors, grid: Table) -> Ints:
     count, columns = len(floors.z), int(grid[0].columns)
     layers, owners = np.empty(count, np.int32), np.full(columns * grid[0].rows, NONE, np.int32)
     scratch = np.empty(count, np.int32), np.empty(count + 1, HEAP_ENTRY)
-    _grow_layers(floors, columns, 0.5 * float(grid[0].height), layers, owners, *scratch)
+    steepest = 1.6 * _APART * grid[0].cell * math.tan(math.acos(grid[0].level))
+    storey = float(max(grid[0].height, steepest))
+    _grow_layers(floors, columns, 0.5 * float(grid[0].height), storey, layers, owners, *scratch)
     return layers
 
 
 @entry
 def _grow_layers(
-    floors: Floors, columns: int, band: float, layers: Ints, owners: Ints, queue: Ints, heap: Table
+    floors: Floors, columns: int, band: float, storey: float, layers: Ints, owners: Ints, queue: Ints, heap: Table
 ) -> None:
     for f in range(len(layers)):
         layers[f] = _FREE if _is_surrounded(floors.beside, f) else NONE
@@ -38,12 +41,16 @@ def _grow_layers(
         if layers[seed] > _FREE:
             continue
         size, layers[seed] = push(heap, 0, floors.z[seed], seed), _FREE - 1 - layer
+        low = high = floors.z[seed]
         while size > 0:  # only what lies above the present band waits in the heap
             top, queue[0], done, end = heap[0].key + band, heap[0].value, 0, 1
             size = pop(heap, size)
             while done < end:
                 f, done = queue[done], done + 1
-                if _fits(floors, columns, layers, owners, f, layer):
+                low, high = min(low, floors.z[f]), max(high, floors.z[f])
+                if _fits(floors, columns, layers, owners, f, layer) and not (
+                    high - low > storey and _nears_other_storey(floors, columns, layers, owners, f, layer, storey)
+                ):
                     layers[f], owners[floors.column[f]] = layer, f
                     for direction in range(4):
                         other = floors.beside[f, direction]
@@ -86,6 +93,20 @@ def _fits(floors: Floors, columns: int, layers: Ints, owners: Ints, f: int, laye
         if _is_other(layers, owners[side + offset(columns, turned)], floors.beside[other, turned], layer):
             return False
     return True
+
+
+@kernel
+def _nears_other_storey(
+    floors: Floors, columns: int, layers: Ints, owners: Ints, f: int, layer: int, storey: float
+) -> bool:
+    """A layer grows cell by cell, so it is enough to look along the rim of the square round f."""
+    for k in range(-_APART, _APART):
+        for east, north in ((k, -_APART), (_APART, k), (-k, _APART), (-_APART, -k)):
+            column = floors.column[f] + north * columns + east
+            other = owners[column] if 0 <= column < len(owners) else NONE
+            if other != NONE and abs(floors.z[other] - floors.z[f]) > storey and layers[other] == layer:
+                return True
+    return False
 
 
 @kernel
