@@ -169,6 +169,7 @@ def test_an_item_is_not_taken_from_the_storey_below():
         scene_of(bridge_geometry(), items=[("rifle", (15, 10, 3))]), team_size=1, mode="deathmatch", shoot_range=0.1
     )
     match.drive(1)
+    teleport(match, 0, (15, 3, 0))
     for z, weapon in ((0, "sidearm"), (3, "rifle")):
         match.order(0, "move", (15, 10, z))
         play(match, 100)
@@ -194,7 +195,7 @@ def test_noise_comes_through_a_link_and_not_through_a_floor():
             self.heard |= bool(view.noises)
 
     for links in ((), (fc.Link((2, 10, 6), (2, 10, 3), 2.0, two_way=True, kind="ladder"),)):
-        match = fc.Match(building(links=links), team := Listener(), team_size=1, mode="deathmatch", step_noise=8)
+        match = fc.Match(building(links=links), team := Listener(), team_size=1, mode="deathmatch", step_noise=14)
         teleport(match, 0, (3, 10, 3))
         teleport(match, 1, (4, 8, 6))
         match.drive(1, move=(0, 1, 0))
