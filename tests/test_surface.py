@@ -39,7 +39,7 @@ def samples():
     nav, match = fc.Navigator(fc.load_level("keep")), fc.Match("keep", record=True)
     a, b = nav.level.bases.values()
     made = nav.plan(b), nav.paths([a], [b]), fc.Crowd(nav), fc.Analysis(nav), fc.Tactics(), fc.Replay(match)
-    return [nav, nav.level, match, *made]
+    return [nav, nav.level, fc.load_scene("foundry"), match, *made]
 
 
 @pytest.mark.parametrize("package", PACKAGES)
@@ -88,7 +88,9 @@ def test_the_keys_of_json_and_csv(command, pin):
     note("view", command("view a.replay"))
     note("path --from --to", command("path keep --from 5,20 --to 6,20"))
     note("path --scen", command("path keep --scen one.scen"))
+    note("path on a scene", command("path foundry --from 40,24,4 --to 40,24,0 --radius 0.4"))
     note("convert", command("convert keep keep.geojson"))
+    note("convert a scene", command("convert foundry foundry.scene"))
     note("analyze", command("analyze keep --matches 2 --set items=true --geojson a.geojson"))
     export = json.loads(Path("a.geojson").read_text(encoding="utf-8"))
     kinds = {feature["properties"].pop("kind"): feature["properties"] or None for feature in export["features"]}

@@ -24,13 +24,11 @@ if TYPE_CHECKING:
     from fieldcraft.navmesh.queries import Hit as Hit
     from fieldcraft.paths.field_dstar.plan import Plan as Plan
     from fieldcraft.paths.navigator import Navigator as Navigator
-    from fieldcraft.paths.route import LinkLeg as LinkLeg
     from fieldcraft.paths.route import Route as Route
     from fieldcraft.paths.route import Routes as Routes
     from fieldcraft.paths.route import Status as Status
     from fieldcraft.scenes.load import load_scene as load_scene
     from fieldcraft.scenes.scene import Scene as Scene
-    from fieldcraft.scenes.storeys import Storey as Storey
     from fieldcraft.tactics.analysis import Analysis as Analysis
     from fieldcraft.tactics.footwork import Footwork as Footwork
     from fieldcraft.tactics.players import Player as Player
@@ -61,11 +59,9 @@ _HOMES = {
     "Level": "levels.level",
     "load_level": "levels.load",
     "Scene": "scenes.scene",
-    "Storey": "scenes.storeys",
     "load_scene": "scenes.load",
     "Navigator": "paths.navigator",
     "Plan": "paths.field_dstar.plan",
-    "LinkLeg": "paths.route",
     "Route": "paths.route",
     "Routes": "paths.route",
     "Status": "paths.route",

@@ -138,7 +138,7 @@ def test_extends_replaces_adds_and_removes_rules_and_overrides_parameters(tmp_pa
     assert team_from_sources(team.sources).rules == team.rules
 
     moved = team_file(tmp_path / "lib", tuned_text(team, {"limit": 4.5}, tmp_path / "lib"))
-    assert load_team(moved).rules == team.with_values({"limit": 4.5}).rules != team.rules
+    assert load_team(moved).rules == team_from_sources(team.sources, {"limit": 4.5}).rules != team.rules
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):

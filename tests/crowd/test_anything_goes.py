@@ -25,7 +25,7 @@ def shake(crowd, rng, places, block, check, has_links):
 
     def add():
         radius, limit = rng.choice([0, 0.25, 0.4, 0.6]), rng.choice([6, np.inf])
-        kinds = {"links": [None, None, "jump"][rng.integers(3)]} if has_links else {}
+        kinds = {"link_kinds": [None, None, "jump"][rng.integers(3)]} if has_links else {}
         radii[crowd.add(place(), speed=4, radius=radius, group=int(rng.integers(3)), acceleration=limit, **kinds)] = (
             radius
         )

@@ -18,7 +18,7 @@ SPEED = 4.0
 def crowd_of(count=1, links=None, **link):
     nav = fc.Navigator(BANKS, RADIUS)
     handle, crowd = nav.add_link(NEAR, FAR, **link), fc.Crowd(nav)
-    crowd.send([crowd.add(p, speed=SPEED, links=links) for p in block(count, 4, 1.5, 8)], GOAL)
+    crowd.send([crowd.add(p, speed=SPEED, link_kinds=links) for p in block(count, 4, 1.5, 8)], GOAL)
     return nav, handle, crowd
 
 
@@ -126,7 +126,7 @@ def test_an_agent_takes_only_its_kinds_of_link():
     nav.add_link((9, 18), (15, 18), kind="ladder")
     crowd = fc.Crowd(nav)
     crowd.send(
-        [crowd.add((2, 4 + 2 * k), speed=SPEED, links=kinds) for k, kinds in enumerate([None, "ladder", []])], GOAL
+        [crowd.add((2, 4 + 2 * k), speed=SPEED, link_kinds=kinds) for k, kinds in enumerate([None, "ladder", []])], GOAL
     )
     assert {agent: link.kind for now in watch(crowd, 20) for agent, link in now.items()} == {0: "jump", 1: "ladder"}
     assert statuses(crowd).tolist() == ["arrived", "arrived", "blocked"]
@@ -203,7 +203,7 @@ def test_a_copy_and_a_pickle_go_on_alike_from_the_middle_of_a_crossing():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda crowd: crowd.add((2, 2), speed=1, links=[3]), "kinds of link"),
+        (lambda crowd: crowd.add((2, 2), speed=1, link_kinds=[3]), "kinds of link"),
         (lambda crowd: crowd.configure_links(3), "kind of link"),
         (lambda crowd: crowd.configure_links("jump", capacity=0), "capacity"),
         (lambda crowd: crowd.configure_links("jump", animated="yes"), "animated"),

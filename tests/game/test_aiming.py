@@ -8,7 +8,7 @@ import shapely
 from support.matches import of_kind, play, point_at, stage
 
 import fieldcraft as fc
-from fieldcraft.brain.skill import Handicap, set_handicap
+from fieldcraft.brain.handicap import Handicap, set_handicap
 
 
 def fire_along(match, direction):

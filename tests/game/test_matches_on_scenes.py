@@ -32,9 +32,9 @@ def test_nobody_leaves_the_ground_but_by_a_link_or_shoots_through_it(house, comb
     match = fc.Match(house, "commando", "veteran", mode="deathmatch", combat=combat, kill_limit=12, seed=3)
     triangles, feet, shots, stuck, alive, kinds = building_geometry(), [], 0, 0, 0, set()
     while not match.done:
-        before, was_afoot = match.positions, match.alive & ~match.on_link
+        before, was_afoot = match.positions, match.alive & ~match.crossing
         match.step()
-        afoot, now = match.alive & ~match.on_link, match.positions
+        afoot, now = match.alive & ~match.crossing, match.positions
         feet += list(now[afoot])
         assert np.abs(now - before)[afoot & was_afoot, 2].max(initial=0) < 0.9
         eyes = now + np.outer(np.where(match.crouching, 0.9, 1.6), (0, 0, 1))
@@ -119,7 +119,7 @@ def test_a_bot_on_a_lift_can_be_shot(house):
     heights = []
     for _ in range(40):
         match.step()
-        heights += [match.positions[0, 2] for shot in match.shots if shot.damage and match.on_link[0]]
+        heights += [match.positions[0, 2] for shot in match.shots if shot.damage and match.crossing[0]]
     assert any(1 < z < 5 for z in heights)
     assert match.positions[0, 2] == pytest.approx(LIFT.end[2], abs=0.1)
 
@@ -136,7 +136,7 @@ def test_a_driven_bot_walks_off_a_ledge(house):
 
 def test_a_copy_and_a_pickle_go_on_alike(house):
     match = fc.Match(house, "commando", "soldier", mode="deathmatch", time_limit=30)
-    while not match.on_link.any():
+    while not match.crossing.any():
         match.step()
     assert pickle.loads(pickle.dumps(match)).run() == match.copy().run() == match.run()
 

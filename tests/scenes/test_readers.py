@@ -83,6 +83,12 @@ def test_a_door_without_a_width_is_refused():
             fc.load_scene(TILE, doors=[fc.Door("gate", shape)])
 
 
+@pytest.mark.parametrize("name", [["gate"], 3, ""])
+def test_a_door_whose_name_is_no_text_is_refused(name):
+    with pytest.raises(fc.FieldcraftError, match=r"doors\[0\] must be a Door"):
+        fc.load_scene(TILE, doors=[fc.Door(name, [(1, 0, -1), (2, 0, -1)])])
+
+
 def test_a_concave_face_of_an_obj_file_keeps_its_notch(tmp_path):
     ring = [(8, 0), (8, 3), (3, 3), (3, 8), (0, 8), (0, 0)]
     (tmp_path / "a.obj").write_text("".join(f"v {x} {y} 0\n" for x, y in ring) + "f 1 2 3 4 5 6\n")

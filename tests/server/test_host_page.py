@@ -180,7 +180,7 @@ def test_a_person_shoots_down_from_a_bridge_drops_and_crouches(host, enter):
     between_ticks(call_the_enemy)
     point_at(page, 27, 24)
     hold(page, "Space", lambda: match.health[1] < 10**5)
-    hold(page, "KeyA", lambda: match.on_link[0] or match.positions[0, 2] < 3)
+    hold(page, "KeyA", lambda: match.crossing[0] or match.positions[0, 2] < 3)
     page.wait_for_function("fieldcraft.game.ground.storeys.shown === 0")
     hold(page, "ShiftLeft", lambda: match.crouching[0] and page.evaluate("fieldcraft.game.me.crouching"))
     y = match.positions[0, 1]

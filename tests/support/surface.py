@@ -11,7 +11,7 @@ import typer
 import fieldcraft as fc
 from fieldcraft.cli.main import app
 
-MADE_BY_THE_LIBRARY = {"Plan", "Route", "Routes", "TeamView"}  # their constructors are not public
+MADE_BY_THE_LIBRARY = {"Plan", "Route", "Routes", "Scene", "TeamView"}  # their constructors are not public
 
 
 def is_ours(value):

@@ -7,6 +7,7 @@ import numpy as np
 
 from fieldcraft.brain.link_map import NO_LINKS, LinkMap
 from fieldcraft.crowd.state import ROUTE_WINDOW
+from fieldcraft.navmesh.faces import axes_of
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.paths.field_dstar.route import FieldSearch, new_search
 from fieldcraft.primitives.geometry import Point3
@@ -16,7 +17,6 @@ from fieldcraft.tactics.occluders import Occluders
 from fieldcraft.tactics.positioning.fighters import FIGHTER, FOE
 from fieldcraft.tactics.routing.influence_map import InfluenceScratch, Samples, new_influence_scratch, sample_faces
 from fieldcraft.tactics.spatial import spot_graph
-from fieldcraft.tactics.spatial.footing import axes_of
 from fieldcraft.tactics.spatial.scores import spots_at, spots_in, ways_to
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, SpotScratch, empty_graph
 

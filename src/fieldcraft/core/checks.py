@@ -3,9 +3,13 @@
 import math
 import numbers
 import reprlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fieldcraft.core.errors import ArgumentError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 MAX_COORDINATE = 1e12
 _MAX_SQUARE = MAX_COORDINATE**2
@@ -26,6 +30,39 @@ def as_point(value: Any, name: str) -> tuple[float, float]:
     raise ArgumentError(
         f"{name} must be a point (x, y) of finite numbers within ±{MAX_COORDINATE:g}, not {reprlib.repr(value)}."
     )
+
+
+def as_place(value: Any, name: str) -> tuple[float, float, float]:
+    """`value` as a point of a scene: (x, y, z) of finite floats."""
+    try:
+        x, y, z = value.tolist() if hasattr(value, "tolist") else value
+        is_sound = abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE and abs(z) <= MAX_COORDINATE
+        if is_sound and not isinstance(value, bytes):
+            return float(x), float(y), float(z)
+    except (TypeError, ValueError):
+        pass
+    raise ArgumentError(f"{name} must be a point (x, y, z) of finite numbers on a scene, not {reprlib.repr(value)}.")
+
+
+def as_points(value: Any, name: str, width: int = 2) -> "NDArray[np.float64]":
+    """One point or many as a new (n, `width`) array of finite floats."""
+    import numpy as np  # the command line starts without it
+
+    try:
+        given = np.asarray(value)
+    except (TypeError, ValueError):
+        given = np.asarray(None)
+    if given.dtype.kind not in "iuf" or (given.shape not in ((0,), (width,)) and given.shape[1:] != (width,)):
+        form = "(x, y)" if width == 2 else "(x, y, z) on a scene"
+        raise ArgumentError(
+            f"{name} must be points {form}, as a list or an (n, {width}) array, not {reprlib.repr(value)}."
+        )
+    points = np.array(given, float, order="C").reshape(-1, width)
+    is_sound = np.abs(points) <= MAX_COORDINATE
+    if not is_sound.all():
+        i = int(is_sound.all(axis=1).argmin())
+        raise ArgumentError(f"{name}[{i}] must be finite and within ±{MAX_COORDINATE:g}, not {points[i].tolist()}.")
+    return points
 
 
 def as_positive(value: Any, name: str, *, or_zero: bool = False) -> float:

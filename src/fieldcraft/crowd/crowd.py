@@ -88,7 +88,7 @@ class Crowd:
         turn_rate: float = math.inf,
         priority: int = 0,
         facing: Sequence[float] = _ALONG_X,
-        links: Iterable[str] | None = None,
+        link_kinds: Iterable[str] | None = None,
     ) -> int:
         """Add an agent, and return its handle. One that is placed too near a wall is moved clear of it.
 
@@ -100,12 +100,12 @@ class Crowd:
             turn_rate: the most that it turns, in degrees a second.
             priority: of two that are moving, the lower gives way.
             facing: the direction that it has to turn from; by default, along x.
-            links: the kinds of link that it may take; by default the Navigator's.
+            link_kinds: the kinds of link that it may take; by default the Navigator's.
         """
         heading = None if facing is _ALONG_X else self._direction(facing)
         traits = as_traits(as_positive(speed, "speed"), acceleration, turn_rate, priority, heading)
         radius = self._nav.radius if radius is None else as_positive(radius, "radius", or_zero=True)
-        group, kinds = as_label(group), as_kinds(links, "links")
+        group, kinds = as_label(group), as_kinds(link_kinds, "link_kinds")
         handle, agent = self._sim.add(self._frame.point(position, "position"), radius, kinds, traits)
         if group is not None:
             agent["group"], agent["flocks"] = self._groups.setdefault(group, len(self._groups)), state.FULLY

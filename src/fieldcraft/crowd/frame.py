@@ -6,29 +6,27 @@ from typing import Any
 import numpy as np
 
 from fieldcraft.core.errors import ArgumentError
-from fieldcraft.paths.navigator import Navigator
+from fieldcraft.levels.level import Level
 from fieldcraft.paths.route import Route
 from fieldcraft.primitives.geometry import Point, Point3
 from fieldcraft.primitives.tables import Floats
+from fieldcraft.scenes.points import inner_point, inner_points, outer_point, outer_points
+from fieldcraft.scenes.scene import Scene
 
 
 class CrowdFrame:
-    """It is the Navigator's inner frame, but that on a flat level too every point has a height, of 0."""
+    """It is the inner frame, in which every point has a height. On a flat level that is 0."""
 
-    def __init__(self, nav: Navigator) -> None:
-        self._nav, self._space = nav, nav._space
-        self.axes, self.is_flat = self._space.width, self._space.width == 2
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return CrowdFrame, (self._nav,)
+    def __init__(self, level: Level | Scene) -> None:
+        self._level, self.is_flat = level, isinstance(level, Level)
+        self.axes = 2 if self.is_flat else 3
 
     def point(self, value: Any, name: str) -> Point3:
-        p: Any = self._space.point(value, name)
-        return (p[0], p[1], 0.0) if self.is_flat else p
+        return inner_point(self._level, value, name)
 
     def points(self, value: Any, name: str) -> Floats:
         """A new (n, 3) array."""
-        return self._lifted(self._space.points(value, name))
+        return self._lifted(inner_points(self._level, value, name))
 
     def of_route(self, route: Route) -> Floats:
         return self._lifted(route.points) if self.is_flat else self.points(route.points, "route")
@@ -50,10 +48,10 @@ class CrowdFrame:
 
     def outward(self, points: Floats) -> Floats:
         """Rows of as many coordinates as the caller has, in its frame."""
-        return self._space.outward_all(points)
+        return outer_points(self._level, points)
 
     def outward_point(self, point: Point3) -> tuple[float, ...]:
-        return point[:2] if self.is_flat else tuple(self._space.outward(point))
+        return outer_point(self._level, point)
 
     def text(self, point: Point3) -> str:
         return f"({', '.join(f'{value:g}' for value in self.outward_point(point))})"

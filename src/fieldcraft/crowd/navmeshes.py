@@ -40,7 +40,7 @@ class AgentNavmeshes:
 
     def __init__(self, nav: Navigator) -> None:
         self._nav, self._revision = nav, nav._revision
-        self.frame = CrowdFrame(nav)
+        self.frame = CrowdFrame(nav.level)
         self.floor: Floor = LevelFloor(nav) if self.frame.is_flat else SceneFloor(nav)
         self._grounds: dict[tuple[float, Kinds], int] = {}
         self.navs: list[Navigator] = []

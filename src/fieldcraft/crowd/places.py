@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldcraft.jit.decorators import entry, kernel
+from fieldcraft.navmesh.faces import faces_at
 from fieldcraft.navmesh.heights import has_heights, locate_at, raycast_to
 from fieldcraft.navmesh.links import place_nearest
 from fieldcraft.navmesh.locate import locate
@@ -74,7 +75,7 @@ def probe(mesh: Mesh, starts: Floats, ends: Floats | None = None) -> tuple[Ints,
 
 def parts_under(mesh: Mesh, points: Floats) -> Ints:
     """The connected part of the mesh that each of (n, 3) points is on, or NONE."""
-    faces = probe(mesh, points)[0]
+    faces = faces_at(mesh, points)
     return np.where(faces == NONE, NONE, mesh.edges["component"][3 * faces])
 
 

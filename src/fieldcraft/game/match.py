@@ -264,7 +264,7 @@ class Match:
         return self._engine.world.bots["crouching"].copy()
 
     @property
-    def on_link(self) -> NDArray[np.bool_]:
+    def crossing(self) -> NDArray[np.bool_]:
         """For each bot, whether it is crossing a link."""
         return np.asarray(self._engine.world.bots["crossing"] != 0)
 

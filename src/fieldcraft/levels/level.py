@@ -232,11 +232,15 @@ def by_team(values: Any, name: str) -> list[tuple[str, Any]]:
     return [(team, values[team]) for team in TEAMS if team in values]
 
 
+def check_door_name(door: Door, index: int) -> None:
+    if not isinstance(door, Door) or not isinstance(door.name, str) or not door.name:
+        raise LevelError(f"doors[{index}] must be a Door(name, shape) with a name, not {reprlib.repr(door)}.")
+
+
 def checked_doors(doors: Iterable[Door]) -> tuple[Door, ...]:
     found: dict[str, Door] = {}
     for i, door in enumerate(listed(doors, "doors")):
-        if not isinstance(door, Door) or not isinstance(door.name, str) or not door.name:
-            raise LevelError(f"doors[{i}] must be a Door(name, shape) with a name, not {reprlib.repr(door)}.")
+        check_door_name(door, i)
         if door.name in found:
             raise LevelError(f"Two doors are named '{door.name}'. Rename one, or give one door both shapes.")
         shape = merged(door.shape, f"door '{door.name}'")

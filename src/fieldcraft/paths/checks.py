@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fieldcraft.core.checks import MAX_COORDINATE, as_point, as_positive
+from fieldcraft.core.checks import MAX_COORDINATE, as_point, as_points, as_positive
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.levels.level import Level
 from fieldcraft.primitives.tables import Floats
@@ -29,25 +29,6 @@ def as_length(value: Any, name: str) -> float:
     if length > 4 * MAX_COORDINATE:
         raise ArgumentError(f"{name} must be at most {4 * MAX_COORDINATE:g}, not {length:g}.")
     return length
-
-
-def as_points(value: Any, name: str, width: int = 2) -> Floats:
-    """One point or many as a new (n, `width`) array of finite floats."""
-    try:
-        given = np.asarray(value)
-    except (TypeError, ValueError):
-        given = np.asarray(None)
-    if given.dtype.kind not in "iuf" or (given.shape not in ((0,), (width,)) and given.shape[1:] != (width,)):
-        form = "(x, y)" if width == 2 else "(x, y, z) on a scene"
-        raise ArgumentError(
-            f"{name} must be points {form}, as a list or an (n, {width}) array, not {reprlib.repr(value)}."
-        )
-    points = np.array(given, float, order="C").reshape(-1, width)
-    is_sound = np.abs(points) <= MAX_COORDINATE
-    if not is_sound.all():
-        i = int(is_sound.all(axis=1).argmin())
-        raise ArgumentError(f"{name}[{i}] must be finite and within ±{MAX_COORDINATE:g}, not {points[i].tolist()}.")
-    return points
 
 
 def as_pairs(

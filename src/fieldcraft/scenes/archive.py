@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 
 from fieldcraft.core import archives
-from fieldcraft.core.checks import MAX_COORDINATE, as_positive
+from fieldcraft.core.checks import MAX_COORDINATE, as_place, as_positive
 from fieldcraft.core.errors import FieldcraftError, LevelError
 from fieldcraft.core.files import PathLike, read_bytes
 from fieldcraft.levels.data import Door, Link
@@ -32,7 +32,7 @@ from fieldcraft.navmesh.voxels.spans import GRID
 from fieldcraft.primitives.tables import Table
 from fieldcraft.scenes.assembly import checked_settings
 from fieldcraft.scenes.ground import SceneGround
-from fieldcraft.scenes.markers import as_place, checked_markers
+from fieldcraft.scenes.markers import checked_markers
 from fieldcraft.scenes.parsed import SceneObject
 from fieldcraft.scenes.scene import Scene
 

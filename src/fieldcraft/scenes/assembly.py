@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldcraft.core.checks import MAX_COORDINATE, as_positive
+from fieldcraft.core.checks import MAX_COORDINATE, as_place, as_positive
 from fieldcraft.core.errors import ArgumentError, LevelError
 from fieldcraft.levels.level import listed
 from fieldcraft.levels.limits import check_limit
@@ -22,7 +22,7 @@ from fieldcraft.primitives.tables import Floats
 from fieldcraft.scenes import diagnosis
 from fieldcraft.scenes.frames import inward, normals_of
 from fieldcraft.scenes.ground import SceneGround
-from fieldcraft.scenes.markers import as_place, checked_markers, markers_named, placed_doors
+from fieldcraft.scenes.markers import checked_markers, markers_named, placed_doors
 from fieldcraft.scenes.naming import name_triangles
 from fieldcraft.scenes.parsed import FLOOR, MAX_TRIANGLES, STOPS_BODIES, STOPS_SIGHT, ParsedScene
 from fieldcraft.scenes.scene import Scene

@@ -1,36 +1,23 @@
 """Checks a scene's markers, links and doors, and reads those that the names of its empty objects stand for."""
 
 import re
-import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import shapely
 
-from fieldcraft.core.checks import MAX_COORDINATE, as_positive
-from fieldcraft.core.errors import ArgumentError, LevelError
+from fieldcraft.core.checks import as_place, as_positive
+from fieldcraft.core.errors import LevelError
 from fieldcraft.levels.data import Door, Link, MapObject
-from fieldcraft.levels.level import TEAMS, by_team, checked_doors, checked_link, listed, pairs_of
+from fieldcraft.levels.level import TEAMS, by_team, check_door_name, checked_doors, checked_link, listed, pairs_of
 from fieldcraft.levels.reading.common_names import MARKERS, as_flag, kind_named, words_of
 from fieldcraft.levels.reading.source_file import SourceFile
 from fieldcraft.navmesh.links import MOTIONS
-from fieldcraft.primitives.geometry import Point3
 from fieldcraft.scenes.frames import inward
 
 MARKER_KEYWORDS = ("bases", "spawns", "flag", "items", "zones", "links")
 _END = re.compile(r"(?i)(.*?)[\s_.-]*(start|end)([\s_.-]*\d*)")
 _TWO_WAY = ("ladder", "lift")
-
-
-def as_place(value: Any, name: str) -> Point3:
-    """`value` as a point with three finite coordinates."""
-    try:
-        x, y, z = value.tolist() if hasattr(value, "tolist") else value
-        if all(abs(v) <= MAX_COORDINATE for v in (x, y, z)) and not isinstance(value, bytes):
-            return float(x), float(y), float(z)
-    except (TypeError, ValueError):
-        pass
-    raise ArgumentError(f"{name} must be a point (x, y, z) of finite numbers on a scene, not {reprlib.repr(value)}.")
 
 
 def checked_markers(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -56,7 +43,8 @@ def checked_markers(given: Mapping[str, Any]) -> dict[str, Any]:
 def placed_doors(doors: Iterable[Door], up: str, cell: float) -> tuple[tuple[Door, ...], dict[str, float]]:
     """Doors whose shapes are points in space, as outlines in plan that are a cell thick at least, and their feet."""
     flat, feet = [], {}
-    for door in doors:
+    for i, door in enumerate(listed(doors, "doors")):
+        check_door_name(door, i)
         points = inward(
             [as_place(p, f"a corner of door '{door.name}'") for p in listed(door.shape, "a door's shape")], up
         )

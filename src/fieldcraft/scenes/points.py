@@ -4,19 +4,17 @@ A flat level's points have two coordinates, and a scene's three. Inside, a point
 """
 
 import math
-import reprlib
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from fieldcraft.core.checks import as_point
+from fieldcraft.core.checks import as_place, as_point, as_points
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.levels.level import Level
 from fieldcraft.primitives.geometry import Point, Point3
 from fieldcraft.primitives.tables import Floats
-from fieldcraft.scenes.frames import outward
-from fieldcraft.scenes.markers import as_place
+from fieldcraft.scenes.frames import inward, outward
 from fieldcraft.scenes.scene import Scene
 
 Coordinates: TypeAlias = tuple[float, ...]  # two on a flat level, and three on a scene
@@ -41,18 +39,7 @@ def inner_point(level: Level | Scene, value: Any, name: str) -> Point3:
 
 def inner_points(level: Level | Scene, values: Any, name: str) -> Floats:
     """One point or many as a new array, with as many columns as the level's points have coordinates."""
-    size = 2 if isinstance(level, Level) else 3
-    try:
-        given = np.asarray(values)
-    except (TypeError, ValueError):
-        given = np.asarray(None)
-    if given.dtype.kind not in "iuf" or (given.shape not in ((0,), (size,)) and given.shape[1:] != (size,)):
-        form = ", ".join("xyz"[:size])
-        raise ArgumentError(
-            f"{name} must be points ({form}), as a list or an (n, {size}) array, not {reprlib.repr(values)}."
-        )
-    points = [inner_point(level, point, f"{name}[{i}]") for i, point in enumerate(given.reshape(-1, size).tolist())]
-    return np.array(points, float).reshape(-1, 3)[:, :size].copy()
+    return as_points(values, name) if isinstance(level, Level) else inward(as_points(values, name, 3), level.up)
 
 
 def inner_heading(level: Level | Scene, value: Any, name: str) -> Point:

@@ -13,6 +13,7 @@ import shapely
 from numpy.typing import ArrayLike
 from shapely import MultiPolygon
 
+from fieldcraft.core.checks import as_place
 from fieldcraft.core.files import PathLike
 from fieldcraft.levels.data import Door, Link, MapObject
 from fieldcraft.levels.picture import NOTEBOOK_SIZE
@@ -25,7 +26,6 @@ from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.scenes.frames import inward, outward
 from fieldcraft.scenes.ground import SceneGround
-from fieldcraft.scenes.markers import as_place
 from fieldcraft.scenes.picture import draw_scene
 from fieldcraft.scenes.storeys import Storey, find_storeys, storeys_at
 

@@ -15,6 +15,7 @@ from fieldcraft.core.errors import ArgumentError, suggest
 from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import polygons_of, united
 from fieldcraft.navmesh.export import triangles_of
+from fieldcraft.navmesh.faces import points_of, standing_place
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.paths.checks import as_flag, as_length
 from fieldcraft.paths.navigator import Navigator
@@ -37,7 +38,6 @@ from fieldcraft.tactics.players import (
 from fieldcraft.tactics.positioning.positions import Position, as_query, best_positions
 from fieldcraft.tactics.spatial import features, highlights
 from fieldcraft.tactics.spatial.build import analyse
-from fieldcraft.tactics.spatial.footing import points_of, standing_place
 from fieldcraft.tactics.spatial.inputs import key_places
 from fieldcraft.tactics.spatial.rooms import portal_middles
 from fieldcraft.tactics.spatial.sampling import face_areas

@@ -13,6 +13,7 @@ from fieldcraft.levels.level import Level
 from fieldcraft.levels.shapes import merged, polygons_of
 from fieldcraft.navmesh.build import build_mesh, compacted
 from fieldcraft.navmesh.bvh_rays import clear_shares
+from fieldcraft.navmesh.faces import standing_place
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.queries import cast_rays
 from fieldcraft.navmesh.surfaces import offset, seeing_region, walking_mesh, walking_region
@@ -23,7 +24,6 @@ from fieldcraft.scenes.points import Coordinates
 from fieldcraft.scenes.scene import Scene
 from fieldcraft.tactics.occluders import CROUCHED_EYE_METRES, EYE_METRES, Occluders, occluders_of
 from fieldcraft.tactics.spatial.build import analyse
-from fieldcraft.tactics.spatial.footing import standing_place
 from fieldcraft.tactics.spatial.inputs import NO_LINK_ROWS, AnalysisInputs, flat_inputs, scene_inputs
 from fieldcraft.tactics.spatial.rooms import RoomGraph
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph

@@ -45,7 +45,8 @@ class Ally:
         adrenaline, boosted: at 100 it buys a boost; whether that is running.
         reload: the seconds until it can fire; 0 if it can on the coming tick.
         in_zone: whether it is in the hill's live zone, with the centre in sight.
-        crouching, on_link: whether it is.
+        crouching: whether it is.
+        crossing: whether it is on a link.
     """
 
     number: int
@@ -67,7 +68,7 @@ class Ally:
     reload: float = 0.0
     in_zone: bool = False
     crouching: bool = False
-    on_link: bool = False
+    crossing: bool = False
 
 
 @dataclass(frozen=True)
@@ -215,7 +216,7 @@ class TeamView:
                 reload=max(0, math.ceil(bot["next_shot"]) - tick - 1) * self._dt,
                 in_zone=bot["in_zone"],
                 crouching=bot["crouching"],
-                on_link=bool(bot["crossing"]),
+                crossing=bool(bot["crossing"]),
             )
             for i, bot in enumerate(_plain(bots))
         )

@@ -90,10 +90,6 @@ class RuleTeam:
         by_word = self._words & {"interception", "threat"}
         return bool(self.reads[2] or self.positions or self.tactics or self.belief.guesses or by_word)
 
-    def with_values(self, values: Mapping[str, float]) -> "RuleTeam":
-        """The same team with other values for some of its parameters."""
-        return team_from_sources(self.sources, values)
-
 
 @functools.cache
 def bundled_teams() -> tuple[str, ...]:

@@ -28,12 +28,12 @@ from fieldcraft.crowd.mesh_set import join
 from fieldcraft.crowd.state import ABSENT, ARRIVED, CROSSING, MOVING, new_scratch
 from fieldcraft.jit.decorators import Direct
 from fieldcraft.levels.data import Link
+from fieldcraft.navmesh.faces import faces_at, on_ground, standing_place, walks_straight
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats, Row, Table
 from fieldcraft.scenes.points import outer_point
-from fieldcraft.tactics.spatial.footing import faces_at, on_ground, standing_place, walks_straight
 
 _RUN_FRAME = Direct(run_frame)
 _NO_LIMIT, _LONG_AGO = 10**9, -20  # ticks

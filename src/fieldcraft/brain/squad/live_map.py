@@ -17,13 +17,13 @@ from fieldcraft.brain.squad.spot_repair import Repair, mend_shares, mend_sight, 
 from fieldcraft.jit.decorators import Direct
 from fieldcraft.levels.data import Link
 from fieldcraft.navmesh.dynamic import DynamicMesh
+from fieldcraft.navmesh.faces import points_of
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.paths.field_dstar.route import new_search
 from fieldcraft.paths.navigator import Navigator
 from fieldcraft.primitives.tables import Floats, Ints, lengthened
 from fieldcraft.tactics.ground import links_on, screened
 from fieldcraft.tactics.occluders import Occluders
-from fieldcraft.tactics.spatial.footing import points_of
 from fieldcraft.tactics.spatial.inputs import NO_LINK_ROWS
 from fieldcraft.tactics.spatial.scores import with_links
 from fieldcraft.tactics.spatial.spot_graph import FACE, RUN, SHARE, SpotGraph

@@ -15,13 +15,13 @@ from fieldcraft.crowd.mesh_set import join
 from fieldcraft.game.setup.markers import Marker
 from fieldcraft.game.simulation.state import FIRST_ITEM, FLAG_HOME, FLAG_NOW, ITEMS
 from fieldcraft.levels.level import Level
+from fieldcraft.navmesh.faces import axes_of
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.geometry import Point3
 from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.scenes.points import Coordinates
 from fieldcraft.scenes.scene import Scene
 from fieldcraft.tactics.occluders import Occluders
-from fieldcraft.tactics.spatial.footing import axes_of
 from fieldcraft.tactics.spatial.inputs import AnalysisInputs
 
 _MAX_ITEMS = 200

@@ -17,6 +17,7 @@ from fieldcraft.brain.link_map import costs_by_links, link_map_for, spacing_with
 from fieldcraft.core.errors import LevelError
 from fieldcraft.game.setup.zones import RAYS
 from fieldcraft.navmesh.build import compacted
+from fieldcraft.navmesh.faces import middles_of, walks_straight
 from fieldcraft.navmesh.links import place_nearest
 from fieldcraft.navmesh.mesh import NONE, centroids
 from fieldcraft.paths.field_dstar.route import solve_field
@@ -26,7 +27,6 @@ from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.scenes.scene import Scene
 from fieldcraft.tactics.ground import carved_mesh, links_on
 from fieldcraft.tactics.occluders import Occluders
-from fieldcraft.tactics.spatial.footing import middles_of, walks_straight
 from fieldcraft.tactics.spatial.inputs import AnalysisInputs, flat_inputs, scene_inputs
 from fieldcraft.tactics.spatial.sampling import face_areas
 

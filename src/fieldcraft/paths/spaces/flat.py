@@ -1,4 +1,4 @@
-"""This module is a Navigator's border on a flat level, where users' points are the ones that it works with."""
+"""This module holds what a Navigator does differently on a flat level, where users' points need no turning."""
 
 import math
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely import MultiPolygon
 
-from fieldcraft.core.checks import as_point
+from fieldcraft.core.checks import as_point, as_points
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.levels.data import Link
 from fieldcraft.levels.level import Level
@@ -16,7 +16,6 @@ from fieldcraft.navmesh.dynamic import Span
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.navmesh.places import Location
 from fieldcraft.navmesh.queries import Hit, closest_wall
-from fieldcraft.paths.checks import as_points
 from fieldcraft.paths.route import Route, Routes
 from fieldcraft.primitives.tables import Floats
 

@@ -1,4 +1,4 @@
-"""This module is a Navigator's border on a scene.
+"""This module holds what a Navigator does differently on a scene.
 
 Users' points have three coordinates in the file's frame. Inside, z is up and planners return routes in plan, so on the
 way out a route is laid on the ground and turned back.
@@ -12,7 +12,6 @@ import numpy as np
 import shapely
 from shapely import MultiPolygon
 
-from fieldcraft.core.checks import MAX_COORDINATE
 from fieldcraft.core.errors import ArgumentError
 from fieldcraft.jit.decorators import Direct, entry, kernel
 from fieldcraft.levels.data import Link
@@ -24,11 +23,9 @@ from fieldcraft.navmesh.places import Location, ground_at, ground_below
 from fieldcraft.navmesh.polylines import drape
 from fieldcraft.navmesh.queries import Hit, closest_wall_in_space
 from fieldcraft.navmesh.scene_sight import first_surface
-from fieldcraft.paths.checks import as_points
 from fieldcraft.paths.route import Route, Routes
 from fieldcraft.primitives.tables import Floats, Table
-from fieldcraft.scenes.frames import inward, outward
-from fieldcraft.scenes.markers import as_place
+from fieldcraft.scenes.points import inner_point, inner_points, outer_point, outer_points
 from fieldcraft.scenes.scene import Scene
 
 _ROOM = 32  # rows for each corner of a batch's routes. Those that stay unwritten take no memory.
@@ -44,22 +41,16 @@ class SceneSpace:
         self._idle: list[Floats] = []  # buffers to drape in; taking one and putting it back are atomic
 
     def point(self, value: Any, name: str) -> Location:
-        try:
-            x, y, z = value.tolist() if hasattr(value, "tolist") else value
-            if abs(x) + abs(y) + abs(z) <= MAX_COORDINATE and not isinstance(value, bytes):
-                return (float(x), 0.0 - float(z), float(y)) if self._is_y_up else (float(x), float(y), float(z))
-        except (TypeError, ValueError, OverflowError):
-            pass
-        return tuple(inward(as_place(value, name), self.level.up).tolist())
+        return inner_point(self.level, value, name)
 
     def points(self, value: Any, name: str) -> Floats:
-        return inward(as_points(value, name, 3), self.level.up)
+        return inner_points(self.level, value, name)
 
     def outward(self, p: Location) -> Location:
-        return (p[0], p[2], 0.0 - p[1]) if self._is_y_up else p
+        return outer_point(self.level, p)
 
     def outward_all(self, points: Floats) -> Floats:
-        return outward(points, self.level.up)
+        return outer_points(self.level, points)
 
     def finished(self, mesh: Mesh, route: Route, start: Location) -> Route:
         """A planner's route from `start`, as users get it."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from fieldcraft.brain.skill import set_handicap
+from fieldcraft.brain.handicap import set_handicap
 from fieldcraft.game.match import Match
 from fieldcraft.game.records import Event
 from fieldcraft.primitives.geometry import Point

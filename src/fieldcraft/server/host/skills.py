@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fieldcraft.brain.skill import Handicap
+from fieldcraft.brain.handicap import Handicap
 
 
 class Skill(NamedTuple):

@@ -30,7 +30,7 @@ def crowd_methods(store: ObjectStore) -> dict[str, Method]:
 
     table = MethodTable(store, "crowd", _readers(limits))
     table.creator(create, "navigator flocking avoidance separation_distance attraction repulsion alignment budget")
-    table.offer(add, f"position speed radius group links {_TRAITS}", "agent")
+    table.offer(add, f"position speed radius group link_kinds {_TRAITS}", "agent")
     table.offer(Crowd.remove, "agent")
     table.offer(Crowd.configure, f"agent speed {_TRAITS}")
     table.offer(Crowd.configure_links, "kind capacity animated")

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldcraft.jit.decorators import Direct, entry, kernel
+from fieldcraft.navmesh.faces import middles_of, on_ground
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.tables import Floats, Ints, Row, Table, position, row_type
 from fieldcraft.tactics.influences import THREAT
 from fieldcraft.tactics.occluders import Occluders
 from fieldcraft.tactics.players import NEAR_METRES, SIGHT_METRES
 from fieldcraft.tactics.routing.costs import felt, force_of, rung
-from fieldcraft.tactics.spatial.footing import middles_of, on_ground
 from fieldcraft.tactics.spatial.sampling import face_areas
 from fieldcraft.tactics.spatial.spot_graph import SpotGraph, empty_graph, sees, spot_at
 from fieldcraft.tactics.spatial.visibility import (

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldcraft.core.digests import source_digest
+from fieldcraft.navmesh.faces import axes_of
 from fieldcraft.navmesh.mesh import Mesh
 from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.tactics.spatial import store
 from fieldcraft.tactics.spatial.corners import find_corners
-from fieldcraft.tactics.spatial.footing import axes_of
 from fieldcraft.tactics.spatial.inputs import AnalysisInputs
 from fieldcraft.tactics.spatial.rooms import BORDER, LINK, NODE, PORTAL, ROOM, RoomGraph, find_rooms, portal_middles
 from fieldcraft.tactics.spatial.sampling import sample

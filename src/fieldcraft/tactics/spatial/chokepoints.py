@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fieldcraft.navmesh.faces import faces_at
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.tables import Floats, Ints, Table
-from fieldcraft.tactics.spatial.footing import faces_at
 from fieldcraft.tactics.spatial.medial_axis import Discs, by_post
 
 _DOOR_METRES, _GATEWAY_METRES = 4.0, 8.0  # the widest neck that is a door by its length alone, and by its jambs

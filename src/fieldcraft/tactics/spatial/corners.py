@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from fieldcraft.navmesh.faces import faces_at, on_ground
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.tables import Table
-from fieldcraft.tactics.spatial.footing import faces_at, on_ground
 from fieldcraft.tactics.spatial.sampling import spans
 from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.tactics.spatial.spot_graph import CORNER, SpotGraph

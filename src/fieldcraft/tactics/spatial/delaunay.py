@@ -8,10 +8,10 @@ import numpy as np
 
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.build import linked_mesh
+from fieldcraft.navmesh.faces import faces_under, on_ground
 from fieldcraft.navmesh.mesh import LAYER, NONE, Mesh
 from fieldcraft.primitives.geometry import distance, dot, orient, sub
 from fieldcraft.primitives.tables import Floats, Ints, lengthened, point
-from fieldcraft.tactics.spatial.footing import faces_under, on_ground
 
 _MOST_SPOKES = 256
 

@@ -10,13 +10,13 @@ from shapely import MultiPolygon
 
 from fieldcraft.levels.level import Level
 from fieldcraft.navmesh.build import compacted
+from fieldcraft.navmesh.faces import faces_at, middles_of
 from fieldcraft.navmesh.links import MESH_LINK
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.tables import Floats, Table
 from fieldcraft.scenes.points import inner_points
 from fieldcraft.scenes.scene import Scene
 from fieldcraft.tactics.occluders import Occluders
-from fieldcraft.tactics.spatial.footing import faces_at, middles_of
 from fieldcraft.tactics.spatial.sampling import FINE, face_areas, fine_mesh
 
 SceneMeshes: TypeAlias = Callable[[float, float | None], Mesh]  # the navmesh for a radius and a spacing

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from shapely import MultiPolygon, Polygon
 
 from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.faces import on_ground
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.tables import Floats, Ints
 from fieldcraft.tactics.spatial.delaunay import outline_mesh
-from fieldcraft.tactics.spatial.footing import on_ground
 from fieldcraft.tactics.spatial.sampling import face_areas
 
 _STEP_METRES = 0.5

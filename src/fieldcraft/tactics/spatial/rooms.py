@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from shapely import MultiPolygon
 
+from fieldcraft.navmesh.faces import axes_of, faces_at, faces_under, on_ground, points_of
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 from fieldcraft.tactics.spatial.chokepoints import Necks, centre_passes, find_passes
-from fieldcraft.tactics.spatial.footing import axes_of, faces_at, faces_under, on_ground, points_of
 from fieldcraft.tactics.spatial.medial_axis import Discs, by_post, components, extents, find_discs, prune
 from fieldcraft.tactics.spatial.sampling import face_areas
 

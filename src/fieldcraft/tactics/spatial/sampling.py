@@ -13,11 +13,11 @@ from shapely import MultiPolygon
 from fieldcraft.jit.decorators import entry
 from fieldcraft.levels.shapes import polygons_of
 from fieldcraft.navmesh.build import build_mesh
+from fieldcraft.navmesh.faces import faces_under, middles_of, on_ground, walks_straight
 from fieldcraft.navmesh.mesh import NONE, Mesh, centroids
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import distance_squared
 from fieldcraft.primitives.tables import Floats, Ints, Table
-from fieldcraft.tactics.spatial.footing import faces_under, middles_of, on_ground, walks_straight
 from fieldcraft.tactics.spatial.spot_graph import FACE, SHARE, SPOT, STEP
 from fieldcraft.tactics.spatial.visibility import Bands, file_in_bands
 

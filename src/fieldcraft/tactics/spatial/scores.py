@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 
 from fieldcraft.jit.decorators import entry
+from fieldcraft.navmesh.faces import axes_of, faces_at, faces_under
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.tables import Floats, Ints, Table
-from fieldcraft.tactics.spatial.footing import axes_of, faces_at, faces_under
 from fieldcraft.tactics.spatial.spot_graph import STEP, SpotGraph, SpotScratch, new_scratch, spot_at
 from fieldcraft.tactics.spatial.vantage import vantage
 from fieldcraft.tactics.spatial.visibility import sum_in_sight

@@ -11,6 +11,7 @@ from fieldcraft.brain.link_map import costs_by_links
 from fieldcraft.brain.settings import Settings
 from fieldcraft.core.intervals import Z_95, wilson
 from fieldcraft.game.setup.arena import Arena
+from fieldcraft.navmesh.faces import faces_at, points_of
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.paths.field_dstar.route import solve_field
 from fieldcraft.paths.navigator import Navigator
@@ -18,7 +19,6 @@ from fieldcraft.paths.route import Route
 from fieldcraft.primitives.tables import Floats
 from fieldcraft.scenes.points import Coordinates, inner_points, outer_point
 from fieldcraft.tactics.analysis import Analysis
-from fieldcraft.tactics.spatial.footing import faces_at, points_of
 from fieldcraft.tactics.spatial.rooms import portal_lines
 from fieldcraft.tactics.spatial.scores import spots_at
 from fieldcraft.viewer.report.self_play import SelfPlay

@@ -1,4 +1,7 @@
-"""This module finds the faces under points. On a scene a point has three coordinates, and on a flat level two."""
+"""This module goes between arrays of points and the faces under them. `places` answers for one point at a time.
+
+On a scene a point has three coordinates, and on a flat level two.
+"""
 
 from collections.abc import Sequence
 
@@ -6,10 +9,9 @@ import numpy as np
 
 from fieldcraft.jit.decorators import entry
 from fieldcraft.navmesh.draping import heights_at
-from fieldcraft.navmesh.heights import locate_at, nearest_place
 from fieldcraft.navmesh.links import place_nearest
 from fieldcraft.navmesh.mesh import NONE, Mesh, centroids
-from fieldcraft.navmesh.nearest import ANY
+from fieldcraft.navmesh.places import grounds_at
 from fieldcraft.navmesh.queries import cast_rays, snapped
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import Point3
@@ -36,16 +38,18 @@ def middles_of(mesh: Mesh) -> Floats:
 
 def faces_at(mesh: Mesh, points: Floats) -> Ints:
     """The face that holds each point, or NONE."""
-    return _located(mesh, points, False) if len(mesh.rasters) else cast_rays(mesh, points[:, :2])[0]
+    if len(mesh.rasters):
+        return grounds_at(mesh, points, mesh.rasters["reach"][0])[0]
+    return cast_rays(mesh, points[:, :2])[0]
 
 
 def faces_under(mesh: Mesh, points: Floats) -> Ints:
     """Two meshes of one region differ by rounding, so a sliver's middle can miss: it goes to the nearest face."""
-    if len(mesh.rasters):
-        return _located(mesh, points, True)
     faces = faces_at(mesh, points)
     missed = np.flatnonzero(faces == NONE)
-    if len(missed):
+    if len(mesh.rasters):
+        faces[missed] = [place_nearest(mesh, p)[1] for p in points[missed].tolist()]
+    elif len(missed):
         middles = centroids(mesh)
         faces[missed] = [((middles - points[k]) ** 2).sum(axis=1).argmin() for k in missed]
     return faces
@@ -56,20 +60,6 @@ def walks_straight(mesh: Mesh, faces: Ints, starts: Floats, ends: Floats) -> Flo
     reaches = np.empty(len(starts))
     _cast_from(mesh, np.array(faces, np.int32), np.array(starts, order="C"), np.array(ends, order="C"), reaches)
     return reaches
-
-
-def _located(mesh: Mesh, points: Floats, or_nearest: bool) -> Ints:
-    faces = np.empty(len(points), np.int32)
-    _locate_all(mesh, np.array(points, float, order="C"), or_nearest, faces)
-    return faces
-
-
-@entry
-def _locate_all(mesh: Mesh, points: Floats, or_nearest: bool, faces: Ints) -> None:
-    for k in range(len(faces)):
-        faces[k] = locate_at(mesh, point(points, k), points[k, 2])
-        if faces[k] == NONE and or_nearest:
-            faces[k] = nearest_place(mesh, point(points, k), points[k, 2], ANY)[0]
 
 
 @entry
