@@ -39,7 +39,7 @@ from fieldcraft.crowd.stepping import (
     take_step,
 )
 from fieldcraft.jit.decorators import entry, kernel, prefetch
-from fieldcraft.navmesh.heights import has_heights, height_at
+from fieldcraft.navmesh.heights import has_heights, height_at, locate_at
 from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.primitives.geometry import Point, add, along, capped, distance, dot, norm, scale, sub, unit
 from fieldcraft.primitives.tables import Floats, Row, Table, position
@@ -190,7 +190,10 @@ def _prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> No
         agent.state = IDLE
     elif state == MOVING and agent.corner < agent.kept:
         _keep_to_waypoints(mesh, agent, route)
+    corner = agent.corner
     prefer_velocity(meshes, agent, route, dt)
+    if agent.corner < corner and _is_leg_broken(mesh, agent, route):
+        agent.wants_route = True
     agent.state, agent.priority = state, agent.base_priority
     if state == DRIVEN:
         slowness = agent.speed / agent.top_speed
@@ -220,6 +223,19 @@ def _prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> No
             agent.rest_x, agent.rest_y = aim_of(agent)
     elif agent.holding:
         agent.top_speed, agent.rank = 0.0, -math.inf
+
+
+@kernel
+def _is_leg_broken(mesh: Mesh, agent: Row, route: Table) -> bool:
+    """Whether it turns back for a waypoint that it has only just left, from which the next cannot be seen.
+
+    The next one has then been moved on, and the agent would step to and fro for ever, which counts as progress.
+    """
+    waypoint = route[agent.corner]
+    if distance(position(agent), position(waypoint)) > 0.1 * agent.girth:
+        return False
+    face = locate_at(mesh, position(waypoint), waypoint.z)
+    return face == NONE or not ray_to_waypoint(mesh, face, position(waypoint), route[agent.corner + 1]).clear
 
 
 @kernel
