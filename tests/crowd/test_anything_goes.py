@@ -103,7 +103,7 @@ def test_the_crowd_stays_whole(seed, has_links):
     shake(crowd, rng, places, block, check, has_links)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [1, 36, 45])
 def test_the_crowd_stays_whole_in_a_tower(seed):
     nav, rng = fc.Navigator(scenes.tower(seed), 0.4), np.random.default_rng(seed)
     places, plain = nav.with_radius(0.7).random_points(25, seed=seed, near=(19, 7, 0)), fc.Navigator(nav.level)

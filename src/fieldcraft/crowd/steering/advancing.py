@@ -2,7 +2,7 @@
 
 import math
 
-from fieldcraft.crowd.collisions import resolve_contacts
+from fieldcraft.crowd.collisions import resolve_contacts, slide
 from fieldcraft.crowd.escorts import aim_at_ring, spread_escorts
 from fieldcraft.crowd.members import aim_of, is_waiting, target_of, way_of
 from fieldcraft.crowd.mesh_set import MeshSet, mesh_of
@@ -117,7 +117,7 @@ def _review_orders(meshes: MeshSet, crowd: CrowdState, outlines: Floats, has_sho
         if agent.is_guide:
             lead(mesh_of(meshes, agent.ground), agent, routes[i], dt)
         elif agent.partner != NONE:
-            trade_spots(mesh_of(meshes, agent.ground), crowd, i)
+            trade_spots(meshes, crowd, i)
     if escorting:
         spread_escorts(agents, dt)
     for i in range(len(agents)):
@@ -194,6 +194,8 @@ def _prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> No
     prefer_velocity(meshes, agent, route, dt)
     if agent.corner < corner and _is_leg_broken(mesh, agent, route):
         agent.wants_route = True
+    elif state == MOVING and agent.bumped and agent.waited > 0.0 and agent.corner > 0:
+        _step_onto(mesh, agent, position(route[agent.corner - 1]))
     agent.state, agent.priority = state, agent.base_priority
     if state == DRIVEN:
         slowness = agent.speed / agent.top_speed
@@ -236,6 +238,13 @@ def _is_leg_broken(mesh: Mesh, agent: Row, route: Table) -> bool:
         return False
     face = locate_at(mesh, position(waypoint), waypoint.z)
     return face == NONE or not ray_to_waypoint(mesh, face, position(waypoint), route[agent.corner + 1]).clear
+
+
+@kernel
+def _step_onto(mesh: Mesh, agent: Row, corner: Point) -> None:
+    """A corner counts as passed from a hair short of it, where the wall may still stand square in the way."""
+    if distance(position(agent), corner) <= 1e-6 * agent.girth:
+        (agent.x, agent.y), agent.face = slide(mesh, agent.face, position(agent), corner)
 
 
 @kernel
@@ -325,5 +334,7 @@ def _take_step(meshes: MeshSet, agent: Row, route: Table, dt: float) -> None:
             mesh = mesh_of(meshes, agent.ground)
             is_in_view = ray_to_waypoint(mesh, agent.face, position(agent), route[agent.corner]).clear
             agent.wants_route = not is_in_view or (agent.bumped and (agent.waited > 3.0 or not agent.faithful))
+            stride = distance(position(agent), (agent.carrot_x, agent.carrot_y))
+            agent.wants_route |= agent.carrot_corner > agent.corner and stride < 0.01 * agent.girth  # it doubles back
     elif state == DRIVEN or (state == IDLE and not agent.displaced):
         agent.rest_x, agent.rest_y = position(agent)

@@ -5,8 +5,8 @@ import math
 from fieldcraft.crowd.members import is_waiting, point_along, prefer, way_of
 from fieldcraft.crowd.state import MOVING, STUCK_SECONDS
 from fieldcraft.jit.decorators import kernel
-from fieldcraft.navmesh.heights import raycast_to
-from fieldcraft.navmesh.mesh import Mesh
+from fieldcraft.navmesh.heights import locate_at, raycast_to
+from fieldcraft.navmesh.mesh import NONE, Mesh
 from fieldcraft.navmesh.raycast import raycast
 from fieldcraft.primitives.geometry import along, cross, dot, left_of, norm, scale, sub, unit
 from fieldcraft.primitives.tables import Row, Table, position
@@ -77,13 +77,11 @@ def read_traffic(mesh: Mesh, agents: Table, agent: Row, route: Table, neighbours
 
 @kernel
 def _loses_to(mesh: Mesh, agent: Row, other: Row) -> bool:
-    is_narrow = (agent.retreat > 0.0 or agent.waited > _JAM_SECONDS) and _passage(mesh, agent)[0] < 2.0 * agent.radius
+    is_narrow = (agent.retreat > 0.0 or agent.waited > _JAM_SECONDS) and _is_hemmed_in(mesh, agent, agent)
     if agent.base_priority != other.base_priority:
         return bool(agent.base_priority < other.base_priority and (is_narrow or other.hindered))
     if (agent.retreat > 0.0) != (other.retreat > 0.0):
-        return bool(
-            agent.retreat > 0.0 and (is_narrow or other.hindered or _passage(mesh, other)[0] < 2.0 * other.radius)
-        )
+        return bool(agent.retreat > 0.0 and (is_narrow or other.hindered or _is_hemmed_in(mesh, agent, other)))
     return bool(
         agent.sway < other.sway and min(agent.waited, other.waited) > (_JAM_SECONDS if is_narrow else _GRIDLOCK_SECONDS)
     )
@@ -96,7 +94,7 @@ def meet_traffic(mesh: Mesh, agent: Row, dt: float) -> None:
         agent.priority -= 2.0 * _GIVING_WAY
         prefer(agent, scale((agent.escape_x, agent.escape_y), agent.top_speed), dt)
         return
-    width, right = _passage(mesh, agent)
+    width, right = _passage(mesh, agent, agent.face)
     astray = right - (0.5 * width - agent.radius)  # how far its body is over the middle
     if 2.0 * agent.radius <= width < math.inf and astray > 0.0:
         share, way = min(1.0, astray / agent.girth), way_of(agent)
@@ -113,18 +111,25 @@ def meet_traffic(mesh: Mesh, agent: Row, dt: float) -> None:
 
 
 @kernel
-def _passage(mesh: Mesh, agent: Row) -> tuple[float, float]:
+def _is_hemmed_in(mesh: Mesh, agent: Row, other: Row) -> bool:
+    """Whether `other` has no room to step aside. On the agent's mesh, the other's face may mean nothing."""
+    face = other.face + 0 if other.ground == agent.ground else locate_at(mesh, position(other), other.z)
+    return bool(face != NONE and _passage(mesh, other, face)[0] < 2.0 * other.radius)
+
+
+@kernel
+def _passage(mesh: Mesh, agent: Row, face: int) -> tuple[float, float]:
     """How far the agent could move from side to side, which is infinite in the open, and how far to the right."""
     here, leftward, widest = position(agent), left_of(way_of(agent)), _WIDEST * agent.girth
-    right = raycast(mesh, agent.face, here, along(here, leftward, -widest))
-    left = right if right.clear else raycast(mesh, agent.face, here, along(here, leftward, widest - right.reach))
+    right = raycast(mesh, face, here, along(here, leftward, -widest))
+    left = right if right.clear else raycast(mesh, face, here, along(here, leftward, widest - right.reach))
     return math.inf if left.clear else left.reach + right.reach, right.reach
 
 
 @kernel
 def _sees_oncoming(mesh: Mesh, agents: Table, agent: Row) -> bool:
     """A pack needs a long way to draw out into one lane, so those at its head look far down a passage."""
-    width, _ = _passage(mesh, agent)
+    width, _ = _passage(mesh, agent, agent.face)
     here, way, far = position(agent), way_of(agent), min(_FAR * agent.girth, 2.0 * agent.remaining)
     for i in range(len(agents) if width < math.inf else 0):
         other = agents[i]

@@ -12,6 +12,7 @@ from fieldcraft.crowd.members import (
     same_order,
     target_of,
 )
+from fieldcraft.crowd.mesh_set import MeshSet, mesh_of
 from fieldcraft.crowd.path_following import come_to_rest, return_if_displaced
 from fieldcraft.crowd.state import ARRIVED, MOVING, CrowdState, is_afoot, same_storey
 from fieldcraft.jit.decorators import kernel
@@ -133,14 +134,14 @@ def is_fellow(a: Row, b: Row) -> bool:
 
 
 @kernel
-def trade_spots(mesh: Mesh, crowd: CrowdState, i: int) -> None:
+def trade_spots(meshes: MeshSet, crowd: CrowdState, i: int) -> None:
     """An agent takes the spot of one that is in its way, who moves on to the further one.
 
     Trades lower the sum of the squared walks, whose least value has no two paths collide (Turpin, Michael and Kumar,
     2014). So a group at rest swells to take in a newcomer, who need not get through it.
     """
     agent, j = crowd.agents[i], crowd.agents[i].partner + 0
-    other, agent.partner = crowd.agents[j], NONE
+    other, agent.partner, mesh = crowd.agents[j], NONE, mesh_of(meshes, agent.ground)
     mine, my_z, theirs, their_z = aim_of(agent), agent.aim_z, aim_of(other), other.aim_z
     is_current = agent.state == MOVING and is_afoot(other) and (agent.placed or agent.guide != NONE)
     if not is_current or gain_from_trade(agent, other) <= 0.1 * agent.girth**2:
@@ -155,5 +156,5 @@ def trade_spots(mesh: Mesh, crowd: CrowdState, i: int) -> None:
         agent.depth, other.depth = other.depth, agent.depth
         agent.shut_out, other.shut_out = other.shut_out, agent.shut_out
         redirect(mesh, agent, crowd.routes[i], theirs, their_z)
-        redirect(mesh, other, crowd.routes[j], mine, my_z)
+        redirect(mesh_of(meshes, other.ground), other, crowd.routes[j], mine, my_z)
         other.yields = False
