@@ -42,9 +42,10 @@ nav:
   - index.md
   - install.md
   - Tutorials:
-      - play.md
-      - For game developers: for-game-developers.md
+      - A match against the bots: play.md
+      - Guards for a stealth game: guards.md
       - Paths through a building: building.md
+      - A team that beats soldier: first-team.md
       - For teachers: for-teachers.md
       - For level designers: for-level-designers.md
       - For researchers: for-researchers.md

@@ -3,6 +3,7 @@
 python scripts/pictures.py [NAME ...]
 """
 
+import re
 import shutil
 import subprocess
 import sys
@@ -63,6 +64,14 @@ def report_page(folder):
     command = [sys.executable, "-m", "fieldcraft", "analyze", *level, "--report", folder / "town.html", "--no-open"]
     subprocess.run(command, check=True)
     return (folder / "town.html").as_uri()
+
+
+def guards_page(folder):
+    """The replay that the tutorial saves, soon after the noise."""
+    shutil.copy(ROOT / "examples" / "manor.ldtk", folder)
+    code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/guards.md").read_text(encoding="utf-8"), re.DOTALL)
+    subprocess.run([sys.executable, "-c", "\n".join(code)], cwd=folder, check=True)
+    return f"{(folder / 'guards.html').as_uri()}#tick=75&bot=0"
 
 
 def screenshot(name, page_in, width, height, click=None):
@@ -157,6 +166,7 @@ PICTURES = {
     "match": animation,
     "replay": partial(screenshot, "replay", replay_page, 1440, 860),
     "play": live_page,
+    "guards": partial(screenshot, "guards", guards_page, 1440, 760),
     "browser": browser_example,
     "arena": partial(screenshot, "arena", arena_page, 1440, 860),
     "arena-storey": partial(screenshot, "arena-storey", partial(arena_page, storey="&storey=0"), 1440, 860),

@@ -78,7 +78,7 @@ def test_the_examples_run(page, folder):
 
 
 def test_the_teams_of_the_tutorial_win_and_its_level_is_unfair(folder, capsys):
-    mine, peeker = [save_team(text) for language, text, _ in blocks("docs/for-teachers.md") if language == "toml"]
+    mine, peeker = [save_team(text) for language, text, _ in blocks("docs/first-team.md") if language == "toml"]
     for match in (f"{mine} regular --seeds 25", f"{peeker} soldier --seeds 4 --set mode=hill --set combat=tactical"):
         app(["tournament", *match.split(), "--workers", "1", "--json"], standalone_mode=False)
         assert json.loads(capsys.readouterr().out)["teams"][match.split(".")[0]]["score_interval"][0] > 0.5

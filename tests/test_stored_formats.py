@@ -4,9 +4,11 @@ The samples of replays, of the database and of a scene are read by the tests of 
 """
 
 import json
+import re
 from pathlib import Path
 
 import pytest
+from support.manual import text_of
 
 import fieldcraft as fc
 from fieldcraft.brain import settings
@@ -22,23 +24,28 @@ from fieldcraft.viewer.report import export
 
 TESTS = Path(__file__).parent
 SAMPLES = TESTS / "samples"
-LATEST = {
-    "samples/analysis-{}.geojson": export.VERSION,
-    "samples/dia-{}.dia": int(dia.VERSIONS[-1]),
-    "samples/scene-{}.scene": archive.VERSION,
-    "samples/settings-{}.toml": settings.FORMAT_VERSION,
-    "samples/team-{}.toml": inheritance.FORMAT_VERSION,
-    "samples/tuning-{}.json": search.FORMAT_VERSION,
-    "levels/samples/version-{}.geojson": geojson_writer.VERSIONS[-1],
-    "replay/samples/version-{}.replay": replay.VERSION,
-    "lab/tournament/version-{}.db": database.SCHEMA_VERSION,
+FORMATS = {  # by their names in the manual: the samples, and the latest version
+    "Analysis as GeoJSON": ("samples/analysis-{}.geojson", export.VERSION),
+    "Level as Dia": ("samples/dia-{}.dia", int(dia.VERSIONS[-1])),
+    "Level as GeoJSON": ("levels/samples/version-{}.geojson", geojson_writer.VERSIONS[-1]),
+    "Progress of tuning": ("samples/tuning-{}.json", search.FORMAT_VERSION),
+    "Replay": ("replay/samples/version-{}.replay", replay.VERSION),
+    "Rule file": ("samples/team-{}.toml", inheritance.FORMAT_VERSION),
+    "Scene": ("samples/scene-{}.scene", archive.VERSION),
+    "Settings": ("samples/settings-{}.toml", settings.FORMAT_VERSION),
+    "Tournament database": ("lab/tournament/version-{}.db", database.SCHEMA_VERSION),
 }
 FIRST_LEVEL = TESTS / "levels/samples/version-1.geojson"
 
 
 def test_every_version_has_a_sample():
-    names = [name.format(version) for name, latest in LATEST.items() for version in range(1, latest + 1)]
+    names = [name.format(version) for name, latest in FORMATS.values() for version in range(1, latest + 1)]
     assert [name for name in names if not (TESTS / name).exists()] == []
+
+
+def test_the_manual_gives_the_latest_version_of_each():
+    listed = re.findall(r"^\| \[(.+?)\]\S+ \| (\d+) \|", text_of("docs/reference/files.md"), re.MULTILINE)
+    assert dict(listed) == {name: str(latest) for name, (_, latest) in FORMATS.items()}
 
 
 @pytest.mark.parametrize("path", [FIRST_LEVEL, SAMPLES / "dia-1.dia"], ids=["geojson", "dia"])
