@@ -26,7 +26,7 @@ plugins:
           options:
             docstring_options: {warnings: false}  # one line may describe several arguments
             docstring_section_style: list
-            extensions: ["scripts/reference.py:SharedLines"]
+            extensions: ["scripts/reference.py:SharedLines", "scripts/reference.py:PlainDefaults"]
             filters: ["!^_"]
             inherited_members: true
             members_order: source

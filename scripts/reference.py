@@ -2,10 +2,14 @@
 
 import html
 import re
+from collections.abc import Mapping
+from importlib import import_module
+from operator import attrgetter
 
 import griffe
 import typer
 
+import fieldcraft as fc
 from fieldcraft.brain import vocabulary
 from fieldcraft.brain.rule_files.team import bundled_teams, load_team
 from fieldcraft.brain.settings import FIELDS
@@ -122,6 +126,17 @@ class SharedLines(griffe.Extension):
         if cls.docstring:
             names = re.compile(r"^ +\w+(, \w+)+:", re.MULTILINE)
             cls.docstring.value = names.sub(lambda found: found[0].replace(", ", ",\xa0"), cls.docstring.value)
+
+
+class PlainDefaults(griffe.Extension):
+    """Shows a default by its value where the source gives it by the name of a constant."""
+
+    def on_function_instance(self, *, func, **_):
+        is_exported = (func.parent if func.parent.is_class else func).name in fc.__all__
+        for parameter in func.parameters:
+            if is_exported and re.fullmatch(r"(\w+\.)?[A-Z_]+", name := str(parameter.default)):
+                found = attrgetter(name)(import_module(func.module.path))
+                parameter.default = repr(dict(found) if isinstance(found, Mapping) else found)
 
 
 def on_page_markdown(markdown, **_):
