@@ -45,7 +45,8 @@ def test_no_route_is_an_answer_with_advice(path):
     assert (code, json.loads(out)) == (0, {"status": "unreachable", "length": None, "cost": None, "points": []})
     assert "--partial" in path("--from 1,1 --to 6.5,1")[1]
     assert path("--from 1,1 --to 6.5,1 --partial")[1].startswith("partial")
-    assert "--snap" in path("--from -1,1 --to 4,1 --radius 0.25")[1]
+    assert "at the start. --snap" in path("--from -1,1 --to 4,1 --radius 0.25")[1]
+    assert "stand at the goal. --snap" in path("--from 4,1 --to -1,1 --radius 0.25")[1]
     assert path("--from -1,1 --to 4,1 --radius 0.25 --snap --bake")[1].startswith("complete")
 
 

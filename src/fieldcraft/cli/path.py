@@ -22,10 +22,6 @@ _ROUTE, _START, _GOAL = "#d6453d", "#2f9e6b", "#2f6fd0"
 _PLANNERS = "shortest, field, edges, edges-dijkstra, grid or grid-4. Default: field on terrain, else shortest."
 _LINKS = "The kinds of link that the agent may take, as in jump,drop; or none. Default: all."
 _MOST_DRAWN = 200
-_ADVICE = {
-    "unreachable": "No way leads from the start to the goal. --partial goes as near as it can.",
-    "outside": "The agent cannot stand at the start or at the goal. --snap moves them to where it can.",
-}
 
 
 @with_level_options
@@ -63,7 +59,7 @@ def path(
     routes: Sequence[Route]
     if scenario is None:
         routes = [nav.path(*ends, **options)]
-        facts, text = _describe(routes[0])
+        facts, text = _describe(nav, routes[0], ends)
     else:
         nav.paths(scenario.starts[:1], scenario.goals[:1], **options)  # compiling is no part of the time
         began = time.perf_counter()
@@ -107,12 +103,16 @@ def _check_against(nav: "Navigator", ends: list[tuple[float, ...]], kinds: list[
             )
 
 
-def _describe(route: "Route") -> tuple[dict[str, object], str]:
+def _describe(nav: "Navigator", route: "Route", ends: Sequence[Sequence[float]]) -> tuple[dict[str, object], str]:
     from fieldcraft.paths.route import route_facts
 
     facts, length, cost = route_facts(route), route.length, route.cost
+    if route.status == "outside":
+        names = [name for name, end in zip(("start", "goal"), ends, strict=True) if not nav.reachable(end, end)]
+        where = " or at the ".join(names or ("start", "goal"))
+        return facts, f"outside: The agent cannot stand at the {where}. --snap moves an end to where it can."
     if not route:
-        return facts, f"{route.status}: {_ADVICE[route.status]}"
+        return facts, "unreachable: No way leads from the start to the goal. --partial goes as near as it can."
     lines = [",".join(f"{value:.12g}" for value in point) for point in route.points]
     for leg in route.links:
         lines[leg.index + 1] += f"  by {leg.kind} {leg.name}".rstrip()
