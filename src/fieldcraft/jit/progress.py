@@ -46,7 +46,7 @@ def kernels_called_by(root: Callable[..., Any]) -> set[Callable[..., Any]]:
     while waiting:
         caller = waiting.pop()
         for name in caller.__code__.co_names:
-            callee = getattr(value := caller.__globals__.get(name), "py_func", value)
+            callee: Any = getattr(value := caller.__globals__.get(name), "py_func", value)
             if _is_ours(callee) and callee not in found:
                 found.add(callee)
                 waiting.append(callee)

@@ -92,7 +92,7 @@ class SquadHost:
         """In the level's frame, in the direction in which it is crossed, and with its ends on the ground."""
         level, link = self.nav.level, self._map.links[row].tolist()
         start, end, given = outer_point(level, link[:3]), outer_point(level, link[3:6]), self._map.given_links
-        return dataclasses.replace(given[self._map.links[row]["source"]], start=start, end=end)
+        return dataclasses.replace(given[int(self._map.links[row]["source"])], start=start, end=end)
 
     def _new_state(self, bots: int, enemies: int) -> SquadState:
         settings, places, scale = self.settings, self.places, self.nav.level.scale

@@ -24,7 +24,7 @@ _hashes: dict[int, tuple[int, Any]] = {}  # by identity, with the type itself to
 
 @contextlib.contextmanager
 def shortcuts() -> Iterator[None]:
-    replacements = (
+    replacements: tuple[tuple[object, str, object], ...] = (
         (ir.Inst, "_rec_list_vars", _variables_in),
         (postproc.PostProcessor, "run", _post_process_lazily),
         (interpreter.Interpreter, "post_process", _run_needed_peepholes),

@@ -82,7 +82,7 @@ def read(source: SourceFile) -> Level:
                     is_ours = True
                 elif any(heads := obj.arrow_heads()):
                     arrow = MapFeature(_shaft(obj, placed), xml.place(element), (layer.get("name", "Background"),))
-                    arrow.properties = ({"two_way": True} if all(heads) else {}) | lowered(meta)
+                    arrow.properties = {**({"two_way": True} if all(heads) else {}), **lowered(meta)}
                     arrow.name = arrow.properties.get("name", "")
                     if link_claim(arrow):
                         parsed.add(arrow)
