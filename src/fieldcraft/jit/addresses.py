@@ -8,7 +8,6 @@ from typing import Any, Generic, TypeVar
 
 import numba
 import numpy as np
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from fieldcraft.jit.decorators import Direct, backend, entry
@@ -18,6 +17,13 @@ T = TypeVar("T")
 
 def _element(builder: Any, start: Any, index: Any, like: Any) -> Any:
     return builder.gep(builder.inttoptr(start, like.type.as_pointer()), [index], source_etype=like.type)
+
+
+def _on_stack(builder: Any, value: Any) -> Any:
+    with builder.goto_entry_block():  # or a loop would grow the stack
+        address = builder.alloca(value.type)
+    builder.store(value, address)
+    return address
 
 
 def _typed_store(_: Any, slots: Any, slot: Any, value: Any) -> Any:
@@ -44,11 +50,13 @@ def _typed_fetch(_: Any, slots: Any, slot: Any, like: Any) -> Any:
 def _typed_member(_: Any, group: Any, slot: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         whole, index = arguments
-        start = getattr(whole, "address", None) or cgutils.alloca_once_value(builder, whole)
-        first, slots = (cgutils.gep_inbounds(builder, start, 0, place) for place in (0, len(group) - 1))
+        start = getattr(whole, "address", None) or _on_stack(builder, whole)
+        zero, last = (context.get_constant(numba.int32, place) for place in (0, len(group) - 1))
+        first, slots = (builder.gep(start, [zero, place], inbounds=True) for place in (zero, last))
         like = builder.load(first)
         stored = _element(builder, builder.load(slots), index, like)
-        value = builder.load(address := builder.select(cgutils.is_null(builder, index), first, stored), typ=like.type)
+        is_first = builder.icmp_signed("==", index, index.type(0))
+        value = builder.load(address := builder.select(is_first, first, stored), typ=like.type)
         value.address = address
         return value
 
