@@ -89,7 +89,7 @@ def test_a_crowd_lets_the_game_animate_a_link(call, nav):
     crowd = call("crowd.create", **nav)
     call("crowd.configure_links", **crowd, kind="ladder", capacity=1.0, animated=True)
     call("crowd.add", **crowd, position=ROAD, speed=4)
-    call("crowd.add", **crowd, position=[12, 0, -2], speed=4, links=[])
+    call("crowd.add", **crowd, position=[12, 0, -2], speed=4, link_kinds=[])
     call("crowd.send", **crowd, agents=[0, 1], goal=DECK)
     crossings = []
     for _ in range(150):
