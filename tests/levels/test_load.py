@@ -294,3 +294,12 @@ def test_the_other_public_maps_load(data):
         fc.load_level(storeys)
     suggested = [float(end) for end in str(refusal.value).rpartition("=")[2].split(",")]
     assert fc.load_level(storeys, heights=suggested).area > 100
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".gltf", ".bsp", ".scene"])
+def test_the_wrong_loader_names_the_right_one(tmp_path, suffix):
+    (path := tmp_path / f"house{suffix}").touch()
+    with pytest.raises(fc.FieldcraftError, match="Load it with load_scene"):
+        fc.load_level(path)
+    with pytest.raises(fc.FieldcraftError, match="with load_level"):
+        fc.load_scene("keep")

@@ -33,6 +33,7 @@ _READERS = {
     "movingai": ((".map",), {"smooth"}),
     "polyanya": ((".mesh",), set()),
 }
+SCENE_SUFFIXES = (".scene", ".gltf", ".glb", ".bsp")  # of files that never hold a flat level
 
 
 def load_level(
@@ -129,6 +130,8 @@ def _find(source: PathLike, options: ReadOptions) -> Level:
             if reader not in ("ldtk", "geojson", "json"):
                 _refuse_part(file)
             return _read(file, reader)
+    if suffix in SCENE_SUFFIXES:
+        raise LevelError(f"{name}: a {suffix} file is a scene and not a flat level. Load it with load_scene.")
     known = " ".join(suffix for suffixes, _ in _READERS.values() for suffix in suffixes)
     raise LevelError(f"{name}: the name does not end as a level file's does. These can be read: {known}")
 

@@ -17,7 +17,7 @@ from fieldcraft.core.files import PathLike
 from fieldcraft.levels.data import Door, Link
 from fieldcraft.levels.generation.bundled import BUNDLED_SCENES
 from fieldcraft.levels.level import Level
-from fieldcraft.levels.load import load_level
+from fieldcraft.levels.load import SCENE_SUFFIXES, load_level
 from fieldcraft.levels.reading.options import Names
 from fieldcraft.levels.reading.source_file import SourceFile, within
 from fieldcraft.primitives.tables import Floats
@@ -34,7 +34,6 @@ _READERS = {
     "quake3": (".bsp",),
     "heightmap": (".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg", ".tif", ".tiff"),
 }
-_ALWAYS_SCENES = (SAVED, ".gltf", ".glb", ".bsp")
 
 
 def load_scene(
@@ -121,7 +120,7 @@ def is_scene_source(source: object) -> bool:
     """Whether it is a scene, or names one, whatever the options."""
     if isinstance(source, Scene) or (isinstance(source, str) and source.lower() in BUNDLED_SCENES):
         return True
-    return isinstance(source, str | os.PathLike) and _suffix(source) in _ALWAYS_SCENES
+    return isinstance(source, str | os.PathLike) and _suffix(source) in SCENE_SUFFIXES
 
 
 def load_any(source: PathLike | Level | Scene, *, scene: bool = False, **options: Any) -> Level | Scene:
@@ -154,7 +153,10 @@ def _from_file(name: str, given: dict[str, Any]) -> Scene:
     reader = next((reader for reader, suffixes in _READERS.items() if suffix in suffixes), None)
     if reader is None:
         known = " ".join([*(suffix for suffixes in _READERS.values() for suffix in suffixes), SAVED])
-        raise LevelError(f"{name}: the name does not end as a scene's file does. These can be read: {known}")
+        raise LevelError(
+            f"{name}: the name does not end as a scene's file does. These can be read: {known}. "
+            "Read a flat level with load_level, or without --scene."
+        )
     module = import_module(f"fieldcraft.scenes.formats.{reader}")  # on demand: most bring a library of their own
     if reader != "heightmap":
         _refuse_heightmap_options(given)

@@ -33,7 +33,7 @@ def test_an_obj_may_have_either_axis_up(load, up):
 
 def test_storeys_need_a_range_and_a_ramp_is_cut_at_its_end(load):
     building = "o ground\n" + slab(0, 10, 0) + "o stairs\n" + slab(10, 18, 0, 4) + "o gallery\n" + slab(2, 6, 4)
-    with pytest.raises(fc.FieldcraftError, match=r"storeys overlap in plan.*heights 0 and 4.*--heights=0,3"):
+    with pytest.raises(fc.FieldcraftError, match=r"storeys overlap in plan.*heights 0 and 4.*--scene.*--heights=0,3"):
         load("a.obj", building)
     assert load("a.obj", building, heights=(0, 1)).walkable.equals(box(0, 0, 12, 2))
     assert load("a.obj", building, heights=(3, math.inf)).walkable.equals(box(2, 0, 6, 2) | box(16, 0, 18, 2))

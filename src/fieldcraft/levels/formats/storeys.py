@@ -111,7 +111,8 @@ def check_one_storey(faces: ObjFaces, step: float) -> None:
         raise LevelError(
             f"storeys overlap in plan: at ({at[worst, 0]:.4g}, {at[worst, 1]:.4g}) there is ground at the heights "
             f"{lower:.4g} and {upper:.4g}. A level has one storey, and this mesh runs from {least.min():.4g} to "
-            f"{most.max():.4g}. Choose a range with --heights LOW,HIGH (in Python, heights=), such as "
+            f"{most.max():.4g}. Read it in 3D with --scene (in Python, load_scene), or choose a range with "
+            "--heights LOW,HIGH (in Python, heights=), such as "
             f"--heights={math.floor(least.min())},{max(ceiling - step / 2, least.min() + step / 2):.6g}"
         )
 
