@@ -206,3 +206,40 @@ def test_noise_comes_through_a_link_and_not_through_a_floor():
 def test_a_raster_is_refused():
     with pytest.raises(fc.FieldcraftError, match="storeys"):
         fc.Match(bridge(), sight="raster")
+
+
+@pytest.mark.parametrize("stray", [(30, 15, 0), (34, 12, 0), (24, 20, 0)])
+def test_a_placed_flag_gives_no_spawn_a_head_start(stray):
+    spawns = {"red": [(3, 15, 0), stray], "blue": [(57, 15, 0), (57, 18, 0)]}
+    bases = {"red": (2, 15, 0), "blue": (58, 15, 0)}
+    match = fc.Match(scene_of(slab(0, 0, 60, 90, 0), cell=0.25, spawns=spawns, bases=bases), team_size=2)
+    red, blue = np.linalg.norm(match.positions - match.flag, axis=1).reshape(2, 2).min(axis=1)
+    assert red > 12
+    assert blue < 2 * red
+
+
+def test_a_flag_dropped_on_a_lift_can_be_fetched():
+    scene = building(links=(LIFT,), flag=(27, 10, 6))
+    match = fc.Match(scene, team_size=2, view_angle=360, min_damage=500, max_damage=500)
+    for bot, point in enumerate([(27, 10, 6), (2, 10, 0), (38, 10, 0), (38, 18, 0)]):
+        teleport(match, bot, point)
+        match.drive(bot)
+    match.order(0, "move", np.add(LIFT.start, (1, 0, 0)))
+    while match.positions[0, 2] > 3 and not match.done:
+        match.step()
+    assert (match.carrier, match.crossing[0]) == (0, True)
+    match.drive(2, face=(-1, 0, 0), shoot=True)
+    play(match, 3)
+    assert match.carrier is None
+    match.drive(2)
+    match.order(1, "move", "flag")
+    while match.carrier is None and not match.done:
+        match.step()
+    assert match.carrier == 1
+
+
+def test_a_refusal_names_what_to_change(house):
+    with pytest.raises(fc.FieldcraftError, match=r"flag_position must be a point \(x, y, z\)"):
+        fc.Match(house, flag_position=(35, 10))
+    with pytest.raises(fc.FieldcraftError, match=r"out of reach of the flag.*too small"):
+        fc.Match(scene_of(slab(0, 0, 3, 3, 0)), team_size=1)

@@ -34,6 +34,7 @@ from fieldcraft.tactics.spatial.inputs import AnalysisInputs
 
 _ELBOW = 2.5  # radii between two spawns
 _EVEN = 0.5  # radii of a zone, by which one side may be nearer to one that counts as even
+_CLEAR_METRES = 15.0  # of walking from any spawn, which a placed flag is worth moving for
 
 
 class LinkedArena(Arena):
@@ -41,6 +42,8 @@ class LinkedArena(Arena):
         self.level, self._settings, self._left_out = level, settings, list[str]()
         spawns = [[self._inner(point) for point in level.spawns.get(team, ())] for team in TEAMS]
         flag = settings.flag_position or level.flag
+        if settings.flag_position:
+            inner_point(level, settings.flag_position, "flag_position")
         others = [*level.bases.values(), *([flag] if flag else []), *level.zones, *(at for _, at in level.items)]
         nav = Navigator(level, settings.bot_radius * level.scale)
         self._ground = ground = LinkedGround(nav, [*spawns[0], *spawns[1]], [*map(self._inner, others)])
@@ -55,8 +58,9 @@ class LinkedArena(Arena):
             [self._marked(level.bases.get(team), f"{team}'s base", is_ctf) for team in TEAMS], spawns
         )
         self._trips = [self._round_trips(base.stand) for base in self.bases]
-        self.flag = self._marked(flag, "the flag", is_ctf) or self._midway()
-        openings = [self._opening(side, spawns) for side in range(2)]
+        starts = [self._starts(side, spawns) for side in range(2)]
+        self.flag = self._marked(flag, "the flag", is_ctf) or self._midway(starts)
+        openings = [self._opening(side, starts[side]) for side in range(2)]
         self.items, posts = self._supplies()
         self.zones = self._zones(openings) if settings.mode == "hill" else []
         # Spawns that both sides share lie all over the level, which suits only a deathmatch.
@@ -142,17 +146,32 @@ class LinkedArena(Arena):
         trips = self._round_trips(marker.stand)
         return self._spot(0.2 * np.minimum(trips, 2 * limit - trips) + self._room)
 
-    def _midway(self) -> Marker:
+    def _midway(self, starts: list[list[Point3]]) -> Marker:
+        """Equally far from the bases. Spawns may lie anywhere, so a flag to be fetched also evens the race for it."""
         red, blue = self._trips
-        return self._spot(self._room - np.abs(red - blue) - 0.15 * (red + blue))
+        scores = self._room - np.abs(red - blue) - 0.15 * (red + blue)
+        if self._settings.mode == "ctf" and any(starts):
+            red, blue = (self._first_arrivals(base, own) for base, own in zip(self.bases, starts, strict=True))
+            scores += 2 * np.minimum(np.minimum(red, blue), _CLEAR_METRES) - 0.5 * np.abs(red - blue)
+        return self._spot(scores)
 
-    def _opening(self, side: int, spawns: list[list[Point3]]) -> list[Coordinates]:
-        """Where a side begins: its spawns, but of shared ones only its nearer half, and then the ground by its base."""
-        settings, ground = self._settings, self._ground
+    def _first_arrivals(self, base: Marker, starts: list[Point3]) -> Floats:
+        """The metres to each main face from where a side's nearest bot may begin."""
+        points = starts if len(starts) >= self._settings.team_size else [*starts, base.stand]
+        return np.asarray(np.min([self._ground.costs(at)[0][self._main] for at in points], axis=0) / self.level.scale)
+
+    def _starts(self, side: int, spawns: list[list[Point3]]) -> list[Point3]:
+        """A side's spawns, but of shared ones only its nearer half."""
+        ground = self._ground
         own, other = (ground.costs(self.bases[k].stand)[1] for k in (side, 1 - side))
         shared = sorted(set(spawns[0]) & set(spawns[1]))
         shared.sort(key=lambda point: own[face := ground.standing_place(point)[1]] - other[face])
-        chosen: list[Coordinates] = [point for point in spawns[side] if point not in shared[len(shared) // 2 :]]
+        return [point for point in spawns[side] if point not in shared[len(shared) // 2 :]]
+
+    def _opening(self, side: int, starts: list[Point3]) -> list[Coordinates]:
+        """Where a side begins: at its `starts`, and then on the ground by its base."""
+        settings, ground = self._settings, self._ground
+        own, chosen = ground.costs(self.bases[side].stand)[1], list[Coordinates](starts)
         wanted = max(settings.team_size, len(chosen)) if chosen else math.ceil(SPARE_SPAWNS * settings.team_size)
         elbow = _ELBOW * settings.bot_radius * self.level.scale
         reach = settings.pickup_distance * self.level.scale + elbow if settings.mode == "ctf" else 0.0
@@ -163,7 +182,9 @@ class LinkedArena(Arena):
             if math.dist(point, self.flag.stand) >= reach and all(math.dist(point, at) >= elbow for at in chosen):
                 chosen.append(point)
         if len(chosen) < settings.team_size:
-            raise LevelError(f"{self.level.name}: there is room for only {len(chosen)} bots a side. Lower team_size.")
+            beyond = f", out of reach of the flag ({settings.pickup_distance:g} m)" if reach else ""
+            remedy = "Lower team_size." if chosen else "The level is too small for this mode, or its scale is wrong."
+            raise LevelError(f"{self.level.name}: there is room for only {len(chosen)} bots a side{beyond}. {remedy}")
         return chosen
 
     @cached_property
