@@ -172,3 +172,15 @@ def test_a_copy_goes_on_exactly_as_the_original_and_apart_from_it(clone, steps):
     played = play(twin)
     assert np.array_equal(crowd.positions, before)
     assert np.array_equal(play(crowd), played)
+
+
+def test_an_agent_that_walks_back_to_a_broken_leg_plans_again():
+    crowd = fc.Crowd(fc.Navigator(fc.Level(shapely.box(0, 0, 20, 14), [shapely.box(8, 5, 14, 14)]), 0.4))
+    agent = crowd.add((2, 3), speed=4)
+    crowd.set_goal(agent, (18, 11))
+    crowd.step(0.1)
+    # Pushes can move a waypoint on until the leg to it cuts a wall, far from where that leg begins.
+    route = crowd._sim.roster.state.routes[0, :4]
+    route["x"], route["y"], route["beyond"] = (2, 3, 16, 18), (3, 3, 7, 11), (20, 18, 4.5, 0)
+    crowd.step(30)
+    assert crowd.status(agent) == "arrived"

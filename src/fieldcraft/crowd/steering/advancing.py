@@ -229,13 +229,11 @@ def _prefer_velocity(meshes: MeshSet, agent: Row, route: Table, dt: float) -> No
 
 @kernel
 def _is_leg_broken(mesh: Mesh, agent: Row, route: Table) -> bool:
-    """Whether it turns back for a waypoint that it has only just left, from which the next cannot be seen.
+    """Whether it turns back for a waypoint from which the next cannot be seen.
 
-    The next one has then been moved on, and the agent would step to and fro for ever, which counts as progress.
+    The next one has then been moved on, and the agent would walk to and fro for ever, which counts as progress.
     """
     waypoint = route[agent.corner]
-    if distance(position(agent), position(waypoint)) > 0.1 * agent.girth:
-        return False
     face = locate_at(mesh, position(waypoint), waypoint.z)
     return face == NONE or not ray_to_waypoint(mesh, face, position(waypoint), route[agent.corner + 1]).clear
 
