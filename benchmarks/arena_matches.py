@@ -93,10 +93,10 @@ def watch(scene):
     match, stuck, alive, fall, shots = fc.Match(scene, "commando", "soldier", **GAME), 0, 0, 0.0, []
     bots, sight = match._engine.world.bots, match._engine.arena.occluders
     while not match.done:
-        heights, was_afoot = bots["z"].copy(), match.alive & ~match.on_link
+        heights, was_afoot = bots["z"].copy(), match.alive & ~match.crossing
         match.step()
         stuck, alive = stuck + bots["stuck"][bots["alive"]].sum(), alive + bots["alive"].sum()
-        fall = max(fall, (heights - bots["z"])[was_afoot & match.alive & ~match.on_link].max(initial=0.0))
+        fall = max(fall, (heights - bots["z"])[was_afoot & match.alive & ~match.crossing].max(initial=0.0))
         tall = np.where(bots["crouching"], sight.crouched_eye, sight.eye)
         eyes = np.column_stack([bots["x"], bots["y"], bots["z"] + tall])
         shots += [eyes[[shot.bot, shot.target]] for shot in match.shots if bots["alive"][[shot.bot, shot.target]].all()]

@@ -55,6 +55,14 @@ def test_the_later_teams_in_every_mode(team, combat, pin):
     pin(f"{team}, {combat}", lines)
 
 
+def test_a_scene_in_every_mode(pin):
+    games = MODES | {"hill": {"mode": "hill", "time_limit": 70, "shot_noise": 30}}
+    matches = {
+        mode: fc.Match("foundry", "commando", "soldier", combat="tactical", **game) for mode, game in games.items()
+    }
+    pin("foundry", [line(mode, match.run()) for mode, match in matches.items()])
+
+
 def test_other_settings(pin):
     pin("settings", [line(changes, fc.Match("keep", "regular", "rookie", **changes).run()) for changes in SETTINGS])
 
