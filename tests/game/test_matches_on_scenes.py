@@ -8,6 +8,7 @@ from support.matches import of_kind, play, rule, team_file, teleport
 from support.scenes import LIFT, box, bridge, bridge_geometry, building, building_geometry, scene_of, slab, y_up
 
 import fieldcraft as fc
+from fieldcraft.tactics.occluders import occluders_of
 
 EYE = np.array([0, 0, 1.6])
 TELEPORTER = fc.Link((38, 18, 0), (2, 10, 6), 1.0, kind="teleporter")
@@ -243,3 +244,9 @@ def test_a_refusal_names_what_to_change(house):
         fc.Match(house, flag_position=(35, 10))
     with pytest.raises(fc.FieldcraftError, match=r"out of reach of the flag.*too small"):
         fc.Match(scene_of(slab(0, 0, 3, 3, 0)), team_size=1)
+
+
+@pytest.mark.parametrize(("standing", "crouching"), [(0.5, 0.9), (1.6, 4.0), (5.0, 0.9)])
+def test_eyes_stay_under_the_ceiling_and_never_rise_in_a_crouch(house, standing, crouching):
+    sight = occluders_of(house, None, standing, crouching)
+    assert sight.crouched_eye <= sight.eye < house.height

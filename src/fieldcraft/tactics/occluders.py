@@ -34,6 +34,7 @@ def occluders_of(
     level: Level | Scene, seeing: Mesh | None, eye: float = EYE_METRES, crouched_eye: float = CROUCHED_EYE_METRES
 ) -> Occluders:
     """`seeing` is a flat level's mesh for sight. Heights are in metres, and shrink to fit under a scene's ceilings."""
+    crouched_eye = min(crouched_eye, eye)  # or crouching would lift the eyes, perhaps through a ceiling
     if isinstance(level, Scene):
         metre = min(level.scale, _UNDER_CEILING * level.height / eye)
         return Occluders(build_mesh(MultiPolygon(), 1.0), level._bvh, NO_BVH, eye * metre, crouched_eye * metre)
