@@ -4,9 +4,13 @@ import collections
 import operator
 from typing import Any
 
+from llvmlite.ir import IntType
 from numba.core import ir, lowering, types
 
 from fieldcraft.jit.compiler.by_reference import DATA, SHAPE, by_reference, holds_arrays, member, pointer_to, read
+
+# An index is seldom negative. Told so, LLVM branches, and the load need not wait for the test as it does for a select.
+_SELDOM = ["branch_weights", IntType(32)(1), IntType(32)(2000)]
 
 
 class Lowering(lowering.Lower):  # type: ignore[misc]
@@ -98,5 +102,6 @@ class Lowering(lowering.Lower):  # type: ignore[misc]
             i, size = self.context.cast(builder, i, axis_kind, types.intp), member(builder, header, SHAPE, axis)
             if axis_kind.signed and getattr(axis_kind, "literal_value", -1) < 0:
                 i = builder.select(builder.icmp_signed("<", i, i.type(0)), builder.add(i, size), i)
+                i.set_metadata("prof", builder.module.add_metadata(_SELDOM))
             offset = i if offset is None else builder.add(builder.mul(offset, size), i)
         return builder.gep(member(builder, header, DATA), [offset], inbounds=True)
