@@ -133,6 +133,7 @@ def test_a_cluster_that_is_lost_says_so(monkeypatch, caplog, lost):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(cluster, "_POLL_SECONDS", 0.1)
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 2)
+    monkeypatch.setattr(cluster, "_FETCH_SECONDS", 0.5)
     monkeypatch.setattr(cluster, "_WORKER_SECONDS", 1 if lost == "worker" else 60)
     rookie, level = Entrant.of(load_team("rookie")), PackedLevel.of(fc.load_level("keep"))
     jobs = [MatchJob(rookie, rookie, level, Settings(time_limit=1), seed) for seed in range(200)]
@@ -147,6 +148,9 @@ def test_a_cluster_that_is_lost_says_so(monkeypatch, caplog, lost):
         if lost == "scheduler":
             local.close()
         else:
+            while lost == "worker" and local.scheduler.total_occupancy:  # so that finished results are lost too
+                time.sleep(0.01)
+            time.sleep(0.2)
             local.scale(0)
             while local.workers or local.scheduler.workers:
                 time.sleep(0.01)

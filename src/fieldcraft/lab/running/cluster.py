@@ -15,6 +15,7 @@ from fieldcraft.lab.running.jobs import Finished, MatchJob, Outcome, batches, en
 from fieldcraft.lab.running.supervisor import Supervisor
 
 _CONNECT_SECONDS = 10
+_FETCH_SECONDS = 10
 _WORKER_SECONDS = 60
 _POLL_SECONDS = 1.0
 _ATTEMPTS = 3
@@ -65,7 +66,11 @@ class ClusterRunner:
                 continue
             batch, attempt = running.pop(future)
             try:
-                outcomes = future.result()
+                outcomes = future.result(timeout=_FETCH_SECONDS)
+            except TimeoutError:  # it was lost with its worker, and waits for another
+                threads, running[future] = self._threads(), (batch, attempt)
+                finished.put(future)
+                continue
             except self._dask.KilledWorker:  # the scheduler has lost several workers under it, and given up
                 if attempt == _ATTEMPTS:
                     raise
