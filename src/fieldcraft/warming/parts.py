@@ -160,7 +160,8 @@ def _scene_matches() -> Iterator[object]:
     from fieldcraft.scenes.load import load_scene
     from fieldcraft.tactics.analysis import Analysis
 
-    yield Analysis(Navigator(load_scene("foundry"), 0.4), cache=False)  # the match's own may come from the cache
+    # The match's own analysis may come from the cache.
+    yield Analysis(Navigator(load_scene("foundry"), 0.4), cache=False).sight_lines(1)
     yield Match("foundry", "veteran", "streetsmart", time_limit=1, mode="deathmatch").run()
 
 
