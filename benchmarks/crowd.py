@@ -71,6 +71,7 @@ def beside_detour():
     with detour.program("detour_crowd.cpp", ["DetourCrowd", "Detour"]) as run:
         for count, seconds in ((100, 40), (1000, 80)):
             (nav, starts, goals), steps, first = scene(count), round(seconds / DT), round(10 / DT)
+            fc.warm_up("crowds").result()  # or the first jam would be timed with the loading of its kernel
             ours(nav, starts[:2], goals[:2], 2)
             results = {"Fieldcraft": ours(nav, starts, goals, steps)}
             for sampling, name in enumerate(("DetourCrowd, default sampling", "DetourCrowd, lowest sampling")):

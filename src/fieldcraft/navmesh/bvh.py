@@ -14,7 +14,7 @@ import numpy as np
 from fieldcraft.jit.decorators import entry, kernel
 from fieldcraft.navmesh.mesh import NONE
 from fieldcraft.primitives.geometry import Point3
-from fieldcraft.primitives.tables import Floats, Ints, Row, Table, row_type
+from fieldcraft.primitives.tables import Floats, Ints, Table, row_type
 
 NODE = row_type(
     box=(np.float32, 6),  # the least x, y and z, then the greatest
@@ -55,27 +55,43 @@ def has_triangles(bvh: Bvh) -> bool:
 @kernel
 def is_clear(bvh: Bvh, a: Point3, b: Point3) -> bool:
     """Whether no triangle lies between a and b. One that only touches an end, or runs along the way, does not count."""
-    return not has_triangles(bvh) or _cast(bvh, a, b, True)[1] == NONE
+    return not has_triangles(bvh) or _cast(bvh, _ray(a, b), 1.0)[1] == NONE
 
 
 @kernel
 def first_hit(bvh: Bvh, a: Point3, b: Point3) -> tuple[float, int]:
     """The share of the way from a to b at which a triangle first blocks it, and that one's row; or 1 and NONE."""
-    return _cast(bvh, a, b, False)
+    return _cast(bvh, _ray(a, b), 0.0)
 
 
 @kernel
-def _cast(bvh: Bvh, a: Point3, b: Point3, any_will_do: bool) -> tuple[float, int]:
-    nodes, ray = bvh.nodes, _ray(a, b)
+def early_hit(bvh: Bvh, a: Point3, b: Point3, early: float, likely: int) -> tuple[float, int]:
+    """As `first_hit`, but any hit before the share `early` will do. The triangle `likely`, or NONE, is tried first."""
+    ray = _ray(a, b)
+    share = math.inf if likely == NONE else _share_to(ray, bvh.triangles, likely)
+    return (share, likely) if _TOUCH < share < min(early, 1.0 - _TOUCH) else _cast(bvh, ray, early)
+
+
+@kernel
+def _cast(bvh: Bvh, ray: _Ray, early: float) -> tuple[float, int]:
+    nodes, (x, y, z), (u, v, w) = bvh.nodes, ray.start, ray.inverse
+    (near_x, near_y, near_z), (far_x, far_y, far_z) = ray.near, ray.far
     nearest, hit, i = 1.0 - _TOUCH, NONE, 0
     while i < len(nodes) - 1:
-        if not _meets_box(ray, nodes[i], nearest):
-            i = nodes[i].skip
+        node = nodes[i]
+        enter = _later(
+            _later((node.box[near_x] - x) * u, (node.box[near_y] - y) * v), _later((node.box[near_z] - z) * w, 0.0)
+        )
+        leave = _sooner(
+            _sooner((node.box[far_x] - x) * u, (node.box[far_y] - y) * v), _sooner((node.box[far_z] - z) * w, nearest)
+        )
+        if enter > leave:
+            i = node.skip
             continue
-        for triangle in range(nodes[i].first, nodes[i + 1].first):
+        for triangle in range(node.first, nodes[i + 1].first):
             share = _share_to(ray, bvh.triangles, triangle)
             if _TOUCH < share < nearest:
-                if any_will_do:
+                if share < early:
                     return share, triangle
                 nearest, hit = share, triangle
         i += 1
@@ -102,14 +118,13 @@ def _inverse(extent: float) -> float:
 
 
 @kernel
-def _meets_box(ray: _Ray, node: Row, limit: float) -> bool:
-    enter, leave = 0.0, limit
-    for axis in range(3):
-        near = (float(node.box[ray.near[axis]]) - ray.start[axis]) * ray.inverse[axis]
-        far = (float(node.box[ray.far[axis]]) - ray.start[axis]) * ray.inverse[axis]
-        enter = near if near > enter else enter  # unlike `max`, this is one instruction
-        leave = far if far < leave else leave
-    return enter <= leave
+def _later(a: float, b: float) -> float:
+    return a if a > b else b  # unlike `max`, this is one instruction
+
+
+@kernel
+def _sooner(a: float, b: float) -> float:
+    return a if a < b else b
 
 
 @kernel

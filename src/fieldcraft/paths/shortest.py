@@ -40,6 +40,7 @@ class _Scratch:
 
     def equip_search(self, convex: ConvexPolygons, room: int) -> PolyanyaScratch:
         self.search, self.most_rows = new_search(convex, self.spare, room), [len(table) + room for table in convex[:3]]
+        self.pinned_search = pinned(self.search)
         return self.search
 
     def equip_baked(self, mesh: Mesh, convex: ConvexPolygons, index: HubIndex) -> tuple[Any, ...]:
@@ -65,6 +66,10 @@ class ExactPlanner(BatchPlanner[_Scratch]):
     @cached_property
     def convex(self) -> ConvexPolygons:
         return self._convex or merge_faces(self.mesh)
+
+    @cached_property
+    def _tables(self) -> tuple[Mesh, ConvexPolygons]:
+        return pinned(self.mesh), pinned(self.convex)
 
     def _new_scratch(self) -> _Scratch:
         return _Scratch()
@@ -134,7 +139,7 @@ class ExactPlanner(BatchPlanner[_Scratch]):
             landmarks = self.landmarks.distances if is_guided else NO_LANDMARKS
             arguments = requests, points, targets, radius, steps, landmarks
             search = scratch.search or scratch.equip_search(convex, self._room)
-            while (count := _search.call(self.mesh, convex, search, *arguments)) == NO_SPACE:
+            while (count := _search.call(*self._tables, scratch.pinned_search, *arguments)) == NO_SPACE:
                 scratch.spare *= 4
                 search = scratch.equip_search(convex, self._room)
             if is_learning:

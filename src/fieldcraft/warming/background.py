@@ -29,7 +29,8 @@ def warm_up(*parts: str) -> Future[None]:
     result `.done()`, or wait with `.result()`.
 
     Args:
-        *parts: any of "paths", "crowds", "analysis", "tactics", "matches" and "env". By default, all there are.
+        *parts: any of "paths", "crowds", "analysis", "tactics", "matches", "squads", "scenes" and "env".
+            By default, all there are.
     """
     chosen = chosen_parts(parts)
     future: Future[None] = Future()

@@ -63,6 +63,7 @@ FOE = row_type(
     face=np.int32,  # its `eye_face`; NONE for a row that is not in use
     # Its sight of the ground round the fighter in hand.
     matters=np.bool_,
+    blocker=np.int32,  # the triangle that last stopped one of its rays
     across_x=np.float64,  # at right angles to its line to the fighter, in that distance for each stride
     across_y=np.float64,
     sees=(np.float64, 5),  # how far, along each ray

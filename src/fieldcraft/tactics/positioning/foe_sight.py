@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from fieldcraft.jit.decorators import kernel
+from fieldcraft.navmesh.bvh import early_hit, first_hit, has_triangles
 from fieldcraft.navmesh.line_of_sight import common_exit, common_exit_from, line_of_sight_from
 from fieldcraft.navmesh.mesh import NONE, Mesh, head, tail
 from fieldcraft.primitives.geometry import (
@@ -120,12 +121,24 @@ def _cast_at_solids(sight: Occluders, foe: Row, fighter: Row, apart: float) -> N
             foe.sees[k] = 0.0
         elif foe.sees[k] > 0.0:
             end = _beside_fighter(fighter, foe, _RAYS[k])
-            share = share_to_solids(sight, _eye(foe), lifted(end, fighter.eye_z))
+            share = _share_seen(
+                sight, foe, lifted(end, fighter.eye_z), 1.0 - 1.001 * AHEAD * fighter.stride / (apart + 1e-300)
+            )
             if share < 1.0:
                 is_near = share * apart > apart - AHEAD * fighter.stride
                 foe.sees[k] = min(foe.sees[k], share * distance(position(foe), end)) if is_near else 0.0
         comes_near |= foe.sees[k] > 0.0
         foe.matters |= foe.sees[k] == math.inf
+
+
+@kernel
+def _share_seen(sight: Occluders, foe: Row, end: Point3, early: float) -> float:
+    """As `share_to_solids`, but any share under `early` is as good as another. One triangle often stops many rays."""
+    share, triangle = early_hit(
+        sight.solids, _eye(foe), end, early, foe.blocker if has_triangles(sight.solids) else NONE
+    )
+    foe.blocker = foe.blocker if triangle == NONE else triangle
+    return min(share, first_hit(sight.screens, _eye(foe), end)[0]) if has_triangles(sight.screens) else share
 
 
 @kernel
