@@ -20,6 +20,7 @@ from fieldcraft.navmesh.expansion import (
     within_interval,
 )
 from fieldcraft.navmesh.heights import locate_at
+from fieldcraft.navmesh.line_of_sight import line_of_sight
 from fieldcraft.navmesh.locate import clamp_to_face
 from fieldcraft.navmesh.mesh import NONE, Mesh, connected, head, inset, tail
 from fieldcraft.navmesh.polygons import ConvexPolygons, bends_right, grazes, next_spoke
@@ -122,7 +123,9 @@ def search_all(
         status = OUTSIDE if face == NONE else _mark_goals(mesh, convex, work, query, targets, face)
         if status == COMPLETE:
             polygon, settled = convex.of_face[face], clamp_to_face(mesh, face, start)
-            _consult(convex, work, landmarks, polygon, settled)
+            goal = (state.settled_x, state.settled_y)
+            is_plain = len(landmarks) == 0 or line_of_sight(mesh, face, settled, goal).clear  # and soon found
+            _consult(convex, work, landmarks[: 0 if is_plain else len(landmarks)], polygon, settled)
             _begin(convex, work, polygon, settled)
             status = _advance(convex, work, landmarks, steps)
         if status == NO_SPACE:

@@ -41,6 +41,7 @@ class _Scratch:
     def equip_search(self, convex: ConvexPolygons, room: int) -> PolyanyaScratch:
         self.search, self.most_rows = new_search(convex, self.spare, room), [len(table) + room for table in convex[:3]]
         self.pinned_search = pinned(self.search)
+        self.steps = self.search.state["steps"].data  # of the latest query, and quicker to read than its row
         return self.search
 
     def equip_baked(self, mesh: Mesh, convex: ConvexPolygons, index: HubIndex) -> tuple[Any, ...]:
@@ -69,7 +70,8 @@ class ExactPlanner(BatchPlanner[_Scratch]):
 
     @cached_property
     def _tables(self) -> tuple[Mesh, ConvexPolygons]:
-        return pinned(self.mesh), pinned(self.convex)
+        """Pinned, which makes each call quicker, unless the polygons will change before that has paid."""
+        return (self.mesh, self.convex) if self._convex else (pinned(self.mesh), pinned(self.convex))
 
     def _new_scratch(self) -> _Scratch:
         return _Scratch()
@@ -134,7 +136,8 @@ class ExactPlanner(BatchPlanner[_Scratch]):
             targets, radius, reached = options or (_NO_TARGETS, 0.0, None)
             # A cap on the steps must give the same partial route every time, so such a search has no landmarks.
             is_guided = steps == UNLIMITED and not options
-            if is_learning := is_guided and not self.landmarks.is_complete:
+            is_learning, is_single = is_guided and not self.landmarks.is_complete, len(requests) == 1
+            if is_learning and not is_single:
                 requests = requests[:_WHILE_LEARNING]
             landmarks = self.landmarks.distances if is_guided else NO_LANDMARKS
             arguments = requests, points, targets, radius, steps, landmarks
@@ -143,11 +146,12 @@ class ExactPlanner(BatchPlanner[_Scratch]):
                 scratch.spare *= 4
                 search = scratch.equip_search(convex, self._room)
             if is_learning:
-                self.landmarks.earn(self.mesh, convex, sum(requests["steps"][:count].tolist()))
+                taken = scratch.steps[0] if is_single else sum(requests["steps"][:count].tolist())
+                self.landmarks.earn(self.mesh, convex, taken)
             if reached is not None:
                 reached.append(int(search.state[0].target))
         if self.weighted:
-            _price.call(self.mesh, requests if count == len(requests) else requests[:count], points, False)
+            _price.call(self._tables[0], requests if count == len(requests) else requests[:count], points, False)
         return count
 
 
