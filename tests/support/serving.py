@@ -61,7 +61,8 @@ class Caller:
 
 
 def in_process(**limits):
-    dispatcher = Dispatcher(all_methods(ServiceLimits(**limits)))
+    """The limit on memory is for a connection's own process, and this one also holds whatever other tests have made."""
+    dispatcher = Dispatcher(all_methods(ServiceLimits(**{"megabytes": 10**6} | limits)))
     return Caller(lambda message: dispatcher.answer(message.encode()))
 
 
