@@ -14,6 +14,7 @@ import numpy as np
 
 import fieldcraft as fc
 from benchmarks.arenas import run_parts
+from benchmarks.peers.every_triangle import crosses_any
 from benchmarks.teams import extended
 from fieldcraft.brain.rule_files.team import load_team
 from fieldcraft.lab.contests import KILLS, OPPONENT_KILLS, contest, independent_rows, kill_ratio, win_rate
@@ -77,15 +78,6 @@ CHANGES = {
 def load(path):
     warnings.simplefilter("ignore")  # about items that nobody can reach
     return fc.load_scene(path)
-
-
-def crosses_any(triangles, a, b):
-    """Whether a segment meets any triangle, by a test of each (Möller and Trumbore, 1997)."""
-    u, v, offsets = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0], a - triangles[:, 0]
-    across, up = np.cross(b - a, v), np.cross(offsets, u)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        s, t, share = np.array([(offsets * across).sum(1), up @ (b - a), (v * up).sum(1)]) / (u * across).sum(1)
-        return bool(((s >= 0) & (t >= 0) & (s + t <= 1) & (share > 0) & (share < 1)).any())
 
 
 def watch(scene):

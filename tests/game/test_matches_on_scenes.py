@@ -3,11 +3,12 @@ import pickle
 import numpy as np
 import pytest
 import shapely
-from support.layered_paths import crosses_any, gaps_to_ground
+from support.layered_paths import gaps_to_ground
 from support.matches import of_kind, play, rule, team_file, teleport
 from support.scenes import LIFT, box, bridge, bridge_geometry, building, building_geometry, scene_of, slab, y_up
 
 import fieldcraft as fc
+from benchmarks.peers.every_triangle import crosses_any
 from fieldcraft.tactics.occluders import occluders_of
 
 EYE = np.array([0, 0, 1.6])

@@ -7,9 +7,10 @@ import pickle
 import numpy as np
 import pytest
 from support import scenes
-from support.layered_paths import VisibilityOracle, crosses_any, gaps_to_ground, plan_length, samples_along
+from support.layered_paths import VisibilityOracle, gaps_to_ground, plan_length, samples_along
 
 import fieldcraft as fc
+from benchmarks.peers.every_triangle import crosses_any
 
 SCENES = {
     "bridge": (scenes.bridge, scenes.bridge_geometry),

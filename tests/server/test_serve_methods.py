@@ -8,7 +8,7 @@ import pytest
 import shapely
 from support.commands import command  # noqa: F401
 from support.scenes import slab
-from support.serving import ODD, ROOM, RefusedError, as_json, damaged, in_process, request
+from support.serving import ODD, ROOM, RefusedError, as_json, damaged, in_process, levels_that_fault, request
 
 import fieldcraft as fc
 from fieldcraft.levels.geojson_writer import to_geojson
@@ -281,10 +281,4 @@ def test_a_damaged_level_gets_a_clear_error(call):
             ],
         }
     )
-    faults = []
-    for level in levels:
-        try:
-            call("navigator.close", navigator=call.make("navigator", level=level))
-        except RefusedError as error:
-            faults += [level] * str(error).startswith("-32603")
-    assert faults == []
+    assert levels_that_fault(call, levels) == []

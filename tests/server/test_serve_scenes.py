@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.scene_files import glb_bytes, gltf_bytes, gltf_document, obj_text
 from support.scenes import STOREY, box, bridge_geometry, slab, y_up
-from support.serving import ODD, RefusedError, as_json, damaged, in_process
+from support.serving import ODD, RefusedError, as_json, damaged, in_process, levels_that_fault
 
 import fieldcraft as fc
 from fieldcraft.server.service.values import plain
@@ -169,10 +169,4 @@ def test_a_damaged_scene_gets_a_clear_error(call):
     others = "vertices obj glb up scale height climb slope max_drop gap navmesh check floor pits ignore slope_cost"
     levels += [floor | {key: odd} for key in others.split() for odd in ODD]
     levels += [{key: odd} for key in ("vertices", "obj", "glb") for odd in [*ODD, "v 1\nf 1 2 3\n", "AAAA", "\ud800\n"]]
-    faults = []
-    for level in levels:
-        try:
-            call("navigator.close", navigator=call.make("navigator", level=level))
-        except RefusedError as error:
-            faults += [level] * str(error).startswith("-32603")
-    assert faults == []
+    assert levels_that_fault(call, levels) == []

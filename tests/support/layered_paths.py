@@ -98,12 +98,3 @@ def gaps_to_ground(triangles, points):
     sides, offsets = np.roll(triangles, -1, axis=1) - triangles, points[:, None, None, :] - triangles
     holds = (sides[..., 0] * offsets[..., 1] - sides[..., 1] * offsets[..., 0] >= -1e-9).all(axis=2)
     return np.where(holds, np.abs((offsets[:, :, 0] * normals).sum(axis=2) / normals[:, 2]), np.inf).min(axis=1)
-
-
-def crosses_any(triangles, a, b):
-    """Whether the segment meets a triangle (Möller and Trumbore)."""
-    u, v, offsets = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0], a - triangles[:, 0]
-    across, up = np.cross(b - a, v), np.cross(offsets, u)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        s, t, share = np.array([(offsets * across).sum(1), up @ (b - a), (v * up).sum(1)]) / (u * across).sum(1)
-        return bool(((s >= 0) & (t >= 0) & (s + t <= 1) & (share > 0) & (share < 1)).any())

@@ -66,6 +66,17 @@ def in_process(**limits):
     return Caller(lambda message: dispatcher.answer(message.encode()))
 
 
+def levels_that_fault(call, levels):
+    """Those that get an internal error, where a Navigator or a clear refusal is due."""
+    faults = []
+    for level in levels:
+        try:
+            call("navigator.close", navigator=call.make("navigator", level=level))
+        except RefusedError as error:
+            faults += [level] * str(error).startswith("-32603")
+    return faults
+
+
 class RunningServer:
     def __init__(self, process):
         self.process, self.facts = psutil.Process(process.pid), json.loads(process.stdout.readline())

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 import shapely
-from support.layered_paths import crosses_any, samples_along
+from support.layered_paths import samples_along
 from support.scenes import LIFT, box, bridge, bridge_geometry, building, building_geometry, scene_of, slab, y_up
 
 import fieldcraft as fc
+from benchmarks.peers.every_triangle import crosses_any
 
 EYE = np.array([0, 0, 1.6])
 

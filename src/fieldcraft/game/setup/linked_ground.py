@@ -37,7 +37,6 @@ class LinkedGround:
     """Points are in the inner frame, with three coordinates.
 
     Attributes:
-        given_links: those that the `source` of each of `links` refers to.
         is_main: for each face, whether every bot can get there.
         spots: the middle of each face.
     """
@@ -52,8 +51,7 @@ class LinkedGround:
                 f"{level.name}: there is no room anywhere for a bot of radius {radius / level.scale:g} m. Lower "
                 f"bot_radius, or check the level's scale, which is {level.scale:g} units in a metre."
             )
-        given = links_on(nav, whole)
-        self.given_links, links = given.links, given.rows
+        links = links_on(nav, whole).rows
         components = whole.edges["component"][::3]
         starts, marked = (components[[f for f in map(self._face_under, own) if f != NONE]] for own in (spawns, others))
         areas, marked = np.bincount(components, face_areas(whole)), np.concatenate([starts, marked])
